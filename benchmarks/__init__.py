@@ -1,0 +1,1 @@
+"""Reproducible measurements. Run each from the checkout, as `python -m benchmarks.NAME`."""

@@ -1,0 +1,1 @@
+"""The `Game` interface, and the rules, planes and notation of each game."""

@@ -1,0 +1,128 @@
+"""What the search, the three roles and the players need to know about a game.
+
+A *position* is the little that a search node needs. A *state* is a position plus the history of
+its game, which rules such as superko consult; there is one a game, not one a node. Both are
+pytrees that hold a whole batch of games, one in each *lane*, and **the batch is the last axis of
+every array in them**, so that a rule is a few long vector operations. Masks, planes and results,
+which go to networks and to the search, have the batch first.
+
+Two players alternate. Player 0 is Black in Go. An *action* is a move as an integer.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from typing import Any, NamedTuple, TypeAlias, TypeVar
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jaxtyping import Array, Bool, Float, Int
+
+Position: TypeAlias = Any
+Packed: TypeAlias = Any
+Batch = TypeVar("Batch")
+
+
+class State(NamedTuple):
+    position: Position
+    history: Any
+
+
+class Shape(NamedTuple):
+    """A network's view of a game. Actions run point by point, then come the extra ones."""
+
+    height: int
+    width: int
+    planes: int
+    actions_per_point: int
+    extra_actions: int  # those that belong to no point, such as a pass
+
+    @property
+    def points(self) -> int:
+        return self.height * self.width
+
+    @property
+    def actions(self) -> int:
+        return self.points * self.actions_per_point + self.extra_actions
+
+
+class Result(NamedTuple):
+    """How games ended, from player 0's view. All zero in lanes that have not ended."""
+
+    outcome: Float[Array, " batch"]  # 1 for a win, 0 for a draw, -1 for a loss
+    score: Float[Array, " batch"]  # the lead in points, where the game has points
+    ownership: Int[Array, "batch points"]  # 1 or -1, and 0 where neither player owns the point
+
+
+class Symmetries(NamedTuple):
+    """Permutations to gather with: `x[points[s]]` is `x` under symmetry `s`. Row 0 is identity."""
+
+    points: Int[np.ndarray, "symmetries points"]
+    actions: Int[np.ndarray, "symmetries actions"]
+
+
+class Game(ABC):
+    """The rules of a game. All methods but `new_setup` and `start` are pure and can be jitted."""
+
+    rules: str
+    """Names the rules, such as "go-9x9". Records with equal rules can be replayed by this game."""
+    shape: Shape
+    symmetries: Symmetries
+    longest_game: int
+    """No record has more moves than this."""
+
+    @abstractmethod
+    def new_setup(self, rng: np.random.Generator | None = None) -> str:
+        """Describe how a game begins, in text that only this class reads. `rng` varies it."""
+
+    @abstractmethod
+    def start(self, setups: Sequence[str]) -> State:
+        """Begin one game for each setup. Raises ValueError for a setup that is impossible."""
+
+    def restart(self, lanes: Bool[Array, " batch"], fresh: State, state: State) -> State:
+        """Replace the marked lanes with those of `fresh`, which came from `start`."""
+        return select(lanes, fresh, state)
+
+    @abstractmethod
+    def play(self, state: State, action: Int[Array, " batch"]) -> State:
+        """Make a legal move in each lane."""
+
+    @abstractmethod
+    def legal(self, state: State) -> Bool[Array, "batch actions"]:
+        """Mark exactly the moves that the rules allow. Every lane has one, even after its end."""
+
+    @abstractmethod
+    def step(self, position: Position, action: Int[Array, " batch"]) -> Position:
+        """Make a move inside the search tree, where there is no history to keep."""
+
+    @abstractmethod
+    def worth_searching(self, position: Position) -> Bool[Array, "batch actions"]:
+        """Mark at least one move that is legal as far as one can tell without the history."""
+
+    @abstractmethod
+    def to_play(self, position: Position) -> Int[Array, " batch"]:
+        """Return 0 or 1."""
+
+    @abstractmethod
+    def is_over(self, position: Position) -> Bool[Array, " batch"]: ...
+
+    @abstractmethod
+    def result(self, position: Position) -> Result: ...
+
+    @abstractmethod
+    def pack(self, position: Position) -> Packed:
+        """Keep what `planes` needs, in a compact pytree that has the batch first."""
+
+    @abstractmethod
+    def planes(self, packed: Packed) -> Float[Array, "batch height width planes"]:
+        """Build a network's input, from the view of the player to move."""
+
+
+def select(lanes: Bool[Array, " batch"], chosen: Batch, others: Batch) -> Batch:
+    """Take a state or position from `chosen` in the marked lanes, and from `others` elsewhere."""
+    return jax.tree.map(lambda new, old: jnp.where(lanes, new, old), chosen, others)
+
+
+def sign_of(player: Int[Array, " batch"]) -> Int[Array, " batch"]:
+    """Return the factor that turns player 0's view into this player's."""
+    return 1 - 2 * player

@@ -1,0 +1,1 @@
+"""Go under area scoring, with positional superko and no suicide."""

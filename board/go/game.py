@@ -1,0 +1,125 @@
+"""Go behind the `Game` interface."""
+
+from collections.abc import Sequence
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jaxtyping import Array, Bool, Float, Int
+from scipy import ndimage
+
+from board.game import Game, Result, Shape, State, Symmetries, select
+from board.go import planes, rules, superko
+from board.go.rules import Position
+from board.go.settings import MOST_MOVES_PER_POINT, GoSettings
+from board.go.setup import Setup
+
+
+class Go(Game):
+    """`legal` enforces positional superko. Inside the search tree only simple ko is barred."""
+
+    def __init__(self, settings: GoSettings) -> None:
+        size = settings.size
+        self.settings = settings
+        self.rules = settings.rules
+        self.shape = Shape(size, size, planes.PLANES[settings.planes], 1, 1)
+        self.symmetries = _symmetries(size)
+        self.longest_game = MOST_MOVES_PER_POINT * size * size
+
+    def new_setup(self, rng: np.random.Generator | None = None) -> str:
+        spread = self.settings.komi_spread
+        shift = 0 if rng is None else int(rng.integers(-spread, spread + 1))
+        return Setup(self.settings.komi + shift, self.settings.move_limit).text()
+
+    def start(self, setups: Sequence[str]) -> State:
+        lanes = {text: self._first_position(Setup.parse(text)) for text in set(setups)}
+        position = jax.tree.map(
+            lambda *leaves: jnp.asarray(np.stack(leaves, axis=-1)), *(lanes[s] for s in setups)
+        )
+        history = jax.jit(superko.begin, static_argnums=1)(position, self.longest_game)
+        return State(position, history)
+
+    def _first_position(self, setup: Setup) -> Position:
+        chains, liberties = _arrange(self.settings.size, setup)
+        past_stones = np.stack([chains > 0, chains < 0]).astype(np.uint8)
+        return Position._make(
+            (
+                chains,
+                liberties,
+                past_stones if self.settings.planes == "agz" else None,
+                np.full(rules.RECENT_MOVES, rules.NOWHERE, np.int32),
+                *np.array([setup.to_play, rules.NOWHERE, 0, 0, setup.move_limit], np.int32),
+                np.float32(setup.komi),
+            )
+        )
+
+    def restart(self, lanes: Bool[Array, " batch"], fresh: State, state: State) -> State:
+        history = superko.restart(lanes, fresh.history, state.history)
+        return State(select(lanes, fresh.position, state.position), history)
+
+    def play(self, state: State, action: Int[Array, " batch"]) -> State:
+        position = rules.step(state.position, action)
+        return State(position, superko.remember(state.history, position))
+
+    def legal(self, state: State) -> Bool[Array, "batch actions"]:
+        points = rules.playable(state.position) & ~superko.repeating(state.history, state.position)
+        return _action_mask(points, jnp.ones(points.shape[-1], bool))
+
+    def step(self, position: Position, action: Int[Array, " batch"]) -> Position:
+        return rules.step(position, action)
+
+    def worth_searching(self, position: Position) -> Bool[Array, "batch actions"]:
+        points = rules.playable(position)
+        if self.settings.spare_eyes:
+            points &= ~rules.own_eyes(position)
+        may_pass = position.moves >= self.settings.earliest_pass
+        if self.settings.earliest_pass:
+            may_pass |= (position.passes > 0) | ~points.any(axis=(0, 1))
+        return _action_mask(points, may_pass)
+
+    def to_play(self, position: Position) -> Int[Array, " batch"]:
+        return position.to_play
+
+    def is_over(self, position: Position) -> Bool[Array, " batch"]:
+        return rules.is_over(position)
+
+    def result(self, position: Position) -> Result:
+        return rules.result(position)
+
+    def pack(self, position: Position) -> planes.Packed:
+        return (planes.pack_agz if self.settings.planes == "agz" else planes.pack_rich)(position)
+
+    def planes(self, packed: planes.Packed) -> Float[Array, "batch size size planes"]:
+        return planes.unpack(packed, self.shape.planes)
+
+
+def _action_mask(
+    points: Bool[Array, "size size batch"], may_pass: Bool[Array, " batch"]
+) -> Bool[Array, "batch actions"]:
+    return jnp.concatenate([points.reshape(-1, len(may_pass)), may_pass[None]]).T
+
+
+def _symmetries(size: int) -> Symmetries:
+    grid = np.arange(size * size).reshape(size, size)
+    turned = [np.rot90(side, turns) for side in (grid, grid.T) for turns in range(4)]
+    points = np.stack(turned).reshape(len(turned), -1)
+    return Symmetries(points, np.pad(points, ((0, 0), (0, 1)), constant_values=size * size))
+
+
+def _arrange(size: int, setup: Setup) -> tuple[np.ndarray, np.ndarray]:
+    """Find the chains of the setup stones, and their liberties."""
+    stones = setup.black + setup.white
+    if len(set(stones)) < len(stones) or not all(0 <= point < size * size for point in stones):
+        raise ValueError("setup stones must be on the board, and on different points")
+    points = np.arange(size * size).reshape(size, size)
+    empty = ~np.isin(points, stones)
+    chains, liberties = np.zeros((2, size, size), np.int16)
+    for sign, own in ((1, setup.black), (-1, setup.white)):
+        labels, count = ndimage.label(np.isin(points, own))
+        for label in range(1, count + 1):
+            chain = labels == label
+            chains[chain] = sign * (points[chain][0] + 1)
+            liberties[chain] = (ndimage.binary_dilation(chain) & empty).sum()
+    if (liberties[~empty] == 0).any():
+        raise ValueError("a chain of setup stones has no liberty")
+    return chains, liberties

@@ -1,0 +1,38 @@
+"""The `[game]` section of a Go recipe."""
+
+from dataclasses import dataclass
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+SMALLEST, LARGEST = 5, 19
+MOST_MOVES_PER_POINT = 4
+LARGEST_KOMI = 1000.0
+
+
+@dataclass(frozen=True)
+class GoSettings:
+    name: Literal["go"] = "go"
+    """The game. Fixed for a run."""
+    size: Annotated[int, Field(ge=SMALLEST, le=LARGEST)] = 9
+    """Lines on the board. Fixed for a run."""
+    planes: Literal["rich", "agz"] = "rich"
+    """The network's input: 16 planes with liberties, ko and komi, or AlphaGo Zero's 17. Fixed."""
+    komi: Annotated[float, Field(ge=-LARGEST_KOMI / 2, le=LARGEST_KOMI / 2)] = 7.5
+    """Points added to White's score. A whole number allows draws."""
+    komi_spread: Annotated[int, Field(ge=0, le=100)] = 0
+    """Self-play shifts the komi by up to this many whole points, at random."""
+    moves_per_point: Annotated[float, Field(ge=0.1, le=MOST_MOVES_PER_POINT)] = 2.0
+    """The move limit, as a multiple of the board's points. The board is then scored as it is."""
+    earliest_pass: Annotated[int, Field(ge=0, le=10_000)] = 0
+    """Before this move the search passes only in reply to a pass, or if it has nothing else."""
+    spare_eyes: bool = False
+    """The search never fills a point that one of its own chains surrounds alone."""
+
+    @property
+    def rules(self) -> str:
+        return f"go-{self.size}x{self.size}"
+
+    @property
+    def move_limit(self) -> int:
+        return round(self.moves_per_point * self.size**2)

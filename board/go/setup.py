@@ -1,0 +1,32 @@
+"""How a game of Go begins: its komi, move limit, setup stones and first player."""
+
+from dataclasses import dataclass
+from typing import Annotated, Literal
+
+from pydantic import Field, TypeAdapter, ValidationError
+
+from board.go.settings import LARGEST_KOMI
+
+
+@dataclass(frozen=True)
+class Setup:
+    komi: Annotated[float, Field(ge=-LARGEST_KOMI, le=LARGEST_KOMI)]
+    move_limit: Annotated[int, Field(ge=1, lt=2**31)]
+    black: tuple[int, ...] = ()  # stones, as the actions that would place them
+    white: tuple[int, ...] = ()
+    to_play: Literal[0, 1] = 0
+
+    def text(self) -> str:
+        return _ADAPTER.dump_json(self, exclude_defaults=True).decode()
+
+    @staticmethod
+    def parse(text: str) -> "Setup":
+        try:
+            return _ADAPTER.validate_json(text, strict=True, extra="forbid")
+        except ValidationError as error:
+            fault = error.errors()[0]
+            where = ".".join(["setup", *map(str, fault["loc"])])
+            raise ValueError(f"{where}: {fault['msg']}") from None
+
+
+_ADAPTER = TypeAdapter(Setup)

@@ -1,0 +1,1 @@
+"""The evaluator plays candidates against the champion, promotes winners and rates them."""

@@ -1,0 +1,120 @@
+"""A residual tower with a policy head and a value head.
+
+With `batch_norm` and without `global_pooling` this is AlphaGo Zero's network. Global pooling, and
+the ownership and score heads, follow KataGo (Wu, "Accelerating self-play learning in Go", 2019).
+"""
+
+from typing import Any, TypeAlias
+
+import flax.linen as nn
+import jax
+import jax.numpy as jnp
+from jax.typing import DTypeLike
+from jaxtyping import Array, Float
+
+from board.game import Shape
+from nets.prediction import Prediction
+from nets.settings import NetworkSettings
+
+Features: TypeAlias = Float[Array, "batch height width channels"]
+Weights: TypeAlias = dict[str, Any]
+"""Flax variables: "params", and "batch_stats" if there is batch normalisation."""
+
+POOLING_PERIOD = 3
+DENSE_VALUE_UNITS = 256
+BATCH_NORM_MOMENTUM = 0.99
+
+
+class ResNet(nn.Module):
+    settings: NetworkSettings
+    shape: Shape
+    dtype: DTypeLike = jnp.float32  # of the arithmetic; weights and predictions are float32
+
+    @nn.compact
+    def __call__(self, planes: Features, training: bool = False) -> Prediction:
+        settings = self.settings
+        x = self._convolve(planes, settings.channels, 3, "stem", training)
+        for block in range(settings.blocks):
+            x = self._block(x, block, training)
+        x = nn.relu(x)
+
+        heads = self._pooled_heads if settings.global_pooling else self._dense_heads
+        policy, hidden = heads(x, training)
+        return Prediction(
+            policy_logits=policy,
+            value=self._output(hidden, 1, "value")[:, 0],
+            score=self._output(hidden, 1, "score")[:, 0] if settings.score else None,
+            ownership=_flat(self._output(x, 1, "ownership")) if settings.ownership else None,
+        )
+
+    def _block(self, x: Features, block: int, training: bool) -> Features:
+        channels, name = self.settings.channels, f"block{block}"
+        active = nn.relu(x)
+        y = self._convolve(active, channels, 3, f"{name}_first", training)
+        if self.settings.global_pooling and block % POOLING_PERIOD == 1:
+            y += nn.Dense(channels, dtype=self.dtype, name=f"{name}_pool")(_pool(active))[:, None, None]
+        # Without normalisation, smaller branches keep a deep tower's first outputs in range.
+        gain = 1.0 if self.settings.batch_norm else 0.25 / self.settings.blocks
+        y = self._convolve(nn.relu(y), channels, 3, f"{name}_second", training, gain)
+        return (active if self.settings.batch_norm else x) + y
+
+    def _pooled_heads(self, x: Features, training: bool) -> tuple[Array, Array]:
+        units = 2 * self.settings.channels
+        hidden = nn.relu(nn.Dense(units, dtype=self.dtype, name="hidden")(_pool(x)))
+        logits = [_flat(self._output(x, self.shape.actions_per_point, "policy"))]
+        if self.shape.extra_actions:
+            logits.append(self._output(hidden, self.shape.extra_actions, "extra_policy"))
+        return jnp.concatenate(logits, axis=1), hidden
+
+    def _dense_heads(self, x: Features, training: bool) -> tuple[Array, Array]:
+        policy = _flat(nn.relu(self._convolve(x, 2, 1, "policy_planes", training)))
+        value = _flat(nn.relu(self._convolve(x, 1, 1, "value_plane", training)))
+        hidden = nn.relu(nn.Dense(DENSE_VALUE_UNITS, dtype=self.dtype, name="hidden")(value))
+        return self._output(policy, self.shape.actions, "policy"), hidden
+
+    def _convolve(
+        self, x: Features, channels: int, width: int, name: str, training: bool, gain: float = 1.0
+    ) -> Features:
+        x = nn.Conv(
+            channels,
+            (width, width),
+            use_bias=not self.settings.batch_norm,
+            kernel_init=nn.initializers.variance_scaling(2 * gain, "fan_in", "uniform"),
+            dtype=self.dtype,
+            name=name,
+        )(x)
+        if not self.settings.batch_norm:
+            return x
+        norm = nn.BatchNorm(momentum=BATCH_NORM_MOMENTUM, dtype=self.dtype, name=f"{name}_norm")
+        return norm(x, use_running_average=not training)
+
+    def _output(self, x: Array, units: int, name: str) -> Array:
+        # Small, so that a new network has no strong opinions.
+        small = nn.initializers.variance_scaling(0.01, "fan_in", "uniform")
+        return nn.Dense(units, kernel_init=small, dtype=jnp.float32, name=name)(x)
+
+
+def _pool(x: Features) -> Float[Array, "batch pooled"]:
+    return jnp.concatenate([x.mean(axis=(1, 2)), x.max(axis=(1, 2))], axis=1)
+
+
+def _flat(x: Array) -> Array:
+    return x.reshape(len(x), -1)
+
+
+def network_for(settings: NetworkSettings, shape: Shape) -> ResNet:
+    """Compute in bfloat16 on an accelerator. A CPU is faster in float32."""
+    return ResNet(settings, shape, jnp.float32 if jax.default_backend() == "cpu" else jnp.bfloat16)
+
+
+def random_weights(network: ResNet, seed: int) -> Weights:
+    shape = network.shape
+    planes = jnp.zeros((1, shape.height, shape.width, shape.planes))
+    # This generator compiles several times faster than the default one.
+    return dict(jax.jit(network.init)(jax.random.key(seed, impl="rbg"), planes))
+
+
+def predict(network: ResNet, weights: Weights, planes: Features) -> Prediction:
+    prediction = network.apply(weights, planes)
+    assert isinstance(prediction, Prediction)
+    return prediction

@@ -1,0 +1,22 @@
+"""The `[network]` section of a recipe: the architecture, which is fixed for a run."""
+
+from dataclasses import dataclass
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+
+@dataclass(frozen=True)
+class NetworkSettings:
+    blocks: Annotated[int, Field(ge=1, le=100)] = 3
+    """Residual blocks after the first convolution. AlphaGo Zero: 19."""
+    channels: Annotated[int, Field(ge=4, le=1024)] = 32
+    """Filters in each convolution. AlphaGo Zero: 256."""
+    batch_norm: bool = False
+    """Normalise after each convolution, or else use pre-activation blocks. AlphaGo Zero: true."""
+    global_pooling: bool = True
+    """Pool the board in every third block and in the heads. AlphaGo Zero: false, dense heads."""
+    ownership: bool = False
+    """Add a head that predicts who will own each point."""
+    score: bool = False
+    """Add a head that predicts the margin of the win."""

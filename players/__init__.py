@@ -1,0 +1,1 @@
+"""Playing whole games: self-play, matches, and the players that take part."""
