@@ -84,7 +84,9 @@ def _staggered_kosumi(batch: int) -> State:
 
 def kosumi_search(network: Network, simulations: int, batch: int) -> Workload:
     game = Go(GAME)
-    search = Search(game, SearchSettings(simulations=simulations, considered_moves=CONSIDERED_MOVES))
+    search = Search(
+        game, SearchSettings(simulations=simulations, considered_moves=CONSIDERED_MOVES)
+    )
     games = lanes.NextGames(game.start([game.new_setup()] * batch), jnp.zeros(batch, bool))
 
     def run(carry: Any) -> tuple[Any, Array]:

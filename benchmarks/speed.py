@@ -27,7 +27,10 @@ def main(wanted: list[str]) -> None:
         rates = mean_rates(workloads, turns)
         for who, rate in rates.items():
             compiled = workloads[who].compile_seconds
-            print(f"{name:9} {who:18} {rate:10,.0f} a second   compiled in {compiled:.1f} s", flush=True)
+            print(
+                f"{name:9} {who:18} {rate:10,.0f} a second   compiled in {compiled:.1f} s",
+                flush=True,
+            )
         return rates
 
     def board(name: str, size: int) -> float:
@@ -54,7 +57,8 @@ def main(wanted: list[str]) -> None:
     def free(name: str, simulations: int) -> float:
         searches = {"kosumi": search_speed.kosumi_search, "pgx + mctx": search_speed.mctx_search}
         workloads = {
-            who: make(search_speed.free_network, simulations, BATCH) for who, make in searches.items()
+            who: make(search_speed.free_network, simulations, BATCH)
+            for who, make in searches.items()
         }
         rates = report(name, workloads, turns={16: 40, 200: 10}[simulations])
         return rates["kosumi"] / rates["pgx + mctx"]

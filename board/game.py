@@ -62,7 +62,7 @@ class Symmetries(NamedTuple):
 
 
 class Game(ABC):
-    """The rules of a game. All methods but `new_setup` and `start` are pure and can be jitted."""
+    """The rules of a game. All methods from `restart` on are pure and can be jitted."""
 
     rules: str
     """Names the rules, such as "go-9x9". Records with equal rules can be replayed by this game."""
@@ -76,8 +76,12 @@ class Game(ABC):
         """Describe how a game begins, in text that only this class reads. `rng` varies it."""
 
     @abstractmethod
+    def check_setup(self, setup: str) -> None:
+        """Raise ValueError, with the reason, if no game can begin so."""
+
+    @abstractmethod
     def start(self, setups: Sequence[str]) -> State:
-        """Begin one game for each setup. Raises ValueError for a setup that is impossible."""
+        """Begin one game for each setup."""
 
     def restart(self, lanes: Bool[Array, " batch"], fresh: State, state: State) -> State:
         """Replace the marked lanes with those of `fresh`, which came from `start`."""

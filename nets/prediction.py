@@ -22,7 +22,9 @@ class Prediction(NamedTuple):
     def utility(self, score_weight: float) -> Float[Array, " batch"]:
         """Mix the chance to win with the margin. A network with no score head has only the one."""
         value = jnp.tanh(self.value)
-        return value if self.score is None else value + score_weight * (jnp.tanh(self.score) - value)
+        return (
+            value if self.score is None else value + score_weight * (jnp.tanh(self.score) - value)
+        )
 
 
 def squashed_score(score: Float[Array, " batch"], shape: Shape) -> Float[Array, " batch"]:

@@ -52,7 +52,9 @@ class ResNet(nn.Module):
         active = nn.relu(x)
         y = self._convolve(active, channels, 3, f"{name}_first", training)
         if self.settings.global_pooling and block % POOLING_PERIOD == 1:
-            y += nn.Dense(channels, dtype=self.dtype, name=f"{name}_pool")(_pool(active))[:, None, None]
+            y += nn.Dense(channels, dtype=self.dtype, name=f"{name}_pool")(_pool(active))[
+                :, None, None
+            ]
         # Without normalisation, smaller branches keep a deep tower's first outputs in range.
         gain = 1.0 if self.settings.batch_norm else 0.25 / self.settings.blocks
         y = self._convolve(nn.relu(y), channels, 3, f"{name}_second", training, gain)

@@ -1,7 +1,7 @@
 """The `[network]` section of a recipe: the architecture, which is fixed for a run."""
 
 from dataclasses import dataclass
-from typing import Annotated, Literal
+from typing import Annotated
 
 from pydantic import Field
 

@@ -38,6 +38,7 @@ class Move(NamedTuple):
     ended: Bool[Array, " batch"]
     resigned: Bool[Array, " batch"]
     outcome: Float[Array, " batch"]  # from player 0's view, where the game has ended
+    score: Float[Array, " batch"]
     new_nodes: Int[Array, " batch"]
 
 
@@ -65,7 +66,7 @@ def play_moves(
         over = game.is_over(state.position)
         resigned = lanes.may_resign & (decision.value < resign_below) & ~over
         opponent_wins = sign_of(game.to_play(state.position))
-        outcome = jnp.where(resigned, opponent_wins, game.result(state.position).outcome)
+        result = game.result(state.position)
         ended = over | resigned
         move = Move(
             action=decision.action,
@@ -73,7 +74,8 @@ def play_moves(
             value=decision.value,
             ended=ended,
             resigned=resigned,
-            outcome=outcome,
+            outcome=jnp.where(resigned, opponent_wins, result.outcome),
+            score=result.score,
             new_nodes=tree.size - lanes.tree.size,
         )
         return Lanes(

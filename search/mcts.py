@@ -100,7 +100,9 @@ class Search:
         game, is_root = self.game, paths.length == 0
         parent = paths.slots[jnp.maximum(paths.length - 1, 0), tree.lanes]
         action = materialise(tree.next_action[tree.lanes, parent])
-        leaf = materialise(select(is_root, root, game.step(trees.position_at(tree, parent), action)))
+        leaf = materialise(
+            select(is_root, root, game.step(trees.position_at(tree, parent), action))
+        )
 
         logits, value = evaluate(leaf)
         log_prior = _log_prior(jnp.nan_to_num(logits), game.worth_searching(leaf))

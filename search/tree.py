@@ -70,7 +70,9 @@ def empty_tree(position: Position, actions: int, capacity: int) -> Tree:
     batch = jax.tree.leaves(position)[0].shape[-1]
     nodes, edges = (batch, capacity), (batch, capacity, actions)
     return Tree(
-        positions=jax.tree.map(lambda leaf: jnp.zeros(nodes + leaf.shape[:-1], leaf.dtype), position),
+        positions=jax.tree.map(
+            lambda leaf: jnp.zeros(nodes + leaf.shape[:-1], leaf.dtype), position
+        ),
         value=jnp.zeros(nodes),
         parent=jnp.zeros(nodes, jnp.int32),
         action_in=jnp.zeros(nodes, jnp.int32),

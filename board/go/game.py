@@ -31,6 +31,9 @@ class Go(Game):
         shift = 0 if rng is None else int(rng.integers(-spread, spread + 1))
         return Setup(self.settings.komi + shift, self.settings.move_limit).text()
 
+    def check_setup(self, setup: str) -> None:
+        _arrange(self.settings.size, Setup.parse(setup))
+
     def start(self, setups: Sequence[str]) -> State:
         lanes = {text: self._first_position(Setup.parse(text)) for text in set(setups)}
         position = jax.tree.map(
@@ -111,9 +114,11 @@ def _arrange(size: int, setup: Setup) -> tuple[np.ndarray, np.ndarray]:
     stones = setup.black + setup.white
     if len(set(stones)) < len(stones) or not all(0 <= point < size * size for point in stones):
         raise ValueError("setup stones must be on the board, and on different points")
+    chains, liberties = np.zeros((2, size, size), np.int16)
+    if not stones:
+        return chains, liberties
     points = np.arange(size * size).reshape(size, size)
     empty = ~np.isin(points, stones)
-    chains, liberties = np.zeros((2, size, size), np.int16)
     for sign, own in ((1, setup.black), (-1, setup.white)):
         labels, count = ndimage.label(np.isin(points, own))
         for label in range(1, count + 1):

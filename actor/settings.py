@@ -1,0 +1,20 @@
+"""The `[actor]` section of a recipe."""
+
+from dataclasses import dataclass
+from typing import Annotated
+
+from pydantic import Field
+
+
+@dataclass(frozen=True)
+class ActorSettings:
+    lanes: Annotated[int, Field(ge=1, le=65_536)] = 64
+    """Games that each actor plays at once. Lowering it abandons the games in the lanes that go."""
+    resign: bool = False
+    """Give up lost games, at a threshold that the learner calibrates. AlphaGo Zero: true."""
+    played_out_share: Annotated[float, Field(gt=0, le=1)] = 0.1
+    """With `resign`, the share of games where nobody may, for calibration. AlphaGo Zero: 0.1."""
+
+    @property
+    def resigning_share(self) -> float:
+        return 1 - self.played_out_share if self.resign else 0.0

@@ -1,0 +1,111 @@
+"""An actor's stream to the learner, which keeps each game until it is acknowledged."""
+
+import logging
+import threading
+from collections import deque
+from collections.abc import Callable, Iterator
+
+import grpc
+
+from infra import rpc
+from infra.errors import UserError
+from infra.stubs.selfplay_pb2 import ExchangeRequest, ExchangeResponse, GameRecord, Greeting
+from infra.stubs.selfplay_pb2_grpc import LearnerServiceStub
+
+RETRY_SECONDS = 0.5
+
+logger = logging.getLogger(__name__)
+
+
+class Uplink:
+    """Connects, reconnects and resends on a thread of its own."""
+
+    def __init__(self, address: rpc.Address, run_id: str, actor: int) -> None:
+        self.news: ExchangeResponse | None = None  # the learner's latest
+        self._address = address
+        self._greeting = Greeting(protocol=rpc.PROTOCOL, run_id=run_id, actor=actor)
+        self._channel = grpc.insecure_channel(str(address), rpc.channel_options(address))
+        self._changed = threading.Condition()
+        self._unacknowledged: deque[GameRecord] = deque()
+        self._sequence = 0
+        self._stream = 0  # counts connections, so that the sender of a dead one can tell
+        self._rejection: str | None = None
+        self._closed = threading.Event()
+        self._thread = threading.Thread(target=self._stay_connected, daemon=True)
+        self._thread.start()
+
+    @property
+    def backlog(self) -> int:
+        return len(self._unacknowledged)
+
+    def send(self, record: GameRecord) -> None:
+        with self._changed:
+            self._sequence += 1
+            record.actor, record.sequence = self._greeting.actor, self._sequence
+            self._unacknowledged.append(record)
+            self._changed.notify_all()
+
+    def wait_until(self, condition: Callable[[], bool], seconds: float) -> bool:
+        with self._changed:
+            met = self._changed.wait_for(lambda: bool(self._rejection) or condition(), seconds)
+        if self._rejection:
+            raise UserError(f"The learner at {self._address} refused this actor: {self._rejection}")
+        return met
+
+    def close(self) -> None:
+        self._closed.set()
+        self._channel.close()
+        self._thread.join()
+
+    def _stay_connected(self) -> None:
+        stub, complained = LearnerServiceStub(self._channel), False
+        while not self._closed.is_set() and not self._rejection:
+            try:
+                for response in stub.Exchange(self._requests(self._stream)):
+                    self._receive(response)
+                    complained = False
+            except ValueError:  # the channel was closed just now
+                return
+            except grpc.RpcError as error:
+                if error.code() == grpc.StatusCode.FAILED_PRECONDITION:
+                    self._rejection = error.details()
+                elif not complained and not self._closed.is_set():
+                    logger.info(
+                        "Waiting for the learner at %s (%s).", self._address, error.code().name
+                    )
+                    complained = True
+            with self._changed:
+                self._stream += 1
+                self._changed.notify_all()
+            self._closed.wait(RETRY_SECONDS)
+
+    def _receive(self, response: ExchangeResponse) -> None:
+        for refusal in response.refusals:
+            logger.warning("The learner refused game %d: %s.", refusal.sequence, refusal.reason)
+        with self._changed:
+            self.news = response
+            while (
+                self._unacknowledged and self._unacknowledged[0].sequence <= response.acknowledged
+            ):
+                self._unacknowledged.popleft()
+            self._changed.notify_all()
+
+    def _requests(self, stream: int) -> Iterator[ExchangeRequest]:
+        yield ExchangeRequest(greeting=self._greeting)
+        sent = 0
+        while True:
+            with self._changed:
+                while self._stream == stream and (record := self._next_after(sent)) is None:
+                    self._changed.wait()
+                if self._stream != stream:
+                    return
+            assert record is not None
+            sent = record.sequence
+            yield ExchangeRequest(game=record)
+
+    def _next_after(self, sent: int) -> GameRecord | None:
+        if self.news is None or not self._unacknowledged:
+            return None
+        in_flight = max(0, sent + 1 - self._unacknowledged[0].sequence)
+        may_send = in_flight < min(self.news.credit, self.backlog)
+        return self._unacknowledged[in_flight] if may_send else None

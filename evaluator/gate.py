@@ -1,0 +1,50 @@
+"""Whether a candidate has won its match, lost it, or must play on.
+
+The sequential gate makes two bets on each pair of games, each from a purse that starts at 1. One
+bets that the candidate will score more than a clearly weaker player would, the other that it will
+score less than a clearly stronger one. If the candidate *is* clearly weaker, the first bet is at
+best fair, and by Ville's inequality its purse ever reaches 1 / error_rate with a chance of at most
+error_rate. Likewise the second. That holds however draws and openings shape the scores, and needs
+no estimate of their variance, which is zero when every pair ties.
+"""
+
+import math
+
+from evaluator.ratings import expected_score
+from evaluator.settings import EvaluatorSettings
+from infra.standings import PAIR_SCORES, Match, Verdict
+
+PAIR_VARIANCE = 0.125  # of two independent even games; it sizes the bets, not the error rates
+
+
+def verdict(settings: EvaluatorSettings, match: Match) -> Verdict | None:
+    """Return None while the match must go on."""
+    if match.purpose == "rating":
+        return "rated" if match.games >= settings.rating_games else None
+    if settings.gate == "off":
+        return "promoted"
+    if settings.gate == "sequential" and (decided := _sequential(settings, match)):
+        return decided
+    if match.games < settings.games:
+        return None
+    won = settings.gate == "fixed" and match.points / match.games > settings.winning_share
+    return "promoted" if won else "rejected"
+
+
+def _sequential(settings: EvaluatorSettings, match: Match) -> Verdict | None:
+    weaker, stronger = expected_score(-settings.weaker_elo), expected_score(settings.stronger_elo)
+    gap = stronger - weaker
+    stake = gap / (PAIR_VARIANCE + gap**2)  # about the one that grows a purse fastest
+
+    def purse_is_full(gains: list[float]) -> bool:
+        growth = sum(
+            n * math.log1p(stake * gain) for n, gain in zip(match.pairs, gains, strict=True)
+        )
+        return growth >= -math.log(settings.error_rate)
+
+    has_won = match.points > match.games / 2
+    if has_won and purse_is_full([score - weaker for score in PAIR_SCORES]):
+        return "promoted"
+    if purse_is_full([stronger - score for score in PAIR_SCORES]):
+        return "rejected"
+    return None

@@ -1,0 +1,85 @@
+"""Elo ratings: one Bradley-Terry fit over all of a run's matches, with network 0 at 0.
+
+A weak prior says that a network is probably within a few hundred Elo of the opponent in its first
+match. That keeps ratings finite after a clean sweep. The error is half the width of a 95% interval
+for the distance from network 0, from the curvature of the fit.
+"""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from infra.standings import Match, Standings
+
+ELO_PER_LOGIT = 400 / math.log(10)
+PRIOR_ELO = 350.0  # a standard deviation
+INTERVAL_DEVIATIONS = 1.96
+NEWTON_STEPS = 100
+LONGEST_STEP = 1.0  # in logits, between any two opponents
+TOLERANCE = 1e-6
+INFORMATIVE_ELO = 300.0  # a match across a wider gap is mostly a sweep, and says little
+
+
+class Rating(NamedTuple):
+    network: int
+    elo: float
+    error: float
+
+
+def expected_score(elo_lead: float) -> float:
+    return 1 / (1 + math.exp(-elo_lead / ELO_PER_LOGIT))
+
+
+def fit(matches: Sequence[Match]) -> list[Rating]:
+    """Rate network 0 and each network that has played, oldest first."""
+    played = [match for match in matches if match.games]
+    networks = sorted({0} | {n for match in played for n in (match.network, match.opponent)})
+    if not played:
+        return [Rating(0, 0.0, 0.0)]
+    place = {network: index for index, network in enumerate(networks)}
+    # Each network is tied to one older one: its first opponent, or else the one just before it.
+    ties = {index: index - 1 for index in range(1, len(networks))}
+    ties |= {place[m.network]: place[m.opponent] for m in played[::-1] if m.opponent < m.network}
+
+    first = np.array([place[match.network] for match in played] + list(ties))
+    second = np.array([place[match.opponent] for match in played] + list(ties.values()))
+    games = np.array([match.games for match in played] + [0] * len(ties))
+    points = np.array([match.points for match in played] + [0] * len(ties))
+    stiffness = (games == 0) * (ELO_PER_LOGIT / PRIOR_ELO) ** 2
+
+    count, strength = len(networks), np.zeros(len(networks))
+    for _ in range(NEWTON_STEPS):
+        lead = strength[first] - strength[second]
+        chance = (1 + np.tanh(lead / 2)) / 2
+        pull = points - games * chance - stiffness * lead
+        slope = np.bincount(first, pull, count) - np.bincount(second, pull, count)
+        links = np.zeros((count, count))
+        np.add.at(links, (first, second), games * chance * (1 - chance) + stiffness)
+        curvature = (np.diag(links.sum(axis=0) + links.sum(axis=1)) - links - links.T)[1:, 1:]
+        step = np.pad(np.linalg.solve(curvature, slope[1:]), (1, 0))
+        strength += step / max(1, np.abs(step[first] - step[second]).max() / LONGEST_STEP)
+        if np.abs(step).max() < TOLERANCE:
+            break
+    deviation = np.sqrt(np.pad(np.linalg.inv(curvature).diagonal(), (1, 0)))
+    elos, errors = ELO_PER_LOGIT * strength, INTERVAL_DEVIATIONS * ELO_PER_LOGIT * deviation
+    return list(map(Rating, networks, elos.tolist(), errors.tolist()))
+
+
+def rating_opponent(standings: Standings) -> int | None:
+    """Choose an older champion for the champion to meet, unless it has met one since its gate.
+
+    Promotion selects lucky matches, so a chain of them overstates the gain. Games played after
+    the promotion have no such bias, and one match that spans several links corrects them all.
+    """
+    champion, older = standings.champion, standings.champions[:-1]
+    own = [match for match in standings.matches if match.network == champion and match.games]
+    if not older or any(match.purpose == "rating" for match in own):
+        return None
+    elo = {rating.network: rating.elo for rating in fit(standings.matches)}
+    rated = [network for network in older if network in elo]
+    if champion not in elo or len(rated) == 1:  # the gate is off, or this is the first promotion
+        return rated[-1]
+    within_reach = (n for n in rated[:-1] if elo[champion] - elo[n] <= INFORMATIVE_ELO)
+    return next(within_reach, rated[-2])

@@ -1,0 +1,32 @@
+"""The `[evaluator]` section of a recipe."""
+
+from dataclasses import dataclass
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+
+@dataclass(frozen=True)
+class EvaluatorSettings:
+    gate: Literal["sequential", "fixed", "off"] = "sequential"
+    """What a candidate must do to become champion. AlphaGo Zero: fixed."""
+    games: Annotated[int, Field(ge=2, le=1_000_000, multiple_of=2)] = 400
+    """The length of a fixed match, and the cap on a sequential one. AlphaGo Zero: 400."""
+    winning_share: Annotated[float, Field(ge=0.5, lt=1)] = 0.55
+    """Fixed: the candidate must take more than this share of the points. AlphaGo Zero: 0.55."""
+    weaker_elo: Annotated[float, Field(ge=1, le=1000)] = 35.0
+    """Sequential: a candidate this far below the champion is clearly weaker."""
+    stronger_elo: Annotated[float, Field(ge=1, le=1000)] = 70.0
+    """Sequential: one this far above is clearly stronger."""
+    error_rate: Annotated[float, Field(gt=0, lt=0.5)] = 0.05
+    """Sequential: the most of the weaker that pass, and of the stronger that fail before the cap."""
+    simulations: Annotated[int, Field(ge=1, le=100_000)] = 8
+    """For each move of a match. AlphaGo Zero: 1,600."""
+    opening_moves: Annotated[int, Field(ge=1, le=1000)] = 4
+    """Random moves that begin each pair of games. Too few, and games repeat."""
+    lanes: Annotated[int, Field(ge=1, le=65_536)] = 16
+    """Games played at once."""
+    rating_games: Annotated[int, Field(ge=2, le=1_000_000, multiple_of=2)] = 16
+    """Games that each new champion plays against an older one."""
+    time_share: Annotated[float, Field(ge=0.01, le=1)] = 1.0
+    """The evaluator rests between matches so as to play for at most this share of the time."""

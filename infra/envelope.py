@@ -1,0 +1,69 @@
+"""The format version and checksum that every stored object carries.
+
+Most objects begin with the line "kosumi VERSION SHA256". Arrays are plain safetensors files, which
+other programs can open, and have the same facts in their metadata.
+"""
+
+import hashlib
+import json
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import safetensors.numpy
+
+from infra.errors import DamagedError, UserError
+
+FORMAT_VERSION = 1
+HEADER_LENGTH_BYTES = 8
+
+
+def seal(payload: bytes) -> bytes:
+    return f"kosumi {FORMAT_VERSION} {hashlib.sha256(payload).hexdigest()}\n".encode() + payload
+
+
+def unseal(data: bytes, name: str) -> bytes:
+    header, _, payload = data.partition(b"\n")
+    match header.decode(errors="replace").split():
+        case ["kosumi", version, checksum]:
+            _check(name, version, checksum == hashlib.sha256(payload).hexdigest())
+            return payload
+    raise DamagedError(f"{name} is damaged: it has no header. Restore it from a copy.")
+
+
+def seal_arrays(kind: str, arrays: Mapping[str, Any], facts: Mapping[str, Any]) -> bytes:
+    """Write arrays, and facts about them that JSON can hold."""
+    on_host = {name: np.array(array, order="C") for name, array in arrays.items()}
+    text = json.dumps(facts)
+    metadata = {"kind": kind, "version": str(FORMAT_VERSION), "facts": text}
+    return safetensors.numpy.save(on_host, metadata | {"checksum": _checksum(on_host, text)})
+
+
+def unseal_arrays(kind: str, data: bytes, name: str) -> tuple[dict[str, np.ndarray], Any]:
+    try:
+        arrays = safetensors.numpy.load(data)
+    except (safetensors.SafetensorError, KeyError, TypeError) as error:
+        raise DamagedError(f"{name} is damaged, or is not a {kind} file ({error}).") from None
+    length = int.from_bytes(data[:HEADER_LENGTH_BYTES], "little")
+    header = json.loads(data[HEADER_LENGTH_BYTES : HEADER_LENGTH_BYTES + length])
+    metadata = header.get("__metadata__") or {}
+    if metadata.get("kind") != kind:
+        raise DamagedError(f"{name} is a safetensors file, but not a Kosumi {kind}.")
+    facts = metadata.get("facts", "")
+    _check(name, metadata.get("version", ""), metadata.get("checksum") == _checksum(arrays, facts))
+    return arrays, json.loads(facts)
+
+
+def _checksum(arrays: Mapping[str, np.ndarray], facts: str) -> str:
+    digest = hashlib.sha256(facts.encode())
+    for name, array in sorted(arrays.items()):
+        digest.update(f"{name} {array.dtype} {array.shape}".encode())
+        digest.update(array.tobytes())
+    return digest.hexdigest()
+
+
+def _check(name: str, version: str, checksum_matches: bool) -> None:
+    if version.isdecimal() and int(version) > FORMAT_VERSION:
+        raise UserError(f"{name} has format version {version}. Upgrade Kosumi to read it.")
+    if not checksum_matches:
+        raise DamagedError(f"{name} is damaged: its checksum is wrong. Restore it from a copy.")

@@ -1,0 +1,74 @@
+"""Games as they travel and rest, and the count of those that a run holds."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+from jaxtyping import Float, Int
+
+from infra.stubs.selfplay_pb2 import GameRecord, Shard
+
+
+class Moves(NamedTuple):
+    """The arrays of a `GameRecord`."""
+
+    actions: Int[np.ndarray, " moves"]
+    networks: Int[np.ndarray, " moves"]
+    simulations: Int[np.ndarray, " moves"]
+    root_values: Float[np.ndarray, " moves"]
+    policy_sizes: Int[np.ndarray, " moves"]
+    policy_actions: Int[np.ndarray, " entries"]
+    policy_shares: Float[np.ndarray, " entries"]
+
+
+WIRE_TYPES = dict(
+    zip(Moves._fields, ("<u2", "<u4", "<u4", "<f2", "<u2", "<u2", "<f2"), strict=True)
+)
+
+
+def write_moves(record: GameRecord, moves: Moves) -> None:
+    for name, array in moves._asdict().items():
+        setattr(record, name, np.asarray(array, WIRE_TYPES[name]).tobytes())
+
+
+def read_moves(record: GameRecord) -> Moves:
+    """Raises ValueError if an array ends in the middle of a number."""
+    return Moves._make(np.frombuffer(getattr(record, n), kind) for n, kind in WIRE_TYPES.items())
+
+
+def move_count(record: GameRecord) -> int:
+    return len(record.actions) // np.dtype(WIRE_TYPES["actions"]).itemsize
+
+
+def to_shard(records: Iterable[GameRecord]) -> bytes:
+    return Shard(games=records).SerializeToString()
+
+
+def from_shard(payload: bytes) -> list[GameRecord]:
+    return list(Shard.FromString(payload).games)
+
+
+@dataclass
+class Ledger:
+    """The totals of a run's log of games."""
+
+    games: int = 0
+    positions: int = 0
+    marks: dict[int, int] = field(default_factory=dict)  # each actor's last sequence number
+
+    def add(self, payload: bytes) -> None:
+        for record in from_shard(payload):
+            self.games += 1
+            self.positions += move_count(record)
+            self.marks[record.actor] = record.sequence
+
+    def unseen(self, records: Iterable[GameRecord]) -> list[GameRecord]:
+        """Leave out games that are stored already, or that occur twice."""
+        marks: dict[int, int] = {}
+        fresh = []
+        for record in records:
+            if record.sequence > marks.get(record.actor, self.marks.get(record.actor, 0)):
+                marks[record.actor] = record.sequence
+                fresh.append(record)
+        return fresh

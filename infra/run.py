@@ -1,0 +1,92 @@
+"""Where each part of a run lives in its store. docs/architecture.md has the table."""
+
+import json
+import time
+from dataclasses import asdict, dataclass
+from typing import Any
+
+from infra.envelope import seal, unseal
+from infra.errors import DamagedError, UserError
+from infra.journal import Journal, Log
+from infra.records import Ledger
+from infra.standings import Standings
+from infra.store import open_store
+
+
+@dataclass(frozen=True)
+class Revision:
+    """A run's recipe, with every setting filled in, and what the run began from."""
+
+    number: int
+    run_id: str
+    sections: dict[str, dict[str, Any]]
+    origin: str | None = None  # the player that became network 0
+    games_from: str | None = None  # the id of the run whose games came first
+
+
+class Run:
+    def __init__(self, location: str) -> None:
+        self.location = location
+        self.store = open_store(location)
+        self.recipes = Log(self.store, "recipes")
+        self.games = Log(self.store, "games")
+        self.matches = Log(self.store, "matches")
+        self._networks = 0
+        self._revisions = 0
+
+    @classmethod
+    def existing(cls, location: str) -> "Run":
+        run = cls(location)
+        if not run.exists():
+            raise UserError(
+                f"There is no run at {location}. `kosumi train` or `learner` starts one."
+            )
+        return run
+
+    def exists(self) -> bool:
+        return self.newest_revision() >= 0
+
+    def newest_revision(self) -> int:
+        self._revisions = self.recipes.length(self._revisions)
+        return self._revisions - 1
+
+    def revision(self, number: int | None = None) -> Revision:
+        payload = self.recipes.read(self.newest_revision() if number is None else number)
+        return Revision(**json.loads(payload))
+
+    def add_revision(self, revision: Revision) -> None:
+        self.recipes.write(revision.number, json.dumps(asdict(revision), indent=1).encode())
+
+    def ledger(self) -> Journal[Ledger]:
+        return Journal(self.games, Ledger)
+
+    def standings(self) -> Journal[Standings]:
+        return Journal(self.matches, Standings)
+
+    @staticmethod
+    def network_name(number: int) -> str:
+        return f"networks/{number:08d}.safetensors"
+
+    @staticmethod
+    def origin_name(run_id: str) -> str:
+        return f"origin/{run_id}.safetensors"
+
+    def newest_network(self) -> int:
+        """Return -1 until the learner has published network 0."""
+        if self._networks == 0:  # one listing, in case the user has deleted old networks
+            stems = [name.split("/")[1].split(".")[0] for name in self.store.names("networks")]
+            self._networks = 1 + max((int(s) for s in stems if s.isdecimal()), default=-1)
+        while self.store.exists(self.network_name(self._networks)):
+            self._networks += 1
+        return self._networks - 1
+
+    def beat(self, role: str, **facts: Any) -> None:
+        payload = json.dumps({"time": time.time(), **facts}).encode()
+        self.store.replace(f"heartbeats/{role}", seal(payload))
+
+    def heartbeat(self, role: str) -> dict[str, Any]:
+        """Return what a role last said of itself, which may be nothing."""
+        try:
+            return dict(json.loads(unseal(self.store.read(f"heartbeats/{role}") or b"", role)))
+        except DamagedError:
+            return {}

@@ -1,0 +1,73 @@
+"""The matches of a run, and the champions that came of them."""
+
+from dataclasses import dataclass, field, replace
+from typing import Literal
+
+from pydantic import TypeAdapter
+
+Verdict = Literal["promoted", "rejected", "rated"]
+PAIR_SCORES = (0.0, 0.25, 0.5, 0.75, 1.0)
+"""The share of its two points that a player can take from a pair of games."""
+
+
+@dataclass(frozen=True)
+class Match:
+    """A match so far. A pair is two games from one opening, with the colours swapped."""
+
+    network: int
+    opponent: int
+    purpose: Literal["gate", "rating"]
+    revision: int  # of the recipe that it is played under, from start to finish
+    pairs: tuple[int, ...] = (0,) * len(PAIR_SCORES)  # how many had each score, for `network`
+    verdict: Verdict | None = None
+
+    @property
+    def games(self) -> int:
+        return 2 * sum(self.pairs)
+
+    @property
+    def points(self) -> float:
+        return 2 * sum(count * score for count, score in zip(self.pairs, PAIR_SCORES, strict=True))
+
+    def with_pair(self, score: float) -> "Match":
+        counts = zip(self.pairs, PAIR_SCORES, strict=True)
+        return replace(self, pairs=tuple(count + (each == score) for count, each in counts))
+
+    def __str__(self) -> str:
+        score = f"{self.points:g} of {self.games} against network {self.opponent}"
+        return f"network {self.network} {self.verdict or 'playing'}: {score if self.games else 'no games'}"
+
+    def payload(self) -> bytes:
+        return _ADAPTER.dump_json(self)
+
+
+_ADAPTER = TypeAdapter(Match)
+
+
+@dataclass
+class Standings:
+    """The totals of a run's log of matches, in which each entry is one match's latest state."""
+
+    matches: list[Match] = field(default_factory=list)  # finished ones, oldest first
+    unfinished: Match | None = None
+    champions: list[int] = field(default_factory=lambda: [0])
+    last_candidate: int = 0
+
+    @property
+    def champion(self) -> int:
+        return self.champions[-1]
+
+    def add(self, payload: bytes) -> None:
+        self.record(_ADAPTER.validate_json(payload))
+
+    def record(self, match: Match) -> None:
+        if match.verdict is None:
+            self.unfinished = match
+            return
+        self.matches.append(match)
+        if self.unfinished and self.unfinished.network == match.network:
+            self.unfinished = None
+        if match.purpose == "gate":
+            self.last_candidate = match.network
+        if match.verdict == "promoted":
+            self.champions.append(match.network)

@@ -1,0 +1,3 @@
+from kosumi.cli import main
+
+main()

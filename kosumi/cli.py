@@ -1,0 +1,213 @@
+"""The command line. Each command imports what it needs, so that `--help` is instant."""
+
+import json
+import math
+import os
+import sys
+from importlib import metadata
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from infra.errors import KosumiError, UserError
+from infra.rpc import DEFAULT_ADDRESS, Address
+
+MOST_SIMULATIONS = 100_000
+INTERRUPTED = 130
+
+app = typer.Typer(
+    help="Kosumi teaches itself Go by self-play. Begin with: kosumi train --minutes 5",
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+
+RunArgument = Annotated[str, typer.Argument(metavar="RUN", help="The run's folder.")]
+RecipeOption = Annotated[
+    str | None,
+    typer.Option(
+        metavar="NAME|FILE",
+        help="go5, go7, go9, go13, go19, agz19 or a TOML file. By default the run's own, or go9.",
+    ),
+]
+SetOption = Annotated[
+    list[str] | None,
+    typer.Option("--set", metavar="KEY=VALUE", help="Change a setting, as in game.komi=7."),
+]
+
+
+@app.callback(invoke_without_command=True)
+def front(
+    context: typer.Context,
+    version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False,
+) -> None:
+    if version or context.invoked_subcommand is None:
+        print(f"kosumi {metadata.version('kosumi')}" if version else context.get_help())
+        raise typer.Exit
+
+
+@app.command()
+def train(
+    run: Annotated[
+        str | None,
+        typer.Argument(metavar="[RUN]", help="The run's folder. By default runs/RECIPE."),
+    ] = None,
+    recipe: RecipeOption = None,
+    minutes: Annotated[float | None, typer.Option(help="Stop after this long.")] = None,
+    actors: Annotated[
+        int | None, typer.Option(min=1, max=1024, help="By default, to suit the machine.")
+    ] = None,
+    assignments: SetOption = None,
+    origin: Annotated[
+        str | None, typer.Option("--from", metavar="PLAYER", help="Start from this network.")
+    ] = None,
+    games_from: Annotated[
+        str | None, typer.Option(metavar="RUN", help="Start with a copy of this run's games.")
+    ] = None,
+) -> None:
+    """Start or resume a run, with all its roles on this machine."""
+    from kosumi import preparation
+    from kosumi import train as training
+    from kosumi.recipe import DEFAULT_RECIPE
+
+    if minutes is not None and not 0 < minutes < math.inf:
+        raise UserError(f"--minutes must be more than 0, not {minutes:g}.")
+    location = f"runs/{Path(recipe or DEFAULT_RECIPE).stem}" if run is None else run
+    plan = preparation.plan(location, recipe, assignments or [], origin, games_from)
+    training.train(plan, minutes, actors)
+
+
+@app.command()
+def learner(
+    run: RunArgument,
+    recipe: RecipeOption = None,
+    assignments: SetOption = None,
+    listen: Annotated[
+        str, typer.Option(metavar="HOST:PORT", help="Where actors connect.")
+    ] = DEFAULT_ADDRESS,
+    insecure: Annotated[
+        bool,
+        typer.Option("--insecure", help="Listen beyond loopback, where anyone may send games."),
+    ] = False,
+) -> None:
+    """Take in games, train, and publish candidates. Starts the run if it is new."""
+    from infra.process import start_role
+    from kosumi import preparation
+
+    address = Address.parse(listen)
+    if not address.is_loopback and not insecure:
+        raise UserError(
+            f"Anyone who can reach {address} could send games. Add --insecure to allow it."
+        )
+    plan = preparation.plan(run, recipe, assignments or [])
+    stop = start_role("learner")
+    from learner.loop import learn
+    from learner.server import Server
+
+    with Server(address, plan.revision.run_id) as server:
+        print(plan.message, f"Listening on {server.address}.", file=sys.stderr, flush=True)
+        preparation.carry_out(plan)
+        learn(plan.run, server, stop)
+
+
+@app.command()
+def actor(
+    run: RunArgument,
+    learner: Annotated[
+        str, typer.Option(metavar="HOST:PORT", help="The learner's address.")
+    ] = DEFAULT_ADDRESS,
+) -> None:
+    """Play the champion against itself, and stream the games to the learner."""
+    from infra.process import start_role, wait_for_run
+
+    address, stop = Address.parse(learner), start_role("actor")
+    from actor.loop import act
+
+    if found := wait_for_run(run, stop):
+        act(found, address, stop)
+
+
+@app.command()
+def evaluator(run: RunArgument) -> None:
+    """Play candidates against the champion, promote winners, and rate them."""
+    from infra.process import start_role, wait_for_run
+
+    stop = start_role("evaluator")
+    from evaluator.loop import evaluate
+
+    if found := wait_for_run(run, stop):
+        evaluate(found, stop)
+
+
+@app.command()
+def status(
+    run: RunArgument,
+    as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
+) -> None:
+    """Show a run's counts and Elo ratings."""
+    from infra.run import Run
+    from kosumi.status import read_status, summary
+
+    facts = read_status(Run.existing(run))
+    print(json.dumps(facts) if as_json else summary(facts))
+
+
+@app.command()
+def export(
+    run: RunArgument,
+    to: Annotated[Path, typer.Option(metavar="FOLDER", help="Where to write.")],
+    network: Annotated[
+        str | None, typer.Option(metavar="N|champion", help="Write this network instead.")
+    ] = None,
+) -> None:
+    """Write a run's games as SGF, one file each."""
+    from infra.run import Run
+    from kosumi.export import export_games, export_network
+
+    if network is None:
+        print(f"Wrote {export_games(Run.existing(run), to.expanduser()):,} games to {to}")
+    else:
+        print(f"Wrote {export_network(Run.existing(run), network, to.expanduser())}")
+
+
+@app.command()
+def gtp(
+    player: Annotated[
+        str, typer.Argument(metavar="[PLAYER]", help="A run, RUN@N or a network file.")
+    ] = "runs/go9",
+    simulations: Annotated[
+        int, typer.Option(min=1, max=MOST_SIMULATIONS, help="For each move.")
+    ] = 400,
+) -> None:
+    """Play over the Go Text Protocol, on standard input and output."""
+    from infra.process import use_compilation_cache
+    from players.names import network_named
+
+    network = network_named(player)
+    use_compilation_cache("gtp")
+    os.environ.setdefault("PJRT_NPROC", "1")  # one position at a time is too little to share out
+    from kosumi.gtp import Gtp
+
+    lines = (line.decode(errors="replace") for line in sys.stdin.buffer)
+    for reply in Gtp(network, simulations).replies(lines):
+        print(reply, end="", flush=True)
+
+
+def main() -> None:
+    """Run a command, and turn each foreseeable failure into one line and an exit status."""
+    try:
+        sys.exit(app(prog_name="kosumi", standalone_mode=False))
+    except (KeyboardInterrupt, typer.Abort):
+        sys.exit(INTERRUPTED)
+    except KosumiError as error:
+        message, exit_status = str(error), error.exit_status
+    except typer.TyperException as error:
+        message = f"{error.format_message().rstrip('.')}. See kosumi --help."
+        exit_status = UserError.exit_status
+    except OSError as error:
+        where = f"{error.filename}: " if error.filename else ""
+        message, exit_status = f"{where}{error.strerror or error}.", UserError.exit_status
+    print("kosumi:", " ".join(message.splitlines()), file=sys.stderr)
+    sys.exit(exit_status)

@@ -1,0 +1,63 @@
+"""`kosumi export`: a run's games as SGF files, or one of its networks as a file."""
+
+from pathlib import Path
+
+from board.games import GameSettings
+from board.go.notation import result_text, to_sgf
+from board.go.setup import Setup
+from infra.errors import UserError
+from infra.records import from_shard, read_moves
+from infra.run import Run
+from infra.sections import read_section
+from infra.stubs.selfplay_pb2 import ENDING_RULES, GameRecord
+from nets.file import NetworkFile
+
+NETWORK_SUFFIX = ".safetensors"
+
+
+def export_games(run: Run, folder: Path) -> int:
+    """Write one file a game, in the order in which they were stored, and return how many."""
+    size = read_section(run.revision().sections, "game", GameSettings).size
+    _make_folder(folder)
+    count = 0
+    for payload in run.games.readable(range(run.games.length())):
+        for record in from_shard(payload):
+            count += 1
+            name = f"{record.actor:016x}-{record.sequence}"
+            _write(folder / f"{count:08d}-{name}.sgf", _sgf(record, size, name))
+    return count
+
+
+def export_network(run: Run, which: str, target: Path) -> Path:
+    if which != "champion" and not which.isdecimal():
+        raise UserError(f"--network takes a number or the word champion, not {which!r}.")
+    number = run.standings().totals.champion if which == "champion" else int(which)
+    NetworkFile.of_run(run, number)  # which says so if it is missing or damaged
+    data = run.store.read(run.network_name(number)) or b""
+    if target.suffix != NETWORK_SUFFIX:
+        target /= f"network-{number}{NETWORK_SUFFIX}"
+    _make_folder(target.parent)
+    _write(target, data)
+    return target
+
+
+def _sgf(record: GameRecord, size: int, name: str) -> bytes:
+    moves = read_moves(record)
+    first, last = moves.networks[0], moves.networks[-1]
+    player = f"Kosumi network {first}" if first == last else f"Kosumi networks {first} to {last}"
+    result = result_text(record.outcome, record.score if record.ending == ENDING_RULES else None)
+    facts = {"GN": name, "PB": player, "PW": player, "RE": result}
+    return to_sgf(size, Setup.parse(record.setup), moves.actions.tolist(), facts)
+
+
+def _make_folder(folder: Path) -> None:
+    if folder.exists() and not folder.is_dir():
+        raise UserError(f"{folder} is a file. Give --to a folder.")
+    folder.mkdir(parents=True, exist_ok=True)
+
+
+def _write(path: Path, data: bytes) -> None:
+    """Write a file, or finish one that an earlier export began, but overwrite nothing else."""
+    if path.exists() and not data.startswith(path.read_bytes()):
+        raise UserError(f"{path} exists and holds something else. Move it, or give another --to.")
+    path.write_bytes(data)

@@ -1,0 +1,62 @@
+"""How the roles of `kosumi train` share one machine."""
+
+import contextlib
+import math
+import os
+import subprocess
+import sys
+from importlib import metadata
+from pathlib import Path
+from typing import NamedTuple
+
+CORES_PER_LEARNER_THREAD = 3  # training is about a third of the arithmetic
+MOST_DEFAULT_ACTORS = 32
+CPU_QUOTA_FILE = Path("/sys/fs/cgroup/cpu.max")
+
+
+class Sharing(NamedTuple):
+    description: str
+    actors: int
+    environments: dict[str, dict[str, str]]  # for each role; the user's own settings win
+
+
+def share(platform: str, cores: int, actors: int | None) -> Sharing:
+    if platform == "gpu":
+        # Left alone, the first process would take most of the GPU's memory.
+        modest = {"XLA_PYTHON_CLIENT_PREALLOCATE": "false"}
+        return Sharing(
+            "one GPU", actors or 1, dict.fromkeys(("actor", "learner", "evaluator"), modest)
+        )
+    threads = math.ceil(cores / CORES_PER_LEARNER_THREAD)
+    if platform == "tpu" and actors in (None, 1):
+        # A TPU chip serves one process, and self-play needs it most.
+        on_cpu = {"JAX_PLATFORMS": "cpu"}
+        return Sharing("a TPU", 1, {"actor": {}, "learner": on_cpu, "evaluator": on_cpu})
+    # Processes of one thread each get more out of a core than threads of one process.
+    single = {"JAX_PLATFORMS": "cpu", "PJRT_NPROC": "1"}
+    return Sharing(
+        f"{cores} CPU core{'s' * (cores > 1)}",
+        actors or min(cores - threads + 1, MOST_DEFAULT_ACTORS),
+        {"actor": single, "evaluator": single, "learner": single | {"PJRT_NPROC": str(threads)}},
+    )
+
+
+def count_cores() -> int:
+    cores = (
+        len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    )
+    with contextlib.suppress(OSError, ValueError):  # a container's limit, if there is one
+        quota, period = map(int, CPU_QUOTA_FILE.read_text().split())
+        cores = min(cores, math.ceil(quota / period))
+    return cores
+
+
+def find_platform() -> str:
+    """Ask JAX, in a process that lets go of the device again, and only if it has a plugin."""
+    if not metadata.entry_points(group="jax_plugins") and not any(
+        metadata.distributions(name="libtpu")
+    ):
+        return "cpu"
+    question = [sys.executable, "-P", "-c", "import jax; print(jax.default_backend())"]
+    answer = subprocess.run(question, capture_output=True, text=True, check=False)
+    return answer.stdout.strip() or "cpu"

@@ -1,0 +1,116 @@
+"""Recipes: reading them, changing them with --set, and checking them."""
+
+import json
+import tomllib
+from collections.abc import Iterable
+from dataclasses import asdict
+from importlib import resources
+from pathlib import Path
+from typing import Any, TypeAlias
+
+from actor.settings import ActorSettings
+from board.games import FIXED_SETTINGS, GameSettings
+from evaluator.settings import EvaluatorSettings
+from infra.errors import UserError
+from infra.sections import Sections, read_section, suggestion
+from learner.settings import LearnerSettings
+from nets.settings import NetworkSettings
+from search.settings import SearchSettings
+
+DEFAULT_RECIPE = "go9"
+SECTIONS: dict[str, type] = {
+    "game": GameSettings,
+    "network": NetworkSettings,
+    "search": SearchSettings,
+    "actor": ActorSettings,
+    "learner": LearnerSettings,
+    "evaluator": EvaluatorSettings,
+}
+
+Recipe: TypeAlias = dict[str, dict[str, Any]]
+
+
+def bundled_names() -> list[str]:
+    files = (resources.files("kosumi") / "recipes").iterdir()
+    return sorted(file.name.removesuffix(".toml") for file in files if file.name.endswith(".toml"))
+
+
+def read_recipe(name: str) -> Recipe:
+    """Read a bundled recipe or a file. It may still have faults: `completed` finds those."""
+    if name in bundled_names():
+        data = (resources.files("kosumi") / "recipes" / f"{name}.toml").read_bytes()
+    elif (path := Path(name).expanduser()).exists() and not path.is_dir():
+        data = path.read_bytes()
+    else:
+        raise UserError(f"There is no recipe {name}. Give a file, or {', '.join(bundled_names())}.")
+    # TOML's own syntax is ASCII, as JSON's is, so the same test finds the encoding. No setting
+    # is free text, so a comment in a legacy code page may as well be garbled.
+    text = data.decode(json.detect_encoding(data), errors="replace")
+    try:
+        recipe = tomllib.loads("\n".join(text.replace("\r\n", "\n").split("\r")))
+    except tomllib.TOMLDecodeError as error:
+        raise UserError(f"{name} is not valid TOML: {error}.") from None
+    if not recipe:
+        raise UserError(f"{name} has no settings. A recipe begins with a section such as [game].")
+    for key, section in recipe.items():
+        if not isinstance(section, dict):
+            raise UserError(f"In {name}, {key} is outside any section. {_where_is(key)}")
+    return recipe
+
+
+def with_settings(recipe: Sections, assignments: Iterable[str]) -> Recipe:
+    """Apply each SECTION.KEY=VALUE. A value is read as TOML, or else as a bare word."""
+    changed = {name: dict(section) for name, section in recipe.items()}
+    for assignment in assignments:
+        path, equals, text = (part.strip() for part in assignment.partition("="))
+        section, dot, key = path.partition(".")
+        if not equals:
+            raise UserError(f"--set {assignment} has no value. Write SECTION.KEY=VALUE.")
+        if not dot:
+            raise UserError(f"--set {path} names no section. {_where_is(path)}")
+        try:
+            (value,) = tomllib.loads(f"value = {text}").values()
+        except ValueError:
+            value = text
+        changed.setdefault(section, {})[key] = value
+    return changed
+
+
+def completed(recipe: Sections) -> Recipe:
+    """Check everything, and fill in the defaults, so that a run never depends on them again."""
+    for name in recipe:
+        if name not in SECTIONS:
+            raise UserError(f"A recipe has no section {name}. {suggestion(name, SECTIONS)}")
+    sections = {name: asdict(read_section(recipe, name, kind)) for name, kind in SECTIONS.items()}
+    full: Recipe = json.loads(json.dumps(sections))
+    game, learner = GameSettings(**full["game"]), LearnerSettings(**full["learner"])
+    if full["search"]["score_weight"] and not full["network"]["score"]:
+        raise UserError("search.score_weight must be 0 for a network without network.score.")
+    if full["evaluator"]["opening_moves"] >= min(game.move_limit, game.size**2):
+        raise UserError("evaluator.opening_moves leaves no game to play. Lower it.")
+    if 0 < learner.window_start < game.move_limit:
+        raise UserError("learner.window_start is less than one game. Raise it, or set it to 0.")
+    return full
+
+
+def differences(old: Sections, new: Sections) -> dict[str, str]:
+    """Describe each setting that differs between two completed recipes."""
+    return {
+        f"{name}.{key}": f"{name}.{key} from {json.dumps(old[name][key])} to {json.dumps(value)}"
+        for name, section in new.items()
+        for key, value in section.items()
+        if value != old[name][key]
+    }
+
+
+def fixed_differences(old: Sections, new: Sections) -> list[str]:
+    fixed = [f"game.{key}" for key in FIXED_SETTINGS]
+    changes = differences(old, new).items()
+    return [text for path, text in changes if path in fixed or path.startswith("network.")]
+
+
+def _where_is(key: str) -> str:
+    paths = [f"{name}.{each}" for name, kind in SECTIONS.items() for each in kind.__annotations__]
+    if homes := [path for path in paths if path.endswith(f".{key}")]:
+        return f"Did you mean {' or '.join(homes)}?"
+    return f"The sections are {', '.join(SECTIONS)}."

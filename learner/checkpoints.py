@@ -1,0 +1,54 @@
+"""What the learner needs to go on where it stopped, apart from the games."""
+
+import logging
+from dataclasses import asdict, dataclass
+
+import jax
+
+from infra.envelope import seal_arrays, unseal_arrays
+from infra.errors import DamagedError
+from infra.run import Run
+from learner.training import TrainingState
+
+FOLDER = "checkpoints"
+KIND = "checkpoint"
+KEPT = 2
+
+logger = logging.getLogger(__name__)
+
+
+@dataclass
+class Progress:
+    steps: int = 0
+    samples: int = 0
+    published_at: int = 0  # the step of the newest candidate
+    owed: float = 0.0  # samples that self-play has paid for and training has not yet drawn
+    credited: int = 0  # the positions that `owed` takes account of
+
+
+def save(run: Run, state: TrainingState, progress: Progress, optimiser: str) -> None:
+    arrays = {jax.tree_util.keystr(path): leaf for path, leaf in jax.tree.leaves_with_path(state)}
+    data = seal_arrays(KIND, arrays, {"progress": asdict(progress), "optimiser": optimiser})
+    # If the name is taken, this very step has been saved before.
+    run.store.create(f"{FOLDER}/{progress.steps:012d}.safetensors", data)
+    for name in run.store.names(FOLDER)[:-KEPT]:
+        run.store.delete(name)
+
+
+def load(run: Run, blank: TrainingState, optimiser: str) -> tuple[TrainingState, Progress] | None:
+    """Fill `blank` from the newest sound checkpoint. Another kind of optimiser starts afresh."""
+    for name in reversed(run.store.names(FOLDER)):
+        try:
+            arrays, facts = unseal_arrays(
+                KIND, run.store.read(name) or b"", f"{run.location}/{name}"
+            )
+        except DamagedError as error:
+            logger.warning("Passing over a checkpoint: %s", error)
+            continue
+        wanted = blank if facts["optimiser"] == optimiser else blank._replace(optimiser=None)
+        paths, structure = jax.tree.flatten_with_path(wanted)
+        state = jax.tree.unflatten(structure, [arrays[jax.tree_util.keystr(p)] for p, _ in paths])
+        if state.optimiser is None:
+            state = state._replace(optimiser=blank.optimiser)
+        return jax.device_put(state), Progress(**facts["progress"])
+    return None

@@ -1,0 +1,47 @@
+"""How far a network's predictions are from a batch's targets."""
+
+import jax.numpy as jnp
+import optax
+from jaxtyping import Array, Float
+
+from board.game import Game
+from learner.settings import LearnerSettings
+from learner.window import Batch
+from nets.prediction import Prediction, squashed_score
+
+Losses = dict[str, Float[Array, ""]]
+
+
+def symmetric(game: Game, batch: Batch) -> tuple[Float[Array, "batch height width planes"], Batch]:
+    """Build the planes, and apply each sample's symmetry to them and to its targets."""
+    points = jnp.asarray(game.symmetries.points)[batch.symmetry]
+    actions = jnp.asarray(game.symmetries.actions)[batch.symmetry]
+    rows = jnp.arange(len(points))[:, None]
+    planes = game.planes(batch.packed)
+    planes = planes.reshape(*points.shape, -1)[rows, points].reshape(planes.shape)
+    policy, ownership = jnp.asarray(batch.policy), jnp.asarray(batch.ownership)
+    return planes, batch._replace(policy=policy[rows, actions], ownership=ownership[rows, points])
+
+
+def losses(game: Game, settings: LearnerSettings, prediction: Prediction, batch: Batch) -> Losses:
+    """Return each loss, and their weighted sum as "total"."""
+    target = batch.outcome + settings.search_value_share * (batch.later_value - batch.outcome)
+    if settings.value_loss == "squared":
+        value = jnp.square(jnp.tanh(prediction.value) - target)
+    else:
+        value = _cross_entropy(prediction.value, target)
+    policy = optax.softmax_cross_entropy(prediction.policy_logits, batch.policy)
+    terms = {"policy": (1.0, policy), "value": (settings.value_weight, value)}
+    if prediction.score is not None:
+        score = _cross_entropy(prediction.score, squashed_score(batch.score, game.shape))
+        terms["score"] = settings.score_weight, batch.scored * score
+    if prediction.ownership is not None:
+        ownership = _cross_entropy(prediction.ownership, batch.ownership).mean(axis=1)
+        terms["ownership"] = settings.ownership_weight, batch.scored * ownership
+    means = {name: term.mean() for name, (_, term) in terms.items()}
+    return means | {"total": sum(weight * means[name] for name, (weight, _) in terms.items())}
+
+
+def _cross_entropy(output: Array, target: Array) -> Array:
+    """Treat tanh(output) and the target, both from -1 to 1, as chances of 1 against -1."""
+    return jnp.asarray(optax.sigmoid_binary_cross_entropy(2 * output, (target + 1) / 2))

@@ -1,0 +1,57 @@
+"""The `[learner]` section of a recipe."""
+
+from dataclasses import dataclass
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+Weight = Annotated[float, Field(ge=0, le=1000)]
+Count = Annotated[int, Field(ge=1, le=10**12)]
+
+
+@dataclass(frozen=True)
+class LearnerSettings:
+    optimiser: Literal["muon", "adam", "sgd"] = "muon"
+    """Muon trains the convolutions and leaves the rest to Adam. AlphaGo Zero: SGD."""
+    learning_rate: Annotated[float, Field(gt=0, le=1e30)] = 0.003
+    """AlphaGo Zero: 0.01."""
+    drop_steps: tuple[Count, ...] = ()
+    """At each, the learning rate falls to a tenth. AlphaGo Zero: 400,000 and 600,000."""
+    warmup_steps: Annotated[int, Field(ge=0, le=10**9)] = 20
+    """The learning rate rises from zero over these first steps."""
+    momentum: Annotated[float, Field(ge=0, lt=1)] = 0.9
+    """AlphaGo Zero: 0.9."""
+    weight_decay: Annotated[float, Field(ge=0, le=1)] = 0.01
+    """Each step takes off this times the learning rate. For SGD, twice the L2 weight."""
+    batch_size: Annotated[int, Field(ge=1, le=65_536)] = 128
+    """AlphaGo Zero: 2,048."""
+    samples_per_position: Annotated[float, Field(ge=0.01, le=1000)] = 3.0
+    """Ties training to self-play. The learner waits for games, or slows the actors, to keep it."""
+    backlog_steps: Count = 1000
+    """The actors are held back while the learner is more steps behind than this."""
+    first_positions: Count = 2000
+    """Training starts when this many have been played."""
+    window_games: Count = 100_000
+    """Training draws on at most this many of the newest games. AlphaGo Zero: 500,000."""
+    window_start: Annotated[int, Field(ge=0, le=10**12)] = 10_000
+    """Beyond this many positions the window grows more slowly than the run. 0: no such limit."""
+    held_out_share: Annotated[float, Field(ge=0, le=0.5)] = 0.02
+    """The share of games that are never trained on, to measure the losses fairly."""
+    value_loss: Literal["cross_entropy", "squared"] = "cross_entropy"
+    """AlphaGo Zero: squared."""
+    value_weight: Weight = 1.0
+    """Weights are relative to the policy loss. AlphaGo Zero: 1."""
+    score_weight: Weight = 0.5
+    """Counts if the network has a score head."""
+    ownership_weight: Weight = 3.0
+    """Counts if the network has an ownership head."""
+    search_value_share: Annotated[float, Field(ge=0, le=1)] = 0.0
+    """The share of the value target that is later root values, not the result. AlphaGo Zero: 0."""
+    average_steps: Count = 1
+    """Candidates are a moving average of the weights over about this many steps."""
+    publish_steps: Count = 100
+    """Steps between candidates. AlphaGo Zero: 1,000."""
+    publish_growth: Annotated[float, Field(ge=0, le=1)] = 0.02
+    """Or this share of all steps so far, if that is more."""
+    false_resignations: Annotated[float, Field(ge=0, le=0.5)] = 0.05
+    """The share of resignations that may be of games not lost. AlphaGo Zero: 0.05."""

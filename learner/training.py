@@ -1,0 +1,99 @@
+"""The optimiser, and one step of training."""
+
+from typing import Any, NamedTuple
+
+import jax
+import jax.numpy as jnp
+import optax
+from jaxtyping import Array, Float
+
+from board.game import Game
+from learner.losses import Losses, losses, symmetric
+from learner.settings import LearnerSettings
+from learner.window import Batch
+from nets.resnet import ResNet, Weights, predict
+
+ADAM_SECOND_MOMENT = 0.99
+MUON_UPDATE_SIZE = 0.2  # Adam's usual root mean square, so that one learning rate suits both
+YOUNG_AVERAGE_SHARE = 0.1  # early in a run, the average spans at most this share of the steps
+
+
+class TrainingState(NamedTuple):
+    weights: Weights
+    average: Weights  # what is published
+    optimiser: Any
+
+
+class Trainer:
+    def __init__(self, game: Game, network: ResNet, settings: LearnerSettings) -> None:
+        self.settings = settings
+        self._game, self._network, self._optimiser = game, network, _optimiser(settings)
+        self._step = jax.jit(self._update, donate_argnums=0)
+        self.measure = jax.jit(self._measure)
+
+    def begin(self, weights: Weights) -> TrainingState:
+        def state_of(weights: Weights) -> TrainingState:
+            copies = jax.tree.map(jnp.copy, (weights, weights))
+            return TrainingState(*copies, self._optimiser.init(weights["params"]))
+
+        return TrainingState(*jax.jit(state_of)(weights))
+
+    def step(self, state: TrainingState, batch: Batch, done: int) -> tuple[TrainingState, Losses]:
+        """Take the step that follows `done` others. This uses `state` up."""
+        span = min(self.settings.average_steps, 1 + YOUNG_AVERAGE_SHARE * done)
+        state, measured = self._step(state, batch, learning_rate(self.settings, done), 1 / span)
+        return state, measured
+
+    def _update(
+        self, state: TrainingState, batch: Batch, rate: Float[Array, ""], newest_share: Array
+    ) -> tuple[TrainingState, Losses]:
+        planes, batch = symmetric(self._game, batch)
+
+        def total_loss(params: Any) -> tuple[Array, tuple[Losses, Any]]:
+            weights = state.weights | {"params": params}
+            prediction, statistics = self._network.apply(
+                weights, planes, training=True, mutable=["batch_stats"]
+            )
+            measured = losses(self._game, self.settings, prediction, batch)
+            return measured["total"], (measured, statistics)
+
+        params = state.weights["params"]
+        gradient, (measured, statistics) = jax.grad(total_loss, has_aux=True)(params)
+        updates, optimiser = self._optimiser.update(gradient, state.optimiser, params)
+        params = optax.apply_updates(params, optax.tree.scale(rate, updates))
+        weights = {"params": params, **statistics}
+        average: Any = optax.incremental_update(weights, state.average, newest_share)
+        return TrainingState(weights, average, optimiser), measured
+
+    def _measure(self, weights: Weights, batch: Batch) -> Losses:
+        planes, batch = symmetric(self._game, batch)
+        return losses(self._game, self.settings, predict(self._network, weights, planes), batch)
+
+
+def learning_rate(settings: LearnerSettings, done: int) -> float:
+    warmth = min(1.0, (done + 1) / (settings.warmup_steps + 1))
+    return settings.learning_rate * warmth / 10.0 ** sum(done >= s for s in settings.drop_steps)
+
+
+def _optimiser(settings: LearnerSettings) -> optax.GradientTransformation:
+    """Build it with a learning rate of 1: the real one scales each step's update."""
+    decay, momentum = settings.weight_decay, settings.momentum
+    if settings.optimiser == "sgd":
+        return optax.chain(optax.add_decayed_weights(decay), optax.sgd(1.0, momentum))
+    if settings.optimiser == "adam":
+        return optax.adamw(1.0, momentum, ADAM_SECOND_MOMENT, weight_decay=decay)
+
+    def as_matrix(kernel: Array) -> optax.contrib.MuonDimensionNumbers | None:
+        is_wide_convolution = kernel.ndim == 4 and kernel.shape[0] > 1
+        return optax.contrib.MuonDimensionNumbers((0, 1, 2), 3) if is_wide_convolution else None
+
+    return optax.contrib.muon(
+        1.0,
+        beta=momentum,
+        weight_decay=decay,
+        adam_b1=momentum,
+        adam_b2=ADAM_SECOND_MOMENT,
+        adam_weight_decay=decay,
+        consistent_rms=MUON_UPDATE_SIZE,
+        muon_weight_dimension_numbers=lambda params: jax.tree.map(as_matrix, params),
+    )

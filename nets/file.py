@@ -1,0 +1,51 @@
+"""The network file: weights, and the recipe that says how to use them. This needs no JAX."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from infra.envelope import seal_arrays, unseal_arrays
+from infra.errors import UserError
+from infra.run import Run
+
+KIND = "network"
+
+
+@dataclass(frozen=True)
+class NetworkFile:
+    weights: dict[str, Any]
+    sections: dict[str, dict[str, Any]]  # the recipe, with the game and the architecture
+    steps: int
+
+    def to_bytes(self) -> bytes:
+        facts = {"recipe": self.sections, "steps": self.steps}
+        return seal_arrays(KIND, dict(_flattened(self.weights)), facts)
+
+    @staticmethod
+    def from_bytes(data: bytes, name: str) -> "NetworkFile":
+        arrays, facts = unseal_arrays(KIND, data, name)
+        weights: dict[str, Any] = {}
+        for path, array in arrays.items():
+            *modules, leaf = path.split("/")
+            level = weights
+            for module in modules:
+                level = level.setdefault(module, {})
+            level[leaf] = array
+        return NetworkFile(weights, facts["recipe"], facts["steps"])
+
+    @staticmethod
+    def of_run(run: Run, number: int) -> "NetworkFile":
+        name = run.network_name(number)
+        if (data := run.store.read(name)) is None:
+            newest = run.newest_network()
+            hint = f"Its newest is {newest}." if newest >= 0 else "Train it for a moment first."
+            raise UserError(f"{run.location} has no network {number}. {hint}")
+        return NetworkFile.from_bytes(data, f"{run.location}/{name}")
+
+
+def _flattened(tree: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    for name, branch in tree.items():
+        if isinstance(branch, Mapping):
+            yield from _flattened(branch, f"{prefix}{name}/")
+        else:
+            yield prefix + name, branch
