@@ -13,6 +13,7 @@ import pgx.go
 from jax import Array, lax
 
 from benchmarks.timing import Workload
+from board.game import State
 from board.go.game import Go
 from board.go.settings import GoSettings
 
@@ -43,16 +44,18 @@ def kosumi_board(size: int, batch: int) -> Workload:
     game = Go(GoSettings(size=size, planes="agz"))
     fresh = game.start([game.new_setup()] * batch)
 
+    def planes_of(state: State) -> Array:
+        return game.planes(game.pack(state.position))
+
     def step(carry: Any, draw: Array) -> Any:
         state, _, points = carry
         state = game.play(state, random_legal(game.legal(state), draw))
         points += game.result(state.position).outcome
         state = game.restart(game.is_over(state.position), fresh, state)
         # The planes are carried, as pgx's are, so that the compiler cannot leave them out.
-        return state, game.planes(game.pack(state.position)), points
+        return state, planes_of(state), points
 
-    planes = game.planes(game.pack(fresh.position))
-    return _workload(step, (fresh, planes, jnp.zeros(batch)), size, batch)
+    return _workload(step, (fresh, planes_of(fresh), jnp.zeros(batch)), size, batch)
 
 
 def restart_ended(state: Any, fresh: Any) -> Any:

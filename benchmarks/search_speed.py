@@ -19,6 +19,7 @@ from jax import Array, lax
 
 from benchmarks.board_speed import random_legal, restart_ended
 from benchmarks.timing import Workload
+from board.fusion import materialise
 from board.game import State, select
 from board.go.game import Go
 from board.go.settings import GoSettings
@@ -50,8 +51,8 @@ def small_network() -> Network:
 
 
 def free_network(planes: Array) -> tuple[Array, Array]:
-    """Cost next to nothing, but read every plane, and give trees an uneven shape."""
-    points = planes.sum(axis=3).reshape(len(planes), -1)
+    """Cost next to nothing, but make the planes be built, and give trees an uneven shape."""
+    points = materialise(planes)[..., 0].reshape(len(planes), -1)
     logits = jnp.pad(points, ((0, 0), (0, 1))) + jnp.sin(jnp.arange(SIZE * SIZE + 1))
     return logits, jnp.sin(points.sum(axis=1)) / 2
 
@@ -92,7 +93,7 @@ def kosumi_search(network: Network, simulations: int, batch: int) -> Workload:
     def run(carry: Any) -> tuple[Any, Array]:
         played, moves = lanes.play_moves(
             search,
-            lambda position: network(game.planes(game.pack(position))),
+            network,
             carry[0],
             games,
             lanes.NEVER_RESIGN,

@@ -7,7 +7,7 @@ import jax
 import jax.numpy as jnp
 from jaxtyping import Array, Int
 
-from board.game import Position, State
+from board.game import State
 from board.games import GameSettings, game_for
 from infra.sections import Sections, read_section
 from nets.resnet import Weights, network_for, predict
@@ -37,8 +37,8 @@ class Engine:
         self.search = Search(self.game, settings)
 
     def evaluator(self, weights: Weights) -> Evaluate:
-        def evaluate(position: Position) -> tuple[Array, Array]:
-            prediction = predict(self.network, weights, self.game.planes(self.game.pack(position)))
+        def evaluate(planes: Array) -> tuple[Array, Array]:
+            prediction = predict(self.network, weights, planes)
             return prediction.policy_logits, prediction.utility(self.search.settings.score_weight)
 
         return evaluate

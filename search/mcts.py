@@ -4,8 +4,13 @@ A simulation descends to a move not yet tried, evaluates the position there, and
 up. Lanes move in step, so a descent takes as long as the deepest lane's, and must be cheap: each
 node already knows the move that it will try next. That move is chosen during the backup, the only
 time a node's statistics change, where the paths of all lanes are packed into full batches.
+
+A few leaves in a hundred end the game and need no network. So that these leave no empty seats,
+the network's batch is a little smaller than the number of lanes. When too many lanes want a seat,
+those furthest ahead wait a round. That changes no lane's result.
 """
 
+import math
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -14,7 +19,7 @@ import jax.numpy as jnp
 from jax import lax
 from jaxtyping import Array, Bool, Float, Int, PRNGKeyArray
 
-from board.fusion import materialise
+from board.fusion import in_any, materialise
 from board.game import Game, Position, State, select, sign_of
 from nets.prediction import squashed_score
 from search import tree as trees
@@ -25,9 +30,10 @@ from search.settings import SearchSettings
 from search.tree import BARRED, UNEXPANDED, Tree
 
 LOGIT_LIMIT = 1e4
+SIMULATIONS_PER_SPARE_ROUND = 12
 
-Evaluate = Callable[[Position], tuple[Float[Array, "batch actions"], Float[Array, " batch"]]]
-"""Gives move logits and a value, from the view of the player to move."""
+Evaluate = Callable[[Array], tuple[Float[Array, "batch actions"], Float[Array, " batch"]]]
+"""Maps planes to move logits and a value, from the view of the player to move."""
 
 
 class Paths(NamedTuple):
@@ -43,7 +49,7 @@ class Search:
         self.kept_nodes = settings.simulations if settings.reuse_subtree else 1
 
     def new_tree(self, state: State) -> Tree:
-        capacity = self.kept_nodes + self.settings.simulations
+        capacity = self.kept_nodes + self.settings.simulations + 1  # a slot is always free
         return trees.empty_tree(state.position, self.game.shape.actions, capacity)
 
     def advance(self, tree: Tree, action: Int[Array, " batch"]) -> Tree:
@@ -60,11 +66,7 @@ class Search:
         key: PRNGKeyArray | None = None,
         move: Int[Array, " batch"] | int = 0,
     ) -> tuple[Decision, Tree]:
-        """Search from `state`. With a `key` it explores, as in self-play; without, it plays best.
-
-        An empty tree needs one more evaluation, of its root. If other lanes have kept a subtree,
-        that takes the place of a simulation, so that the batch does not wait for it.
-        """
+        """Search from `state`: exploring, as in self-play, if there is a `key`."""
         legal = self.game.legal(state)
         allowed = legal & self.game.worth_searching(state.position)
         allowed = materialise(jnp.where(allowed.any(axis=1, keepdims=True), allowed, legal))
@@ -80,64 +82,90 @@ class Search:
             )
             return Root(node, new_visits, noise)
 
-        def simulate(_: Array, carry: tuple[Tree, Array]) -> tuple[Tree, Array]:
-            tree, new_visits = carry
+        def simulate(carry: tuple[Tree, Array, Array]) -> tuple[Tree, Array, Array]:
+            tree, new_visits, remaining = carry
             first = self.rule.at_root(root_of(tree, new_visits))
-            new_visits += jax.nn.one_hot(first, allowed.shape[1]) * (tree.size > 0)[:, None]
             tree = tree._replace(next_action=tree.next_action.at[tree.lanes, tree.root].set(first))
             paths = _descend(tree)
-            tree, value = self._expand(evaluate, state.position, tree, paths)
-            return self._back_up(tree, paths, value), new_visits
+            tree, value, served = self._expand(evaluate, state.position, tree, paths, remaining)
+            paths = paths._replace(length=paths.length * served)
+            new_visits += jax.nn.one_hot(first, allowed.shape[1]) * (paths.length > 0)[:, None]
+            return self._back_up(tree, paths, value), new_visits, remaining - served
 
-        rounds = self.settings.simulations + (tree.size == 0).all()
-        tree, new_visits = lax.fori_loop(0, rounds, simulate, (tree, jnp.zeros(allowed.shape)))
+        # An empty tree needs one evaluation more, of its root.
+        start = tree, jnp.zeros(allowed.shape), self.settings.simulations + (tree.size == 0)
+        tree, new_visits, _ = lax.while_loop(lambda carry: carry[-1].any(), simulate, start)
         return self.rule.decide(root_of(tree, new_visits), move_key, jnp.asarray(move)), tree
 
     def _expand(
-        self, evaluate: Evaluate, root: Position, tree: Tree, paths: Paths
-    ) -> tuple[Tree, Float[Array, " batch"]]:
-        """Add the position at the end of each path, and return its value to its player."""
+        self,
+        evaluate: Evaluate,
+        root: Position,
+        tree: Tree,
+        paths: Paths,
+        remaining: Int[Array, " batch"],
+    ) -> tuple[Tree, Float[Array, " batch"], Bool[Array, " batch"]]:
+        """Add the position at the end of each path. Return its value, and the lanes served."""
         game, is_root = self.game, paths.length == 0
         parent = paths.slots[jnp.maximum(paths.length - 1, 0), tree.lanes]
         action = materialise(tree.next_action[tree.lanes, parent])
-        leaf = materialise(
-            select(is_root, root, game.step(trees.position_at(tree, parent), action))
-        )
+        leaf = game.step(trees.position_at(tree, parent), action)
+        leaf = materialise(select(is_root, root, leaf))
 
-        logits, value = evaluate(leaf)
+        ended = game.is_over(leaf) & ~is_root
+        logits, value, seated = self._evaluate_neediest(evaluate, leaf, remaining * ~ended)
         log_prior = _log_prior(jnp.nan_to_num(logits), game.worth_searching(leaf))
-        value = jnp.clip(jnp.nan_to_num(value), -1, 1)
-        over, result = game.is_over(leaf), game.result(leaf)
+        result = game.result(leaf)
         margin = squashed_score(result.score, game.shape)
         exact = result.outcome + self.settings.score_weight * (margin - result.outcome)
-        value = jnp.where(over, exact * sign_of(game.to_play(leaf)), value)
-        adding = is_root | ~over
-        return trees.add_leaves(tree, adding, parent, action, leaf, log_prior, value), value
+        value = jnp.clip(jnp.nan_to_num(value), -1, 1)
+        value = jnp.where(ended, exact * sign_of(game.to_play(leaf)), value)
+        tree = trees.add_leaves(tree, seated, parent, action, leaf, log_prior, value)
+        return tree, value, seated | (ended & (remaining > 0))
+
+    def _evaluate_neediest(
+        self, evaluate: Evaluate, leaf: Position, need: Int[Array, " batch"]
+    ) -> tuple[Float[Array, "batch actions"], Float[Array, " batch"], Bool[Array, " batch"]]:
+        """Seat the lanes with the most need in the network's batch, and say which they were."""
+        simulations = self.settings.simulations
+        evaluations = simulations + (not self.settings.reuse_subtree)  # in a lane, as a rule
+        rounds = simulations + max(1, simulations // SIMULATIONS_PER_SPARE_ROUND)
+        seats = math.ceil(len(need) * evaluations / rounds)
+        _, lanes = lax.top_k(need.astype(jnp.float32), seats)
+        packed = materialise(jax.tree.map(lambda part: part[lanes], self.game.pack(leaf)))
+        logits, value = evaluate(self.game.planes(packed))
+        seat = jnp.full(len(need), -1).at[lanes].set(jnp.arange(seats))
+        return logits[seat], value[seat], (seat >= 0) & (need > 0)
 
     def _back_up(self, tree: Tree, paths: Paths, leaf_value: Float[Array, " batch"]) -> Tree:
-        """Lay all paths end to end, and update their nodes a batch at a time."""
-        batch = len(paths.length)
-        ends = jnp.cumsum(paths.length)
+        """Count the visit at each root, then lay the rest of all paths end to end."""
+        batch, below = len(paths.length), jnp.maximum(paths.length - 1, 0)
+        ends = jnp.cumsum(below)
 
-        def update(turn: Array, carry: tuple[Array, Array, Array]) -> tuple[Array, Array, Array]:
-            visits, value_sum, next_action = carry
+        def visit(tree: Tree, lane: Array, slot: Array, height: Array) -> Tree:
+            """The leaf's parent has height 1. A `lane` out of range is skipped."""
+            value = jnp.where(height % 2 == 1, -1, 1) * leaf_value[lane]
+            edge = lane, slot, tree.next_action[lane, slot]
+            edge, value = materialise((edge, value))
+            return tree._replace(
+                visits=tree.visits.at[edge].add(1, mode="drop"),
+                value_sum=tree.value_sum.at[edge].add(value, mode="drop"),
+            )
+
+        def update(turn: Array, tree: Tree) -> Tree:
             items = turn * batch + jnp.arange(batch)
             lane = jnp.searchsorted(ends, items, side="right", method="compare_all")
-            height = ends[lane] - items  # 1 for the leaf's parent
-            slot = paths.slots[paths.length[lane] - height, lane]
-            value = jnp.where(height % 2 == 1, -1, 1) * leaf_value[lane]
-            # Past the last path, `lane` is out of range, and what is written there is dropped.
-            lane, slot, action, value = materialise((lane, slot, next_action[lane, slot], value))
-            visits = visits.at[lane, slot, action].add(1, mode="drop")
-            value_sum = value_sum.at[lane, slot, action].add(value, mode="drop")
-            node = trees.node_at(tree._replace(visits=visits, value_sum=value_sum), lane, slot)
-            chosen = self.rule.below_root(node)
-            return visits, value_sum, next_action.at[lane, slot].set(chosen, mode="drop")
+            height = ends[lane] - items
+            lane, slot = materialise((lane, paths.slots[paths.length[lane] - height, lane]))
+            tree = visit(tree, lane, slot, height)
+            chosen = self.rule.below_root(trees.node_at(tree, lane, slot))
+            return tree._replace(
+                next_action=tree.next_action.at[lane, slot].set(chosen, mode="drop")
+            )
 
-        turns = (ends[-1] + batch - 1) // batch
-        start = tree.visits, tree.value_sum, tree.next_action
-        visits, value_sum, next_action = lax.fori_loop(0, turns, update, start)
-        return tree._replace(visits=visits, value_sum=value_sum, next_action=next_action)
+        tree = visit(tree, jnp.where(paths.length > 0, tree.lanes, batch), tree.root, paths.length)
+        updated: Tree = lax.fori_loop(0, (ends[-1] + batch - 1) // batch, update, tree)
+        return updated
 
 
 def _descend(tree: Tree) -> Paths:
@@ -152,7 +180,7 @@ def _descend(tree: Tree) -> Paths:
 
     paths = Paths(jnp.broadcast_to(tree.root, tree.order.T.shape), jnp.zeros_like(tree.size))
     start = paths, jnp.int32(0), tree.root, tree.size > 0
-    return lax.while_loop(lambda carry: carry[-1].any(), go_down, start)[0]
+    return lax.while_loop(lambda carry: in_any(carry[-1]), go_down, start)[0]
 
 
 def _log_prior(

@@ -23,6 +23,7 @@ from operator import or_
 from typing import NamedTuple
 
 import jax.numpy as jnp
+import numpy as np
 from jaxtyping import Array, Float, UInt16
 
 from board.fusion import materialise
@@ -32,6 +33,7 @@ from board.go.rules import Position
 PLANES = {"agz": 17, "rich": 16}
 PAST_BOARDS = 8
 KOMI_SCALE = 15.0
+UNUSED_BIT = 16
 
 
 class Packed(NamedTuple):
@@ -41,7 +43,7 @@ class Packed(NamedTuple):
 
 def _packed(marks: list[Array], numbers: list[Array]) -> Packed:
     bits = reduce(or_, [mark.astype(jnp.uint16) << bit for bit, mark in enumerate(marks)])
-    # The barriers keep the transposition a pass of its own, between two that are vectorised.
+    # Keep the transposition a pass of its own, between two that are vectorised.
     bits = materialise(jnp.moveaxis(materialise(bits), -1, 0))
     return Packed(bits, jnp.stack(numbers, axis=1, dtype=jnp.float32))
 
@@ -70,8 +72,12 @@ def pack_rich(position: Position) -> Packed:
 
 
 def unpack(packed: Packed, planes: int) -> Float[Array, "batch size size planes"]:
+    batch, size, _ = packed.bits.shape
     marks = planes - packed.numbers.shape[1]
-    masks = jnp.array([1 << bit for bit in range(marks)] + [0] * (planes - marks), jnp.int32)
-    constants = materialise(jnp.pad(packed.numbers, ((0, 0), (marks, 0))))
-    marked = jnp.minimum(packed.bits[..., None].astype(jnp.int32) & masks, 1)
-    return marked.astype(jnp.float32) + constants[:, None, None]
+    shifts = np.where(np.arange(planes) < marks, np.arange(planes), UNUSED_BIT)
+    constants = jnp.pad(packed.numbers, ((0, 0), (marks, 0)))
+    # A whole row of points at a time, because one point's planes are too few to vectorise well.
+    bits = jnp.broadcast_to(packed.bits[..., None], (batch, size, size, planes))
+    bits, constants = materialise((bits, jnp.tile(constants, size)))
+    marked = (bits.reshape(batch, size, -1).astype(jnp.int32) >> np.tile(shifts, size)) & 1
+    return (marked + constants[:, None]).reshape(bits.shape)
