@@ -1,14 +1,10 @@
 """Steering how XLA fuses operations into loops, where a CPU is sensitive to it."""
 
-import math
 from typing import TypeVar
 
 import jax
 from jax import lax
 from jax.experimental.xla_metadata import set_xla_metadata
-from jaxtyping import Array, Bool
-
-LONGEST_SINGLE_PASS = 32
 
 Arrays = TypeVar("Arrays")
 
@@ -26,8 +22,3 @@ def _opaque_call(arrays: Arrays) -> Arrays:
     # The CPU compiler drops optimization barriers before it fuses, but it does not fuse into calls.
     with set_xla_metadata(inlineable="false"):
         return jax.jit(lambda same: same)(arrays)
-
-
-def in_any(lanes: Bool[Array, " batch"]) -> Bool[Array, ""]:
-    """Return `lanes.any()`, for a loop's condition. XLA reduces a longer axis in three passes."""
-    return lanes.reshape(-1, math.gcd(len(lanes), LONGEST_SINGLE_PASS)).any()

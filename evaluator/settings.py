@@ -19,7 +19,7 @@ class EvaluatorSettings:
     stronger_elo: Annotated[float, Field(ge=1, le=1000)] = 70.0
     """Sequential: one this far above is clearly stronger."""
     error_rate: Annotated[float, Field(gt=0, lt=0.5)] = 0.05
-    """Sequential: the most of the weaker that pass, and of the stronger that fail before the cap."""
+    """Sequential: at most this share of the weaker pass, or of the stronger fail early."""
     simulations: Annotated[int, Field(ge=1, le=100_000)] = 8
     """For each move of a match. AlphaGo Zero: 1,600."""
     opening_moves: Annotated[int, Field(ge=1, le=1000)] = 4

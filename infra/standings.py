@@ -35,7 +35,7 @@ class Match:
 
     def __str__(self) -> str:
         score = f"{self.points:g} of {self.games} against network {self.opponent}"
-        return f"network {self.network} {self.verdict or 'playing'}: {score if self.games else 'no games'}"
+        return f"network {self.network} {self.verdict}: {score if self.games else 'no games'}"
 
     def payload(self) -> bytes:
         return _ADAPTER.dump_json(self)

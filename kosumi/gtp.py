@@ -141,7 +141,7 @@ class Gtp:
         return state
 
     def _turn_of(self, player: int, state: State) -> State:
-        """GTP lets a colour move twice running. The other then misses a turn, but has not passed."""
+        """In GTP a colour may move twice running. The other misses a turn, but has not passed."""
         if self._game.to_play(state.position)[0] == player:
             return state
         skipped = self._after(state, self._pass)

@@ -1,4 +1,4 @@
-"""What `kosumi train` shows while it runs: a live panel on a terminal, and plain lines elsewhere."""
+"""What `kosumi train` shows as it runs: a live panel on a terminal, or else plain lines."""
 
 import time
 from typing import Any
@@ -56,7 +56,7 @@ class Progress:
         if self._console.is_interactive:
             limit = f" of {_clock(self._seconds).strip()}" if self._seconds else ""
             rows = {
-                "time": f"{_clock(elapsed).strip()}{limit} (Ctrl-C stops; the same command resumes)",
+                "time": f"{_clock(elapsed).strip()}{limit} (Ctrl-C stops and saves)",
                 "self-play": played if learner.get("actors") else f"{played}, compiling",
                 "learner": trained,
                 "evaluator": evaluator_activity(evaluator) if evaluator else "starting",

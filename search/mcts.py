@@ -19,7 +19,7 @@ import jax.numpy as jnp
 from jax import lax
 from jaxtyping import Array, Bool, Float, Int, PRNGKeyArray
 
-from board.fusion import in_any, materialise
+from board.fusion import materialise
 from board.game import Game, Position, State, select, sign_of
 from nets.prediction import squashed_score
 from search import tree as trees
@@ -180,7 +180,7 @@ def _descend(tree: Tree) -> Paths:
 
     paths = Paths(jnp.broadcast_to(tree.root, tree.order.T.shape), jnp.zeros_like(tree.size))
     start = paths, jnp.int32(0), tree.root, tree.size > 0
-    return lax.while_loop(lambda carry: in_any(carry[-1]), go_down, start)[0]
+    return lax.while_loop(lambda carry: carry[-1].any(), go_down, start)[0]
 
 
 def _log_prior(

@@ -16,7 +16,7 @@ import jax.numpy as jnp
 from jax import lax
 from jaxtyping import Array, Bool, Float, Int, Shaped, UInt8
 
-from board.fusion import in_any, materialise
+from board.fusion import materialise
 from board.game import Result, sign_of
 
 EMPTY = 0
@@ -136,7 +136,7 @@ def _recount(chains: Array, liberties: Array, stale: Array, sign: Array) -> Arra
         return liberties, largest(jnp.where(stale_ids < current, stale_ids, 0))
 
     first = largest(stale_ids)
-    return lax.while_loop(lambda carry: in_any(carry[1] > 0), count_one, (liberties, first))[0]
+    return lax.while_loop(lambda carry: carry[1].any(), count_one, (liberties, first))[0]
 
 
 def playable(position: Position) -> Bool[Array, "size size batch"]:
@@ -172,9 +172,9 @@ def result(position: Position) -> Result:
     def spread(carry: tuple[Array, Array]) -> tuple[Array, Array]:
         reach, _ = carry
         wider = jnp.where(empty, reduce(or_, neighbours(reach, 0), reach), reach)
-        return wider, in_any(largest(wider - reach) > 0)
+        return wider, largest(wider - reach).any()
 
-    reach, _ = lax.while_loop(lambda carry: carry[1], spread, (reach, in_any(over)))
+    reach, _ = lax.while_loop(lambda carry: carry[1], spread, (reach, over.any()))
     ownership = (reach == black).astype(jnp.int8) - (reach == white)
     score = jnp.where(over, total(ownership.astype(jnp.int16)) - position.komi, 0.0)
     return Result(jnp.sign(score), score, ownership.reshape(-1, over.shape[0]).T)

@@ -12,7 +12,7 @@ import jax.numpy as jnp
 from jax import lax
 from jaxtyping import Array, Bool, Int, UInt32
 
-from board.fusion import in_any, materialise
+from board.fusion import materialise
 from board.go import rules
 from board.go.rules import Position
 
@@ -80,4 +80,4 @@ def repeating(history: History, position: Position) -> Bool[Array, "size size ba
         return barred, rules.largest(jnp.where(suspects < turn, suspects, rules.NOWHERE))
 
     start = jnp.zeros(position.chains.shape, bool), rules.largest(suspects)
-    return lax.while_loop(lambda carry: in_any(carry[1] != rules.NOWHERE), check_one, start)[0]
+    return lax.while_loop(lambda carry: carry[1].max() != rules.NOWHERE, check_one, start)[0]

@@ -1,0 +1,40 @@
+"""Go positions drawn as text."""
+
+from functools import cache
+
+import jax
+import numpy as np
+
+from board.go.game import Go
+from board.go.notation import action_at
+from board.go.settings import GoSettings
+from board.go.setup import Setup
+
+BLACK, WHITE = 0, 1
+GO5 = Go(GoSettings(size=5))
+jitted = cache(jax.jit)
+
+
+def setup(diagram, to_play=BLACK, komi=0.5, move_limit=100):
+    marks = diagram.split()
+    black, white = (tuple(n for n, mark in enumerate(marks) if mark == side) for side in "XO")
+    return Setup(komi, move_limit, black, white, to_play).text()
+
+
+def position(diagram="", game=GO5, **details):
+    return game.start([setup(diagram, **details)])
+
+
+def play(state, moves, game=GO5):
+    for move in moves.split():
+        assert is_legal(state, move, game), move
+        state = jitted(game.play)(state, np.array([action_at(move, 5)], np.int32))
+    return state
+
+
+def is_legal(state, move, game=GO5):
+    return bool(jitted(game.legal)(state)[0, action_at(move, 5)])
+
+
+def stones(state):
+    return [".XO"[stone] for stone in np.sign(state.position.chains).ravel()]

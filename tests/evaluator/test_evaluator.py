@@ -1,0 +1,64 @@
+import threading
+
+from evaluator import loop
+from evaluator.loop import Evaluator
+from tests import tiny
+
+
+class StopAfter(threading.Event):
+    def __init__(self, checks):
+        super().__init__()
+        self.checks = checks
+
+    def is_set(self):
+        self.checks -= 1
+        return self.checks < 0
+
+
+def test_it_resumes_its_match_and_then_takes_the_newest_candidate(tmp_path):
+    run = tiny.new_run(tmp_path, "evaluator.gate=fixed", "evaluator.winning_share=0.99")
+    tiny.publish(run, 0)
+    first = Evaluator(run)
+    assert first.next_match() is None
+    tiny.publish(run, 1, seed=1)
+    challenge = first.next_match()
+    first.play(challenge, StopAfter(200))
+    saved = run.standings().totals.unfinished
+    assert 0 < saved.games < 40
+
+    tiny.publish(run, 2)
+    tiny.publish(run, 3)
+    tiny.revise(run, "evaluator.games=2")  # the match in hand keeps its own terms
+    second = Evaluator(run)
+    assert second.next_match() == saved
+    second.prepare(saved.revision)
+    second.play(saved, threading.Event())
+    (resumed,) = run.standings().totals.matches
+    assert (resumed.games, resumed.verdict) == (40, "rejected")
+    second.play(challenge, threading.Event())  # the same match again, with no break
+    assert run.standings().totals.matches[-1] == resumed
+
+    following = second.next_match()
+    assert (following.network, following.opponent, following.revision) == (3, 0, 1)
+    run.store.replace(run.network_name(3), b"cut short")
+    second.play(following, threading.Event())
+    assert (second.standings.champion, second.next_match()) == (0, None)
+
+
+def test_with_the_gate_off_candidates_are_promoted_at_once_and_still_rated(tmp_path, monkeypatch):
+    monkeypatch.setattr(loop, "BEAT_SECONDS", 0)
+    run = tiny.new_run(tmp_path, "evaluator.gate=off")
+    evaluator = Evaluator(run)
+    tiny.publish(run, 0)
+    for number in (1, 2):
+        tiny.publish(run, number, seed=1)
+        evaluator.attend(None)
+        assert run.standings().totals.champion == number
+        evaluator.play(evaluator.next_match(), threading.Event())
+    played = [(m.network, m.opponent, m.games, m.verdict) for m in run.standings().totals.matches]
+    assert played == [
+        (1, 0, 0, "promoted"),
+        (1, 0, 4, "rated"),
+        (2, 1, 0, "promoted"),
+        (2, 1, 4, "rated"),
+    ]

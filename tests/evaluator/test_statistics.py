@@ -1,0 +1,75 @@
+import itertools
+import math
+
+import pytest
+
+from benchmarks.gate_accuracy import KINDS, coverage, played_out, promotion_rate
+from evaluator.ratings import fit, rating_opponent
+from evaluator.settings import EvaluatorSettings
+from infra.standings import Match, Standings
+
+SEQUENTIAL, FIXED = EvaluatorSettings(), EvaluatorSettings(gate="fixed")
+CHALLENGE = Match(1, 0, "gate", 0)
+
+
+def match(network, opponent, wins, losses, verdict="promoted"):
+    purpose = "rating" if verdict == "rated" else "gate"
+    return Match(network, opponent, purpose, 0, (losses // 2, 0, 0, 0, wins // 2), verdict)
+
+
+@pytest.mark.parametrize("kind", KINDS.values(), ids=KINDS)
+def test_the_sequential_gate_keeps_its_error_rates(kind):
+    assert promotion_rate(SEQUENTIAL, -35, kind, trials=1000)[0] <= 0.05
+    passed, games = promotion_rate(SEQUENTIAL, 70, kind, trials=1000)
+    assert passed >= 0.95
+    assert games < 150
+
+
+def test_a_candidate_that_ties_every_pair_is_rejected_early():
+    finished = played_out(SEQUENTIAL, CHALLENGE, itertools.repeat(0.5))
+    assert finished.verdict == "rejected"
+    assert finished.games < 100
+
+
+def test_an_undecided_candidate_is_rejected_at_the_cap():
+    finished = played_out(EvaluatorSettings(games=20), CHALLENGE, itertools.cycle([0.5, 0.75]))
+    assert (finished.verdict, finished.games) == ("rejected", 20)
+
+
+@pytest.mark.parametrize(("draws", "verdict"), [(0, "rejected"), (1, "promoted")])
+def test_the_fixed_gate_wants_more_than_220_of_400_and_a_draw_is_half(draws, verdict):
+    scores = itertools.chain([1.0] * 20, [0.75] * draws, itertools.repeat(0.5))
+    finished = played_out(FIXED, CHALLENGE, scores)
+    assert (finished.games, finished.points, finished.verdict) == (400, 220 + draws / 2, verdict)
+
+
+def test_three_wins_in_four_are_191_elo_with_the_binomial_error():
+    anchor, rating = fit([match(1, 0, 3000, 1000)])
+    assert anchor == (0, 0, 0)
+    assert rating.elo == pytest.approx(400 * math.log10(3), abs=0.1)
+    assert rating.error == pytest.approx(1.96 * 173.7 / math.sqrt(4000 * 3 / 16), abs=0.1)
+
+
+def test_clean_sweeps_give_finite_ratings_in_order():
+    ratings = fit([match(n + 1, n, 400, 0) for n in range(30)] + [match(31, 30, 0, 400)])
+    assert all(math.isfinite(elo + error) for _, elo, error in ratings)
+    assert all(500 < b.elo - a.elo < 1500 for a, b in itertools.pairwise(ratings[:-1]))
+    assert ratings[31].elo < ratings[30].elo - 500
+
+
+def test_a_match_against_an_older_champion_deflates_a_lucky_chain():
+    standings = Standings()
+    for network in range(1, 7):
+        standings.record(match(network, network - 1, 24, 16))
+    assert fit(standings.matches)[-1].elo > 400
+    assert rating_opponent(standings) == 2  # the oldest within reach
+    standings.record(match(6, 2, 200, 200, "rated"))
+    assert fit(standings.matches)[-1].elo < 160
+    assert rating_opponent(standings) is None
+
+
+@pytest.mark.parametrize(("gain", "spread"), [(30, 30), (5, 20)])
+def test_intervals_cover_true_strength_with_the_gate_selecting(gain, spread):
+    found = coverage(EvaluatorSettings(games=200), gain, spread, runs=100)
+    assert 0.9 <= found.of_all < 0.995
+    assert found.of_champion >= 0.88

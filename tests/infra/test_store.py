@@ -1,0 +1,93 @@
+import os
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+
+import pytest
+
+from infra.envelope import seal, unseal
+from infra.errors import DamagedError, SupersededError, UserError
+from infra.journal import SUMMARY_PERIOD, Journal, Log
+from infra.store import open_store
+
+
+@pytest.fixture
+def store(tmp_path):
+    return open_store(str(tmp_path / "store"))
+
+
+@dataclass
+class Sum:
+    total: int = 0
+
+    def add(self, payload):
+        self.total += int(payload)
+
+
+def journal_of(store, *numbers):
+    journal = Journal(Log(store, "numbers"), Sum)
+    for number in numbers:
+        journal.append(b"%d" % number)
+    return journal
+
+
+def test_objects_can_be_created_replaced_listed_and_deleted(store):
+    assert (store.read("a/1"), store.exists("a/1"), store.names("a")) == (None, False, [])
+    assert store.create("a/2", b"two")
+    store.replace("a/1", b"old")
+    store.replace("a/1", b"new")
+    assert (store.read("a/1"), store.names("a")) == (b"new", ["a/1", "a/2"])
+    store.delete("a/1")
+    assert store.names("a") == ["a/2"]
+
+
+def test_exactly_one_of_many_writers_creates_an_object(store):
+    with ThreadPoolExecutor(8) as pool:
+        won = list(pool.map(lambda n: store.create("a/1", b"%d" % n), range(32)))
+    assert sum(won) == 1
+    assert store.read("a/1") == b"%d" % won.index(True)
+
+
+def test_a_failed_write_leaves_nothing(store, monkeypatch):
+    def full_disk(descriptor):
+        raise OSError("No space left on device")
+
+    store.create("a/0", b"")
+    monkeypatch.setattr(os, "fsync", full_disk)
+    with pytest.raises(OSError, match="No space"):
+        store.create("a/1", b"data")
+    assert [path.name for path in (store.root / "a").iterdir()] == ["0"]
+
+
+def test_a_bucket_is_not_mistaken_for_a_folder():
+    with pytest.raises(UserError, match="gs://bucket/run"):
+        open_store("gs://bucket/run")
+
+
+def test_a_newer_format_asks_for_an_upgrade_and_is_not_called_damaged():
+    with pytest.raises(UserError, match="Upgrade") as caught:
+        unseal(seal(b"x").replace(b"kosumi 1", b"kosumi 2"), "thing")
+    assert not isinstance(caught.value, DamagedError)
+
+
+def test_a_writer_that_has_fallen_behind_stands_down(store):
+    sleeper = journal_of(store, 1)
+    journal_of(store, 10)
+    with pytest.raises(SupersededError):
+        sleeper.append(b"100")
+    assert journal_of(store).totals.total == 11
+
+
+def test_a_reader_needs_only_the_summary_and_the_tail(store, monkeypatch):
+    journal_of(store, *[1] * (3 * SUMMARY_PERIOD + 2))
+    names, read = [], store.read
+    monkeypatch.setattr(store, "read", lambda name: names.append(name) or read(name))
+    assert journal_of(store).totals.total == 3 * SUMMARY_PERIOD + 2
+    assert len(names) == 3
+
+
+def test_damage_is_named_and_passed_over(store, caplog):
+    journal_of(store, *[1] * SUMMARY_PERIOD)
+    store.replace("summaries/numbers", b"")
+    store.replace("numbers/00000003", seal(b"1")[:-1] + b"9")
+    assert journal_of(store).totals.total == SUMMARY_PERIOD - 1
+    assert "numbers/00000003 is damaged" in caplog.text

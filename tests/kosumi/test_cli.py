@@ -1,0 +1,112 @@
+import json
+from pathlib import Path
+
+import pytest
+from sgfmill import sgf, sgf_moves
+
+from infra.records import move_count, to_shard
+from infra.standings import Match
+from kosumi.hardware import share
+from tests import tiny
+from tests.commands import environment, kosumi
+
+
+@pytest.mark.parametrize("command", ["--help", "status"])
+def test_light_commands_do_not_import_jax(run, command):
+    done = kosumi(command, run.location, env=environment() | {"PYTHONPROFILEIMPORTTIME": "1"})
+    assert done.returncode == 0
+    imported = {line.split("|")[-1].strip() for line in done.stderr.splitlines()}
+    assert "typer" in imported
+    assert "jax" not in imported
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ("train --recipe go8", "no recipe go8"),
+        ("train --set search.simulations=0", "search.simulations"),
+        ("train --minutes 0", "--minutes"),
+        ("train --actors two", "--actors"),
+        ("train --from nobody", "no player nobody"),
+        ("learner run --listen 50051", "HOST:PORT"),
+        ("status nowhere", "no run at nowhere"),
+        ("export nowhere", "--to"),
+        ("gtp", "no player runs/go9"),
+        ("trian", "trian"),
+    ],
+)
+def test_a_mistake_gets_one_line_and_status_2_and_writes_nothing(tmp_path, arguments, cause):
+    done = kosumi(*arguments.split(), cwd=tmp_path)
+    assert (done.returncode, done.stdout, done.stderr.count("\n")) == (2, "", 1)
+    assert cause in done.stderr
+    assert list(tmp_path.iterdir()) == []
+
+
+def test_status_counts_games_and_lists_ratings_oldest_first(run):
+    run.ledger().append(to_shard(records := tiny.games(5)))
+    run.standings().append(Match(2, 0, "gate", 0, (10, 0, 0, 0, 30), "promoted").payload())
+    status = json.loads(kosumi("status", run.location, "--json").stdout)
+    counts = [status[key] for key in ("games", "positions", "steps", "champion")]
+    assert counts == [5, sum(map(move_count, records)), 0, 2]
+    assert status["ratings"][0] == {"network": 0, "elo": 0, "error": 0}
+    assert status["ratings"][1] == pytest.approx({"network": 2, "elo": 188, "error": 87}, abs=1)
+    assert kosumi("status", run.location).stdout.split()[-5:] == [
+        "2",
+        "188",
+        "+/-",
+        "87",
+        "champion",
+    ]
+
+
+def test_exported_games_replay_in_sgfmill_to_their_recorded_results(run, tmp_path):
+    run.ledger().append(to_shard(tiny.games(20)))
+    for _ in range(2):
+        assert kosumi("export", run.location, "--to", tmp_path / "games").returncode == 0
+    paths = sorted((tmp_path / "games").iterdir())
+    assert len(paths) == 20
+    for path in paths:
+        record = sgf.Sgf_game.from_bytes(path.read_bytes())
+        board, moves = sgf_moves.get_setup_and_moves(record)
+        for colour, point in moves:
+            if point:
+                board.play(*point, colour)
+        lead = board.area_score() - record.get_komi()
+        assert record.get_root().get("RE") == f"{'B' if lead > 0 else 'W'}+{abs(lead)}"
+
+    paths[0].write_text("my comments")
+    assert kosumi("export", run.location, "--to", tmp_path / "games").returncode == 2
+    assert paths[0].read_text() == "my comments"
+
+
+def test_an_exported_network_plays_without_its_run(run, tmp_path):
+    tiny.publish(run, 0)
+    assert "newest is 0" in kosumi("export", run.location, "--to", tmp_path, "--network", 3).stderr
+    kosumi("export", run.location, "--to", tmp_path, "--network", "champion")
+    Path(run.location).rename(tmp_path / "gone")
+    commands = "boardsize 5\ngenmove b\nquit\n"
+    done = kosumi("gtp", tmp_path / "network-0.safetensors", "--simulations", 2, input=commands)
+    assert [len(reply) for reply in done.stdout.split()] == [1, 1, 2, 1]
+    assert "?" not in done.stdout
+
+
+def test_the_roles_share_cores_a_gpu_or_a_tpu():
+    assert [share("cpu", cores, None).actors for cores in (1, 2, 4, 16)] == [1, 2, 3, 11]
+    assert share("cpu", 16, 3).actors == 3
+    gpu, tpu = share("gpu", 16, None), share("tpu", 16, None)
+    assert all(
+        each["XLA_PYTHON_CLIENT_PREALLOCATE"] == "false" for each in gpu.environments.values()
+    )
+    on_chip = [role for role, each in tpu.environments.items() if "JAX_PLATFORMS" not in each]
+    assert (on_chip, tpu.actors) == (["actor"], 1)
+
+
+def test_the_public_api_plays_go():
+    import numpy as np
+
+    import kosumi
+
+    game = kosumi.Go(kosumi.GoSettings(size=5))
+    assert isinstance(game, kosumi.Game)
+    state = game.play(game.start([game.new_setup()]), np.array([12], np.int32))
+    assert np.flatnonzero(~game.legal(state)[0]).tolist() == [12]

@@ -1,0 +1,88 @@
+import jax
+import numpy as np
+import pytest
+
+from infra.errors import DivergedError
+from infra.records import move_count
+from learner.loop import Learner
+from learner.settings import LearnerSettings
+from learner.training import learning_rate
+from nets.file import NetworkFile
+from tests import tiny
+
+
+def train_until_starved(learner):
+    for _ in range(1000):
+        if not learner.train():
+            return
+    raise AssertionError("the learner never waited for games")
+
+
+def test_it_trains_as_much_as_games_allow_and_resumes_exactly(tmp_path):
+    run = tiny.new_run(tmp_path, "learner.backlog_steps=50", "learner.learning_rate=0.01")
+    learner = Learner(run)
+    assert not learner.train()
+    assert learner.waiting_for == "100 more positions"
+    assert (run.newest_network(), learner.news().credit > 0) == (0, True)
+
+    records = tiny.games(40)
+    learner.intake.take(records)
+    learner.train()
+    first_loss = learner.losses["total"]
+    assert learner.news().credit == 0  # flooded
+    train_until_starved(learner)
+    assert learner.news().credit > 0
+    steps = 3 * sum(map(move_count, records)) // 32
+    assert (learner.progress.steps, run.newest_network()) == (steps, steps // 20)
+    assert learner.losses["total"] < first_loss - 0.3
+    assert learner.held_out_losses["total"] < first_loss
+
+    learner.save()
+    resumed = Learner(run)
+    assert resumed.progress == learner.progress
+    assert resumed.intake.window.positions == learner.intake.window.positions
+    jax.tree.map(np.testing.assert_array_equal, resumed.state, learner.state)
+    assert all(np.any(leaf) for leaf in jax.tree.leaves(resumed.state.optimiser))
+    assert not resumed.train()
+
+    older, newest = run.store.names("checkpoints")
+    run.store.replace(newest, run.store.read(newest)[:100])
+    assert f"{Learner(run).progress.steps:012d}" in older
+
+
+def test_a_revision_reaches_the_optimiser_and_divergence_publishes_nothing(run):
+    learner = Learner(run)
+    learner.intake.take(tiny.games(40))
+    tiny.revise(run, "learner.optimiser=sgd", "learner.learning_rate=1e20")
+    assert learner.news().revision == 1
+    with pytest.raises(DivergedError, match=r"learner\.learning_rate"):
+        train_until_starved(learner)
+    learner.save()
+    assert (run.newest_network(), run.store.names("checkpoints")) == (0, [])
+
+
+def test_alphago_zeros_kind_of_network_trains_and_publishes_its_statistics(tmp_path):
+    plain = "batch_norm=true", "global_pooling=false", "ownership=false", "score=false"
+    changes = "game.planes=agz", "search.score_weight=0", "learner.value_loss=squared"
+    run = tiny.new_run(
+        tmp_path, *changes, "learner.optimiser=adam", *(f"network.{s}" for s in plain)
+    )
+    learner = Learner(run)
+    learner.intake.take(tiny.games(20))
+    train_until_starved(learner)
+    assert set(learner.losses) == {"policy", "value", "total"}
+    first, later = (NetworkFile.of_run(run, n).weights["batch_stats"]["stem_norm"] for n in (0, 1))
+    assert not first["mean"].any()
+    assert later["mean"].all()
+
+    learner.save()
+    tiny.revise(run, "learner.optimiser=sgd")
+    resumed = Learner(run)
+    jax.tree.map(np.testing.assert_array_equal, resumed.state.weights, learner.state.weights)
+    assert not any(np.any(leaf) for leaf in jax.tree.leaves(resumed.state.optimiser))
+
+
+def test_the_learning_rate_warms_up_and_drops():
+    settings = LearnerSettings(learning_rate=0.01, warmup_steps=9, drop_steps=(400, 600))
+    rates = [learning_rate(settings, step) for step in (0, 9, 399, 400, 600)]
+    assert rates == pytest.approx([0.001, 0.01, 0.01, 0.001, 0.0001])

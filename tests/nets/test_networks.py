@@ -1,0 +1,82 @@
+import jax
+import jax.numpy as jnp
+import numpy as np
+import pytest
+import safetensors.numpy
+
+from board.game import Shape
+from infra.errors import DamagedError
+from kosumi.recipe import completed, read_recipe
+from nets.file import NetworkFile
+from nets.resnet import ResNet, network_for, predict, random_weights
+from nets.settings import NetworkSettings
+from players.engine import Engine
+from tests import tiny
+
+CHESS_LIKE = Shape(8, 8, planes=5, actions_per_point=73, extra_actions=0)
+GO_LIKE = Shape(5, 5, planes=5, actions_per_point=1, extra_actions=1)
+
+
+def random_planes(shape):
+    return np.random.default_rng(0).random((3, *shape[:3]), np.float32)
+
+
+def test_agz19_has_the_published_architecture():
+    weights = Engine(completed(read_recipe("agz19"))).weight_shapes()["params"]
+    kernels = {name: layer["kernel"].shape for name, layer in weights.items() if "kernel" in layer}
+    tower = [kernels.pop(name) for name in list(kernels) if name.startswith("block")]
+    assert tower == [(3, 3, 256, 256)] * 38
+    assert kernels == {
+        "stem": (3, 3, 17, 256),
+        "policy_planes": (1, 1, 256, 2),
+        "policy": (722, 362),
+        "value_plane": (1, 1, 256, 1),
+        "hidden": (361, 256),
+        "value": (256, 1),
+    }
+    assert sum(name.endswith("_norm") for name in weights) == 41
+
+
+@pytest.mark.parametrize("shape", [GO_LIKE, CHESS_LIKE])
+@pytest.mark.parametrize("modern", [False, True])
+def test_heads_fit_the_game_and_are_optional(shape, modern):
+    network = ResNet(NetworkSettings(2, 8, not modern, modern, modern, modern), shape)
+    weights = jax.eval_shape(lambda: random_weights(network, 0))
+    found = jax.eval_shape(lambda weights: predict(network, weights, random_planes(shape)), weights)
+    assert (found.policy_logits.shape, found.value.shape) == ((3, shape.actions), (3,))
+    optional = [head and head.shape for head in (found.score, found.ownership)]
+    assert optional == ([(3,), (3, shape.points)] if modern else [None, None])
+
+
+def test_an_accelerator_computes_in_bfloat16_from_the_same_weights(monkeypatch):
+    exact = network_for(NetworkSettings(2, 8), GO_LIKE)
+    monkeypatch.setattr(jax, "default_backend", lambda: "tpu")
+    fast = network_for(NetworkSettings(2, 8), GO_LIKE)
+    assert (exact.dtype, fast.dtype) == (jnp.float32, jnp.bfloat16)
+    weights, planes = random_weights(exact, 0), random_planes(GO_LIKE)
+    logits = [jax.jit(each.apply)(weights, planes).policy_logits for each in (exact, fast)]
+    assert logits[1].dtype == jnp.float32
+    assert 0 < np.abs(logits[0] - logits[1]).max() < 0.01
+
+
+def test_a_network_file_is_plain_safetensors_and_reads_back_whole():
+    data = tiny.network().to_bytes()
+    assert safetensors.numpy.load(data)["params/stem/kernel"].shape == (3, 3, 16, 8)
+    again = NetworkFile.from_bytes(data, "file")
+    assert again.sections == tiny.sections()
+    jax.tree.map(np.testing.assert_array_equal, again.weights, tiny.network().weights)
+
+
+@pytest.mark.parametrize(
+    "spoil",
+    [
+        lambda data: data[:-10],
+        lambda data: data[:-1] + bytes([data[-1] ^ 1]),
+        lambda data: data.replace(b"7.5", b"6.5"),
+        lambda data: b"",
+        lambda data: safetensors.numpy.save({"other": np.zeros(3)}),
+    ],
+)
+def test_a_damaged_or_foreign_file_is_named(spoil):
+    with pytest.raises(DamagedError, match=r"mine\.safetensors"):
+        NetworkFile.from_bytes(spoil(tiny.network().to_bytes()), "mine.safetensors")

@@ -1,0 +1,41 @@
+import copy
+
+import jax
+import numpy as np
+import pytest
+
+from players.engine import Engine
+from players.pairs import PairPlay
+from tests import tiny
+
+
+@pytest.fixture(scope="module")
+def scores():
+    sections = tiny.sections("game.earliest_pass=0", "game.komi=0.5")
+    pairs = PairPlay(Engine(sections, simulations=1), width=6, opening_moves=2)
+
+    def play(first, second, numbers, seed=0):
+        return [s for s in pairs.scores([first, second], numbers, [seed]) if s is not None]
+
+    return play
+
+
+def test_a_network_ties_every_pair_with_itself(scores):
+    weights = tiny.network().weights
+    assert scores(weights, weights, range(12)) == [0.5] * 12
+
+
+def test_a_network_that_only_passes_loses_with_either_colour(scores):
+    eager, idle = (copy.deepcopy(jax.device_get(tiny.network().weights)) for _ in range(2))
+    eager["params"]["extra_policy"]["bias"] = np.float32([-50])
+    idle["params"]["extra_policy"]["bias"] = np.float32([50])
+    assert scores(eager, idle, range(5)) == [1.0] * 5
+    assert scores(idle, eager, range(5)) == [0.0] * 5
+
+
+def test_a_pair_depends_on_its_number_and_seed_and_not_on_where_the_match_began(scores):
+    players = tiny.network(0).weights, tiny.network(1).weights
+    whole = scores(*players, range(20))
+    assert len(set(whole)) > 1
+    assert scores(*players, range(7, 20)) == whole[7:]
+    assert scores(*players, range(20), seed=1) != whole

@@ -1,0 +1,61 @@
+import jax
+import numpy as np
+
+from board.go.setup import Setup
+from infra.records import read_moves
+from infra.stubs.selfplay_pb2 import ENDING_RESIGNATION
+from learner.replay import Replayed, Replayer
+from players.engine import Engine
+from players.selfplay import SelfPlay
+from tests import tiny
+
+
+def play(selfplay, calls, network=0, resign_below=None):
+    weights = tiny.network(network).weights
+    return [
+        record for _ in range(calls) for record in selfplay.play(weights, network, resign_below)
+    ]
+
+
+def assert_all_valid(records):
+    verdicts = Replayer(tiny.engine().game).replay(records)
+    assert [each.reason for each in verdicts if not isinstance(each, Replayed)] == []
+
+
+def test_games_survive_a_new_champion_and_a_new_recipe(caplog):
+    selfplay = SelfPlay(tiny.engine(), width=8, resigning_share=0, seed=0)
+    tiny.network(1)
+    records = play(selfplay, 1)
+    with jax.log_compiles():
+        records += play(selfplay, 1, network=1)
+    assert "Compiling" not in caplog.text
+
+    changes = "search.rule=puct", "search.simulations=3", "game.komi=-40"
+    selfplay.configure(Engine(tiny.sections(*changes)), width=12, resigning_share=0)
+    records += play(selfplay, 12, network=1)
+    assert_all_valid(records)
+    old = [read_moves(record) for record in records if Setup.parse(record.setup).komi > -20]
+    assert len(old) == 8 < len(records)
+    longest = max(old, key=lambda moves: len(moves.actions))
+    assert longest.networks[[7, 8]].tolist() == [0, 1]
+    assert longest.simulations[[15, 16]].tolist() == [4, 3]
+
+
+def test_only_games_that_may_resign_do():
+    selfplay = SelfPlay(tiny.engine(), width=16, resigning_share=0.7, seed=0)
+    records = play(selfplay, 20, resign_below=-0.001)
+    assert_all_valid(records)
+    resigned = [record for record in records if record.ending == ENDING_RESIGNATION]
+    assert len(resigned) > 20
+    assert 0.1 < np.mean([not record.may_resign for record in records]) < 0.5
+    for record in resigned:
+        moves = read_moves(record)
+        assert record.may_resign
+        assert moves.root_values[-1] <= np.float16(-0.001) <= moves.root_values[:-1].min(initial=0)
+        assert record.outcome == (-1 if len(moves.actions) % 2 else 1)
+
+
+def test_games_differ_from_each_other():
+    records = tiny.games(60)
+    assert len({record.actions for record in records}) == 60
+    assert len({record.setup for record in records}) > 5

@@ -1,0 +1,83 @@
+"""The smallest run that has every part, and real games for it."""
+
+import time
+from functools import cache
+
+from infra.stubs.selfplay_pb2 import GameRecord
+from kosumi import preparation
+from kosumi.recipe import completed, read_recipe, with_settings
+from nets.file import NetworkFile
+from nets.resnet import random_weights
+from players.engine import Engine
+from players.selfplay import SelfPlay
+
+SETTINGS = [
+    "network.blocks=1",
+    "network.channels=8",
+    "search.simulations=4",
+    "search.considered_moves=4",
+    "actor.lanes=16",
+    "learner.batch_size=32",
+    "learner.first_positions=100",
+    "learner.publish_steps=20",
+    "learner.held_out_share=0.2",
+    "evaluator.games=40",
+    "evaluator.rating_games=4",
+    "evaluator.simulations=2",
+    "evaluator.lanes=8",
+    "evaluator.time_share=1",
+]
+
+
+def sections(*changes):
+    return completed(with_settings(read_recipe("go5"), [*SETTINGS, *changes]))
+
+
+def new_run(folder, *changes):
+    plan = preparation.plan(str(folder), "go5", [*SETTINGS, *changes])
+    preparation.carry_out(plan)
+    return plan.run
+
+
+def revise(run, *changes):
+    preparation.carry_out(preparation.plan(run.location, None, changes))
+
+
+@cache
+def engine():
+    return Engine(sections())
+
+
+@cache
+def network(seed=0):
+    return NetworkFile(random_weights(engine().network, seed), sections(), steps=0)
+
+
+def publish(run, number, seed=0):
+    assert run.store.create(run.network_name(number), network(seed).to_bytes())
+
+
+@cache
+def _played():
+    selfplay, records = SelfPlay(engine(), width=16, resigning_share=0, seed=0), []
+    for _ in range(30):
+        records += selfplay.play(network().weights, 0, None)
+    return [record.SerializeToString() for record in records]
+
+
+def games(count, actor=7, first=1):
+    """Return copies that a test may alter."""
+    records = [GameRecord.FromString(data) for data in _played()[:count]]
+    assert len(records) == count
+    for sequence, record in enumerate(records, first):
+        record.actor, record.sequence = actor, sequence
+    return records
+
+
+def eventually(condition, seconds=120):
+    """Wait for a truthy value, and return it."""
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        assert time.monotonic() < deadline, "gave up waiting"
+        time.sleep(0.05)
+    return value
