@@ -1,8 +1,10 @@
 """Elo ratings: one Bradley-Terry fit over all of a run's matches, with network 0 at 0.
 
-A weak prior says that a network is probably within a few hundred Elo of the opponent in its first
-match. That keeps ratings finite after a clean sweep. The error is half the width of a 95% interval
-for the distance from network 0, from the curvature of the fit.
+Champions are picked for having won, so the matches that promoted them hold more than their share
+of luck, and a chain of them overstates the gain. The fit therefore leans on the matches that
+champions play afterwards, and gives a promoting match less weight. Firth's correction keeps ratings
+finite after a clean sweep, and a weak prior places a network that no match links to network 0.
+The error is half the width of a 95% interval for the distance from network 0.
 """
 
 import math
@@ -14,12 +16,13 @@ import numpy as np
 from infra.standings import Match, Standings
 
 ELO_PER_LOGIT = 400 / math.log(10)
-PRIOR_ELO = 350.0  # a standard deviation
+PROMOTION_WEIGHT = 0.25  # with 1, benchmarks/gate_accuracy.py finds the intervals too narrow
+PRIOR_ELO = 500.0  # the standard deviation of a network's lead over its first opponent
 INTERVAL_DEVIATIONS = 1.96
 NEWTON_STEPS = 100
 LONGEST_STEP = 1.0  # in logits, between any two opponents
-TOLERANCE = 1e-6
-INFORMATIVE_ELO = 300.0  # a match across a wider gap is mostly a sweep, and says little
+TOLERANCE = 1e-3
+INFORMATIVE_ELO = 400.0  # a match across a wider gap is mostly a sweep, and says little
 
 
 class Rating(NamedTuple):
@@ -45,33 +48,39 @@ def fit(matches: Sequence[Match]) -> list[Rating]:
 
     first = np.array([place[match.network] for match in played] + list(ties))
     second = np.array([place[match.opponent] for match in played] + list(ties.values()))
-    games = np.array([match.games for match in played] + [0] * len(ties))
-    points = np.array([match.points for match in played] + [0] * len(ties))
+    counted = [(_weight(m) * m.games, _weight(m) * m.points) for m in played]
+    games, points = np.array(counted + [(0, 0)] * len(ties)).T
     stiffness = (games == 0) * (ELO_PER_LOGIT / PRIOR_ELO) ** 2
 
     count, strength = len(networks), np.zeros(len(networks))
     for _ in range(NEWTON_STEPS):
         lead = strength[first] - strength[second]
         chance = (1 + np.tanh(lead / 2)) / 2
-        pull = points - games * chance - stiffness * lead
-        slope = np.bincount(first, pull, count) - np.bincount(second, pull, count)
-        links = np.zeros((count, count))
-        np.add.at(links, (first, second), games * chance * (1 - chance) + stiffness)
-        curvature = (np.diag(links.sum(axis=0) + links.sum(axis=1)) - links - links.T)[1:, 1:]
-        step = np.pad(np.linalg.solve(curvature, slope[1:]), (1, 0))
+        information, links = games * chance * (1 - chance), np.zeros((count, count))
+        np.add.at(links, (first, second), information + stiffness)
+        curvature = np.diag(links.sum(axis=0) + links.sum(axis=1)) - links - links.T
+        covariance = np.pad(np.linalg.inv(curvature[1:, 1:]), (1, 0))
+        variance = covariance.diagonal()
+        # Firth's correction: up to one drawn game is added to a match, by how much rests on it.
+        draws = information * (variance[first] + variance[second] - 2 * covariance[first, second])
+        pull = points + draws / 2 - (games + draws) * chance - stiffness * lead
+        step = covariance @ (np.bincount(first, pull, count) - np.bincount(second, pull, count))
         strength += step / max(1, np.abs(step[first] - step[second]).max() / LONGEST_STEP)
         if np.abs(step).max() < TOLERANCE:
             break
-    deviation = np.sqrt(np.pad(np.linalg.inv(curvature).diagonal(), (1, 0)))
+    deviation = np.sqrt(variance)
     elos, errors = ELO_PER_LOGIT * strength, INTERVAL_DEVIATIONS * ELO_PER_LOGIT * deviation
     return list(map(Rating, networks, elos.tolist(), errors.tolist()))
+
+
+def _weight(match: Match) -> float:
+    return PROMOTION_WEIGHT if match.verdict == "promoted" else 1.0
 
 
 def rating_opponent(standings: Standings) -> int | None:
     """Choose an older champion for the champion to meet, unless it has met one since its gate.
 
-    Promotion selects lucky matches, so a chain of them overstates the gain. Games played after
-    the promotion have no such bias, and one match that spans several links corrects them all.
+    The older the better, as one match then checks several links of the chain.
     """
     champion, older = standings.champion, standings.champions[:-1]
     own = [match for match in standings.matches if match.network == champion and match.games]

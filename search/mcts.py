@@ -30,7 +30,7 @@ from search.settings import SearchSettings
 from search.tree import BARRED, UNEXPANDED, Tree
 
 LOGIT_LIMIT = 1e4
-SIMULATIONS_PER_SPARE_ROUND = 12
+SIMULATIONS_PER_SPARE_ROUND = 9
 
 Evaluate = Callable[[Array], tuple[Float[Array, "batch actions"], Float[Array, " batch"]]]
 """Maps planes to move logits and a value, from the view of the player to move."""
