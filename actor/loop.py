@@ -9,6 +9,7 @@ import jax
 
 from actor.settings import ActorSettings
 from actor.uplink import Uplink
+from infra.process import yield_to_other_roles
 from infra.rpc import Address
 from infra.run import Revision, Run
 from infra.sections import read_section
@@ -28,6 +29,7 @@ def act(run: Run, learner: Address, stop: threading.Event) -> None:
     revision = run.revision()
     engine, width, resigning_share = _plan(revision)
     selfplay = SelfPlay(engine, width, resigning_share, seed=actor)
+    yield_to_other_roles()  # only now: nobody has work until this has compiled
     uplink = Uplink(learner, revision.run_id, actor)
     logger.info("Actor %016x plays %d games at once on %s.", actor, width, jax.default_backend())
 

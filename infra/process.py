@@ -1,5 +1,6 @@
 """What each role's process sets up first: logging, stopping, and the compilation cache."""
 
+import contextlib
 import logging
 import os
 import signal
@@ -13,6 +14,7 @@ SUPERVISED = "KOSUMI_SUPERVISED"
 """Set for a process whose standard input is a pipe that closes when its supervisor dies."""
 ORPHAN_GRACE_SECONDS = 5
 RUN_WAIT_SECONDS = 10
+YIELDING_NICENESS = 10
 
 
 def start_role(role: str) -> threading.Event:
@@ -39,6 +41,16 @@ def wait_for_run(location: str, stop: threading.Event) -> Run | None:
         if stop.wait(0.2):
             return None
     return Run.existing(location)
+
+
+def yield_to_other_roles() -> None:
+    """Beside a learner and an evaluator on one machine, take only the time that they leave."""
+    if os.environ.get(SUPERVISED):
+        niceness = os.getpriority(os.PRIO_PROCESS, 0) + YIELDING_NICENESS
+        # Linux keeps a priority for each thread. Elsewhere 0 stands for the whole process.
+        for thread in [int(task.name) for task in Path("/proc/self/task").glob("*")] or [0]:
+            with contextlib.suppress(ProcessLookupError):
+                os.setpriority(os.PRIO_PROCESS, thread, niceness)
 
 
 def _follow_supervisor(stop: threading.Event) -> None:

@@ -15,7 +15,6 @@ from infra.process import SUPERVISED
 from infra.run import Run
 from kosumi.hardware import Sharing
 
-ACTOR_NICENESS = 10  # actors take whatever time the learner and the evaluator leave
 STOP_SECONDS = {"actor": 5.0, "evaluator": 5.0, "learner": 15.0}
 CRASH_LIMIT, CRASH_WINDOW_SECONDS = 5, 300
 HOPELESS = {kind.exit_status: kind for kind in (UserError, DivergedError, SupersededError)}
@@ -88,7 +87,7 @@ class Supervisor:
         # -P keeps the user's folder off the path, where a board.py would shadow ours.
         command = [sys.executable, "-P", "-m", "kosumi", role, *flags.get(role, [])]
         with self._log(name).open("ab") as log:
-            process = subprocess.Popen(
+            return subprocess.Popen(
                 [*command, "--", self._run.location],
                 stdin=subprocess.PIPE,  # it closes when this process ends, however that happens
                 stdout=log,
@@ -98,10 +97,6 @@ class Supervisor:
                 # share the cores evenly among sessions, whatever their niceness.
                 process_group=0,
             )
-        if role == "actor":
-            niceness = os.getpriority(os.PRIO_PROCESS, 0) + ACTOR_NICENESS
-            os.setpriority(os.PRIO_PROCESS, process.pid, niceness)
-        return process
 
     def _log(self, name: str) -> Path:
         return self._logs / f"{name}.log"

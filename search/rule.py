@@ -5,7 +5,7 @@ from typing import NamedTuple, Protocol
 import jax.numpy as jnp
 from jaxtyping import Array, Bool, Float, Int, PRNGKeyArray
 
-from search.tree import Node
+from search.tree import Node, first_largest
 
 
 class Root(NamedTuple):
@@ -39,4 +39,4 @@ class Rule(Protocol):
 def best(
     scores: Float[Array, "batch actions"], among: Bool[Array, "batch actions"]
 ) -> Int[Array, " batch"]:
-    return jnp.where(among, scores, -jnp.inf).argmax(axis=1)
+    return first_largest(jnp.where(among, scores, -jnp.inf))

@@ -66,6 +66,13 @@ class Node(NamedTuple):
         return jnp.where(self.visits > 0, self.value_sum / jnp.maximum(self.visits, 1), untried)
 
 
+def first_largest(scores: Float[Array, "batch actions"]) -> Int[Array, " batch"]:
+    """Return `scores.argmax(axis=1)`, which a CPU does not vectorise, by two maxima that it does."""
+    countdown = jnp.arange(scores.shape[1] - 1, -1, -1.0)
+    found = jnp.where(scores == scores.max(axis=1, keepdims=True), countdown, 0).max(axis=1)
+    return (countdown[0] - found).astype(jnp.int32)
+
+
 def empty_tree(position: Position, actions: int, capacity: int) -> Tree:
     batch = jax.tree.leaves(position)[0].shape[-1]
     nodes, edges = (batch, capacity), (batch, capacity, actions)
@@ -122,7 +129,7 @@ def add_leaves(
         value=put(tree.value, value),
         parent=put(tree.parent, parent),
         action_in=put(tree.action_in, action),
-        next_action=put(tree.next_action, log_prior.argmax(axis=1)),  # so every rule begins
+        next_action=put(tree.next_action, first_largest(log_prior)),  # so every rule begins
         log_prior=put(tree.log_prior, log_prior),
         visits=put(tree.visits, 0),
         value_sum=put(tree.value_sum, 0),

@@ -33,7 +33,6 @@ from board.go.rules import Position
 PLANES = {"agz": 17, "rich": 16}
 PAST_BOARDS = 8
 KOMI_SCALE = 15.0
-UNUSED_BIT = 16
 
 
 class Packed(NamedTuple):
@@ -45,7 +44,7 @@ def _packed(marks: list[Array], numbers: list[Array]) -> Packed:
     bits = reduce(or_, [mark.astype(jnp.uint16) << bit for bit, mark in enumerate(marks)])
     # Keep the transposition a pass of its own, between two that are vectorised.
     bits = materialise(jnp.moveaxis(materialise(bits), -1, 0))
-    return Packed(bits, jnp.stack(numbers, axis=1, dtype=jnp.float32))
+    return Packed(bits, materialise(jnp.stack(numbers, axis=1, dtype=jnp.float32)))
 
 
 def pack_agz(position: Position) -> Packed:
@@ -74,10 +73,11 @@ def pack_rich(position: Position) -> Packed:
 def unpack(packed: Packed, planes: int) -> Float[Array, "batch size size planes"]:
     batch, size, _ = packed.bits.shape
     marks = planes - packed.numbers.shape[1]
-    shifts = np.where(np.arange(planes) < marks, np.arange(planes), UNUSED_BIT)
-    constants = jnp.pad(packed.numbers, ((0, 0), (marks, 0)))
-    # A whole row of points at a time, because one point's planes are too few to vectorise well.
-    bits = jnp.broadcast_to(packed.bits[..., None], (batch, size, size, planes))
-    bits, constants = materialise((bits, jnp.tile(constants, size)))
-    marked = (bits.reshape(batch, size, -1).astype(jnp.int32) >> np.tile(shifts, size)) & 1
-    return (marked + constants[:, None]).reshape(bits.shape)
+    # Each board is one long row here, because a point's planes are too few to vectorise well.
+    plane = np.tile(np.arange(planes), size * size)
+    bits = materialise(jnp.broadcast_to(packed.bits[..., None], (batch, size, size, planes)))
+    masked = bits.reshape(batch, -1).astype(jnp.int32) & np.int32(1 << plane)
+    rows = masked * np.float32(0.5**plane)
+    for index, number in enumerate(packed.numbers.T, start=marks):
+        rows += number[:, None] * np.float32(plane == index)
+    return rows.reshape(bits.shape)

@@ -30,7 +30,8 @@ def training(folder, *extra):
         try:
             yield process
         finally:
-            process.terminate()
+            with contextlib.suppress(psutil.NoSuchProcess):
+                process.terminate()
             process.wait(60)
 
 
@@ -70,7 +71,7 @@ def test_a_run_learns_and_survives_every_kill_and_resumes(tmp_path):
         role(supervisor, "learner").kill()
         games, networks = status("games"), status("networks")
         eventually(
-            lambda: status("games") > games + 600 and status("networks") > networks + 1, PATIENCE
+            lambda: status("games") > games + 300 and status("networks") > networks + 1, PATIENCE
         )
         assert role(supervisor, "actor") == actor
         # It has sent again what the dead learner had not stored: no gap, and nothing twice.

@@ -20,21 +20,25 @@ def scores():
     return play
 
 
+def passing_with(logit, seed=0):
+    weights = copy.deepcopy(jax.device_get(tiny.network(seed).weights))
+    weights["params"]["extra_policy"]["bias"] = np.float32([logit])
+    return weights
+
+
 def test_a_network_ties_every_pair_with_itself(scores):
     weights = tiny.network().weights
     assert scores(weights, weights, range(12)) == [0.5] * 12
 
 
 def test_a_network_that_only_passes_loses_with_either_colour(scores):
-    eager, idle = (copy.deepcopy(jax.device_get(tiny.network().weights)) for _ in range(2))
-    eager["params"]["extra_policy"]["bias"] = np.float32([-50])
-    idle["params"]["extra_policy"]["bias"] = np.float32([50])
+    eager, idle = passing_with(-50), passing_with(50)
     assert scores(eager, idle, range(5)) == [1.0] * 5
     assert scores(idle, eager, range(5)) == [0.0] * 5
 
 
 def test_a_pair_depends_on_its_number_and_seed_and_not_on_where_the_match_began(scores):
-    players = tiny.network(0).weights, tiny.network(1).weights
+    players = passing_with(-3, seed=0), passing_with(-3, seed=1)
     whole = scores(*players, range(20))
     assert len(set(whole)) > 1
     assert scores(*players, range(7, 20)) == whole[7:]

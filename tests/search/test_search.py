@@ -36,18 +36,18 @@ def for_colour(diagram, colour, komi, **details):
 
 @pytest.mark.parametrize("rule", RULES)
 @pytest.mark.parametrize("colour", [BLACK, WHITE])
-def test_a_double_atari_wins_by_force(rule, colour):
-    # Three moves remain. After C3, White can save only one chain, and either capture wins.
+def test_it_finds_the_win_that_minimax_proves(rule, colour):
+    # Three moves remain. Black is behind, and only one first move leads to a capture.
     diagram = """
-        . X X X .
-        X O X O X
-        X O . O X
-        X . X . X
         X X X X X
+        X X X X X
+        X O . O X
+        O . X . O
+        O O . O O
     """
-    state = for_colour(diagram, colour, komi=16.5, move_limit=3)
+    state = for_colour(diagram, colour, komi=0.5, move_limit=3)
     winners = [move for move in moves_of(state) if minimax(play(state, move)) < 0]
-    assert 0 < len(winners) < len(moves_of(state)) / 2
+    assert winners == ["C3"]
     decision = deep_search(rule)(state)
     assert vertex(int(decision.action[0]), 5) in winners
     assert decision.value[0] > 0.5
@@ -104,8 +104,8 @@ def nodes_below(tree, lane, slot):
 @pytest.mark.parametrize("rule", RULES)
 def test_a_kept_subtree_stays_whole_and_true_to_the_board(rule):
     def opinionated(planes):
-        logits = 6 * jnp.sin(jnp.arange(26) * (1 + planes.sum(axis=(1, 2, 3)))[:, None])
-        return logits.at[:, 25].set(-20), jnp.sin(logits[:, 1]) / 4
+        logits = 400 * jnp.sin(jnp.arange(26) * (1 + planes.sum(axis=(1, 2, 3)))[:, None])
+        return logits.at[:, 25].set(-999), jnp.sin(logits[:, 1]) / 4
 
     search = Search(GO5, SearchSettings(rule, simulations=12, considered_moves=2))
     state = GO5.start([setup(". " * lane + "X") for lane in range(20)])

@@ -1,0 +1,59 @@
+# Each target first sets up .venv, with the versions pinned in constraints.txt.
+PYTHON ?= python3
+MINUTES ?= 5
+ARGS ?=
+BIN := .venv/bin
+INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
+PROTOC := $(BIN)/python -m grpc_tools.protoc -Iinfra/stubs=proto/kosumi/v1 infra/stubs/selfplay.proto
+
+.PHONY: train test bench install lint format stubs check-stubs settings check-wheel
+
+train: .venv/installed
+	$(BIN)/kosumi train --minutes $(MINUTES) $(ARGS)
+
+test: .venv/installed-dev
+	$(BIN)/pytest -q --numprocesses 2 --dist worksteal $(ARGS)
+
+bench: .venv/installed-dev
+	@$(BIN)/python -m benchmarks.speed $(ARGS)
+
+install: .venv/installed
+
+lint: .venv/installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+format: .venv/installed-dev
+	$(BIN)/ruff format .
+	$(BIN)/ruff check --fix .
+
+stubs: .venv/installed-dev
+	$(PROTOC) --python_out=. --pyi_out=. --grpc_python_out=.
+
+check-stubs: .venv/installed-dev
+	rm -rf build/stubs && mkdir -p build/stubs
+	$(PROTOC) --python_out=build/stubs --pyi_out=build/stubs --grpc_python_out=build/stubs
+	diff -r -x __init__.py -x __pycache__ build/stubs/infra/stubs infra/stubs
+
+settings: .venv/installed-dev
+	$(BIN)/python -m docs.settings_tables
+
+check-wheel: .venv/installed-dev
+	bash .ci/train-from-wheel $(BIN)/python
+
+$(BIN)/pip:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' || \
+		{ echo "Kosumi needs Python 3.11 or newer. Try: make PYTHON=python3.11"; exit 2; }
+	$(PYTHON) -m venv .venv
+
+.venv/installed: pyproject.toml constraints.txt | $(BIN)/pip
+	@echo "Installing Kosumi into .venv. This takes about a minute, once."
+	@$(INSTALL) -e .
+	@touch $@
+
+.venv/installed-dev: pyproject.toml constraints.txt | $(BIN)/pip
+	@echo "Installing Kosumi and its development tools into .venv."
+	@$(INSTALL) -e '.[dev]'
+	@touch $@ .venv/installed
