@@ -1,4 +1,4 @@
-"""The gate's error rates and the Elo intervals' coverage, on simulated players of known strength."""
+"""The gate's error rates and the Elo intervals' coverage, on players of known strength."""
 
 from collections.abc import Iterator
 from typing import NamedTuple

@@ -123,9 +123,9 @@ def actor(
     from infra.process import start_role, wait_for_run
 
     address, stop = Address.parse(learner), start_role("actor")
-    from actor.loop import act
-
     if found := wait_for_run(run, stop):
+        from actor.loop import act
+
         act(found, address, stop)
 
 
@@ -135,9 +135,9 @@ def evaluator(run: RunArgument) -> None:
     from infra.process import start_role, wait_for_run
 
     stop = start_role("evaluator")
-    from evaluator.loop import evaluate
-
     if found := wait_for_run(run, stop):
+        from evaluator.loop import evaluate
+
         evaluate(found, stop)
 
 

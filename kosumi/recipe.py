@@ -18,6 +18,7 @@ from nets.settings import NetworkSettings
 from search.settings import SearchSettings
 
 DEFAULT_RECIPE = "go9"
+MOST_TREE_EDGES = 2**31  # of 16 bytes each
 SECTIONS: dict[str, type] = {
     "game": GameSettings,
     "network": NetworkSettings,
@@ -90,6 +91,11 @@ def completed(recipe: Sections) -> Recipe:
         raise UserError("evaluator.opening_moves leaves no game to play. Lower it.")
     if 0 < learner.window_start < game.move_limit:
         raise UserError("learner.window_start is less than one game. Raise it, or set it to 0.")
+    for role, section in (("actor", "search"), ("evaluator", "evaluator")):
+        if 2 * full[role]["lanes"] * full[section]["simulations"] * game.size**2 > MOST_TREE_EDGES:
+            raise UserError(
+                f"{role}.lanes times {section}.simulations makes trees of over 32 GB. Lower one."
+            )
     return full
 
 

@@ -1,6 +1,7 @@
 """The processes of a run on one machine: starting, restarting and stopping them."""
 
 import os
+import signal
 import socket
 import subprocess
 import sys
@@ -17,6 +18,7 @@ from kosumi.hardware import Sharing
 
 STOP_SECONDS = {"actor": 5.0, "evaluator": 5.0, "learner": 15.0}
 CRASH_LIMIT, CRASH_WINDOW_SECONDS = 5, 300
+STOPPED_FROM_OUTSIDE = (0, -signal.SIGTERM, -signal.SIGKILL)
 HOPELESS = {kind.exit_status: kind for kind in (UserError, DivergedError, SupersededError)}
 
 
@@ -54,7 +56,7 @@ class Supervisor:
                 continue
             if status in HOPELESS:
                 raise HOPELESS[status](f"The {child.role} stopped. {self._last_words(child)}")
-            if status > 0:  # a signal from outside, such as a preemption, is not its own fault
+            if status not in STOPPED_FROM_OUTSIDE:
                 child.crashes.append(time.monotonic())
                 recent = [t for t in child.crashes if t > time.monotonic() - CRASH_WINDOW_SECONDS]
                 if len(recent) == CRASH_LIMIT:

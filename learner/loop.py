@@ -9,7 +9,7 @@ import jax
 import numpy as np
 
 from board.games import GameSettings, game_for
-from infra.errors import DivergedError, SupersededError
+from infra.errors import DamagedError, DivergedError, SupersededError
 from infra.run import Run
 from infra.sections import read_section
 from learner import checkpoints
@@ -69,7 +69,7 @@ class Learner:
         self.newest = run.newest_network()
         # With no checkpoint, go on from the newest network. Games that were there first, as with
         # --games-from, pay for training only as far as they are in the window.
-        published = NetworkFile.of_run(run, self.newest)
+        published = self._newest_sound_network()
         blank = self.trainer.begin(published.weights)
         outside_window = self.intake.ledger.positions - self.intake.window.positions
         fresh = Progress(published.steps, published_at=published.steps, credited=outside_window)
@@ -163,6 +163,14 @@ class Learner:
             name = self.run.origin_name(self.revision.run_id)
             weights = NetworkFile.from_bytes(self.run.store.read(name) or b"", name).weights
         return NetworkFile(weights, self.revision.sections, steps=0)
+
+    def _newest_sound_network(self) -> NetworkFile:
+        for number in range(self.newest, 0, -1):
+            try:
+                return NetworkFile.of_run(self.run, number)
+            except DamagedError as error:
+                logger.warning("Passing over a network: %s", error)
+        return NetworkFile.of_run(self.run, 0)
 
     def _publish_candidate(self) -> None:
         size, average = self.settings.batch_size, self.state.average

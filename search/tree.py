@@ -67,7 +67,7 @@ class Node(NamedTuple):
 
 
 def first_largest(scores: Float[Array, "batch actions"]) -> Int[Array, " batch"]:
-    """Return `scores.argmax(axis=1)`, which a CPU does not vectorise, by two maxima that it does."""
+    """Return `scores.argmax(axis=1)`, which a CPU does not vectorise, by two maxima."""
     countdown = jnp.arange(scores.shape[1] - 1, -1, -1.0)
     found = jnp.where(scores == scores.max(axis=1, keepdims=True), countdown, 0).max(axis=1)
     return (countdown[0] - found).astype(jnp.int32)

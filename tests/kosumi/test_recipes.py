@@ -81,6 +81,7 @@ def test_set_reads_numbers_lists_and_bare_words():
         ("learner.learning_rate=0", "learner.learning_rate"),
         ("evaluator.games=7", "evaluator.games"),
         ("evaluator.opening_moves=500", "evaluator.opening_moves"),
+        ("actor.lanes=99999", "actor.lanes"),
         ("network.score=false", "search.score_weight"),
     ],
 )
