@@ -6,7 +6,7 @@ from jaxtyping import Array, Float
 
 from board.game import Game
 from learner.settings import LearnerSettings
-from learner.window import Batch
+from learner.window import Batch, Values
 from nets.prediction import Prediction, squashed_score
 
 Losses = dict[str, Float[Array, ""]]
@@ -33,15 +33,18 @@ def losses(game: Game, settings: LearnerSettings, prediction: Prediction, batch:
     policy = optax.softmax_cross_entropy(prediction.policy_logits, batch.policy)
     terms = {"policy": (1.0, policy), "value": (settings.value_weight, value)}
     if prediction.score is not None:
-        score = _cross_entropy(prediction.score, squashed_score(batch.score, game.shape))
+        score = _cross_entropy(
+            prediction.score, squashed_score(jnp.asarray(batch.score), game.shape)
+        )
         terms["score"] = settings.score_weight, batch.scored * score
     if prediction.ownership is not None:
         ownership = _cross_entropy(prediction.ownership, batch.ownership).mean(axis=1)
         terms["ownership"] = settings.ownership_weight, batch.scored * ownership
     means = {name: term.mean() for name, (_, term) in terms.items()}
-    return means | {"total": sum(weight * means[name] for name, (weight, _) in terms.items())}
+    weighted = [weight * means[name] for name, (weight, _) in terms.items()]
+    return means | {"total": jnp.stack(weighted).sum()}
 
 
-def _cross_entropy(output: Array, target: Array) -> Array:
+def _cross_entropy(output: Array, target: Values) -> Array:
     """Treat tanh(output) and the target, both from -1 to 1, as chances of 1 against -1."""
     return jnp.asarray(optax.sigmoid_binary_cross_entropy(2 * output, (target + 1) / 2))

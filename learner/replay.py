@@ -143,6 +143,6 @@ def _fault(record: GameRecord, moves: Moves, trace: _Trace, over: bool, end: Res
     if over != (record.ending == ENDING_RULES):
         return "it was over before the resignation" if over else "it stops before the end"
     outcome = end.outcome if over else 2 * trace.to_play[-1] - 1
-    if (record.outcome, record.score) != (outcome, end.score):
+    if record.outcome != int(outcome) or record.score != float(end.score):
         return "its result is not that of its moves"
     return None

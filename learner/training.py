@@ -33,8 +33,8 @@ class Trainer:
 
     def begin(self, weights: Weights) -> TrainingState:
         def state_of(weights: Weights) -> TrainingState:
-            copies = jax.tree.map(jnp.copy, (weights, weights))
-            return TrainingState(*copies, self._optimiser.init(weights["params"]))
+            newest, average = jax.tree.map(jnp.copy, (weights, weights))
+            return TrainingState(newest, average, self._optimiser.init(weights["params"]))
 
         return TrainingState(*jax.jit(state_of)(weights))
 

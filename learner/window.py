@@ -5,7 +5,7 @@ import zlib
 from collections import deque
 from collections.abc import Iterable
 from itertools import accumulate
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import jax
 import numpy as np
@@ -20,18 +20,20 @@ LATER_VALUE_DECAY = 0.9  # a move
 # KataGo's window: at first it takes 40% of new positions in, and ever less after that.
 GROWTH_SLOPE, GROWTH_EXPONENT = 0.4, 0.75
 
+Values: TypeAlias = np.ndarray | jax.Array  # on the host, or inside the training step
+
 
 class Batch(NamedTuple):
     """Targets are from the view of the player to move, before the symmetry is applied."""
 
     packed: Packed
-    symmetry: Int[np.ndarray, " batch"]
-    policy: Float[np.ndarray, "batch actions"]
-    outcome: Float[np.ndarray, " batch"]
-    later_value: Float[np.ndarray, " batch"]
-    scored: Float[np.ndarray, " batch"]  # 0 after a resignation, which leaves the next two unknown
-    score: Float[np.ndarray, " batch"]
-    ownership: Float[np.ndarray, "batch points"]
+    symmetry: Int[Values, " batch"]
+    policy: Float[Values, "batch actions"]
+    outcome: Float[Values, " batch"]
+    later_value: Float[Values, " batch"]
+    scored: Float[Values, " batch"]  # 0 after a resignation, which leaves the next two unknown
+    score: Float[Values, " batch"]
+    ownership: Float[Values, "batch points"]
 
 
 class Entry(NamedTuple):
