@@ -49,9 +49,9 @@ def main(wanted: list[str]) -> None:
         network = search_speed.small_network()
         ours = search_speed.kosumi_search(network, simulations, BATCH)
         workloads = {"kosumi": ours, "bare network": search_speed.bare_network(BATCH)}
-        rates = report(name, workloads, turns={16: 120, 200: 20, 800: 10}[simulations])
+        rates = report(name, workloads, turns={16: 120, 200: 20, 800: 8}[simulations])
         peer = {"pgx + mctx": search_speed.mctx_search(network, simulations, BATCH)}
-        report(name, peer, turns={16: 10, 200: 2, 800: 1}[simulations])
+        report(name, peer, turns={16: 10, 200: 1, 800: 1}[simulations])
         return rates["kosumi"] / rates["bare network"]
 
     def free(name: str, simulations: int) -> float:
