@@ -80,4 +80,4 @@ def unpack(packed: Packed, planes: int) -> Float[Array, "batch size size planes"
     rows = masked * np.float32(0.5**plane)
     for index, number in enumerate(packed.numbers.T, start=marks):
         rows += number[:, None] * np.float32(plane == index)
-    return rows.reshape(bits.shape)
+    return materialise(rows).reshape(bits.shape)
