@@ -35,7 +35,8 @@ def train(plan: preparation.Plan, minutes: float | None, actors: int | None) -> 
         preparation.carry_out(plan)
         with Progress(plan.run, seconds) as progress:
             _supervise(Supervisor(plan.run, sharing), progress, deadline)
-    print(f"\n{summary(read_status(plan.run))}\n\n{_what_next(plan.run.location)}")
+    status = read_status(plan.run) | {"learner": {}, "evaluator": {}}  # neither is running now
+    print(f"\n{summary(status)}\n\n{_what_next(plan.run.location)}")
 
 
 def _supervise(supervisor: Supervisor, progress: Progress, deadline: float) -> None:

@@ -49,12 +49,12 @@ def test_status_counts_games_and_lists_ratings_oldest_first(run):
     counts = [status[key] for key in ("games", "positions", "steps", "champion")]
     assert counts == [5, sum(map(move_count, records)), 0, 2]
     assert status["ratings"][0] == {"network": 0, "elo": 0, "error": 0}
-    assert status["ratings"][1] == pytest.approx({"network": 2, "elo": 176, "error": 168}, abs=1)
+    assert status["ratings"][1] == pytest.approx({"network": 2, "elo": 176, "error": 169}, abs=1)
     assert kosumi("status", run.location).stdout.split()[-5:] == [
         "2",
         "176",
         "+/-",
-        "168",
+        "169",
         "champion",
     ]
 

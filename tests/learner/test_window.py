@@ -71,7 +71,7 @@ def test_a_resigned_game_teaches_neither_score_nor_ownership(games):
     record = tiny.games(1)[0]
     record.ending = ENDING_RESIGNATION
     batch = window_of([games[0]._replace(record=record)]).draw(4, RNG)
-    blank = Prediction(np.zeros((4, 26)), np.zeros(4), np.zeros(4), np.zeros((4, 25)))
+    blank = Prediction(*(np.zeros(shape, np.float32) for shape in ((4, 26), 4, 4, (4, 25))))
     found = losses(tiny.engine().game, LearnerSettings(value_loss="squared"), blank, batch)
     expected = {"policy": np.log(26), "value": 1, "score": 0, "ownership": 0}
     assert found == pytest.approx(expected | {"total": np.log(26) + 1})
