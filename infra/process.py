@@ -13,7 +13,7 @@ from infra.run import Run
 SUPERVISED = "KOSUMI_SUPERVISED"
 """Set for a process whose standard input is a pipe that closes when its supervisor dies."""
 ORPHAN_GRACE_SECONDS = 5
-RUN_WAIT_SECONDS = 10
+RUN_WAIT_SECONDS = 20
 YIELDING_NICENESS = 10
 
 

@@ -12,8 +12,8 @@ import typer
 
 from infra.errors import KosumiError, UserError
 from infra.rpc import DEFAULT_ADDRESS, Address
+from search.settings import MOST_SIMULATIONS
 
-MOST_SIMULATIONS = 100_000
 INTERRUPTED = 130
 
 app = typer.Typer(
@@ -52,12 +52,15 @@ def front(
 def train(
     run: Annotated[
         str | None,
-        typer.Argument(metavar="[RUN]", help="The run's folder. By default runs/RECIPE."),
+        typer.Argument(metavar="RUN", help="The run's folder. By default runs/RECIPE."),
     ] = None,
     recipe: RecipeOption = None,
-    minutes: Annotated[float | None, typer.Option(help="Stop after this long.")] = None,
+    minutes: Annotated[
+        float | None, typer.Option(metavar="M", help="Stop after this long.")
+    ] = None,
     actors: Annotated[
-        int | None, typer.Option(min=1, max=1024, help="By default, to suit the machine.")
+        int | None,
+        typer.Option(metavar="N", min=1, max=1024, help="By default, to suit the machine."),
     ] = None,
     assignments: SetOption = None,
     origin: Annotated[
@@ -103,12 +106,13 @@ def learner(
         )
     plan = preparation.plan(run, recipe, assignments or [])
     stop = start_role("learner")
-    from learner.loop import learn
     from learner.server import Server
 
     with Server(address, plan.revision.run_id) as server:
         print(plan.message, f"Listening on {server.address}.", file=sys.stderr, flush=True)
         preparation.carry_out(plan)
+        from learner.loop import learn  # JAX loads slowly, and others are waiting for the run
+
         learn(plan.run, server, stop)
 
 
@@ -119,7 +123,7 @@ def actor(
         str, typer.Option(metavar="HOST:PORT", help="The learner's address.")
     ] = DEFAULT_ADDRESS,
 ) -> None:
-    """Play the champion against itself, and stream the games to the learner."""
+    """Play the champion against itself, and send the games."""
     from infra.process import start_role, wait_for_run
 
     address, stop = Address.parse(learner), start_role("actor")
@@ -131,7 +135,7 @@ def actor(
 
 @app.command()
 def evaluator(run: RunArgument) -> None:
-    """Play candidates against the champion, promote winners, and rate them."""
+    """Test candidates, promote winners, and rate them."""
     from infra.process import start_role, wait_for_run
 
     stop = start_role("evaluator")
@@ -175,10 +179,10 @@ def export(
 @app.command()
 def gtp(
     player: Annotated[
-        str, typer.Argument(metavar="[PLAYER]", help="A run, RUN@N or a network file.")
+        str, typer.Argument(metavar="PLAYER", help="A run, RUN@N or a network file.")
     ] = "runs/go9",
     simulations: Annotated[
-        int, typer.Option(min=1, max=MOST_SIMULATIONS, help="For each move.")
+        int, typer.Option(metavar="N", min=1, max=MOST_SIMULATIONS, help="For each move.")
     ] = 400,
 ) -> None:
     """Play over the Go Text Protocol, on standard input and output."""

@@ -68,7 +68,7 @@ def summary(status: Status) -> str:
         f"{status['run']}: {game['size']}x{game['size']} Go, komi {game['komi']:g}, "
         f"{network['blocks']}x{network['channels']} network, recipe revision {status['revision']}",
         f"{status['games']:,} games, {status['positions']:,} positions, "
-        f"{status['steps']:,} training steps, {status['networks']:,} networks",
+        f"{status['steps']:,} training steps, {max(status['networks'] - 1, 0):,} candidates",
     ]
     for role, activity in (("learner", learner_activity), ("evaluator", evaluator_activity)):
         if is_fresh(status[role]):

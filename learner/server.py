@@ -14,14 +14,14 @@ from infra import rpc
 from infra.errors import UserError
 from infra.stubs.selfplay_pb2 import ExchangeRequest, ExchangeResponse, GameRecord, Refusal
 from infra.stubs.selfplay_pb2_grpc import add_LearnerServiceServicer_to_server
-from learner.replay import Refused
 
 SHARD_GAMES = 256
 SHARD_SECONDS = 1.0  # how long a game waits for others to share its shard
 QUEUED_GAMES = 4 * SHARD_GAMES  # beyond this, streams are not read
 CREDIT_GAMES = SHARD_GAMES
 
-Take = Callable[[Sequence[GameRecord]], list[Refused]]
+Take = Callable[[Sequence[GameRecord]], Sequence[tuple[GameRecord, str]]]
+"""Stores games durably, and returns those that it refuses, each with the reason."""
 
 
 class News(NamedTuple):
