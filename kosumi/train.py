@@ -35,7 +35,8 @@ def train(plan: preparation.Plan, minutes: float | None, actors: int | None) -> 
         preparation.carry_out(plan)
         with Progress(plan.run, seconds) as progress:
             _supervise(Supervisor(plan.run, sharing), progress, deadline)
-    status = read_status(plan.run) | {"learner": {}, "evaluator": {}}  # neither is running now
+    status = read_status(plan.run)
+    status.update(learner={}, evaluator={})  # neither is running, whatever its last heartbeat
     print(f"\n{summary(status)}\n\n{_what_next(plan.run.location)}")
 
 
