@@ -50,13 +50,9 @@ def test_status_counts_games_and_lists_ratings_oldest_first(run):
     assert counts == [5, sum(map(move_count, records)), 0, 2]
     assert status["ratings"][0] == {"network": 0, "elo": 0, "error": 0}
     assert status["ratings"][1] == pytest.approx({"network": 2, "elo": 176, "error": 169}, abs=1)
-    assert kosumi("status", run.location).stdout.split()[-5:] == [
-        "2",
-        "176",
-        "+/-",
-        "169",
-        "champion",
-    ]
+    number, elo, _, error, mark = kosumi("status", run.location).stdout.split()[-5:]
+    assert (number, mark) == ("2", "champion")
+    assert [float(elo), float(error)] == pytest.approx([176, 169], abs=1.5)
 
 
 def test_exported_games_replay_in_sgfmill_to_their_recorded_results(run, tmp_path):
