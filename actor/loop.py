@@ -18,12 +18,13 @@ from infra.process import yield_to_other_roles
 from infra.records import move_count
 from infra.rpc import Address
 from infra.run import Revision, Run
-from infra.sections import read_section
+from infra.sections import differ, read_section
 from infra.stubs.selfplay_pb2 import ExchangeResponse, GameRecord
 from nets.file import NetworkFile, first_sound
 from nets.resnet import Weights
 from players.engine import Engine
 from players.selfplay import SelfPlay
+from players.stages import at_step, sized_for
 
 SMALLEST_BACKLOG_LIMIT = 512  # games; with more unacknowledged, the actor waits
 FLUSH_SECONDS = 5
@@ -73,10 +74,13 @@ class Actor:
         self.network = 0  # the one in use
         self._run = run
         self._settings = read_section(self.revision.sections, "actor", ActorSettings)
-        self._engine = Engine(self.revision.sections)
+        # Until the champion says which stage it is of, guess, so as to compile only once.
+        self._sections = at_step(self.revision.sections, run.heartbeat("learner").get("steps", 0))
+        self._engine = Engine(self._sections)
         self.selfplay = SelfPlay(
             self._engine, self._settings.lanes, self._settings.resigning_share, seed=self.id
         )
+        self._file: NetworkFile | None = None
         self._weights: Weights = {}
         self._champion = -1  # the last that was fetched, or found damaged
         self._fetch_at: float | None = None
@@ -108,17 +112,26 @@ class Actor:
             logger.warning("Passing over the champion: %s", error)
             earlier = [n for n in self._run.standings().totals.champions if n != champion]
             self.network, file = first_sound(self._run, reversed(earlier))
-        self._champion, self._fetch_at = champion, None
+        self._file, self._champion, self._fetch_at = file, champion, None
+        self._take_up()
         self._weights = jax.device_put(file.weights, self.selfplay.program.everywhere)
         logger.info("Playing with network %d.", self.network)
 
     def _revise(self, revision: Revision) -> None:
-        old, self.revision = self.revision.sections, revision
-        if any(old[name] != revision.sections[name] for name in ("game", "search", "actor")):
-            self._settings = read_section(revision.sections, "actor", ActorSettings)
-            self._engine, self._sized = Engine(revision.sections), False
-            self._configure(self._settings.lanes)
+        self.revision = revision
+        if self._file:
+            self._take_up()
         logger.info("Took up revision %d of the recipe.", revision.number)
+
+    def _take_up(self) -> None:
+        """Compile again if the revision or the champion's stage has changed how to play."""
+        assert self._file
+        new = sized_for(at_step(self.revision.sections, self._file.steps), self._file)
+        old, self._sections = self._sections, new
+        if differ(old, new, "game", "network", "search", "actor"):
+            self._settings = read_section(new, "actor", ActorSettings)
+            self._engine, self._sized = Engine(new), False
+            self._configure(self._settings.lanes)
 
     def _size_lanes(self) -> None:
         """Games that outlast the Pod are never sent. With fewer lanes, each game goes faster."""

@@ -6,6 +6,8 @@ import time
 from dataclasses import replace
 from typing import get_args
 
+import jax
+import numpy as np
 from prometheus_client import Counter, Gauge
 
 from evaluator import gate, ratings
@@ -13,11 +15,13 @@ from evaluator.settings import EvaluatorSettings
 from infra.errors import DamagedError
 from infra.monitor import Monitor
 from infra.run import Run
-from infra.sections import read_section
+from infra.sections import Sections, differ, read_section
 from infra.standings import Match, Verdict
 from nets.file import NetworkFile, first_sound
+from nets.growth import grown
 from players.engine import Engine
 from players.pairs import PairPlay
+from players.stages import at_step, sized_for
 
 BEAT_SECONDS = 1.0  # and longer in proportion for a store that is polled less often than that
 SAVE_SECONDS = 10.0
@@ -48,15 +52,15 @@ class Evaluator:
         self._monitor = monitor or Monitor()
         self._metrics = Metrics(self._monitor, self)
         self.revision = run.revision()
-        self._compile()
+        self._sections: Sections = {}
+        self._compile(at_step(self.revision.sections, run.heartbeat("learner").get("steps", 0)))
         self._beat_due = 0.0
         self._monitor.ready = True
 
     def prepare(self, revision: int) -> None:
         if revision != self.revision.number:
-            old, self.revision = self.revision.sections, self.run.revision(revision)
-            if any(old[n] != self.revision.sections[n] for n in ("game", "search", "evaluator")):
-                self._compile()
+            self.revision = self.run.revision(revision)
+            self._compile(self._sections)
             logger.info("Took up revision %d of the recipe.", revision)
 
     def next_match(self) -> Match | None:
@@ -98,7 +102,9 @@ class Evaluator:
 
         most = self.settings.games if is_gate else self.settings.rating_games
         seed = [int(self.revision.run_id, 16), match.network, is_gate]
-        players = network.weights, opponent.weights
+        self._compile(sized_for(self.revision.sections, network, opponent))
+        blank = jax.tree.map(lambda each: np.zeros(each.shape, each.dtype), self._shapes)
+        players = [grown(each.weights, blank) for each in (network, opponent)]
         scores = self._pairs.scores(players, range(match.games // 2, most // 2), seed)
         saved, saved_at, seconds = None, -SAVE_SECONDS, 0.0
         while (verdict := gate.verdict(self.settings, match)) is None:
@@ -129,10 +135,15 @@ class Evaluator:
         self._metrics.matches.labels(match.verdict).inc()
         logger.info("%s", match)
 
-    def _compile(self) -> None:
-        self.settings = read_section(self.revision.sections, "evaluator", EvaluatorSettings)
-        engine = Engine(self.revision.sections, self.settings.simulations)
-        self._pairs = PairPlay(engine, self.settings.lanes, self.settings.opening_moves)
+    def _compile(self, sections: Sections) -> None:
+        """Of a run's stages, only the network's size matters to a match."""
+        sections = self.revision.sections | {"network": dict(sections["network"])}
+        old, self._sections = self._sections, sections
+        if differ(old, sections, "game", "network", "search", "evaluator"):
+            self.settings = read_section(sections, "evaluator", EvaluatorSettings)
+            engine = Engine(sections, self.settings.simulations)
+            self._pairs = PairPlay(engine, self.settings.lanes, self.settings.opening_moves)
+            self._shapes = engine.weight_shapes()
 
 
 class Metrics:

@@ -8,6 +8,7 @@ from typing import Any
 
 from infra.envelope import seal, unseal
 from infra.errors import DamagedError, UserError
+from infra.history import History
 from infra.journal import Journal, Log
 from infra.lease import LeasedStore
 from infra.records import Ledger
@@ -80,6 +81,9 @@ class Run:
 
     def standings(self) -> Journal[Standings]:
         return Journal(self.matches, Standings)
+
+    def history(self) -> Journal[History]:
+        return Journal(Log(self.store, "history"), History)
 
     @staticmethod
     def network_name(number: int) -> str:

@@ -37,6 +37,10 @@ def read_section(sections: Sections, name: str, kind: type[Settings]) -> Setting
     return settings
 
 
+def differ(old: Sections, new: Sections, *names: str) -> bool:
+    return any(old.get(name) != new.get(name) for name in names)
+
+
 def suggestion(word: str, known: Iterable[str]) -> str:
     known = list(known)
     if close := difflib.get_close_matches(word, known, n=1):

@@ -16,6 +16,7 @@ from infra.sections import Sections, read_section, suggestion
 from infra.text import decoded
 from learner.settings import LearnerSettings
 from nets.settings import NetworkSettings
+from players.stages import GrowthSettings, at_step
 from search.settings import SearchSettings
 
 DEFAULT_RECIPE = "go9"
@@ -27,6 +28,7 @@ SECTIONS: dict[str, type] = {
     "actor": ActorSettings,
     "learner": LearnerSettings,
     "evaluator": EvaluatorSettings,
+    "growth": GrowthSettings,
 }
 
 Recipe: TypeAlias = dict[str, dict[str, Any]]
@@ -83,6 +85,16 @@ def with_settings(recipe: Sections, assignments: Iterable[str]) -> Recipe:
 
 def completed(recipe: Sections) -> Recipe:
     """Check everything, and fill in the defaults, so that a run never depends on them again."""
+    full = _checked(recipe)
+    for stage in full["growth"]["stages"]:
+        try:
+            _checked(at_step(full, stage["step"]))
+        except UserError as error:
+            raise UserError(f"In growth.stages, from step {stage['step']}: {error}") from None
+    return full
+
+
+def _checked(recipe: Sections) -> Recipe:
     for name in recipe:
         if name not in SECTIONS:
             raise UserError(f"A recipe has no section {name}. {suggestion(name, SECTIONS)}")

@@ -47,8 +47,16 @@ def load(run: Run, blank: TrainingState, optimiser: str) -> tuple[TrainingState,
             continue
         wanted = blank if facts["optimiser"] == optimiser else blank._replace(optimiser=None)
         paths, structure = jax.tree.flatten_with_path(wanted)
-        state = jax.tree.unflatten(structure, [arrays[jax.tree_util.keystr(p)] for p, _ in paths])
+        shapes = {jax.tree_util.keystr(path): leaf.shape for path, leaf in paths}
+        if _of_weights(shapes) != _of_weights({key: each.shape for key, each in arrays.items()}):
+            logger.warning("Passing over %s: the newest network is of another size.", name)
+            continue
+        state = jax.tree.unflatten(structure, [arrays[key] for key in shapes])
         if state.optimiser is None:
             state = state._replace(optimiser=blank.optimiser)
         return state, Progress(**facts["progress"])
     return None
+
+
+def _of_weights(shapes: dict[str, tuple[int, ...]]) -> dict[str, tuple[int, ...]]:
+    return {key: shape for key, shape in shapes.items() if key.startswith(".weights")}

@@ -30,6 +30,7 @@ class Intake:
         self.window = Window(game)
         self.resign_below: float | None = None
         self.oldest_network = 0  # a game that ended under an older one is stale
+        self.outcomes = [0, 0, 0]  # of the games taken: player 0's wins, draws and losses
         self._journal = run.ledger()
         self._journal.take_over()
         self.ledger = self._journal.totals
@@ -37,6 +38,11 @@ class Intake:
         self._earlier_shards = self._journal.length
         self._replayer = Replayer(game)
         self._resignation = Resignation()
+
+    @property
+    def false_resignations(self) -> float | None:
+        threshold = self.resign_below
+        return None if threshold is None else self._resignation.false_share(threshold)
 
     def reload(self, stop: threading.Event | None = None) -> None:
         """Fill the window from the shards that were there before, newest first, until full."""
@@ -66,6 +72,8 @@ class Intake:
             shard = self._journal.length
             self._journal.append(to_shard(game.record for game in games))
             self._note(shard, games)
+            for game in games:
+                self.outcomes[1 - game.record.outcome] += 1
             self.window.add(games, self.settings, self.ledger.positions)
             self._calibrate(games, older=False)
         return stale + refused

@@ -6,16 +6,19 @@ import math
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
+from typing import Any
 
 import jax
 import numpy as np
 
 from infra.errors import DivergedError
+from infra.history import Moment
 from infra.monitor import Monitor
 from infra.run import Run
 from infra.sections import read_section
 from learner import checkpoints
 from learner.checkpoints import Progress
+from learner.chronicle import Chronicle
 from learner.hosts import Team
 from learner.intake import Intake
 from learner.memory import expected_positions
@@ -25,8 +28,10 @@ from learner.settings import LearnerSettings
 from learner.training import Trainer
 from learner.window import Batch
 from nets.file import NetworkFile, first_sound
+from nets.growth import grown
 from nets.resnet import random_weights
 from players.engine import Engine
+from players.stages import at_step, sized_for
 
 NEWS_SECONDS = 0.25
 IDLE_SECONDS = 0.1
@@ -75,15 +80,19 @@ class Learner:
     def __init__(self, run: Run, team: Team | None = None, reloaded: bool = True) -> None:
         """Unless `reloaded`, the window is left for `keep_house` to fill."""
         self.run, self._team = run, team
+        self.chronicle = Chronicle(run)
         self.revision = run.revision()
         engine = Engine(self.revision.sections)
         self.game, self.network = engine.game, engine.network
-        self.settings = read_section(self.revision.sections, "learner", LearnerSettings)
-        self.trainer = self._new_trainer()
         self.standings = run.standings()
         if run.newest_network() < 0:  # first, so that the others need not wait for more compiling
             run.store.create(run.network_name(0), self._first_network().to_bytes())
         self.newest = run.newest_network()
+        _, self._published = first_sound(run, range(self.newest, -1, -1))
+        self.sections = self._staged()  # the recipe in force
+        self.network = Engine(self.sections).network
+        self.settings = read_section(self.sections, "learner", LearnerSettings)
+        self.trainer = self._new_trainer()
         self.intake = Intake(run, self.game, self.settings)
         if reloaded:
             self.intake.reload()
@@ -97,7 +106,7 @@ class Learner:
 
         # With no checkpoint, go on from the newest network. Games that were there first, as with
         # --games-from, pay for training only as far as they are in the window.
-        _, published = first_sound(run, range(self.newest, -1, -1))
+        published = self._published
         blank, ledger = self.trainer.begin(published.weights), self.intake.ledger
         outside_window = ledger.positions - expected_positions(self.settings, ledger)
         fresh = Progress(published.steps, published_at=published.steps, credited=outside_window)
@@ -160,6 +169,7 @@ class Learner:
         progress.owed -= settings.batch_size
         period = max(settings.publish_steps, settings.publish_growth * progress.steps)
         if progress.steps - progress.published_at >= period:
+            self._grow()
             self._publish_candidate()
         return True
 
@@ -182,21 +192,42 @@ class Learner:
 
     def _new_trainer(self) -> Trainer:
         if self._team:
-            return self._team.trainer(self.revision.sections)
+            return self._team.trainer(self.sections)
         return Trainer(self.game, self.network, self.settings)
 
     def _revise(self) -> None:
-        self.revision, old = self.run.revision(), self.settings
-        self.settings = read_section(self.revision.sections, "learner", LearnerSettings)
-        self.intake.settings = self.settings
-        if self.settings != old:
+        self.revision = self.run.revision()
+        self._take_up(self._staged())
+        logger.info("Took up revision %d of the recipe.", self.revision.number)
+
+    def _staged(self) -> dict[str, dict[str, Any]]:
+        return sized_for(at_step(self.revision.sections, self._published.steps), self._published)
+
+    def _grow(self) -> None:
+        """Begin any stage that is due. A candidate must follow: it tells a restart the new size."""
+        if (staged := at_step(self.sections, self.progress.steps)) != self.sections:
+            self._take_up(staged)
+            size = self.network.settings
+            logger.info(
+                "A new stage begins: a %dx%d network, and %d simulations.",
+                *(size.blocks, size.channels, staged["search"]["simulations"]),
+            )
+
+    def _take_up(self, sections: dict[str, dict[str, Any]]) -> None:
+        old, architecture = self.settings, self.network.settings
+        self.sections, self.network = sections, Engine(sections).network
+        self.settings = self.intake.settings = read_section(sections, "learner", LearnerSettings)
+        if (grows := self.network.settings != architecture) or self.settings != old:
             self.trainer, self._batch = self._new_trainer(), None
             self.state = jax.device_get(self.state)
-        if self.settings.optimiser != old.optimiser:
+        if grows:
+            fresh = random_weights(self.network, seed=int(self.rng.integers(2**28)))
+            weights, average = (grown(each, fresh) for each in self.state[:2])
+            self.state = self.state._replace(weights=weights, average=average)
+        if grows or self.settings.optimiser != old.optimiser:
             self.state = self.state._replace(
                 optimiser=self.trainer.begin(self.state.weights).optimiser
             )
-        logger.info("Took up revision %d of the recipe.", self.revision.number)
 
     def _first_network(self) -> NetworkFile:
         if self.revision.origin is None:
@@ -217,11 +248,17 @@ class Learner:
         if not all(map(math.isfinite, means.values())) or not self.save():
             raise self._diverged("The weights or their held-out losses are not finite")
         self.held_out_losses = means
-        data = NetworkFile(average, self.revision.sections, self.progress.steps).to_bytes()
+        self._published = NetworkFile(average, self.sections, self.progress.steps)
+        data = self._published.to_bytes()
         # A number is taken if it was the last act of the learner before this one.
         while not self.run.store.create(self.run.network_name(self.newest + 1), data):
             self.newest += 1
         self.newest += 1
+        losses, held_out = ({k: round(v, 4) for k, v in d.items()} for d in (self.losses, means))
+        moment = Moment(
+            self.newest, steps=self.progress.steps, losses=losses, held_out_losses=held_out
+        )
+        self.chronicle.note(moment, self.intake)
         logger.info(
             "Published network %d at step %d. Losses: %s. Held out: %s.",
             *(self.newest, self.progress.steps, _listed(self.losses), _listed(means) or "no games"),

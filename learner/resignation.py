@@ -36,6 +36,11 @@ class Resignation:
         safe = (resignations >= FEWEST_RESIGNATIONS) & (false <= false_share * resignations)
         return float(THRESHOLDS[safe].max()) if safe.any() else None
 
+    def false_share(self, threshold: float) -> float:
+        with self._lock:
+            resignations, false = np.sum(self._games, axis=0)[:, THRESHOLDS.searchsorted(threshold)]
+        return float(false / max(resignations, 1))
+
 
 def _case(game: Replayed) -> np.ndarray:
     values = game.moves.root_values[:-1]  # the last move ends the game, so nobody resigns after it
