@@ -1,11 +1,13 @@
 """Go positions drawn as text."""
 
+import math
 from functools import cache
 
 import jax
 import numpy as np
 
 from board.go.game import Go
+from board.go.goban import Goban
 from board.go.notation import action_at
 from board.go.settings import GoSettings
 from board.go.setup import Setup
@@ -38,3 +40,29 @@ def is_legal(state, move, game=GO5):
 
 def stones(state):
     return [".XO"[stone] for stone in np.sign(state.position.chains).ravel()]
+
+
+def goban(diagram, to_play=BLACK, komi=0.5):
+    marks = diagram.split()
+    black, white = ([n for n, mark in enumerate(marks) if mark == side] for side in "XO")
+    return Goban.begin(math.isqrt(len(marks)), komi, black, white, to_play)
+
+
+def after(board, moves):
+    for move in moves.split():
+        board = board.play(action_at(move, board.size))
+    return board
+
+
+# Both sides live, and each has one dead stone of the other's: B5 and H5.
+SETTLED = """
+    . . X . X O . O .
+    . X X X X O O O O
+    X X . . X O . . O
+    . X X X X O O O O
+    . O X . X O O X .
+    X X X X X O O O .
+    . X . X X O . O O
+    X X X X X O O O .
+    . X . . X O . O .
+"""

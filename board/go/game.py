@@ -1,6 +1,7 @@
 """Go behind the `Game` interface."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import jax
 import jax.numpy as jnp
@@ -10,9 +11,12 @@ from scipy import ndimage
 
 from board.game import Game, Result, Shape, State, Symmetries, select, square_symmetries
 from board.go import planes, rules, superko
+from board.go.goban import Goban
 from board.go.rules import Position
 from board.go.settings import MOST_MOVES_PER_POINT, GoSettings
 from board.go.setup import Setup
+
+NO_MOVE_LIMIT = 2**30
 
 
 class Go(Game):
@@ -43,6 +47,27 @@ class Go(Game):
         )
         history = jax.jit(superko.begin, static_argnums=1)(position, self.longest_game)
         return State(position, history)
+
+    def position_of(self, goban: Goban) -> Position:
+        """Bring one game over, in NumPy arrays and with no batch axis. It has not ended."""
+        black, white = (tuple(goban.points_of(player)) for player in (0, 1))
+        setup = Setup(goban.komi, NO_MOVE_LIMIT, black, white, 1 if goban.to_play else 0)
+        position, line = self._first_position(setup), goban.line()[::-1]
+        recent = [each.last[1] for each in line[: rules.RECENT_MOVES] if each.last]
+        if goban.last and goban.last[0] == goban.to_play:
+            recent.insert(0, goban.pass_action)
+        recent = (recent + [rules.NOWHERE] * rules.RECENT_MOVES)[: rules.RECENT_MOVES]
+        changes: dict[str, Any] = {
+            "recent_moves": np.array(recent, np.int32),
+            "ko": np.int32(rules.NOWHERE if goban.ko is None else goban.ko),
+            "passes": np.int32(min(goban.passes, 1)),
+            "moves": np.int32(max(len(line) - 1, len(black) + len(white))),
+        }
+        if position.past_stones is not None:
+            boards = np.array([list(each.stones) for each in line[: planes.PAST_BOARDS]])
+            sides = np.packbits([boards == 1, boards == 2], axis=1, bitorder="little")
+            changes["past_stones"] = sides.reshape(position.past_stones.shape)
+        return position._replace(**changes)
 
     def _first_position(self, setup: Setup) -> Position:
         chains, liberties = _arrange(self.settings.size, setup)

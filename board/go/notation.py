@@ -1,9 +1,10 @@
 """Go's coordinates, and its records. Action `row * size + column` has row 0 at the top."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from sgfmill import common, sgf
 
+from board.go.goban import Goban
 from board.go.setup import Setup
 
 Point = tuple[int, int]  # sgfmill's: the row from the bottom, and the column
@@ -25,6 +26,10 @@ def action_at(text: str, size: int) -> int:
     return size * size if point is None else int((size - 1 - point[0]) * size + point[1])
 
 
+def score_text(lead: float) -> str:
+    return result_text(lead, lead)
+
+
 def result_text(outcome: float, score: float | None) -> str:
     """Write a result as SGF and GTP do. A `score` of None is a resignation."""
     if outcome == 0:
@@ -34,6 +39,27 @@ def result_text(outcome: float, score: float | None) -> str:
 
 def to_sgf(size: int, setup: Setup, actions: Sequence[int], facts: Mapping[str, str]) -> bytes:
     """Write a game, with further properties of its root node such as RE, PB and PW."""
+    return _written(size, setup, enumerate(actions, start=setup.to_play), facts)
+
+
+def goban_to_sgf(goban: Goban, facts: Mapping[str, str]) -> bytes:
+    first = goban.line()[0]
+    black, white = (tuple(first.points_of(player)) for player in (0, 1))
+    if len(black) > 1 and not white:
+        facts = {"HA": len(black), **facts}  # type: ignore[dict-item]
+    setup = Setup(goban.komi, 1, black, white, 1 if first.to_play else 0)
+    return _written(goban.size, setup, goban.moves(), facts)
+
+
+def drawn(goban: Goban) -> str:
+    size, diagram = goban.size, goban.diagram()
+    rows = [f"{size - row:2} {' '.join(diagram[row * size :][:size])}" for row in range(size)]
+    return "\n".join(["   " + " ".join(common.column_letters[:size]), *rows])
+
+
+def _written(
+    size: int, setup: Setup, moves: Iterable[tuple[int, int]], facts: Mapping[str, str]
+) -> bytes:
     record = sgf.Sgf_game(size)
     root = record.get_root()
     for name, value in {"KM": setup.komi, "RU": "Chinese", **facts}.items():
@@ -41,6 +67,6 @@ def to_sgf(size: int, setup: Setup, actions: Sequence[int], facts: Mapping[str, 
     root.set_setup_stones(*([_point(a, size) for a in side] for side in (setup.black, setup.white)))
     if setup.to_play:
         root.set("PL", "w")
-    for turn, action in enumerate(actions, start=setup.to_play):
+    for turn, action in moves:
         record.extend_main_sequence().set_move("bw"[turn % 2], _point(action, size))
     return bytes(record.serialise())

@@ -1,0 +1,130 @@
+import random
+
+import pytest
+
+from board.go import sgf
+from board.go.goban import Goban
+from board.go.notation import goban_to_sgf, vertex
+from board.go.sgf import RecordError, read_game, read_games
+
+
+def moves_of(record):
+    return " ".join(f"{'BW'[p]}{vertex(a, record.end.size)}" for p, a in record.end.moves())
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_a_written_game_is_read_back(seed):
+    rng = random.Random(seed)
+    size = rng.choice([5, 9, 13, 19])
+    stones = rng.sample(range(0, size * size, 3), rng.choice([0, 4]))
+    board = Goban.begin(size, rng.randint(-20, 20) / 2, stones[:3], stones[3:], rng.randrange(2))
+    for _ in range(rng.randrange(60)):
+        board = board.turn_of(rng.randrange(2)) if board.last and rng.random() < 0.1 else board
+        board = board.play(rng.choice(board.legal_actions()))
+    name = "".join(rng.choices("a]\\(;[:é碁", k=8))
+    record = read_game(goban_to_sgf(board, {"PB": name, "RE": "W+R"}))
+    assert (record.end.stones, record.end.moves()) == (board.stones, board.moves())
+    assert (record.komi, record.players[0], record.winner) == (board.komi, name, "white")
+    assert record.end.to_play == board.to_play
+
+
+@pytest.mark.parametrize(
+    ("charset", "declared"),
+    [
+        *((each, "") for each in ("utf-8", "utf-8-sig", "utf-16", "utf-16-be", "cp932")),
+        ("cp932", "CA[Shift_JIS]"),
+        ("cp932", "CA[UTF-8]"),
+        ("utf-8", "CA[GB2312]"),
+        ("utf-8", "CA[no-such-charset]"),
+    ],
+)
+def test_any_charset_is_read_even_where_half_a_character_is_a_backslash(charset, declared):
+    name = "これは本因坊戦の第一局の棋譜です。山田能"
+    text = f"From the club:\r\n(;SZ[9]{declared}PB[{name}];B[ee];W[cc])\r\n"
+    record = read_game(text.encode(charset))
+    assert (moves_of(record), record.players[0]) == ("BE5 WC7", name)
+
+
+@pytest.mark.parametrize(
+    ("text", "moves"),
+    [
+        ("(;SZ[9];B[aa](;W[bb];B[tt])(;W[cc]))", "BA9 WB8 Bpass"),
+        ("(;SiZe[9];Black[aa];White[])", "BA9 Wpass"),
+        ("(;SZ[21];B[tt])", "BU2"),
+        ("(SZ[9];B[aa];B[bb])", "BA9 BB8"),
+        ("(;SZ[9:9]B[aa];C[only a comment];W[BB])", "BA9 WB8"),
+    ],
+)
+def test_the_main_line_is_read_in_old_and_odd_spellings(text, moves):
+    assert moves_of(read_game(text.encode())) == moves
+
+
+@pytest.mark.parametrize(
+    ("text", "black", "to_play"),
+    [
+        ("HA[2]AB[cg][gc]", "G7 C3", 1),
+        ("HA[2];AB[cg,gc];W[ee]", "G7 C3", 1),
+        ("HA[2];W[ee]", "G7 C3", 1),
+        ("AB[aa:bb];AE[aa]PL[W]", "B9 A8 B8", 1),
+        ("HA[2];B[cg];B[gc];W[ee]", "", 0),
+    ],
+)
+def test_setup_and_handicap_stones(text, black, to_play):
+    first = read_game(f"(;SZ[9]{text})".encode()).end.line()[0]
+    assert ([vertex(p, 9) for p in first.points_of(0)], first.to_play) == (black.split(), to_play)
+
+
+@pytest.mark.parametrize(
+    ("text", "komi"),
+    [
+        ("6,5", 6.5),
+        ("650", 6.5),
+        ("375", 7.5),
+        ("325", 6.5),
+        ("-5.50", -5.5),
+        ("90", 90),
+        ("", None),
+    ],
+)
+def test_komi_in_its_spellings(text, komi):
+    assert read_game(f"(;KM[{text}])".encode()).komi == komi
+
+
+@pytest.mark.parametrize(
+    ("winner", "results"),
+    [
+        ("black", ["B+R", "b+", "B+3.5", "Black wins by 2", "黒中押し勝ち"]),
+        ("white", ["W+Time", "W + 0.5", "W+ (but B does not lose)", "白中盘胜"]),
+        ("draw", ["0", "Draw", "Jigo"]),
+        (None, ["", "?", "Void", "Both lost", "Unfinished", "0.5", "0-1"]),
+    ],
+)
+def test_results_in_their_spellings(winner, results):
+    assert {read_game(f"(;RE[{each}])".encode()).winner for each in results} == {winner}
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("", "not valid SGF"),
+        ("(;SZ[9];B[aa];W[b", "cut short"),
+        ("(;SZ[9];B[aa];W[aa])", r"move 2, W\[aa\]: the point is occupied"),
+        ("(;SZ[9];B[kk])", "move 1.*off the board"),
+        ("(;SZ[9];B[aa];AB[cc])", "setup stones during the game: after move 1"),
+        ("(;SZ[9:13])", "board size"),
+        ("(;KM[six])", "komi"),
+        ("(;GM[3])", "not Go"),
+        ("(;" + ";B[];W[]" * sgf.MOST_MOVES + ")", "too long"),
+    ],
+    ids=lambda each: each[:20],
+)
+def test_a_game_that_cannot_be_used_is_refused_with_its_cause(text, cause):
+    with pytest.raises(RecordError, match=cause):
+        read_game(text.encode())
+
+
+def test_one_bad_game_does_not_spoil_a_collection_and_nesting_has_no_limit():
+    deep = "(;SZ[9]" + "(;C[x]" * 20_000 + ";B[aa]" + ")" * 20_001
+    games = list(read_games(f"(;B[aa])(;B[aa];W[aa])\n{deep}".encode()))
+    assert [type(each).__name__ for each in games] == ["Record", "RecordError", "Record"]
+    assert moves_of(games[2]) == "BA9"
