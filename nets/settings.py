@@ -1,4 +1,4 @@
-"""The `[network]` section of a recipe: the architecture, which is fixed for a run."""
+"""The `[network]` section of a recipe: the architecture that a run begins with."""
 
 from dataclasses import dataclass
 from typing import Annotated

@@ -7,6 +7,7 @@ only. A game waits a turn, if need be, to start when its first player's turn com
 from collections import defaultdict
 from collections.abc import Generator, Iterator, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import jax
 import jax.numpy as jnp
@@ -14,12 +15,16 @@ import numpy as np
 from jaxtyping import Array, Bool, Float
 
 from board.game import State, sign_of
+from infra.stubs.selfplay_pb2 import ENDING_RULES, GameRecord
 from nets.resnet import Weights
+from players.drafts import Draft
 from players.engine import Engine
 from players.pace import Pace
 from search.mcts import Rounds, Task
-from search.rule import best
+from search.rule import Decision, best
 from search.tree import Tree
+
+KEPT_PAIRS = 2
 
 
 @dataclass
@@ -29,6 +34,7 @@ class Seat:
     pair: int
     opening: np.random.Generator
     moves: int = 0
+    draft: Draft | None = None  # if the game is to be kept
 
 
 class Turns:
@@ -56,14 +62,18 @@ class Turns:
             tree: Tree,
             task: Task,
             lots: Float[Array, "batch actions"],  # all zero after the opening
-        ) -> tuple[State, Array, Array]:
+        ) -> tuple[State, Array, Array, tuple[Decision, Array, Array]]:
             drawn = best(lots * on_board, game.legal(state))
-            action = jnp.where(lots.any(axis=1), drawn, search.decide(tree, task, None, 0).action)
+            decision = search.decide(tree, task, None, 0)
+            action = jnp.where(lots.any(axis=1), drawn, decision.action)
             mover = sign_of(game.to_play(state.position))
             state = game.play(state, action)
-            return state, game.is_over(state.position), game.result(state.position).outcome * mover
+            result = game.result(state.position)
+            details = decision._replace(action=action), result.score, result.outcome
+            return state, game.is_over(state.position), result.outcome * mover, details
 
-        self._fresh, self._pace, self._simulations = fresh, Pace(), search.settings.simulations
+        self.details: Any = None  # of the last turn, still on the device
+        self._fresh, self._pace, self.simulations = fresh, Pace(), search.settings.simulations
         self._begin = jax.jit(begin)
         example = self._begin(fresh, fresh, np.zeros(width, bool))
         thinking = jax.jit(think, donate_argnums=(2, 3))
@@ -76,13 +86,13 @@ class Turns:
     ) -> Generator[None, None, tuple[State, np.ndarray, np.ndarray]]:
         """Yield after each call. Return the state, which games ended, and how for the mover."""
         state, tree, task = self._begin(state, self._fresh, starting)
-        remaining = self._simulations
+        remaining = self.simulations
         while remaining:
             with self._pace.call(needed=remaining) as rounds:
                 tree, task = self._think(weights, state, tree, task, rounds)
                 remaining = int(np.asarray(task.remaining).max())
             yield
-        state, over, outcome = self._move(state, tree, task, lots)
+        state, over, outcome, self.details = self._move(state, tree, task, lots)
         return state, np.asarray(over), np.asarray(outcome)
 
 
@@ -93,22 +103,29 @@ class PairPlay:
         """Give an `opponent` if the second player has another architecture or search."""
         game = engine.game
         self._width, self._opening_moves, self._actions = width, opening_moves, game.shape.actions
-        self._fresh = game.start([game.new_setup()] * width)
+        self._rules, self._setup = game.rules, game.new_setup()
+        self._fresh = game.start([self._setup] * width)
+        self.games: list[GameRecord] = []  # those that the last match has kept
         first = Turns(engine, self._fresh, width)
         self._turns = first, Turns(opponent, self._fresh, width) if opponent else first
 
     def scores(
-        self, players: Sequence[Weights], pairs: range, seed: Sequence[int]
+        self,
+        players: Sequence[Weights],
+        pairs: range,
+        seed: Sequence[int],
+        numbers: Sequence[int] = (),
     ) -> Iterator[float | None]:
         """Yield the first player's share of each pair, and None after each call in between.
 
         Pairs come in order, not as they finish: short games must not have more say in a match
         that stops early. A pair's opening depends only on `seed` and on its number.
+        Given the players' `numbers`, the first pairs are kept in `games`.
         """
         players = jax.device_put(list(players))
         seats: list[Seat | None] = [None] * self._width
         outcomes: defaultdict[int, list[float]] = defaultdict(list)
-        state = self._fresh
+        state, self.games = self._fresh, []
         started, mover = [0, 0], 0  # how many games each player has begun, and whose turn it is
         for due in pairs:
             while len(outcomes[due]) < 2:
@@ -116,12 +133,16 @@ class PairPlay:
                     is_fair = started[mover] <= started[1 - mover] + self._width // 4
                     if seats[lane] is None and is_fair and started[mover] < len(pairs):
                         pair = pairs[started[mover]]
-                        seats[lane] = Seat(pair, np.random.default_rng([*seed, pair]))
+                        is_kept = numbers and started[mover] < KEPT_PAIRS
+                        draft = Draft(self._setup, may_resign=False) if is_kept else None
+                        seats[lane] = Seat(pair, np.random.default_rng([*seed, pair]), 0, draft)
                         started[mover] += 1
                 starting = np.array([seat is None or seat.moves == 0 for seat in seats])
                 lots = np.stack([self._lots(seat) for seat in seats])
                 turn = self._turns[mover].take(players[mover], state, starting, lots)
                 state, *news = yield from turn
+                if any(seat and seat.draft for seat in seats):
+                    self._write_down(seats, self._turns[mover], numbers[mover], news[0])
                 for lane, (over, outcome) in enumerate(zip(*news, strict=True)):
                     if seat := seats[lane]:
                         seat.moves += 1
@@ -130,6 +151,19 @@ class PairPlay:
                             seats[lane] = None
                 mover = 1 - mover
             yield (2 + sum(outcomes.pop(due))) / 4
+
+    def _write_down(
+        self, seats: list[Seat | None], turns: Turns, network: int, over: np.ndarray
+    ) -> None:
+        (action, policy, value), score, outcome = jax.device_get(turns.details)
+        for lane, seat in enumerate(seats):
+            if seat and (draft := seat.draft):
+                draft.add(action[lane], network, turns.simulations, value[lane], policy[lane])
+                if over[lane]:
+                    result = {"outcome": int(outcome[lane]), "score": float(score[lane])}
+                    self.games.append(
+                        draft.record(rules=self._rules, ending=ENDING_RULES, **result)
+                    )
 
     def _lots(self, seat: Seat | None) -> np.ndarray:
         if seat is None or seat.moves >= self._opening_moves:

@@ -1,29 +1,15 @@
 """Self-play from the host's side: it runs the lanes, and writes their moves down as records."""
 
-from dataclasses import dataclass, field
-from typing import Any
-
 import jax
 import numpy as np
 
-from infra.records import Moves, write_moves
 from infra.stubs.selfplay_pb2 import ENDING_RESIGNATION, ENDING_RULES, GameRecord
 from nets.resnet import Weights
 from players.devices import LanesProgram
+from players.drafts import Draft
 from players.engine import Engine
 from players.lanes import NEVER_RESIGN, Lanes, Move, NextGames
 from players.pace import Pace
-
-SMALLEST_SHARE = 1e-4  # of a policy target that is worth recording
-
-
-@dataclass
-class Draft:
-    """A game in progress."""
-
-    setup: str
-    may_resign: bool
-    moves: list[tuple[Any, ...]] = field(default_factory=list)
 
 
 class SelfPlay:
@@ -70,9 +56,8 @@ class SelfPlay:
         records = []
         for move in map(Move._make, zip(*stacked, strict=True)):
             for lane in np.flatnonzero(move.made).tolist():
-                actions = np.flatnonzero(move.policy[lane] >= SMALLEST_SHARE).astype(np.uint16)
-                made = move.action[lane], network, simulations, move.value[lane], len(actions)
-                self._drafts[lane].moves.append((*made, actions, move.policy[lane, actions]))
+                made = move.action[lane], network, simulations, move.value[lane], move.policy[lane]
+                self._drafts[lane].add(*made)
                 if move.ended[lane]:
                     records.append(self._record(self._drafts[lane], move, lane))
                     self._drafts[lane] = Draft(following[lane].setup, following[lane].may_resign)
@@ -86,15 +71,9 @@ class SelfPlay:
         return drafts, jax.device_get(NextGames(state, may_resign))  # type: ignore[arg-type]
 
     def _record(self, draft: Draft, last: Move, lane: int) -> GameRecord:
-        record = GameRecord(
+        return draft.record(
             rules=self._engine.game.rules,
-            setup=draft.setup,
             ending=ENDING_RESIGNATION if last.resigned[lane] else ENDING_RULES,
             outcome=int(last.outcome[lane]),
             score=float(last.score[lane]),
-            may_resign=draft.may_resign,
         )
-        *singles, actions, shares = zip(*draft.moves, strict=True)
-        arrays = [*map(np.array, singles), np.concatenate(actions), np.concatenate(shares)]
-        write_moves(record, Moves._make(arrays))
-        return record

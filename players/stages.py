@@ -17,6 +17,7 @@ SECTION_OF = {
     "blocks": "network",
     "channels": "network",
     "simulations": "search",
+    "least_value_range": "search",
     "samples_per_position": "learner",
     "average_steps": "learner",
 }
@@ -32,6 +33,7 @@ class Stage:
     blocks: int = 0
     channels: int = 0
     simulations: int = 0
+    least_value_range: float = 0
     samples_per_position: float = 0
     average_steps: int = 0
     komi_spread: int = 0
@@ -40,7 +42,7 @@ class Stage:
 @dataclass(frozen=True)
 class GrowthSettings:
     stages: tuple[Stage, ...] = ()
-    """Each has a `step`, and the settings that are raised to at least these values from then on."""
+    """Each has a `step`, and settings that are at least so large from then on."""
 
 
 def at_step(sections: Sections, step: int) -> dict[str, dict[str, Any]]:
@@ -61,3 +63,9 @@ def sized_for(sections: Sections, *networks: NetworkFile) -> dict[str, dict[str,
         if sizes := [size for each in networks if (size := each.sections["network"].get(key))]:
             sized["network"][key] = max(sizes)
     return sized
+
+
+def holds(sections: Sections, network: NetworkFile) -> bool:
+    """Say whether a recipe's tower is at least as deep and as wide as this network's."""
+    size = sized_for(sections, network)["network"]
+    return all(size[key] <= sections["network"][key] for key in ("blocks", "channels"))

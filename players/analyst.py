@@ -1,0 +1,120 @@
+"""A network that looks at one game of Go: what to play, who owns what, and what is dead."""
+
+import math
+import time
+from collections.abc import Collection, Iterator
+from functools import partial
+from typing import NamedTuple
+
+import jax
+import numpy as np
+
+from board.go.game import Go
+from board.go.goban import Goban
+from nets.file import NetworkFile
+from nets.resnet import predict
+from players.engine import Engine
+from search.leaves import STAY, Leaves
+from search.settings import MOST_SIMULATIONS
+from search.single import PRIOR_TEMPERATURE, Line, SingleSearch
+
+NARROW, WIDE = 8, 16  # leaves in a batch: more are faster, and fewer are better chosen
+WIDE_FROM_SIMULATIONS = 800
+FEWEST_ROUNDS = 16
+MOST_VISITS = 3 * MOST_SIMULATIONS  # in a tree: about 400 MB on 9x9, and 1.5 GB on 19x19
+
+
+class Analysis(NamedTuple):
+    lines: list[Line]  # the best first
+    ownership: np.ndarray | None  # Black's. None if the network has no such head
+
+
+class Analyst:
+    def __init__(self, network: NetworkFile, simulations: int, seed: int | None = None) -> None:
+        """Compile, with a batch that suits searches of about this many simulations."""
+        engine = Engine(network.sections)
+        assert isinstance(engine.game, Go)
+        self.game, self.architecture = engine.game, engine.network.settings
+        empty = self.game.position_of(Goban.begin(self.game.settings.size, 0))
+        score_weight = engine.search.settings.score_weight
+        ask = partial(predict, engine.network)
+        self._leaves = Leaves(self.game, ask, empty, score_weight, PRIOR_TEMPERATURE)
+        self._width, self._seed = WIDE if simulations >= WIDE_FROM_SIMULATIONS else NARROW, seed
+        self.use(network)
+        self.search.begin(self._leaves.row_of(empty))
+        self.forget()
+
+    def use(self, network: NetworkFile) -> None:
+        """Take other weights of the same architecture."""
+        weights = jax.device_put(network.weights)
+        self.search = SingleSearch(self._leaves, weights, self._width, self._seed)
+        self._goban: Goban | None = None
+
+    def forget(self) -> None:
+        self._goban = None
+
+    def look_at(self, goban: Goban) -> list[int]:
+        """Make this the root, with what is known of it. Return the moves worth searching there."""
+        self.search.follow(self._moves_to(goban))
+        self._goban = goban
+        self.search.begin(self._leaves.row_of(self.game.position_of(goban)))
+        worthy = [each for each in goban.legal_actions() if self.search.root.priors[each]]
+        return worthy or [goban.pass_action]
+
+    def rounds(
+        self, actions: Collection[int], simulations: float = math.inf, share: float = 1
+    ) -> Iterator[None]:
+        """Spend a share of a move's simulations on these actions, and yield after each round."""
+        search, remaining = self.search, max(1, np.round(share * simulations))
+        search.allow(actions)
+        seats = max(1, int(min(search.width, simulations / FEWEST_ROUNDS)))
+        while True:
+            remaining -= search.simulate(int(min(seats, remaining)))
+            yield
+            if remaining <= 0 or search.root.visits >= MOST_VISITS:
+                return
+
+    def analysis(self) -> Analysis:
+        ownership = self.search.ownership if self.architecture.ownership else None
+        return Analysis(self.search.lines(), ownership)
+
+    def analyse(self, goban: Goban, simulations: int, seconds: float = math.inf) -> Analysis:
+        deadline = time.monotonic() + seconds
+        for _ in self.rounds(self.look_at(goban), simulations):
+            if time.monotonic() >= deadline:
+                break
+        return self.analysis()
+
+    def final_ownership(self, goban: Goban, seconds: float = math.inf) -> np.ndarray:
+        """Let the policy finish the game under each symmetry, with each side first in turn.
+
+        Self-play captures every dead stone, so this works with no ownership head. If there is one,
+        it has half of the say.
+        """
+        deadline, lanes = time.monotonic() + seconds, np.arange(self._width)
+        starts = [self.game.position_of(goban.turn_of(1 - p).turn_of(p)) for p in (0, 1)]
+        rows = np.stack([self._leaves.row_of(starts[lane % 2]) for lane in lanes])
+        turns = lanes % len(self.game.symmetries.points)
+        judged = self._leaves.judge(self.search.weights, rows, STAY, turns)
+        guess = judged.ownership.mean(axis=0)
+        for _ in range(2 * goban.pass_action):
+            ended = judged.verdicts[:, -1] > 0
+            if ended.all() or time.monotonic() >= deadline:
+                break
+            actions = np.where(ended, STAY, judged.priors.argmax(axis=1))
+            judged = self._leaves.judge(self.search.weights, judged.rows, actions, turns)
+        played = judged.ownership.mean(axis=0)
+        return (guess + played) / 2 if self.architecture.ownership else played
+
+    def dead_stones(self, goban: Goban, seconds: float = math.inf) -> frozenset[int]:
+        return goban.dead_by(self.final_ownership(goban, seconds).tolist())
+
+    def _moves_to(self, goban: Goban) -> list[int] | None:
+        """Return the moves that lead here from the root, if it is an earlier turn of this game."""
+        if (root := self._goban) is None or root.komi != goban.komi:
+            return None
+        old, new = root.moves(), goban.moves()
+        players = [player for player, _ in new[len(old) :]] + [goban.to_play]
+        alternate = all(each == (root.to_play + turn) % 2 for turn, each in enumerate(players))
+        same_game = new[: len(old)] == old and goban.line()[len(old)].stones == root.stones
+        return [action for _, action in new[len(old) :]] if alternate and same_game else None
