@@ -1,27 +1,38 @@
-"""The evaluator: finish the match in hand, then rate a new champion or try the newest candidate."""
+"""The evaluator: finish the match in hand, then rate a new champion or try the newest candidate.
+
+Between matches it has the champion meet a yardstick, if one is due.
+"""
 
 import logging
 import threading
 import time
+from collections.abc import Collection
+from contextlib import closing, suppress
 from dataclasses import replace
-from typing import get_args
 
 import jax
 import numpy as np
-from prometheus_client import Counter, Gauge
 
+from board.games import GameSettings
+from board.go.goban import Goban
 from evaluator import gate, ratings
+from evaluator.metrics import Metrics
 from evaluator.settings import EvaluatorSettings
-from infra.errors import DamagedError
+from evaluator.yardsticks import Yardsticks
+from infra.envelope import seal
+from infra.errors import DamagedError, StoppedError
 from infra.monitor import Monitor
+from infra.records import to_shard
 from infra.run import Run
 from infra.sections import Sections, differ, read_section
-from infra.standings import Match, Verdict
+from infra.standings import Match
 from nets.file import NetworkFile, first_sound
 from nets.growth import grown
+from nets.resnet import Weights
 from players.engine import Engine
+from players.gate_player import GatePlayer
 from players.pairs import PairPlay
-from players.stages import at_step, sized_for
+from players.stages import at_step, holds, sized_for
 
 BEAT_SECONDS = 1.0  # and longer in proportion for a store that is polled less often than that
 SAVE_SECONDS = 10.0
@@ -30,16 +41,24 @@ LONGEST_CALL_SECONDS = 10.0
 logger = logging.getLogger(__name__)
 
 
-def evaluate(run: Run, stop: threading.Event, monitor: Monitor | None = None) -> None:
+def evaluate(
+    run: Run, stop: threading.Event, monitor: Monitor | None = None, allowed: Collection[str] = ()
+) -> None:
+    """`allowed` are the yardsticks' commands that may be run."""
     evaluator, rested_at = Evaluator(run.leased("evaluator"), monitor), 0.0
-    while not stop.is_set():
-        evaluator.attend(None)
-        if time.monotonic() < rested_at or (match := evaluator.next_match()) is None:
-            stop.wait(run.store.poll_seconds)
-            continue
-        evaluator.prepare(match.revision)
-        seconds = evaluator.play(match, stop)
-        rested_at = time.monotonic() + seconds * (1 / evaluator.settings.time_share - 1)
+    with closing(Yardsticks(evaluator.run, allowed)) as yardsticks:
+        while not stop.is_set():
+            evaluator.attend(None)
+            if time.monotonic() < rested_at:
+                stop.wait(run.store.poll_seconds)
+                continue
+            seconds = 0.0
+            if match := evaluator.next_match():
+                evaluator.prepare(match.revision)
+                seconds = evaluator.play(match, stop)
+            seconds += evaluator.meet_a_yardstick(yardsticks, stop)
+            rest = seconds * (1 / evaluator.settings.time_share - 1)
+            rested_at = time.monotonic() + (rest if seconds else run.store.poll_seconds)
     evaluator.run.beat("evaluator", match=None, revision=evaluator.revision.number, stopped=True)
 
 
@@ -50,7 +69,7 @@ class Evaluator:
         self.journal.take_over()
         self.standings = self.journal.totals
         self._monitor = monitor or Monitor()
-        self._metrics = Metrics(self._monitor, self)
+        self._metrics = Metrics(self._monitor, self.standings)
         self.revision = run.revision()
         self._sections: Sections = {}
         self._compile(at_step(self.revision.sections, run.heartbeat("learner").get("steps", 0)))
@@ -72,7 +91,7 @@ class Evaluator:
             return Match(champion, opponent, "rating", revision)
         return self._challenge()
 
-    def attend(self, match: Match | None) -> None:
+    def attend(self, match: Match | None, promoting: bool = True) -> None:
         """Do what must not wait for a match to end: the heartbeat, and promotions with no gate."""
         self._monitor.pulse()
         if time.monotonic() < self._beat_due:
@@ -80,7 +99,8 @@ class Evaluator:
         self._beat_due = time.monotonic() + BEAT_SECONDS * max(1, self.run.store.poll_seconds)
         self.run.beat("evaluator", match=match and match.facts(), revision=self.revision.number)
         gate_in_hand = self.standings.unfinished and self.standings.unfinished.purpose == "gate"
-        if self.settings.gate == "off" and not gate_in_hand and (challenge := self._challenge()):
+        has_no_gate = self.settings.gate == "off" and promoting and not gate_in_hand
+        if has_no_gate and (challenge := self._challenge()):
             self.play(challenge, threading.Event())
 
     def play(self, match: Match, stop: threading.Event) -> float:
@@ -103,9 +123,9 @@ class Evaluator:
         most = self.settings.games if is_gate else self.settings.rating_games
         seed = [int(self.revision.run_id, 16), match.network, is_gate]
         self._compile(sized_for(self.revision.sections, network, opponent))
-        blank = jax.tree.map(lambda each: np.zeros(each.shape, each.dtype), self._shapes)
-        players = [grown(each.weights, blank) for each in (network, opponent)]
-        scores = self._pairs.scores(players, range(match.games // 2, most // 2), seed)
+        players = self._fitted(network), self._fitted(opponent)
+        table, pairs, played_before = self._pairs, range(match.games // 2, most // 2), match.games
+        scores = table.scores(players, pairs, seed, (match.network, match.opponent))
         saved, saved_at, seconds = None, -SAVE_SECONDS, 0.0
         while (verdict := gate.verdict(self.settings, match)) is None:
             if match != saved and (stop.is_set() or time.monotonic() >= saved_at + SAVE_SECONDS):
@@ -119,8 +139,38 @@ class Evaluator:
             if score is not None:
                 match = match.with_pair(score)
                 self._metrics.games.inc(2)
+        if match.games > played_before:
+            name = self.run.match_games_name(match.network, match.purpose)
+            self.run.store.create(name, seal(to_shard(table.games)))
         self._record(replace(match, verdict=verdict))
         return seconds
+
+    def meet_a_yardstick(self, yardsticks: Yardsticks, stop: threading.Event) -> float:
+        """Have the champion play one game, if one is due, and return its seconds."""
+
+        def between_moves() -> None:
+            self.attend(None, promoting=False)
+            if stop.is_set():
+                raise StoppedError
+
+        number = self.standings.champion
+        if stop.is_set() or not number or not (due := yardsticks.due(self.settings, number)):
+            return 0
+        number, champion = first_sound(self.run, reversed(self.standings.champions))
+        if not holds(self._sections, champion):
+            self._compile(sized_for(self._sections, champion))
+        self._champion.weights = jax.device_put(self._fitted(champion))
+        game = read_section(self._sections, "game", GameSettings)
+        with suppress(StoppedError):
+            empty, ours = Goban.begin(game.size, game.komi), (number, self._champion)
+            return yardsticks.meet(due, self.settings, ours, empty, between_moves)
+        return 0
+
+    def _fitted(self, network: NetworkFile) -> Weights:
+        """Pad a network of an earlier stage, so that one compiled program plays both sides."""
+        return grown(
+            network.weights, jax.tree.map(lambda x: np.zeros(x.shape, x.dtype), self._shapes)
+        )
 
     def _challenge(self) -> Match | None:
         newest = self.run.newest_network()
@@ -143,25 +193,4 @@ class Evaluator:
             self.settings = read_section(sections, "evaluator", EvaluatorSettings)
             engine = Engine(sections, self.settings.simulations)
             self._pairs = PairPlay(engine, self.settings.lanes, self.settings.opening_moves)
-            self._shapes = engine.weight_shapes()
-
-
-class Metrics:
-    def __init__(self, monitor: Monitor, evaluator: Evaluator) -> None:
-        self._standings = standings = evaluator.standings
-        self._fitted, self._elo = 0, 0.0  # the number of matches, and what came of them
-        self.games = monitor.metric(Counter, "evaluator_games", "Games played.")
-        self.matches = monitor.metric(Counter, "evaluator_matches", "Matches ended.", "verdict")
-        for verdict in get_args(Verdict):
-            self.matches.labels(verdict)
-        champion = monitor.metric(Gauge, "evaluator_champion", "The champion's number.")
-        champion.set_function(lambda: standings.champion)
-        elo = monitor.metric(Gauge, "evaluator_champion_elo", "The newest rated champion's Elo.")
-        elo.set_function(self._champion_elo)
-
-    def _champion_elo(self) -> float:
-        if len(matches := list(self._standings.matches)) > self._fitted:
-            champions = set(self._standings.champions)
-            rated = [each.elo for each in ratings.fit(matches) if each.network in champions]
-            self._fitted, self._elo = len(matches), rated[-1]
-        return self._elo
+            self._champion, self._shapes = GatePlayer(engine), engine.weight_shapes()

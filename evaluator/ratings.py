@@ -13,7 +13,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from evaluator.chain import Chain
 from infra.standings import Match, Standings
+from infra.yardsticks import Tally
 
 ELO_PER_LOGIT = 400 / math.log(10)
 PROMOTION_WEIGHT = 0.25  # with 1, benchmarks/gate_accuracy.py finds the intervals too narrow
@@ -23,6 +25,8 @@ NEWTON_STEPS = 100
 LONGEST_STEP = 1.0  # in logits, between any two opponents
 TOLERANCE = 1e-3
 INFORMATIVE_ELO = 400.0  # a match across a wider gap is mostly a sweep, and says little
+SWEEP_ALLOWANCE = 0.5  # points given to the loser of a clean sweep
+FURTHEST_ELO = 2000.0
 
 
 class Rating(NamedTuple):
@@ -41,36 +45,61 @@ def fit(matches: Sequence[Match]) -> list[Rating]:
     networks = sorted({0} | {n for match in played for n in (match.network, match.opponent)})
     if not played:
         return [Rating(0, 0.0, 0.0)]
-    place = {network: index for index, network in enumerate(networks)}
+    index_of = {network: index for index, network in enumerate(networks)}
     # Each network is tied to one older one: its first opponent, or else the one just before it.
     ties = {index: index - 1 for index in range(1, len(networks))}
-    ties |= {place[m.network]: place[m.opponent] for m in played[::-1] if m.opponent < m.network}
+    ties |= {
+        index_of[m.network]: index_of[m.opponent] for m in played[::-1] if m.opponent < m.network
+    }
 
-    first = np.array([place[match.network] for match in played] + list(ties))
-    second = np.array([place[match.opponent] for match in played] + list(ties.values()))
+    first = np.array([index_of[match.network] for match in played] + list(ties))
+    second = np.array([index_of[match.opponent] for match in played] + list(ties.values()))
     counted = [(_weight(m) * m.games, _weight(m) * m.points) for m in played]
     games, points = np.array(counted + [(0, 0)] * len(ties)).T
     stiffness = (games == 0) * (ELO_PER_LOGIT / PRIOR_ELO) ** 2
 
     count, strength = len(networks), np.zeros(len(networks))
+    chain = Chain(count, first, second)
     for _ in range(NEWTON_STEPS):
         lead = strength[first] - strength[second]
         chance = (1 + np.tanh(lead / 2)) / 2
-        information, links = games * chance * (1 - chance), np.zeros((count, count))
-        np.add.at(links, (first, second), information + stiffness)
-        curvature = np.diag(links.sum(axis=0) + links.sum(axis=1)) - links - links.T
-        covariance = np.pad(np.linalg.inv(curvature[1:, 1:]), (1, 0))
-        variance = covariance.diagonal()
+        information = games * chance * (1 - chance)
+        variance, lead_variance, solve = chain.invert(information + stiffness)
         # Firth's correction: up to one drawn game is added to a match, by how much rests on it.
-        draws = information * (variance[first] + variance[second] - 2 * covariance[first, second])
+        draws = information * lead_variance
         pull = points + draws / 2 - (games + draws) * chance - stiffness * lead
-        step = covariance @ (np.bincount(first, pull, count) - np.bincount(second, pull, count))
+        step = solve(np.bincount(first, pull, count) - np.bincount(second, pull, count))
         strength += step / max(1, np.abs(step[first] - step[second]).max() / LONGEST_STEP)
         if np.abs(step).max() < TOLERANCE:
             break
     deviation = np.sqrt(variance)
     elos, errors = ELO_PER_LOGIT * strength, INTERVAL_DEVIATIONS * ELO_PER_LOGIT * deviation
     return list(map(Rating, networks, elos.tolist(), errors.tolist()))
+
+
+class Placing(NamedTuple):
+    """Where an outside player stands among a run's networks, taking their ratings as they are."""
+
+    elo: float
+    error: float
+    bound: str | None  # "above" if it has won every game, and "below" if it has lost them all
+
+
+def place(tally: Tally, ratings: Sequence[Rating]) -> Placing | None:
+    """Find the rating at which the networks would be expected to score what they did."""
+    elo = {rating.network: rating.elo for rating in ratings}
+    if not (rows := [(elo[n], *score) for n, score in tally.scores.items() if n in elo]):
+        return None
+    elos, points, games = np.array(rows).T
+    scored = np.clip(points.sum(), SWEEP_ALLOWANCE, games.sum() - SWEEP_ALLOWANCE)
+    low, high = elos.min() - FURTHEST_ELO, elos.max() + FURTHEST_ELO
+    while high - low > TOLERANCE:
+        middle = (low + high) / 2
+        chance = (1 + np.tanh((elos - middle) / ELO_PER_LOGIT / 2)) / 2
+        low, high = (middle, high) if games @ chance > scored else (low, middle)
+    error = INTERVAL_DEVIATIONS * ELO_PER_LOGIT / math.sqrt(games @ (chance * (1 - chance)))
+    bound = {0: "above", games.sum(): "below"}.get(points.sum())
+    return Placing(float(middle), min(error, FURTHEST_ELO), bound)
 
 
 def _weight(match: Match) -> float:

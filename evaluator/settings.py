@@ -3,9 +3,17 @@
 from dataclasses import dataclass
 from typing import Annotated, Literal
 
-from pydantic import Field
+from pydantic import ConfigDict, Field
 
 from search.settings import MOST_SIMULATIONS
+
+
+@dataclass(frozen=True)
+class Yardstick:
+    __pydantic_config__ = ConfigDict(extra="forbid")
+
+    name: Annotated[str, Field(min_length=1, max_length=60)]
+    player: Annotated[str, Field(min_length=1)]
 
 
 @dataclass(frozen=True)
@@ -32,3 +40,9 @@ class EvaluatorSettings:
     """Games that each new champion plays against an older one. Fewer, and ratings inflate."""
     time_share: Annotated[float, Field(ge=0.01, le=1)] = 1.0
     """The evaluator rests between matches so as to play for at most this share of the time."""
+    yardsticks: tuple[Yardstick, ...] = ()
+    """Players from outside the run for champions to meet. Each has a `name` and a `player`."""
+    yardstick_share: Annotated[float, Field(ge=0.01, le=1)] = 0.5
+    """Their games take at most this share of the evaluator's time for play."""
+    yardstick_games: Annotated[int, Field(ge=1, le=1_000_000)] = 16
+    """The most that one champion plays against one of them."""

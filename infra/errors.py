@@ -1,5 +1,7 @@
 """Failures that deserve one plain line instead of a traceback."""
 
+INTERRUPTED = 130  # the exit status after Ctrl-C
+
 
 class KosumiError(Exception):
     exit_status = 1

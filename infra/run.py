@@ -14,6 +14,7 @@ from infra.lease import LeasedStore
 from infra.records import Ledger
 from infra.standings import Standings
 from infra.store import Store, open_store
+from infra.yardsticks import Tallies
 
 logger = logging.getLogger(__name__)
 
@@ -84,6 +85,13 @@ class Run:
 
     def history(self) -> Journal[History]:
         return Journal(Log(self.store, "history"), History)
+
+    def yardsticks(self) -> Journal[Tallies]:
+        return Journal(Log(self.store, "yardsticks"), Tallies)
+
+    @staticmethod
+    def match_games_name(network: int, purpose: str) -> str:
+        return f"match-games/{network:08d}-{purpose}"
 
     @staticmethod
     def network_name(number: int) -> str:

@@ -33,6 +33,8 @@ def read_section(sections: Sections, name: str, kind: type[Settings]) -> Setting
     except ValidationError as error:
         fault = error.errors()[0]
         key, reason = str(fault["loc"][0]), fault["msg"].replace("Input", "it", 1)
+        if isinstance(inner := fault["loc"][-1], str) and inner != key:
+            reason = f"at {inner}, {reason[0].lower()}{reason[1:]}"
         raise UserError(f"{name}.{key} cannot be {json.dumps(section[key])}: {reason}.") from None
     return settings
 

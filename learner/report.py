@@ -43,6 +43,7 @@ class Report(Collector):
         self._learner, self._server, self._monitor = learner, server, monitor
         self._demand = Demand()
         self._updated_at, self._beat_due = time.monotonic(), 0.0
+        self._steps, self._stepped_at = learner.progress.steps, time.monotonic()
         self._counts_at_start = self._counts()
         monitor.registry.register(self)
 
@@ -53,6 +54,8 @@ class Report(Collector):
         if learner.reloaded:
             starved, held_back = learner.waiting_for is not None, news.credit == 0
             self._demand.note(now - self._updated_at, self._server.actors, starved, held_back)
+        if learner.progress.steps > self._steps:
+            self._steps, self._stepped_at = learner.progress.steps, now
         self._updated_at = now
         if now >= self._beat_due:
             self._beat_due = now + max(SHORTEST_BEAT_SECONDS, learner.run.store.poll_seconds)
@@ -68,6 +71,7 @@ class Report(Collector):
             losses=learner.losses,
             held_out_losses=learner.held_out_losses,
             waiting_for=learner.waiting_for,
+            idle_seconds=round(time.monotonic() - self._stepped_at),
             actors=actors,
             actors_wanted=self._demand.wanted(actors),
             stopped=stopped,

@@ -36,6 +36,7 @@ class Retention:
         if self._first_network < last:
             for number in self._run.networks(self._first_network):
                 if number < last and number not in champions:
+                    self._run.store.delete(self._run.match_games_name(number, "gate"))
                     self._run.store.delete(self._run.network_name(number))
             self._first_network = last
 

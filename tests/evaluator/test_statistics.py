@@ -1,12 +1,15 @@
 import itertools
 import math
 
+import numpy as np
 import pytest
 
 from benchmarks.gate_accuracy import KINDS, coverage, played_out, promotion_rate
-from evaluator.ratings import fit, rating_opponent
+from evaluator.chain import Chain
+from evaluator.ratings import Rating, fit, place, rating_opponent
 from evaluator.settings import EvaluatorSettings
 from infra.standings import Match, Standings
+from infra.yardsticks import Tally
 
 SEQUENTIAL, FIXED = EvaluatorSettings(), EvaluatorSettings(gate="fixed")
 CHALLENGE = Match(1, 0, "gate", 0)
@@ -73,3 +76,25 @@ def test_intervals_cover_true_strength_with_the_gate_selecting(gain, spread):
     found = coverage(EvaluatorSettings(games=200), gain, spread, runs=100)
     assert 0.9 <= found.of_all < 0.995
     assert found.of_champion >= 0.88
+
+
+def test_the_chain_inverts_a_long_run_as_a_dense_inverse_does():
+    rng, count = np.random.default_rng(0), 300
+    first = np.concatenate([np.arange(1, count), rng.integers(1, count, 200)])
+    second = np.maximum(0, first - rng.choice([1, 2, 30, 150], len(first)))
+    stiffness, force = rng.uniform(0.1, 10, len(first)), rng.normal(size=count)
+    links = np.eye(count)[first] - np.eye(count)[second]
+    dense = np.pad(np.linalg.inv(((links.T * stiffness) @ links)[1:, 1:]), (1, 0))
+    variance, link_variance, solve = Chain(count, first, second).invert(stiffness)
+    np.testing.assert_allclose(variance, dense.diagonal())
+    np.testing.assert_allclose(link_variance, (links @ dense @ links.T).diagonal())
+    np.testing.assert_allclose(solve(force), dense @ force)
+
+
+def test_a_yardstick_is_placed_by_the_champions_scores_and_a_sweep_is_only_a_bound():
+    ratings = [Rating(1, 100, 50), Rating(2, 482, 50)]
+    placed = place(Tally("random", {1: (100, 400), 2: (300, 400)}), ratings)
+    assert placed == (pytest.approx(291, abs=1), pytest.approx(28, abs=1), None)
+    assert place(Tally("random", {2: (8, 8)}), ratings).bound == "below"
+    assert place(Tally("random", {2: (0, 8)}), ratings).bound == "above"
+    assert place(Tally("random", {3: (1, 2)}), ratings) is None

@@ -1,0 +1,86 @@
+"""Now and then the champion plays someone from outside the run, which ties its Elo to the world."""
+
+import logging
+import time
+from collections.abc import Callable, Collection
+
+from board.go.goban import Goban
+from evaluator.settings import EvaluatorSettings, Yardstick
+from infra.errors import UserError
+from infra.run import Run
+from infra.yardsticks import Meeting
+from players.names import OUTSIDE, player_named
+from players.player import Player
+from players.referee import opening, play_game
+
+PATIENCE_SECONDS = 120  # for one reply
+RETRY_SECONDS = 600  # after a failure
+
+logger = logging.getLogger(__name__)
+
+
+class Yardsticks:
+    def __init__(self, run: Run, allowed: Collection[str]) -> None:
+        """Anyone who can write the store can name a command, so only the `allowed` ones are run."""
+        self._journal, self._allowed = run.yardsticks(), allowed
+        self._is_writer = False
+        self._players: dict[str, Player] = {}
+        self._retry_at: dict[Yardstick, float] = {}
+        self._due_at = 0.0
+
+    def due(self, settings: EvaluatorSettings, champion: int) -> Yardstick | None:
+        """Choose the one that has played least, of those that this champion has games left with."""
+        now, tallies = time.monotonic(), self._journal.totals
+        if now < self._due_at:
+            return None
+        waiting = [
+            (tally.games, place)
+            for place, each in enumerate(settings.yardsticks)
+            if (tally := tallies.of(each.name, each.player)).scores.get(champion, (0, 0))[1]
+            < settings.yardstick_games
+            and now >= self._retry_at.get(each, 0)
+        ]
+        return settings.yardsticks[min(waiting)[1]] if waiting else None
+
+    def meet(
+        self,
+        yardstick: Yardstick,
+        settings: EvaluatorSettings,
+        champion: tuple[int, Player],
+        empty: Goban,
+        between_moves: Callable[[], None],
+    ) -> float:
+        """Play one game, and return its seconds. Each opening is played with both colours."""
+        (number, ours), started = champion, time.monotonic()
+        pair, side = divmod(self._journal.totals.of(yardstick.name, yardstick.player).games, 2)
+        try:
+            players = [ours, self._player(yardstick.player, settings, pair)]
+            start = opening(empty, settings.opening_moves, pair)
+            outcome = play_game(players[:: 1 - 2 * side], start, between_moves)
+            points, trouble = abs(side - outcome.black_points), outcome.forfeit
+        except (UserError, OSError) as error:
+            points, trouble = 0, str(error)
+        if trouble:
+            logger.warning("No game against %s: %s", yardstick.name, trouble)
+            self._retry_at[yardstick] = time.monotonic() + RETRY_SECONDS
+        else:
+            logger.info("Network %d took %g of 1 against %s.", number, points, yardstick.name)
+        seconds = time.monotonic() - started
+        self._due_at = started + seconds / (settings.time_share * settings.yardstick_share)
+        if not self._is_writer:
+            self._journal.take_over()
+            self._is_writer = True
+        meeting = Meeting(yardstick.name, yardstick.player, number, points, trouble)
+        self._journal.append(meeting.payload())
+        return seconds
+
+    def close(self) -> None:
+        for player in self._players.values():
+            player.close()
+
+    def _player(self, name: str, settings: EvaluatorSettings, seed: int) -> Player:
+        if name.startswith(OUTSIDE) and name not in self._allowed:
+            raise UserError("its command is not allowed here. Name it with --allow.")
+        if name not in self._players:
+            self._players[name] = player_named(name, settings.simulations, PATIENCE_SECONDS, seed)
+        return self._players[name]

@@ -1,0 +1,70 @@
+import json
+import threading
+from contextlib import closing
+
+from evaluator import yardsticks
+from evaluator.loop import Evaluator
+from evaluator.yardsticks import Yardsticks
+from infra.standings import Match
+from kosumi.recipe import yardsticks_given
+from kosumi.status import read_status, summary
+from tests import engine, tiny
+
+
+def naming(**players):
+    tables = (f"{{name='{name}', player={json.dumps(each)}}}" for name, each in players.items())
+    return f"evaluator.yardsticks=[{', '.join(tables)}]"
+
+
+def run_with(folder, *changes):
+    run = tiny.new_run(folder, "evaluator.yardstick_games=2", *changes)
+    for number in (0, 1):
+        tiny.publish(run, number)
+    run.standings().append(Match(1, 0, "gate", 0, (3, 0, 0, 0, 9), "promoted").payload())
+    return run
+
+
+def test_champions_meet_yardsticks_in_turn_and_run_only_the_commands_allowed(tmp_path):
+    players = {
+        "Weak": engine.player("resigns"),
+        "Chance": "random",
+        "Broken": engine.player("dies"),
+        "Smuggled": f"gtp:touch {tmp_path}/ran",
+    }
+    run = run_with(tmp_path / "run", naming(**players), "evaluator.yardstick_share=1")
+    evaluator, stop = Evaluator(run), threading.Event()
+    with closing(Yardsticks(run, [players["Weak"], players["Broken"]])) as met:
+        played = [evaluator.meet_a_yardstick(met, stop) > 0 for _ in range(8)]
+    assert played == [True] * 6 + [False] * 2
+    assert not (tmp_path / "ran").exists()
+
+    status = read_status(run)
+    weak, chance, broken, smuggled = status["yardsticks"]
+    assert (weak["points"], weak["games"], weak["bound"], chance["games"]) == (2, 2, "below", 2)
+    assert (broken["elo"], smuggled["elo"]) == (None, None)
+    assert "out of memory" in broken["trouble"]
+    assert "--allow" in smuggled["trouble"]
+    assert "Yardstick Weak is below Elo" in summary(status)
+
+
+def test_a_game_earns_a_wait_in_proportion_and_a_stop_abandons_it(tmp_path, monkeypatch):
+    run = run_with(tmp_path, naming(Chance="random"), "evaluator.yardstick_share=0.1")
+    evaluator, met, stop = Evaluator(run), Yardsticks(run, []), threading.Event()
+    with monkeypatch.context() as patch:
+        patch.setattr(evaluator, "attend", lambda *_, **__: stop.set())
+        assert evaluator.meet_a_yardstick(met, stop) == 0
+    assert run.yardsticks().totals.by_name == {}
+
+    seconds, now = evaluator.meet_a_yardstick(met, threading.Event()), yardsticks.time.monotonic()
+    for wait, is_due in ((5, False), (9, True)):
+        monkeypatch.setattr(yardsticks.time, "monotonic", lambda wait=wait: now + wait * seconds)
+        assert bool(met.due(evaluator.settings, champion=1)) == is_due
+
+
+def test_a_command_line_allows_what_it_names_itself(tmp_path):
+    (recipe := tmp_path / "mine.toml").write_text(
+        "[evaluator]\n" + naming(A="gtp:a").partition(".")[2]
+    )
+    assert yardsticks_given(str(recipe), []) == ["gtp:a"]
+    assert yardsticks_given(None, [naming(B="gtp:b")]) == ["gtp:b"]
+    assert yardsticks_given(None, ["learner.batch_size=8"]) == []
