@@ -6,7 +6,7 @@ BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
 PROTOC := $(BIN)/python -m grpc_tools.protoc -Iinfra/stubs=proto/kosumi/v1 infra/stubs/selfplay.proto
 
-.PHONY: train test bench install lint format stubs check-stubs settings check-wheel check-deploy
+.PHONY: train test bench install lint format stubs check-stubs settings check-wheel check-browser check-deploy
 
 train: .venv/installed
 	$(BIN)/kosumi train --minutes $(MINUTES) $(ARGS)
@@ -42,6 +42,9 @@ settings: .venv/installed-dev
 
 check-wheel: .venv/installed-dev
 	bash .ci/train-from-wheel $(BIN)/python
+
+check-browser: .venv/installed-dev
+	PYTHON=$(BIN)/python bash .ci/check-browser $(ARGS)
 
 check-deploy: .venv/installed-dev
 	PYTHON=$(BIN)/python bash .ci/check-deploy $(ARGS)

@@ -2,7 +2,6 @@
 
 import json
 import math
-import os
 import sys
 from importlib import metadata
 from pathlib import Path
@@ -10,13 +9,10 @@ from typing import Annotated
 
 import typer
 
-from infra.errors import KosumiError, UserError
+from infra.errors import INTERRUPTED, KosumiError, UserError
 from infra.logs import report_failure
-from kosumi import roles
-from kosumi.options import RecipeOption, RunArgument, SetOption
-from search.settings import MOST_SIMULATIONS
-
-INTERRUPTED = 130
+from kosumi import pages, playing, roles
+from kosumi.options import AllowOption, RecipeOption, RunArgument, SetOption
 
 app = typer.Typer(
     help="Kosumi teaches itself Go by self-play. Begin with: kosumi train --minutes 5",
@@ -25,7 +21,8 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-app.add_typer(roles.app)
+for commands in (pages, playing, roles):
+    app.add_typer(commands.app)
 
 
 @app.callback(invoke_without_command=True)
@@ -61,30 +58,42 @@ def train(
     games_from: Annotated[
         str | None, typer.Option(metavar="RUN", help="Start with a copy of this run's games.")
     ] = None,
+    allowed: AllowOption = None,
+    dashboard: Annotated[
+        str | None,
+        typer.Option(
+            metavar="HOST:PORT|off", help=f"By default {pages.DASHBOARD_ADDRESS}, or any free port."
+        ),
+    ] = None,
 ) -> None:
     """Start or resume a run, with all its roles on this machine."""
     from kosumi import preparation
     from kosumi import train as training
-    from kosumi.recipe import DEFAULT_RECIPE
+    from kosumi.recipe import DEFAULT_RECIPE, yardsticks_given
 
     if minutes is not None and not 0 < minutes < math.inf:
         raise UserError(f"--minutes must be more than 0, not {minutes:g}.")
     location = f"runs/{Path(recipe or DEFAULT_RECIPE).stem}" if run is None else run
     plan = preparation.plan(location, recipe, assignments or [], origin, games_from)
-    training.train(plan, minutes, actors)
+    allowed = [*(allowed or []), *yardsticks_given(recipe, assignments or [])]
+    with pages.beside_training(plan.run.location, dashboard) as url:
+        training.train(plan, minutes, actors, allowed, url)
 
 
 @app.command()
 def status(
     run: RunArgument,
     as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
+    as_csv: Annotated[bool, typer.Option("--csv", help="Print the ratings as CSV.")] = False,
 ) -> None:
     """Show a run's counts and Elo ratings."""
     from infra.run import Run
-    from kosumi.status import read_status, summary
+    from kosumi.status import ratings_csv, read_status, summary
 
+    if as_json and as_csv:
+        raise UserError("Give --json or --csv, not both.")
     facts = read_status(Run.existing(run))
-    print(json.dumps(facts) if as_json else summary(facts))
+    print(json.dumps(facts) if as_json else ratings_csv(facts) if as_csv else summary(facts))
 
 
 @app.command()
@@ -106,26 +115,16 @@ def export(
 
 
 @app.command()
-def gtp(
-    player: Annotated[
-        str, typer.Argument(metavar="PLAYER", help="A run, RUN@N or a network file.")
-    ] = "runs/go9",
-    simulations: Annotated[
-        int, typer.Option(metavar="N", min=1, max=MOST_SIMULATIONS, help="For each move.")
-    ] = 400,
+def records(
+    files: Annotated[
+        list[Path], typer.Argument(metavar="FILE...", help="SGF files, folders, zips or tars.")
+    ],
+    as_json: Annotated[bool, typer.Option("--json", help="Print an object for each game.")] = False,
 ) -> None:
-    """Play over the Go Text Protocol, on standard input and output."""
-    from infra.process import use_compilation_cache
-    from players.names import network_named
+    """Show what is understood of each game, and why any is skipped."""
+    from kosumi.records import show_records
 
-    network = network_named(player)
-    use_compilation_cache("gtp")
-    os.environ.setdefault("PJRT_NPROC", "1")  # one position at a time is too little to share out
-    from kosumi.gtp import Gtp
-
-    lines = (line.decode(errors="replace") for line in sys.stdin.buffer)
-    for reply in Gtp(network, simulations).replies(lines):
-        print(reply, end="", flush=True)
+    show_records(files, as_json)
 
 
 def main() -> None:

@@ -25,7 +25,7 @@ def export_games(run: Run, folder: Path) -> int:
     for payload in run.games.readable(shards):
         for record in reversed(from_shard(payload)):
             number, name = ledger.totals.games - count, f"{record.actor:016x}-{record.sequence}"
-            _write(folder / f"{number:08d}-{name}.sgf", _sgf(record, size, name))
+            _write(folder / f"{number:08d}-{name}.sgf", game_sgf(record, size, name))
             count += 1
     return count
 
@@ -43,13 +43,23 @@ def export_network(run: Run, which: str, target: Path) -> Path:
     return target
 
 
-def _sgf(record: GameRecord, size: int, name: str) -> bytes:
-    moves = read_moves(record)
-    first, last = moves.networks[0], moves.networks[-1]
-    player = f"Kosumi network {first}" if first == last else f"Kosumi networks {first} to {last}"
-    result = result_text(record.outcome, record.score if record.ending == ENDING_RULES else None)
-    facts = {"GN": name, "PB": player, "PW": player, "RE": result}
-    return to_sgf(size, Setup.parse(record.setup), moves.actions.tolist(), facts)
+def game_sgf(record: GameRecord, size: int, name: str, is_match: bool = False) -> bytes:
+    black, white = (f"Kosumi {player}" for player in players_of(record, is_match))
+    facts = {"GN": name, "PB": black, "PW": white, "RE": result_of(record)}
+    return to_sgf(size, Setup.parse(record.setup), read_moves(record).actions.tolist(), facts)
+
+
+def players_of(record: GameRecord, is_match: bool) -> tuple[str, str]:
+    networks = read_moves(record).networks
+    if is_match:
+        return f"network {networks[0]}", f"network {networks[1]}"
+    first, last = networks[0], networks[-1]
+    player = f"network {first}" if first == last else f"networks {first} to {last}"
+    return player, player
+
+
+def result_of(record: GameRecord) -> str:
+    return result_text(record.outcome, record.score if record.ending == ENDING_RULES else None)
 
 
 def _make_folder(folder: Path) -> None:

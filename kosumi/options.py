@@ -1,8 +1,11 @@
 """Arguments that several commands share."""
 
+from pathlib import Path
 from typing import Annotated
 
 import typer
+
+from infra.logs import LogFormat
 
 RunArgument = Annotated[str, typer.Argument(metavar="RUN", help="A folder, or gs://BUCKET/PREFIX.")]
 RecipeOption = Annotated[
@@ -15,4 +18,28 @@ RecipeOption = Annotated[
 SetOption = Annotated[
     list[str] | None,
     typer.Option("--set", metavar="KEY=VALUE", help="Change a setting, as in game.komi=7."),
+]
+NetworkArgument = Annotated[
+    str, typer.Argument(metavar="PLAYER", help="A run, RUN@N, a network file, or bundled.")
+]
+AllowOption = Annotated[
+    list[str] | None,
+    typer.Option("--allow", metavar="gtp:COMMAND", help="Let this yardstick's command be run."),
+]
+TokenOption = Annotated[
+    Path | None,
+    typer.Option(metavar="FILE", help="Holds the shared token. By default KOSUMI_TOKEN does."),
+]
+InsecureOption = Annotated[
+    bool, typer.Option("--insecure", help="Listen beyond loopback with no token, open to anyone.")
+]
+HealthOption = Annotated[
+    str | None, typer.Option(metavar="HOST:PORT", help="Answer gRPC health checks here.")
+]
+MetricsOption = Annotated[
+    str | None, typer.Option(metavar="HOST:PORT", help="Serve Prometheus metrics here.")
+]
+LogOption = Annotated[LogFormat, typer.Option(help="Plain lines, or a JSON object on each.")]
+WaitOption = Annotated[
+    int, typer.Option(metavar="SECONDS", min=0, help="How long to wait for the run to exist.")
 ]

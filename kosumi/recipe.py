@@ -107,12 +107,22 @@ def _checked(recipe: Sections) -> Recipe:
         raise UserError("evaluator.opening_moves leaves no game to play. Lower it.")
     if 0 < learner.window_start < game.move_limit:
         raise UserError("learner.window_start is less than one game. Raise it, or set it to 0.")
+    names = [each["name"] for each in full["evaluator"]["yardsticks"]]
+    if len(set(names)) < len(names):
+        raise UserError("Two of evaluator.yardsticks have the same name. Rename one.")
     for role, section in (("actor", "search"), ("evaluator", "evaluator")):
         if 2 * full[role]["lanes"] * full[section]["simulations"] * game.size**2 > MOST_TREE_EDGES:
             raise UserError(
                 f"{role}.lanes times {section}.simulations makes trees of over 32 GB. Lower one."
             )
     return full
+
+
+def yardsticks_given(name: str | None, assignments: Iterable[str]) -> list[str]:
+    """List the yardsticks that a command line itself names, and not by way of a store."""
+    recipe = with_settings(read_recipe(name) if name else {}, assignments)
+    settings = read_section(recipe, "evaluator", EvaluatorSettings)
+    return [yardstick.player for yardstick in settings.yardsticks]
 
 
 def differences(old: Sections, new: Sections) -> dict[str, str]:

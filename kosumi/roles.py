@@ -10,7 +10,18 @@ import typer
 from infra.errors import UserError
 from infra.logs import LogFormat
 from infra.rpc import DEFAULT_ADDRESS, Address
-from kosumi.options import RecipeOption, RunArgument, SetOption
+from kosumi.options import (
+    AllowOption,
+    HealthOption,
+    InsecureOption,
+    LogOption,
+    MetricsOption,
+    RecipeOption,
+    RunArgument,
+    SetOption,
+    TokenOption,
+    WaitOption,
+)
 
 if TYPE_CHECKING:
     from infra.access import Access
@@ -21,24 +32,6 @@ WAIT_SECONDS = 600
 
 app = typer.Typer()
 logger = logging.getLogger(__name__)
-
-TokenOption = Annotated[
-    Path | None,
-    typer.Option(metavar="FILE", help="Holds the shared token. By default KOSUMI_TOKEN does."),
-]
-InsecureOption = Annotated[
-    bool, typer.Option("--insecure", help="Listen beyond loopback with no token, open to anyone.")
-]
-HealthOption = Annotated[
-    str | None, typer.Option(metavar="HOST:PORT", help="Answer gRPC health checks here.")
-]
-MetricsOption = Annotated[
-    str | None, typer.Option(metavar="HOST:PORT", help="Serve Prometheus metrics here.")
-]
-LogOption = Annotated[LogFormat, typer.Option(help="Plain lines, or a JSON object on each.")]
-WaitOption = Annotated[
-    int, typer.Option(metavar="SECONDS", min=0, help="How long to wait for the run to exist.")
-]
 
 
 @app.command()
@@ -79,7 +72,7 @@ def learner(
     address, meeting = Address.parse(listen), _meeting_place(coordinator, hosts, host_index)
     for each in filter(None, (address, meeting)):
         access.check_listening(each)
-    monitor = _monitor(stop, access, health, metrics)
+    monitor = start_monitor(stop, access, health, metrics)
     if meeting and host_index > 0:
         from learner.hosts import follow, join
 
@@ -123,7 +116,7 @@ def actor(
 
     stop, address = start_role("actor", log_format), Address.parse(learner)
     access = Access(read_token(token_file), insecure, authority=read_authority(tls_ca))
-    monitor = _monitor(stop, access, health, metrics)
+    monitor = start_monitor(stop, access, health, metrics)
     if found := wait_for_run(_patient_run(run, monitor), stop, wait):
         from actor.loop import act
 
@@ -139,17 +132,18 @@ def evaluator(
     metrics: MetricsOption = None,
     log_format: LogOption = LogFormat.TEXT,
     wait: WaitOption = WAIT_SECONDS,
+    allowed: AllowOption = None,
 ) -> None:
     """Test candidates, promote winners, and rate them."""
     from infra.access import Access, read_token
     from infra.process import start_role, wait_for_run
 
     stop = start_role("evaluator", log_format)
-    monitor = _monitor(stop, Access(read_token(token_file), insecure), health, metrics)
+    monitor = start_monitor(stop, Access(read_token(token_file), insecure), health, metrics)
     if found := wait_for_run(_patient_run(run, monitor), stop, wait):
         from evaluator.loop import evaluate
 
-        evaluate(found, stop, monitor)
+        evaluate(found, stop, monitor, allowed or ())
 
 
 def _meeting_place(coordinator: str | None, hosts: int, index: int) -> Address | None:
@@ -160,7 +154,9 @@ def _meeting_place(coordinator: str | None, hosts: int, index: int) -> Address |
     return Address.parse(coordinator) if coordinator and hosts > 1 else None
 
 
-def _monitor(stop: Event, access: "Access", health: str | None, metrics: str | None) -> "Monitor":
+def start_monitor(
+    stop: Event, access: "Access", health: str | None, metrics: str | None
+) -> "Monitor":
     from infra.monitor import Monitor
 
     monitor = Monitor(stop)

@@ -1,12 +1,19 @@
 """A run's state, read from the summaries, heartbeats and the tails of its logs."""
 
+import sys
 import time
+from collections.abc import Sequence
 from typing import Any
 
-from evaluator.ratings import fit
+from evaluator.ratings import Rating, fit, place
 from infra.run import Run
+from infra.sections import Sections
+from infra.text import printable
+from infra.yardsticks import Tallies
+from kosumi.curve import elo_curve
+from kosumi.health import FRESH_SECONDS, health
+from players.stages import at_step
 
-FRESH_SECONDS = 30  # a role with an older heartbeat is taken to have stopped
 MOST_TABLE_ROWS = 25
 
 Status = dict[str, Any]
@@ -15,6 +22,7 @@ Status = dict[str, Any]
 def read_status(run: Run) -> Status:
     ledger, standings, revision = run.ledger().totals, run.standings().totals, run.revision()
     learner, evaluator = run.heartbeat("learner"), run.heartbeat("evaluator")
+    ratings = fit(standings.matches)
     return {
         "run": run.location,
         "games": ledger.games,
@@ -25,14 +33,45 @@ def read_status(run: Run) -> Status:
         "champions": standings.champions,
         "ratings": [
             {"network": network, "elo": round(elo, 1), "error": round(error, 1)}
-            for network, elo, error in fit(standings.matches)
+            for network, elo, error in ratings
         ],
+        "yardsticks": yardstick_facts(revision.sections, run.yardsticks().totals, ratings),
+        "health": health(learner, evaluator, standings, time.time())._asdict(),
         "matches": [match.facts() for match in standings.matches],
         "revision": revision.number,
         "recipe": revision.sections,
         "learner": learner,
         "evaluator": evaluator,
     }
+
+
+def yardstick_facts(
+    sections: Sections, tallies: Tallies, ratings: Sequence[Rating]
+) -> list[dict[str, Any]]:
+    """Describe those that have played, and those that the recipe names."""
+    named = {each["name"]: each["player"] for each in sections["evaluator"].get("yardsticks", [])}
+    players = {name: tally.player for name, tally in tallies.by_name.items()} | named
+    facts = []
+    for name, player in players.items():
+        placing = place(tally := tallies.of(name, player), ratings)
+        if name in named or placing:
+            points = sum(points for points, _ in tally.scores.values())
+            facts.append(
+                {"name": name, "games": tally.games, "points": points, "trouble": tally.trouble}
+                | {
+                    "elo": placing and round(placing.elo, 1),
+                    "error": placing and round(placing.error, 1),
+                }
+                | {"bound": placing and placing.bound}
+            )
+    return facts
+
+
+def title(sections: Sections, steps: int) -> str:
+    staged = at_step(sections, steps)
+    game, network = staged["game"], staged["network"]
+    board = f"{game['size']}x{game['size']} Go, komi {game['komi']:g}"
+    return f"{board}, {network['blocks']}x{network['channels']} network"
 
 
 def is_fresh(heartbeat: dict[str, Any]) -> bool:
@@ -57,10 +96,9 @@ def evaluator_activity(beat: dict[str, Any]) -> str:
 
 
 def summary(status: Status) -> str:
-    game, network = status["recipe"]["game"], status["recipe"]["network"]
     lines = [
-        f"{status['run']}: {game['size']}x{game['size']} Go, komi {game['komi']:g}, "
-        f"{network['blocks']}x{network['channels']} network, recipe revision {status['revision']}",
+        f"{status['run']}: {title(status['recipe'], status['steps'])}, "
+        f"recipe revision {status['revision']}",
         f"{status['games']:,} games, {status['positions']:,} positions, "
         f"{status['steps']:,} training steps, {max(status['networks'] - 1, 0):,} candidates",
     ]
@@ -71,7 +109,39 @@ def summary(status: Status) -> str:
         for actor, causes in list(status["learner"].get("refused_by_actor", {}).items())[-5:]:
             counts = ", ".join(f"{count:,} {cause}" for cause, count in causes.items())
             lines.append(f"Refused from actor {actor}: {counts}")
-    return "\n".join([*lines, "", elo_table(status)])
+    if status["health"]["state"] == "stalled":
+        lines.append(status["health"]["sentence"])
+    lines += map(_yardstick_line, status["yardsticks"])
+    return "\n\n".join(filter(None, ["\n".join(lines), _curve(status), elo_table(status)]))
+
+
+def ratings_csv(status: Status) -> str:
+    champions = set(status["champions"])
+    rows = (
+        f"{each['network']},{each['elo']},{each['error']},{int(each['network'] in champions)}"
+        for each in status["ratings"]
+    )
+    return "\n".join(["network,elo,error,promoted", *rows])
+
+
+def _yardstick_line(facts: dict[str, Any]) -> str:
+    standing = "has not been met yet"
+    if facts["elo"] is not None:
+        elo = f"{facts['bound'] or 'at'} Elo {facts['elo']:.0f} +/- {facts['error']:.0f}"
+        standing = f"is {elo}: champions took {facts['points']:g} of {facts['games']}"
+    trouble = f" Its last game failed: {facts['trouble']}" if facts["trouble"] else ""
+    return printable(f"Yardstick {facts['name']} {standing}.{trouble}")
+
+
+def _curve(status: Status) -> str:
+    champions = set(status["champions"])
+    points = [(r["network"], r["elo"]) for r in status["ratings"] if r["network"] in champions]
+    if (
+        len(points) < 2 or "utf" not in (sys.stdout.encoding or "").lower()
+    ):  # it is drawn in Braille
+        return ""
+    placed = (each for each in status["yardsticks"] if each["elo"] is not None)
+    return elo_curve(points, {printable(each["name"]): each["elo"] for each in placed})
 
 
 def elo_table(status: Status) -> str:

@@ -40,8 +40,9 @@ def local_folder(location: str) -> Path:
 
 
 class Supervisor:
-    def __init__(self, run: Run, sharing: Sharing) -> None:
+    def __init__(self, run: Run, sharing: Sharing, allowed: Iterable[str] = ()) -> None:
         self._run, self._sharing = run, sharing
+        self._allowing = [f"--allow={player}" for player in allowed]
         self._logs = local_folder(run.location) / "logs"
         self._logs.mkdir(exist_ok=True)
         with socket.create_server(("127.0.0.1", 0)) as probe:
@@ -100,9 +101,13 @@ class Supervisor:
         return [child for child in self._children if child.role == role]
 
     def _spawn(self, role: str, name: str) -> subprocess.Popen[bytes]:
-        flags = {"learner": ["--listen", self._address], "actor": ["--learner", self._address]}
+        flags = {
+            "learner": ["--listen", self._address],
+            "actor": ["--learner", self._address],
+            "evaluator": self._allowing,
+        }
         # -P keeps the user's folder off the path, where a board.py would shadow ours.
-        command = [sys.executable, "-P", "-m", "kosumi", role, *flags.get(role, [])]
+        command = [sys.executable, "-P", "-m", "kosumi", role, *flags[role]]
         with self._log(name).open("ab") as log:
             return subprocess.Popen(
                 [*command, "--", self._run.location],

@@ -5,20 +5,30 @@ import shutil
 import signal
 import sys
 import time
+from collections.abc import Sequence
 from pathlib import Path
 
 from filelock import FileLock, Timeout
 
 from infra.errors import UserError
+from infra.text import printable
 from kosumi import hardware, preparation
 from kosumi.progress import Progress
 from kosumi.status import read_status, summary
 from kosumi.supervisor import Supervisor, local_folder
+from players.names import OUTSIDE
 
 TICK_SECONDS = 0.5
 
 
-def train(plan: preparation.Plan, minutes: float | None, actors: int | None) -> None:
+def train(
+    plan: preparation.Plan,
+    minutes: float | None,
+    actors: int | None,
+    allowed: Sequence[str] = (),
+    dashboard: str | None = None,
+) -> None:
+    """`allowed` are the yardsticks whose commands may run, and `dashboard` is its address."""
     seconds = None if minutes is None else 60 * minutes
     deadline = time.monotonic() + (seconds or float("inf"))
     folder = local_folder(plan.run.location)
@@ -33,8 +43,14 @@ def train(plan: preparation.Plan, minutes: float | None, actors: int | None) -> 
         plural = "s" * (sharing.actors > 1)
         print(plan.message, f"{sharing.actors} actor{plural} on {sharing.description}.", flush=True)
         preparation.carry_out(plan)
+        for yardstick in plan.revision.sections["evaluator"].get("yardsticks", []):
+            if (player := yardstick["player"]).startswith(OUTSIDE) and player not in allowed:
+                remedy = printable(shlex.quote(player))
+                print(f"To meet the yardstick {printable(yardstick['name'])}, add --allow {remedy}")
+        if dashboard:
+            print(f"Watch it at {dashboard}", flush=True)
         with Progress(plan.run, seconds) as progress:
-            _supervise(Supervisor(plan.run, sharing), progress, deadline)
+            _supervise(Supervisor(plan.run, sharing, allowed), progress, deadline)
     status = read_status(plan.run)
     status.update(learner={}, evaluator={})  # neither is running, whatever its last heartbeat
     print(f"\n{summary(status)}\n\n{_what_next(plan.run.location)}")
@@ -70,6 +86,8 @@ def _what_next(location: str) -> str:
     run = shlex.quote(location)
     return (
         f"Train on:            {program} train {run}\n"
+        f"See its charts:      {program} dashboard {run}\n"
+        f"Play it:             {program} play {run}\n"
         f"Play it, over GTP:   {program} gtp {run}\n"
         f"Read its games:      {program} export {run} --to games"
     )

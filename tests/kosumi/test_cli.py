@@ -1,4 +1,6 @@
+import csv
 import json
+import re
 from pathlib import Path
 
 import pytest
@@ -41,7 +43,15 @@ def test_light_commands_do_not_import_jax(run, command):
         ("status gs://nobucket/run", "no bucket gs://nobucket"),
         ("status nowhere", "no run at nowhere"),
         ("export nowhere", "--to"),
-        ("gtp", "no player runs/go9"),
+        ("gtp runs/go9", "no player runs/go9"),
+        ("play random", "not a network"),
+        ("play --listen 0.0.0.0:1", "--insecure"),
+        ("dashboard nowhere", "no run at nowhere"),
+        ("train --dashboard 0.0.0.0:1", "KOSUMI_TOKEN"),
+        ("train --set growth.stages=[{step=9,block=2}]", "at block"),
+        ("match random gtp:./nothing", "Cannot start"),
+        ("match random random --komi nan", "--komi"),
+        ("records nothing.sgf", "no file nothing.sgf"),
         ("trian", "trian"),
     ],
 )
@@ -63,6 +73,11 @@ def test_status_counts_games_and_lists_ratings_oldest_first(run):
     number, elo, _, error, mark = kosumi("status", run.location).stdout.split()[-5:]
     assert (number, mark) == ("2", "champion")
     assert [float(elo), float(error)] == pytest.approx([176, 169], abs=1.5)
+    assert re.search(r"176 \|.*[\u2801-\u28ff]\n", kosumi("status", run.location).stdout)
+    rows = list(csv.DictReader(kosumi("status", run.location, "--csv").stdout.splitlines()))
+    assert [{key: float(row[key]) for key in status["ratings"][0]} for row in rows] == status[
+        "ratings"
+    ]
 
 
 def test_exported_games_replay_in_sgfmill_to_their_recorded_results(run, tmp_path):

@@ -1,0 +1,85 @@
+"""Finding the game files in what a user names: files, folders, and zip and tar archives."""
+
+import gzip
+import lzma
+import tarfile
+import zipfile
+import zlib
+from collections.abc import Iterable, Iterator
+from pathlib import Path, PurePosixPath
+from typing import IO
+
+from board.go.sgf import LARGEST_FILE_BYTES, RecordError
+from infra.errors import UserError
+
+MOST_UNPACKED_BYTES = 8 << 30  # in one archive
+SUFFIXES = (".sgf", ".sgfs", ".sgf.gz")
+ARCHIVE_SUFFIXES = (".zip", ".tar", ".tgz", ".tar.gz", ".tar.bz2", ".tar.xz")
+# zipfile raises RuntimeError for a password, and for a method that it lacks.
+UNPACKING_ERRORS = (
+    *(OSError, EOFError, RuntimeError),
+    *(tarfile.TarError, zipfile.BadZipFile, zlib.error, lzma.LZMAError),
+)
+
+Found = tuple[str, bytes | RecordError]  # a name, and what it holds or why that cannot be read
+
+
+def game_files(paths: Iterable[Path]) -> Iterator[Found]:
+    """A file that is named is read whatever its suffix. Archives inside archives are not opened."""
+    paths = [path.expanduser() for path in paths]
+    for path in paths:
+        if not path.exists():
+            raise UserError(f"There is no file {path}. Give SGF files, folders or archives.")
+    for path in paths:
+        inside = (each for each in sorted(path.rglob("*")) if _is_wanted(each.name))
+        for file in filter(Path.is_file, inside) if path.is_dir() else [path]:
+            try:
+                yield from _contents(file)
+            except UNPACKING_ERRORS as error:
+                yield str(file), RecordError("cannot be read", str(error))
+            except RecordError as error:
+                yield str(file), error
+
+
+def _contents(path: Path) -> Iterator[Found]:
+    if path.is_file() and path.name.lower().endswith(".zip"):
+        with zipfile.ZipFile(path) as archive:
+            _check_size(sum(entry.file_size for entry in archive.infolist()))
+            for entry in archive.infolist():
+                if _is_wanted(entry.filename) and not entry.is_dir():
+                    yield _member(path, entry.filename, archive.open(entry))
+    elif path.name.lower().endswith(ARCHIVE_SUFFIXES):
+        with tarfile.open(path, "r|*") as tar:
+            for member in tar:
+                _check_size(member.offset_data + member.size)
+                if (
+                    member.isfile()
+                    and _is_wanted(member.name)
+                    and (file := tar.extractfile(member))
+                ):
+                    yield _member(path, member.name, file)
+    else:
+        with gzip.open(path) if path.suffix == ".gz" else path.open("rb") as opened:
+            yield str(path), _read(opened)
+
+
+def _member(archive: Path, name: str, file: IO[bytes]) -> Found:
+    if name.lower().endswith((*ARCHIVE_SUFFIXES, ".gz")):
+        return f"{archive}/{name}", RecordError("packed twice", "unpack the outer archive first")
+    return f"{archive}/{name}", _read(file)
+
+
+def _read(file: IO[bytes] | gzip.GzipFile) -> bytes:
+    """Read just enough to tell that a file is too large."""
+    with file:
+        return file.read(LARGEST_FILE_BYTES + 1)
+
+
+def _is_wanted(name: str) -> bool:
+    name = PurePosixPath(name).name.lower()
+    return name.endswith(SUFFIXES + ARCHIVE_SUFFIXES) and not name.startswith("._")  # macOS's notes
+
+
+def _check_size(unpacked: int) -> None:
+    if unpacked > MOST_UNPACKED_BYTES:
+        raise RecordError("too large", f"an archive may unpack to {MOST_UNPACKED_BYTES >> 30} GB")

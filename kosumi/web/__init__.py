@@ -1,0 +1,1 @@
+"""The pages in the browser: the dashboard, and the board that `kosumi play` serves."""

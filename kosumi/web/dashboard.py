@@ -1,0 +1,68 @@
+"""The dashboard's routes. They only read the store, and name a run by its place in the list."""
+
+from collections.abc import Sequence
+from typing import Annotated, Any, Literal
+
+from fastapi import FastAPI, HTTPException, Path, Response
+
+from board.games import GameSettings
+from infra.access import Access
+from infra.run import Run
+from infra.sections import read_section
+from infra.stubs.selfplay_pb2 import GameRecord
+from kosumi.export import game_sgf
+from kosumi.web import replays
+from kosumi.web.overview import Overview
+from kosumi.web.server import new_app, sgf_download
+
+LISTED_GAMES = 100
+
+Number = Annotated[int, Path(ge=0, lt=10**12)]
+Source = Literal["self-play", "gate", "rating"]  # numbered by shard, or by the network that played
+
+
+def dashboard(runs: Sequence[Run], access: Access | None = None) -> FastAPI:
+    app, overviews = new_app("dashboard.html", access), [Overview(run) for run in runs]
+
+    def overview_of(run: int) -> Overview:
+        if run >= len(overviews):
+            raise HTTPException(404, "There is no such run.")
+        return overviews[run]
+
+    def game_of(run: int, source: Source, number: int, place: int) -> tuple[GameRecord, int]:
+        found = overview_of(run).run
+        if source == "self-play":
+            games = replays.self_play_games(found, number)
+        else:
+            games = replays.match_games(found, number, source)
+        if place >= len(games):
+            raise HTTPException(404, "That game is not in the store. Retention may have taken it.")
+        return games[place], read_section(found.revision().sections, "game", GameSettings).size
+
+    @app.get("/api/runs")
+    def locations() -> list[str]:
+        return [run.location for run in runs]
+
+    @app.get("/api/runs/{run}")
+    def overview(run: Number) -> Response:
+        return Response(overview_of(run).json(), media_type="application/json")
+
+    @app.get("/api/runs/{run}/{source}/{number}")
+    def games(run: Number, source: Source, number: Number) -> dict[str, Any]:
+        if is_match := source != "self-play":
+            records = replays.match_games(overview_of(run).run, number, source)
+        else:
+            number, records = replays.nearest_shard(overview_of(run).run, number)
+        listed = [replays.listing(record, is_match) for record in records[:LISTED_GAMES]]
+        return {"number": number, "games": listed}
+
+    @app.get("/api/runs/{run}/{source}/{number}/{place}")
+    def game(run: Number, source: Source, number: Number, place: Number) -> dict[str, Any]:
+        return replays.replay(*game_of(run, source, number, place), source != "self-play")
+
+    @app.get("/api/runs/{run}/{source}/{number}/{place}/sgf")
+    def sgf(run: Number, source: Source, number: Number, place: Number) -> Response:
+        name, is_match = f"{source}-{number}-{place + 1}", source != "self-play"
+        return sgf_download(game_sgf(*game_of(run, source, number, place), name, is_match), name)
+
+    return app

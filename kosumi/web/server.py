@@ -1,0 +1,126 @@
+"""What both web applications share: who may come in, the static files, and the server's thread."""
+
+import base64
+import socket
+import threading
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import uvicorn
+from fastapi import FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import FileResponse, JSONResponse
+from fastapi.staticfiles import StaticFiles
+
+from infra.access import Access
+from infra.errors import UserError
+from infra.rpc import Address, cannot_listen
+
+STATIC = Path(__file__).with_name("static")
+LARGEST_REQUEST_BYTES = 1 << 20
+MOST_CONNECTIONS = 200
+STOP_SECONDS = 2
+HEADERS = {
+    # No script, style or request from anywhere else, whatever text a page is given.
+    "Content-Security-Policy": "default-src 'self'; frame-ancestors 'none'; base-uri 'none'",
+    "X-Content-Type-Options": "nosniff",
+    "Cache-Control": "no-cache",
+}
+
+
+def new_app(page: str, access: Access | None = None) -> FastAPI:
+    app, access = FastAPI(openapi_url=None), access or Access()
+    app.mount("/static", StaticFiles(directory=STATIC))
+    app.get("/")(lambda: FileResponse(STATIC / page))
+
+    @app.middleware("http")
+    async def guard(request: Request, answer: Callable[[Request], Awaitable[Response]]) -> Response:
+        response = _refusal(request, access) or await answer(request)
+        response.headers.update(HEADERS)
+        return response
+
+    @app.exception_handler(UserError)
+    def mistake(_: Request, error: UserError) -> Response:
+        return _error(400, str(error))
+
+    @app.exception_handler(OSError)
+    def outage(_: Request, error: OSError) -> Response:
+        return _error(503, f"Cannot read the store: {error.strerror or error}.")
+
+    @app.exception_handler(RequestValidationError)
+    def invalid(_: Request, error: RequestValidationError) -> Response:
+        fault = error.errors()[0]
+        return _error(422, f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}.")
+
+    return app
+
+
+def sgf_download(data: bytes, name: str) -> Response:
+    disposition = {"Content-Disposition": f'attachment; filename="{name}.sgf"'}
+    return Response(data, media_type="application/x-go-sgf", headers=disposition)
+
+
+def listen(address: Address, or_any_port: bool = False) -> socket.socket:
+    family = socket.AF_INET6 if ":" in address.host else socket.AF_INET
+    try:
+        return socket.create_server((address.host.strip("[]"), address.port), family=family)
+    except OSError:
+        if or_any_port:
+            return listen(address._replace(port=0))
+        raise cannot_listen(address) from None
+
+
+def url_of(listener: socket.socket) -> str:
+    host, port = listener.getsockname()[:2]
+    return f"http://[{host}]:{port}/" if ":" in host else f"http://{host}:{port}/"
+
+
+@contextmanager
+def serving(app: FastAPI, listener: socket.socket) -> Iterator[None]:
+    settings: dict[str, Any] = {"log_config": None, "log_level": "error", "lifespan": "off"}
+    server = uvicorn.Server(uvicorn.Config(app, limit_concurrency=MOST_CONNECTIONS, **settings))
+    thread = threading.Thread(target=server.run, args=([listener],), daemon=True)
+    thread.start()
+    try:
+        yield
+    finally:
+        server.should_exit = server.force_exit = True
+        thread.join(STOP_SECONDS)
+
+
+def _refusal(request: Request, access: Access) -> Response | None:
+    headers = request.headers
+    if not access.admits(_as_bearer(headers.get("authorization", ""))):
+        challenge = {"WWW-Authenticate": 'Basic realm="Kosumi"'}
+        return _error(401, "Sign in with any name, and the token as the password.", challenge)
+    # A site that the user visits could point its own name at loopback, and then read these pages.
+    if not (access.token or access.insecure or Address(_host(headers), 0).is_loopback):
+        return _error(403, "Open this page at 127.0.0.1, or start it with a token or --insecure.")
+    if request.method == "POST":
+        if headers.get("sec-fetch-site", "same-origin") != "same-origin":
+            return _error(403, "Only this page may ask for that.")
+        length = headers.get("content-length", "")
+        if not length.isdecimal() or int(length) > LARGEST_REQUEST_BYTES:
+            return _error(413, f"A request or a file may have {LARGEST_REQUEST_BYTES >> 20} MB.")
+    return None
+
+
+def _host(headers: Any) -> str:
+    host: str = headers.get("host", "")
+    return host if host.endswith("]") else host.rsplit(":", 1)[0]
+
+
+def _as_bearer(authorization: str) -> str:
+    """A browser can only ask for a name and a password."""
+    if not authorization.startswith("Basic "):
+        return authorization
+    try:
+        return f"Bearer {base64.b64decode(authorization[6:]).decode().partition(':')[2]}"
+    except ValueError:
+        return ""
+
+
+def _error(status: int, detail: str, headers: dict[str, str] | None = None) -> Response:
+    return JSONResponse({"detail": detail}, status, headers)

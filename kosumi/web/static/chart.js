@@ -1,0 +1,165 @@
+// A uPlot chart that follows the theme and its box, and whose lines each have their own points.
+
+import { compact, html } from "./page.js";
+
+const FONT = "12px system-ui, sans-serif";
+const colourOf = (name) => getComputedStyle(document.documentElement).getPropertyValue(`--${name}`).trim();
+
+/** Add the transparency to a colour of the form #rrggbb. */
+const faint = (name) => `${colourOf(name)}26`;
+
+export class Chart {
+  constructor(box) {
+    this.box = box;
+    this.empty = html("p", { class: "empty" });
+    this.tip = html("div", { class: "tip", hidden: "" });
+    this.legend = html("div", { class: "legend" });
+    box.append(this.empty, this.tip);
+    box.after(this.legend);
+    box.chart = this;
+    new ResizeObserver(() => this.plot?.setSize(this.size())).observe(box);
+    addEventListener("themechange", () => this.spec && this.draw());
+  }
+
+  /**
+   * lines: {label, colour, x, y}, and perhaps error, notes, dashed, dots (alone) or marked.
+   * levels: {label, y}, drawn across the chart. The rest say how to write and bound the axes.
+   */
+  show(spec) {
+    const shown = JSON.stringify(spec);
+    if (shown === this.shown) return;
+    this.shown = shown;
+    this.spec = { levels: [], writeX: compact, writeY: compact, ...spec };
+    this.draw();
+  }
+
+  /** Draw an upright line at this x. */
+  mark(x) {
+    this.marked = x;
+    this.plot?.redraw(false);
+  }
+
+  size() {
+    return { width: this.box.clientWidth, height: this.box.clientHeight };
+  }
+
+  draw() {
+    const { spec } = this;
+    const lines = spec.lines.filter(({ y }) => y.some((value) => value != null));
+    this.plot?.destroy();
+    this.plot = null;
+    this.empty.textContent = spec.empty ?? "";
+    this.empty.hidden = lines.length > 0;
+    this.tip.hidden = true;
+    this.legend.replaceChildren(...lines.filter(({ label }) => label).map(key));
+    if (!lines.length) return;
+
+    const tables = lines.map(({ x, y }) => [x, y]);
+    const series = [{}, ...lines.map(stroke)];
+    const bands = [];
+    for (const { x, y, error, colour } of lines.filter((line) => line.error)) {
+      bands.push({ series: [series.length, series.length + 1], fill: faint(colour) });
+      for (const way of [1, -1]) {
+        tables.push([x, y.map((value, at) => value + way * error[at])]);
+        series.push({ stroke: "transparent", spanGaps: true, points: { show: false } });
+      }
+    }
+    const axis = (write) => ({
+      font: FONT,
+      stroke: colourOf("muted"),
+      grid: { stroke: colourOf("line"), width: 1 },
+      ticks: { show: false },
+      values: (_, ticks) => ticks.map((tick) => write(tick)),
+    });
+    const options = {
+      ...this.size(),
+      series,
+      bands,
+      padding: [8, 14, 0, 0],
+      legend: { show: false },
+      cursor: { y: false, points: { show: false }, drag: { x: false } },
+      scales: {
+        x: { time: false, range: (_, low, high) => [0, Math.max(spec.lastX ?? high, 1)] },
+        y: { range: (_, low, high) => spec.rangeY ?? padded(low, high, spec) },
+      },
+      axes: [
+        { ...axis(spec.writeX), size: 26, space: 70, ...(spec.stepsX && { incrs: spec.stepsX }) },
+        { ...axis(spec.writeY), size: 48, space: 28, ...(spec.stepsY && { incrs: spec.stepsY }) },
+      ],
+      hooks: { draw: [(plot) => this.annotate(plot)], setCursor: [(plot) => this.explain(plot, lines)] },
+    };
+    this.plot = new uPlot(options, uPlot.join(tables), this.box);
+    this.plot.over.onclick = ({ offsetX }) => spec.pick?.(this.plot.posToVal(offsetX, "x"));
+  }
+
+  annotate(plot) {
+    const { ctx, bbox } = plot;
+    const scale = uPlot.pxRatio;
+    const rule = (x, y, toX, toY) => {
+      ctx.beginPath();
+      ctx.moveTo(x, y);
+      ctx.lineTo(toX, toY);
+      ctx.stroke();
+    };
+    ctx.save();
+    ctx.lineWidth = scale;
+    ctx.strokeStyle = ctx.fillStyle = colourOf("text");
+    if (this.marked != null) {
+      const x = plot.valToPos(this.marked, "x", true);
+      rule(x, bbox.top, x, bbox.top + bbox.height);
+    }
+    Object.assign(ctx, { font: `600 ${13 * scale}px system-ui, sans-serif`, textAlign: "left", textBaseline: "bottom" });
+    ctx.setLineDash([5 * scale, 4 * scale]);
+    let free = { x: 0, y: -Infinity }; // beside the last label, for one that would cover it
+    for (const level of this.spec.levels.toSorted((a, b) => b.y - a.y)) {
+      const y = plot.valToPos(level.y, "y", true);
+      const x = y - free.y < 16 * scale ? free.x : bbox.left + 8 * scale;
+      rule(bbox.left, y, bbox.left + bbox.width, y);
+      ctx.fillText(level.label, x, y - 3 * scale);
+      free = { x: x + ctx.measureText(level.label).width + 16 * scale, y };
+    }
+    ctx.restore();
+  }
+
+  explain(plot, lines) {
+    const { left } = plot.cursor;
+    this.tip.hidden = !(left >= 0);
+    if (this.tip.hidden) return;
+    const { writeX, writeY } = this.spec;
+    const wanted = plot.posToVal(left, "x");
+    const rows = lines.flatMap(({ label, x, y, notes }) => {
+      const at = x.reduce((best, each, place) => (Math.abs(each - wanted) < Math.abs(x[best] - wanted) ? place : best), 0);
+      return y[at] == null ? [] : [[label, notes?.[at] ?? writeY(y[at])].filter(Boolean).join(": ")];
+    });
+    this.tip.textContent = [writeX(Math.round(wanted)), ...rows].join("\n");
+    const isLeft = left < plot.over.clientWidth / 2;
+    Object.assign(this.tip.style, { left: isLeft ? "" : "52px", right: isLeft ? "0" : "" });
+  }
+}
+
+function stroke({ colour, dashed, dots, marked, x }) {
+  const shade = colourOf(colour);
+  const show = Boolean(dots || (marked && x.length < 80) || x.length < 3);
+  return {
+    stroke: shade,
+    width: 2,
+    spanGaps: true,
+    dash: dashed ? [5, 4] : undefined,
+    points: { show, size: 7, width: 1.5, fill: dots ? colourOf("card") : shade },
+    ...(dots && { paths: () => null }),
+  };
+}
+
+function key({ label, colour, dashed, dots }) {
+  const sample = html("i", { class: dots ? "dots" : dashed ? "dashed" : "" });
+  sample.style.color = `var(--${colour})`;
+  return html("span", {}, sample, label);
+}
+
+function padded(low, high, { levels, fromZero, leastY = -Infinity }) {
+  const all = [low ?? 0, high ?? 0, ...levels.map(({ y }) => y)];
+  const bottom = fromZero ? 0 : Math.min(...all);
+  const top = Math.max(...all, leastY);
+  const margin = (top - bottom || 1) * 0.08;
+  return [bottom && bottom - margin, top + margin];
+}

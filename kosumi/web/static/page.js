@@ -1,0 +1,60 @@
+// Building elements, asking the server, and writing figures. Text only ever becomes text nodes.
+
+export const $ = (id) => document.getElementById(id);
+export const COLOURS = ["Black", "White"];
+
+function filled(node, attributes, children) {
+  for (const [name, value] of Object.entries(attributes)) {
+    if (typeof value === "function") node[name] = value;
+    else node.setAttribute(name, value);
+  }
+  node.append(...children);
+  return node;
+}
+
+export const html = (tag, attributes = {}, ...children) =>
+  filled(document.createElement(tag), attributes, children);
+
+export const svg = (tag, attributes = {}, ...children) =>
+  filled(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
+
+/** Rebuild a part only if what it shows has changed, so that focus and selections survive. */
+export function refill(node, facts, build) {
+  const shown = JSON.stringify(facts);
+  if (node.shown !== shown) node.replaceChildren(...build());
+  node.shown = shown;
+}
+
+/** GET, or POST a file or JSON. Throws an error that is fit to show. */
+export async function request(path, body) {
+  const isFile = body instanceof Blob;
+  const options = body && {
+    method: "POST",
+    headers: { "Content-Type": isFile ? "application/octet-stream" : "application/json" },
+    body: isFile ? body : JSON.stringify(body),
+  };
+  const response = await fetch(`api/${path}`, options).catch(() => {
+    throw new Error("Kosumi does not answer. Is its command still running?");
+  });
+  if (response.ok) return response;
+  const answer = await response.json().catch(() => ({}));
+  throw new Error(answer.detail ?? `The server answered with status ${response.status}.`);
+}
+
+export const ask = async (path, body) => (await request(path, body)).json();
+
+export function notify(error) {
+  $("notice").hidden = !error;
+  $("notice").textContent = error?.message ?? "";
+}
+
+export const whole = (value) => (Math.round(value) || 0).toLocaleString("en");
+export const percent = (share) => `${Math.round(100 * share)}%`;
+export const compact = new Intl.NumberFormat("en", { notation: "compact", maximumSignificantDigits: 3 }).format;
+
+export function duration(seconds) {
+  const units = [["d", 86400, Infinity], ["h", 3600, 24], ["m", 60, 60], ["s", 1, 60]];
+  const parts = units.map(([unit, length, most]) => [Math.floor(Math.round(seconds) / length) % most, unit]);
+  const first = parts.findIndex(([count]) => count);
+  return first < 0 ? "0" : parts.slice(first, first + 2).filter(([count]) => count).map((part) => part.join("")).join(" ");
+}

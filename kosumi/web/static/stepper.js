@@ -1,0 +1,60 @@
+// Stepping through a game: with buttons, a slider, the keyboard, or a click on its graph.
+
+import { Chart } from "./chart.js";
+import { $, COLOURS, html, percent } from "./page.js";
+
+export class Stepper {
+  constructor(onStep) {
+    Object.assign(this, { onStep, at: 0, last: 0, chart: new Chart($("chances")) });
+    const targets = {
+      Home: ["First move", "«", () => 0],
+      ArrowLeft: ["Back", "‹", () => this.at - 1],
+      ArrowRight: ["Forward", "›", () => this.at + 1],
+      End: ["Last move", "»", () => this.last],
+    };
+    const buttons = Object.values(targets).map(([name, sign, target]) =>
+      html("button", { "aria-label": name, onclick: () => this.go(target()) }, sign));
+    this.slider = html("input", { type: "range", min: 0, max: 0, "aria-label": "Move", oninput: () => this.go(+this.slider.value) });
+    $("stepper").replaceChildren(html("div", { class: "row" }, ...buttons, this.slider));
+    addEventListener("keydown", (event) => {
+      const isForAnother = event.target.matches("input, select") || event.altKey || event.ctrlKey || event.metaKey;
+      if (!targets[event.key] || isForAnother || !isOnScreen($("board")) || !$("stepper").offsetParent) return;
+      event.preventDefault();
+      this.go(targets[event.key][2]());
+    });
+  }
+
+  begin(positions) {
+    this.last = this.slider.max = positions - 1;
+    this.go(0);
+  }
+
+  go(to) {
+    this.at = this.slider.value = Math.max(0, Math.min(this.last, to));
+    this.chart.mark(this.at);
+    this.onStep(this.at);
+  }
+
+  /** Draw Black's chances in each position, as far as they are known. */
+  plot(chances) {
+    this.chart.show({
+      lines: [{ colour: "series-0", x: chances.map((_, at) => at), y: chances }],
+      lastX: this.last,
+      rangeY: [0, 1],
+      stepsX: [1, 2, 5, 10, 20, 50, 100, 200, 500, 1000],
+      stepsY: [0.5],
+      writeY: percent,
+      pick: (x) => this.go(Math.round(x)),
+    });
+  }
+
+  describe({ last }) {
+    const move = last && `${COLOURS[last.player]} ${last.vertex === "pass" ? "passes" : last.vertex}`;
+    return last ? `Move ${this.at} of ${this.last}: ${move}.` : "The start of the game.";
+  }
+}
+
+function isOnScreen(node) {
+  const { top, bottom } = node.getBoundingClientRect();
+  return bottom > 0 && top < innerHeight;
+}

@@ -1,0 +1,100 @@
+// What each of the dashboard's charts shows. The chosen run is drawn in full, and others over it.
+
+import { compact, duration, percent, whole } from "./page.js";
+
+const CLOCK_STEPS = [1, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 21600, 43200, 86400, 172800, 604800, 2592000, 31536000];
+const WHOLE_STEPS = Array.from({ length: 12 }, (_, power) => [1, 2, 5].map((step) => step * 10 ** power)).flat();
+const SERIES_COLOURS = 6;
+
+export const AXES = {
+  seconds: { name: "Time", writeX: duration, stepsX: CLOCK_STEPS },
+  games: { name: "Games", writeX: compact, stepsX: WHOLE_STEPS },
+  steps: { name: "Steps", writeX: compact, stepsX: WHOLE_STEPS },
+  network: { name: "Networks", writeX: compact, stepsX: WHOLE_STEPS },
+};
+
+export const colourOfRun = (place) => `series-${place % SERIES_COLOURS}`;
+const decimals = (value) => value.toFixed(2);
+
+/** Each line is a label, a way to read a span, and its look. Other runs show only the first. */
+export const TRENDS = [
+  {
+    title: "Total loss",
+    writeY: decimals,
+    lines: () => [
+      ["Training", (span) => span.losses.total],
+      ["Held out", (span) => span.held_out_losses.total, { dashed: true }],
+    ],
+  },
+  {
+    title: "Each loss; held out in dashes",
+    writeY: decimals,
+    fromZero: true,
+    isAlone: true,
+    lines: ({ spans }) => Object.keys(spans.at(-1)?.losses ?? {}).filter((term) => term !== "total").flatMap((term, place) => [
+      [term, (span) => span.losses[term], { colour: colourOfRun(place) }],
+      ["", (span) => span.held_out_losses[term], { colour: colourOfRun(place), dashed: true }],
+    ]),
+  },
+  { title: "Positions played a second", fromZero: true, lines: () => [["", (span) => span.positions_rate]] },
+  { title: "Training steps a second", fromZero: true, lines: () => [["", (span) => span.steps_rate]] },
+  { title: "Actors connected", fromZero: true, stepsY: WHOLE_STEPS, lines: () => [["", (span) => span.actors]] },
+  { title: "Moves in a game", fromZero: true, lines: () => [["", (span) => span.game_length]] },
+  {
+    title: "Wins by colour",
+    writeY: percent,
+    rangeY: [0, 1],
+    isAlone: true,
+    lines: () => [
+      ["Black", (span) => span.outcomes[0], { colour: "black-wins" }],
+      ["White", (span) => span.outcomes[2], { colour: "white-wins" }],
+      ["Draws", (span) => span.outcomes[1], { colour: "series-0", dashed: true }],
+    ],
+  },
+  {
+    title: "False resignations",
+    writeY: (share) => `${+(100 * share).toFixed(1)}%`,
+    fromZero: true,
+    empty: "There are too few games yet to set a threshold for resigning.",
+    lines: ({ recipe }) => [[recipe.actor.resign ? "" : "If it resigned, which this recipe does not", (span) => span.false_resignations]],
+  },
+];
+
+export function trendChart({ lines, isAlone, ...looks }, runs, chosen, axis) {
+  const several = runs.length > 1 && !isAlone;
+  const drawn = runs.flatMap((run, place) => {
+    if (place !== chosen && !several) return [];
+    return lines(run).slice(0, place === chosen ? undefined : 1).map(([label, read, look], rank) => ({
+      label: several && !rank ? run.location : label,
+      colour: colourOfRun(place),
+      x: run.spans.map((span) => span[axis]),
+      y: run.spans.map((span) => read(span) ?? null),
+      ...look,
+    }));
+  });
+  const empty = runs[chosen].has_history ? looks.empty : "This begins with the next candidate.";
+  return { ...AXES[axis], ...looks, empty: empty ?? "Nothing yet.", lines: drawn };
+}
+
+export function eloChart(runs, chosen, axis) {
+  const line = (points, look) => ({
+    x: points[axis],
+    y: points.elo,
+    notes: points.network.map((number, at) => `network ${number}, ${whole(points.elo[at])} ± ${whole(points.error[at])}`),
+    ...look,
+  });
+  const lines = runs.map(({ promoted, location }, place) => line(promoted, {
+    label: runs.length > 1 ? location : "Promoted, with a 95% interval",
+    colour: colourOfRun(place),
+    error: place === chosen ? promoted.error : undefined,
+    marked: true,
+  }));
+  lines.push(line(runs[chosen].rejected, { label: "Rejected", colour: "bad", dots: true }));
+  const hasRatings = runs.some(({ promoted, rejected }) => promoted.elo.length + rejected.elo.length > 1);
+  const levels = runs[chosen].yardsticks.filter(({ elo }) => elo != null).map(({ name, elo, bound }) => ({
+    y: elo,
+    label: bound ? `${name}: ${bound} this` : name,
+  }));
+  const empty = "Every run begins at Elo 0. The curve appears when the first candidate has played its match.";
+  return { ...AXES[axis], lines: hasRatings ? lines : [], levels, writeY: whole, leastY: 100, empty };
+}
