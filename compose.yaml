@@ -1,4 +1,4 @@
-# The three roles on one machine's CPUs. docs/deploy.md explains.
+# The three roles and the dashboard on one machine's CPUs. docs/deploy.md explains.
 #
 #   echo "KOSUMI_TOKEN=$(openssl rand -hex 32)" >.env
 #   docker compose build
@@ -48,6 +48,16 @@ services:
       - actor
       - /runs/${RECIPE:-go9}
       - --learner=learner:50051
+    volumes: [runs:/runs:ro]
+
+  dashboard:
+    <<: *role
+    command:
+      - dashboard
+      - /runs/${RECIPE:-go9}
+      - --listen=0.0.0.0:8600
+      - --wait=600
+    ports: ["127.0.0.1:8600:8600"]
     volumes: [runs:/runs:ro]
 
 volumes:

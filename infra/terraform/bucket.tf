@@ -26,6 +26,7 @@ locals {
   # By the name of each role's Kubernetes service account.
   access = {
     actor     = "reader"
+    dashboard = "reader"
     evaluator = "writer"
     learner   = "writer"
   }

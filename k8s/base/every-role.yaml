@@ -1,4 +1,4 @@
-# What the learner's, the evaluator's and the actors' Pods have in common.
+# What the Pods of the roles and of the dashboard have in common.
 apiVersion: apps/v1
 kind: Deployment
 metadata:

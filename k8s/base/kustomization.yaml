@@ -1,4 +1,4 @@
-# The three roles on CPUs, with no store. An overlay adds that, and says where they run.
+# The roles and the dashboard, with no store. An overlay adds that, and says where they run.
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 namespace: kosumi
@@ -14,6 +14,7 @@ resources:
   - learner.yaml
   - evaluator.yaml
   - actor.yaml
+  - dashboard.yaml
   - network-policies.yaml
 
 patches:

@@ -29,7 +29,7 @@ def test_an_overlay_is_admitted_and_gets_its_pods(control_plane, overlay, compon
     control_plane.apply(render(overlay, components, namespace=namespace))
     hosts = 4 if overlay == "gke-tpu-slice" else 1
     pods = control_plane.wait_for_pods(namespace)
-    assert roles(pods) == ["actor", "evaluator", *["learner"] * hosts]
+    assert roles(pods) == ["actor", "dashboard", "evaluator", *["learner"] * hosts]
 
 
 def test_the_example_is_admitted_and_names_its_own_image(control_plane):
@@ -82,8 +82,11 @@ def test_network_policies_open_only_what_is_needed(overlay):
     objects = render(overlay, OPTIONAL_COMPONENTS)
     pods = {name: each["spec"]["template"] for name, each in workloads(objects).items()}
     ports = {"games": 50051, "health": 8081, "metrics": 9464, "coordinator": 8476, "queries": 9090}
+    ports["pages"] = 8600
     expected = {("actor", "learner", "games")}
-    expected |= {("prometheus", role, "metrics") for role in ("actor", "evaluator", "learner")}
+    expected |= {
+        ("prometheus", role, "metrics") for role in ("actor", "dashboard", "evaluator", "learner")
+    }
     if overlay == "gke-tpu-slice":
         expected |= {("learner", "learner", port) for port in ports}
     assert expected == {

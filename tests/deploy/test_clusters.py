@@ -50,7 +50,7 @@ class Cluster:
             self._issue_certificate()
 
         # Until a learner creates the run the others can only wait, alive and not ready.
-        for name in self.named("actor") + self.named("evaluator"):
+        for name in self.named("actor") + self.named("evaluator") + self.named("dashboard"):
             node.start(name, variables)
             self._wait_for_probe(name, "startupProbe")
             assert node.passes(name, "livenessProbe")
@@ -90,6 +90,10 @@ class Cluster:
         self.wait_for_count(self.learner, "kosumi_learner_games_total")
         self.wait_for_count(self.learner, "kosumi_learner_steps_total")
         self.wait_for_count(*self.named("evaluator"), "kosumi_evaluator_games_total")
+        (dashboard,) = self.named("dashboard")
+        overview = f"http://{self.node.addresses[dashboard]}:8600/api/runs/0"
+        assert json.loads(get(overview, self.token)[1])["games"] > 0
+        assert get(overview)[0] == 401
         for name in self.roles:
             assert self.node.passes(name, "livenessProbe")
             assert self.node.metrics(name, self.token)[0] == 200
@@ -253,7 +257,7 @@ def test_compose_needs_a_token():
 
 
 def test_compose_trains(processes):
-    services = compose_services(secrets.token_hex())
+    services = compose_services(token := secrets.token_hex())
     addresses = loopback_addresses(services)
     (processes.folder / "runs").mkdir()
     for name, service in services.items():
@@ -274,4 +278,6 @@ def test_compose_trains(processes):
             ]
 
     processes.wait_until("the learner steps", trained)
+    page = f"http://{addresses['dashboard']}:8600/"
+    processes.wait_until("the dashboard answers", lambda: get(page, token)[0] == 200)
     assert stop_containers(processes, services, seconds=15) == dict.fromkeys(services, 0)

@@ -1,4 +1,4 @@
-# GKE with a bucket, and an NVIDIA L4 for each Pod.
+# GKE with a bucket, and an NVIDIA L4 for each role's Pod.
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 namespace: kosumi
@@ -24,4 +24,5 @@ patches:
   - path: gpu.yaml
     target:
       kind: Deployment
+      name: actor|evaluator|learner
   - path: learner-memory.yaml

@@ -1,4 +1,4 @@
-# GKE with a bucket, and one TPU v5e chip for each Pod.
+# GKE with a bucket, and one TPU v5e chip for each role's Pod.
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 namespace: kosumi
@@ -24,4 +24,5 @@ patches:
   - path: tpu.yaml
     target:
       kind: Deployment
+      name: actor|evaluator|learner
   - path: learner-memory.yaml

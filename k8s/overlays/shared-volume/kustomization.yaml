@@ -11,4 +11,7 @@ patches:
   - path: mount.yaml
     target:
       kind: Deployment
-  - path: actors-only-read.yaml
+  - path: only-read.yaml
+    target:
+      kind: Deployment
+      name: actor|dashboard

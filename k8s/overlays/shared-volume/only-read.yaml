@@ -1,7 +1,7 @@
 apiVersion: apps/v1
 kind: Deployment
 metadata:
-  name: actor
+  name: actor-or-dashboard
 spec:
   template:
     spec:
