@@ -25,7 +25,7 @@ def page() -> str:
     lines = []
     for name, kind in SECTIONS.items():
         described = ConfigDict(use_attribute_docstrings=True)
-        (schema,) = TypeAdapter(list[kind], config=described).json_schema()["$defs"].values()  # type: ignore[valid-type]
+        schema = TypeAdapter(list[kind], config=described).json_schema()["$defs"][kind.__name__]  # type: ignore[valid-type]
         lines += [
             "",
             f"## [{name}]",
