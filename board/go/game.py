@@ -7,7 +7,6 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, Bool, Float, Int
-from scipy import ndimage
 
 from board.game import Game, Result, Shape, State, Symmetries, select, square_symmetries
 from board.go import planes, rules, superko
@@ -136,20 +135,10 @@ def _symmetries(size: int) -> Symmetries:
 
 def _arrange(size: int, setup: Setup) -> tuple[np.ndarray, np.ndarray]:
     """Find the chains of the setup stones, and their liberties."""
-    stones = setup.black + setup.white
-    if len(set(stones)) < len(stones) or not all(0 <= point < size * size for point in stones):
-        raise ValueError("setup stones must be on the board, and on different points")
-    chains, liberties = np.zeros((2, size, size), np.int16)
-    if not stones:
-        return chains, liberties
-    points = np.arange(size * size).reshape(size, size)
-    empty = ~np.isin(points, stones)
-    for sign, own in ((1, setup.black), (-1, setup.white)):
-        labels, count = ndimage.label(np.isin(points, own))
-        for label in range(1, count + 1):
-            chain = labels == label
-            chains[chain] = sign * (points[chain][0] + 1)
-            liberties[chain] = (ndimage.binary_dilation(chain) & empty).sum()
-    if (liberties[~empty] == 0).any():
-        raise ValueError("a chain of setup stones has no liberty")
-    return chains, liberties
+    chains, liberties = np.zeros((2, size * size), np.int16)
+    if setup.black or setup.white:
+        goban = Goban.begin(size, setup.komi, setup.black, setup.white)
+        for chain in goban.chains():
+            chains[chain] = (chain[0] + 1) * (1 if goban.stones[chain[0]] == 1 else -1)
+            liberties[chain] = len(goban.liberties(chain))
+    return chains.reshape(size, size), liberties.reshape(size, size)

@@ -41,7 +41,9 @@ class Goban:
         for player, points in enumerate((black, white)):
             for point in points:
                 if not 0 <= point < len(stones) or stones[point]:
-                    raise IllegalMoveError("setup stones must be on different points of the board")
+                    raise IllegalMoveError(
+                        "setup stones must be on the board, and on different points"
+                    )
                 stones[point] = 1 + player
         if any(stone and _captured(stones, size, point) for point, stone in enumerate(stones)):
             raise IllegalMoveError("a chain of setup stones has no liberty")
@@ -118,6 +120,10 @@ class Goban:
     def chains(self) -> list[list[int]]:
         return [region for region in _regions(self.stones, self.size) if self.stones[region[0]]]
 
+    def liberties(self, chain: Iterable[int]) -> set[int]:
+        around = neighbours(self.size)
+        return {next_to for point in chain for next_to in around[point] if not self.stones[next_to]}
+
     def dead_by(self, ownership: Sequence[float]) -> frozenset[int]:
         """Find the dead stones, given how far Black is expected to own each point."""
         dead: set[int] = set()
@@ -129,10 +135,10 @@ class Goban:
 
     def seki_by(self, ownership: Sequence[float]) -> frozenset[int]:
         """Find the living chains that touch a liberty which neither side dares to fill."""
-        dead, around = self.dead_by(ownership), neighbours(self.size)
+        dead = self.dead_by(ownership)
         shared = [p for p, owner in enumerate(self.owners(dead)) if not owner]
         untouchable = {p for p in shared if all(self.turn_of(s)._is_self_atari(p) for s in (0, 1))}
-        chains = [c for c in self.chains() if any(untouchable & set(around[p]) for p in c)]
+        chains = [c for c in self.chains() if untouchable & self.liberties(c)]
         return frozenset(point for chain in chains for point in chain) - dead
 
     def _is_self_atari(self, point: int) -> bool:
@@ -141,8 +147,7 @@ class Goban:
         except IllegalMoveError:
             return True
         (chain,) = (each for each in after.chains() if point in each)
-        around = neighbours(self.size)
-        return len({n for p in chain for n in around[p] if not after.stones[n]}) == 1
+        return len(after.liberties(chain)) == 1
 
     def owners(self, dead: Collection[int] = ()) -> list[int]:
         """Count by area: 1 for Black's points, -1 for White's, and 0 for those of neither."""

@@ -25,6 +25,7 @@ export function drawBoard(box, size, position, { ownership = [], dead = [], mark
   ownership.forEach((share, action) => {
     const side = 0.46 * Math.sqrt(Math.abs(share));
     const { cx, cy } = place(action);
+    if (marks.some((mark) => mark.action === action)) return;
     if (Math.abs(share) < 0.1 || stones[action] === (share > 0 ? "X" : "O")) return;
     const shape = { x: cx - side / 2, y: cy - side / 2, width: side, height: side };
     parts.push(svg("rect", { class: `owned ${SHADES[+(share < 0)]}`, opacity: 0.35 + 0.5 * Math.abs(share), ...shape }));
