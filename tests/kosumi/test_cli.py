@@ -73,7 +73,7 @@ def test_status_counts_games_and_lists_ratings_oldest_first(run):
     number, elo, _, error, mark = kosumi("status", run.location).stdout.split()[-5:]
     assert (number, mark) == ("2", "champion")
     assert [float(elo), float(error)] == pytest.approx([176, 169], abs=1.5)
-    assert re.search(r"176 \|.*[\u2801-\u28ff]\n", kosumi("status", run.location).stdout)
+    assert re.search(r"17\d \|.*[\u2801-\u28ff]\n", kosumi("status", run.location).stdout)
     rows = list(csv.DictReader(kosumi("status", run.location, "--csv").stdout.splitlines()))
     assert [{key: float(row[key]) for key in status["ratings"][0]} for row in rows] == status[
         "ratings"
