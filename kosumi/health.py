@@ -9,6 +9,7 @@ FRESH_SECONDS = 30  # a role with an older heartbeat is taken to have stopped
 COMPILING_SECONDS = 120  # for which a role may be silent as it starts or begins a stage
 STARVED_SECONDS = 120
 LOSING_STREAK = 10
+FIRST_CANDIDATES = 5  # which may come while the evaluator is still compiling
 
 Heartbeat = dict[str, Any]
 
@@ -33,8 +34,8 @@ def health(learner: Heartbeat, evaluator: Heartbeat, standings: Standings, now: 
 
     idle, actors, lacking = (
         learner.get("idle_seconds", 0),
-        learner["actors"],
-        learner["waiting_for"],
+        learner.get("actors", 0),
+        learner.get("waiting_for"),
     )
     state: Literal["starting", "stalled"] = "stalled" if idle > STARVED_SECONDS else "starting"
     if lacking and not actors:
@@ -46,11 +47,12 @@ def health(learner: Heartbeat, evaluator: Heartbeat, standings: Standings, now: 
         playing = f"with {counted(actors, 'actor')} connected"
         return Health(state, f"It has waited {duration(idle)} for {lacking}, {playing}{aside}.")
 
-    waiting = learner["network"] > standings.last_candidate
+    newest = learner.get("network", 0)
+    waiting = newest > standings.last_candidate
     unheard = now - evaluator.get("time", 0)
     if waiting and (evaluator.get("stopped") or unheard > COMPILING_SECONDS):
-        sentence = f"It is training, but network {learner['network']} is waiting for an evaluator."
-        return Health("stalled" if evaluator or learner["network"] > 5 else "starting", sentence)
+        sentence = f"It is training, but network {newest} is waiting for an evaluator."
+        return Health("stalled" if evaluator or newest > FIRST_CANDIDATES else "starting", sentence)
     gates = (match for match in reversed(standings.matches) if match.purpose == "gate")
     streak = len(list(takewhile(lambda match: match.verdict == "rejected", gates)))
     if streak >= LOSING_STREAK:
@@ -63,7 +65,7 @@ def health(learner: Heartbeat, evaluator: Heartbeat, standings: Standings, now: 
         if standings.champion
         else "none is promoted yet"
     )
-    candidates = counted(learner["network"], "candidate")
+    candidates = counted(newest, "candidate")
     return Health(
         "learning", f"It is learning with {counted(actors, 'actor')}: of {candidates}, {news}."
     )
