@@ -42,7 +42,6 @@ class Analyst:
         self._width, self._seed = WIDE if simulations >= WIDE_FROM_SIMULATIONS else NARROW, seed
         self.use(network)
         self.search.begin(self._leaves.row_of(empty))
-        self.forget()
 
     def use(self, network: NetworkFile) -> None:
         """Take other weights of the same architecture."""

@@ -16,9 +16,9 @@ from jaxtyping import Array, Float, Int
 from board.fusion import materialise
 from board.game import Game, Position, select, sign_of
 from nets.prediction import Prediction, score_scale, squashed_score
+from search.mcts import LOGIT_LIMIT
 
 STAY = -1  # the action that judges a position as it is
-LOGIT_LIMIT = 1e4
 SURE = 0.999  # of a squashed score, beyond which it stands for no more points
 
 Row = Int[np.ndarray, " words"]

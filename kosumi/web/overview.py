@@ -15,7 +15,7 @@ from infra.history import Moment
 from infra.run import Run
 from infra.standings import Standings
 from kosumi.health import health
-from kosumi.status import title, yardstick_facts
+from kosumi.status import is_fresh, title, yardstick_facts
 
 MOST_POINTS = 300  # of each kind
 MOST_SPANS = 120
@@ -51,7 +51,7 @@ class Overview:
         if self._fitted != len(standings.matches):
             self._fitted, self._ratings = len(standings.matches), fit(standings.matches)
         state, sentence = health(learner, evaluator, standings, time.time())
-        is_live = state != "stopped" and time.time() - learner.get("time", 0) < FOLLOW_SECONDS
+        is_live = is_fresh(learner)
         return {
             "location": run.location,
             "title": title(revision.sections, learner.get("steps", 0)),
