@@ -6,7 +6,7 @@ BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
 PROTOC := $(BIN)/python -m grpc_tools.protoc -Iinfra/stubs=proto/kosumi/v1 infra/stubs/selfplay.proto
 
-.PHONY: train test bench install lint format stubs check-stubs settings check-wheel check-browser check-deploy
+.PHONY: train test bench install install-chess lint format stubs check-stubs settings check-wheel check-browser check-deploy
 
 train: .venv/installed
 	$(BIN)/kosumi train --minutes $(MINUTES) $(ARGS)
@@ -18,6 +18,9 @@ bench: .venv/installed-dev
 	@$(BIN)/python -m benchmarks.speed $(ARGS)
 
 install: .venv/installed
+
+install-chess: .venv/installed
+	$(INSTALL) -e '.[chess]'
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

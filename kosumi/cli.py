@@ -9,6 +9,7 @@ from typing import Annotated
 
 import typer
 
+from board.errors import GameError
 from infra.errors import INTERRUPTED, KosumiError, UserError
 from infra.logs import report_failure
 from kosumi import pages, playing, roles
@@ -135,6 +136,8 @@ def main() -> None:
         sys.exit(INTERRUPTED)
     except KosumiError as error:
         message, exit_status = str(error), error.exit_status
+    except GameError as error:
+        message, exit_status = str(error), UserError.exit_status
     except typer.TyperException as error:
         message = f"{error.format_message().rstrip('.')}. See kosumi --help."
         exit_status = UserError.exit_status

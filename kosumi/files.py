@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path, PurePosixPath
 from typing import IO
 
-from board.go.sgf import LARGEST_FILE_BYTES, RecordError
+from board.errors import LARGEST_FILE_BYTES, RecordError
 from infra.errors import UserError
 
 MOST_UNPACKED_BYTES = 8 << 30  # in one archive

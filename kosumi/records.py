@@ -7,7 +7,8 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-from board.go.sgf import Record, RecordError, read_games
+from board.errors import RecordError
+from board.go.sgf import Record, read_games
 from infra.errors import UserError
 from infra.text import printable
 from kosumi.files import game_files

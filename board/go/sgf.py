@@ -11,11 +11,11 @@ from typing import Any
 
 from sgfmill import sgf_grammar
 
+from board.errors import LARGEST_FILE_BYTES, RecordError
 from board.go.goban import Goban, IllegalMoveError
 from board.go.handicap import fixed_handicap
 from board.go.settings import LARGEST_KOMI
 
-LARGEST_FILE_BYTES = 32 << 20
 LARGEST_BOARD = 25
 MOST_MOVES = 3000
 EAST_ASIAN_CHARSETS = ["gb18030", "cp932", "cp949", "big5"]  # where "]" can be half a character
@@ -27,14 +27,6 @@ WINNERS = {
 }
 
 Node = dict[str, list[bytes]]
-
-
-class RecordError(ValueError):
-    """A file or a game cannot be used. `reason` is the kind of fault, for counting."""
-
-    def __init__(self, reason: str, detail: str) -> None:
-        super().__init__(f"{reason}: {detail}")
-        self.reason = reason
 
 
 @dataclass(frozen=True)

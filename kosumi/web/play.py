@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal
 from fastapi import Body, FastAPI, Response
 from pydantic import BaseModel, Field
 
+from board.errors import RecordError
 from board.go import handicap, notation, sgf
 from board.go.goban import Goban, IllegalMoveError
 from board.go.settings import LARGEST, LARGEST_KOMI
@@ -118,7 +119,7 @@ def play(opponents: Opponents, access: Access | None = None) -> FastAPI:
     def open_record(data: Annotated[bytes, Body()] = b"") -> dict[str, Any]:
         try:
             found = sgf.read_game(data)
-        except sgf.RecordError as error:
+        except RecordError as error:
             raise UserError(
                 f"That file cannot be read. {str(error)[0].upper()}{str(error)[1:]}."
             ) from None

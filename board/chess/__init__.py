@@ -1,0 +1,1 @@
+"""Chess. All but `settings` and `extra` need the optional packages of `kosumi[chess]`."""
