@@ -1,0 +1,1 @@
+"""A classical chess engine. Begin reading at `engine`, then `negamax`."""

@@ -1,0 +1,134 @@
+"""The search. A position is worth the best of its moves, each worth minus the position after it.
+
+Only scores between `alpha` and `beta` matter: the player to move already has `alpha` by another
+line, and the opponent would avoid anything from `beta` up. A result outside them is just a bound.
+"""
+
+from board.chess.bitboards.compiler import compiled, entry_point
+from board.chess.bitboards.moves import generate
+from board.chess.bitboards.position import NO_MOVE, pass_turn, play
+from board.chess.bitboards.structs import copy
+from search.alphabeta import pruning
+from search.alphabeta.draws import is_drawn
+from search.alphabeta.endings import NOT_FOUND, probe
+from search.alphabeta.evaluation import evaluate
+from search.alphabeta.exchanges import gain, loses_more_than
+from search.alphabeta.ordering import credit_refutation, next_move, prioritise
+from search.alphabeta.quiescence import quiesce
+from search.alphabeta.state import (
+    DECISIVE,
+    DRAW,
+    FIFTY_MOVES,
+    INFINITY,
+    LAST_PLY,
+    MATE,
+    Frame,
+    Search,
+    Tables,
+)
+from search.alphabeta.transpositions import AT_LEAST, AT_MOST, EXACT, recall, remember
+
+
+@entry_point
+def search_root(search: Search, tables: Tables, depth: int, alpha: int, beta: int) -> int:
+    """If the nodes run out the score means nothing, but any line in the first frame is sound."""
+    return negamax(search, tables, 0, depth, alpha, beta)
+
+
+@compiled
+def negamax(search: Search, tables: Tables, ply: int, depth: int, alpha: int, beta: int) -> int:
+    frame, uses = search.frames[ply], search.uses
+    position, frame.line_length = frame.position, 0
+    search.keys[FIFTY_MOVES + ply] = position.key
+    if not uses.alpha_beta:
+        alpha, beta = -INFINITY, INFINITY
+    is_principal = beta - alpha > 1
+
+    # Is the answer known without trying any move?
+    if ply > 0:
+        if uses.draws and is_drawn(search, ply):
+            return DRAW
+        score = probe(tables.endings, tables.ending_starts, position, ply)
+        if score != NOT_FOUND:
+            search.tablebase_hits += 1
+            return score
+        if uses.mate_distances:
+            alpha, beta = max(alpha, ply - MATE), min(beta, MATE - ply - 1)
+            if alpha >= beta:
+                return alpha
+    if depth <= 0 or ply == LAST_PLY:
+        return quiesce(search, ply, alpha, beta)
+    best_before, score, bound, searched = recall(tables.transpositions, position.key, ply)
+    if uses.transpositions and searched >= depth and ply > 0:
+        may_cut = not (is_principal and uses.principal_variation)  # it would shorten the line
+        is_beyond = (bound & AT_LEAST and score >= beta) or (bound & AT_MOST and score <= alpha)
+        if may_cut and (is_beyond or bound == EXACT):
+            return score
+
+    # Is the position so good that the opponent would never allow it?
+    after, frame.standing = search.frames[ply + 1].position, -INFINITY
+    if not position.checkers:
+        frame.standing = evaluate(position, search.weights, uses.tapering)
+    if ply > 0 and abs(beta) < DECISIVE and not (is_principal and uses.principal_variation):
+        if pruning.is_safely_ahead(search, ply, depth, beta):
+            return frame.standing
+        if pruning.may_pass(search, ply, depth, beta):
+            frame.move = NO_MOVE
+            pass_turn(position, after)
+            shallow = pruning.depth_after_pass(depth)
+            score = -negamax(search, tables, ply + 1, shallow, -beta, 1 - beta)
+            if score >= beta:
+                return score if score < DECISIVE else beta
+
+    if ply == 0:
+        copy(search.root_moves, frame.found)
+    else:
+        generate(position, frame.found, False)
+    if frame.found.length == 0:
+        return ply - MATE if position.checkers else DRAW
+    prioritise(search, frame, best_before if uses.best_move_first else NO_MOVE)
+
+    best, best_move, bound = -INFINITY, NO_MOVE, AT_MOST
+    for tried in range(frame.found.length):
+        frame.move = move = next_move(frame, tried)
+        play(position, move, after)
+        full, reduced = depth - 1, 0
+        if after.checkers:
+            is_sound = not (uses.exchanges and loses_more_than(position, move, 0))
+            full += uses.check_extensions and is_sound
+        elif ply > 0 and best > -DECISIVE and pruning.is_futile(search, ply, depth, tried, alpha):
+            continue
+        else:
+            reduced = pruning.reduction(search, ply, depth, tried, is_principal)
+
+        # Expect a later move to be worse, and pay for a full search only if it is not.
+        search.nodes += 1
+        score, narrow = INFINITY, -alpha - 1
+        if reduced:
+            score = -negamax(search, tables, ply + 1, full - reduced, narrow, -alpha)
+        if score > alpha and tried > 0 and is_principal and uses.principal_variation:
+            score = -negamax(search, tables, ply + 1, full, narrow, -alpha)
+        if score > alpha:
+            score = -negamax(search, tables, ply + 1, full, -beta, -alpha)
+        if search.nodes >= search.most_nodes:
+            return DRAW
+
+        best = max(best, score)
+        if score > alpha:
+            alpha, best_move, bound = score, move, EXACT
+            _extend_line(frame, search.frames[ply + 1])
+        if score >= beta:
+            bound = AT_LEAST
+            if not gain(position, move):
+                credit_refutation(search, frame, tried, depth)
+            break
+
+    remember(tables.transpositions, position.key, ply, search.age, best_move, best, bound, depth)
+    return best
+
+
+@compiled
+def _extend_line(frame: Frame, following: Frame) -> None:
+    frame.line[0], frame.line_length = frame.move, following.line_length + 1
+    for index in range(following.line_length):
+        frame.line[index + 1] = following.line[index]
