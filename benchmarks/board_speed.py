@@ -18,13 +18,13 @@ from board.go.game import Go
 from board.go.settings import GoSettings
 
 
-def random_legal(legal: Array, draw: Array) -> Array:
+def random_legal(legal: Array, draw: Array, bits: int = 9) -> Array:
     """Pick a legal move uniformly from one random word a lane, so that drawing costs little."""
     actions = jnp.arange(legal.shape[1], dtype=jnp.uint32)
     mixed = (actions + draw[:, None]) * jnp.uint32(0x9E3779B1)
     mixed = (mixed ^ (mixed >> 15)) * jnp.uint32(0x85EBCA6B)
-    ranked = jnp.where(legal, (mixed | 1 << 9) >> 9 << 9 | actions, 0)
-    return (ranked.max(axis=1) & 511).astype(jnp.int32)
+    ranked = jnp.where(legal, (mixed | 1 << bits) >> bits << bits | actions, 0)
+    return (ranked.max(axis=1) & (1 << bits) - 1).astype(jnp.int32)
 
 
 def _workload(step: Callable[[Any, Array], Any], first: Any, size: int, batch: int) -> Workload:

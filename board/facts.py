@@ -1,13 +1,18 @@
-"""What can be said of a game from its settings alone, without loading its rules or JAX."""
+"""What a recipe is checked against: the little that is known of a game without playing it."""
 
 from typing import NamedTuple
 
 
 class Facts(NamedTuple):
     rules: str  # as `Game.rules`
-    title: str
-    sides: tuple[str, str]  # the names of players 0 and 1
     move_limit: int
     usual_moves: int  # in a game
     most_moves: int  # in a position
     position_bytes: int  # in the replay window, with its policy target: a high estimate
+
+
+def dense_position_bytes(points: int) -> int:
+    """Estimate it for a game with a move a point. benchmarks/learner_speed.py measures it."""
+    fixed, board_bytes, policy_bytes = 40, 2, 4  # a position, a point, and a move in a target
+    moves_in_target = 0.6  # of the points: a Gumbel target can have every empty one
+    return round(fixed + points * (board_bytes + policy_bytes * moves_in_target))

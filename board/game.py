@@ -6,7 +6,7 @@ pytrees that hold a whole batch of games, one in each *lane*, and **the batch is
 every array in them**, so that a rule is a few long vector operations. Masks, planes and results,
 which go to networks and to the search, have the batch first.
 
-Two players alternate. Player 0 is Black in Go. An *action* is a move as an integer.
+Two players alternate. Player 0 is Black in Go, White in chess. An *action* is a move as an integer.
 """
 
 from abc import ABC, abstractmethod
@@ -78,6 +78,11 @@ class Game(ABC):
     komi_plane: KomiPlane | None = None
     longest_game: int
     """No record has more moves than this."""
+    most_moves: int | None = None
+    """If most actions are illegal: a bound on `worth_searching`, which then marks all legal moves.
+
+    The search keeps that many numbers for a position, in place of one for each action.
+    """
 
     @abstractmethod
     def new_setup(self, rng: np.random.Generator | None = None) -> str:

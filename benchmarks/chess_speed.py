@@ -1,0 +1,77 @@
+"""Jitted chess steps a second over random games, as a ratio to pgx's on the same core.
+
+    taskset -c 0 python -m benchmarks.chess_speed
+
+Both do the same at each step: the legal mask, a random legal move, planes, the result of a game
+that has ended, and a restart in its lane. pgx builds 119 planes and Kosumi 20, so Kosumi is also
+timed while it builds six sets of them, for the last six positions.
+"""
+
+import json
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+import pgx.chess
+from jax import Array, lax
+
+from benchmarks.board_speed import random_legal, restart_ended
+from benchmarks.timing import Workload, mean_rates
+from board.chess.game import Chess
+
+BATCHES = (32, 256)
+STEPS, TURNS = 32, 12  # a call goes on with the games of the last, so all phases are timed
+ACTION_BITS = 13
+
+
+def _workload(step: Any, first: Any, batch: int) -> Workload:
+    def run(carry: Any) -> tuple[Any, int]:
+        state, key = carry
+        key, subkey = jax.random.split(key)
+        draws = jax.random.bits(subkey, (STEPS, batch))
+        state, _ = lax.scan(lambda state, draw: (step(state, draw), None), state, draws)
+        return (state, key), STEPS * batch
+
+    return Workload(run, (first, jax.random.key(0)))
+
+
+def kosumi_board(batch: int, sets: int) -> Workload:
+    game = Chess()
+    fresh = game.start([game.new_setup()] * batch)
+
+    def step(carry: Any, draw: Array) -> Any:
+        state, earlier, _, points = carry
+        state = game.play(state, random_legal(game.legal(state), draw, ACTION_BITS))
+        points += game.result(state.position).outcome
+        state = game.restart(game.is_over(state.position), fresh, state)
+        recent = [game.pack(state.position), *earlier[:-1]]
+        return state, recent, list(map(game.planes, recent)), points
+
+    recent = [game.pack(fresh.position)] * sets
+    return _workload(step, (fresh, recent, list(map(game.planes, recent)), jnp.zeros(batch)), batch)
+
+
+def pgx_board(batch: int) -> Workload:
+    env = pgx.chess.Chess()
+    fresh = jax.jit(jax.vmap(env.init))(jax.random.split(jax.random.key(0), batch))
+
+    def step(carry: Any, draw: Array) -> Any:
+        state, points = carry
+        state = jax.vmap(env.step)(state, random_legal(state.legal_action_mask, draw, ACTION_BITS))
+        return restart_ended(state, fresh), points + state.rewards[:, 0]
+
+    return _workload(step, (fresh, jnp.zeros(batch)), batch)
+
+
+def main() -> None:
+    for batch in BATCHES:
+        boards = {"pgx": pgx_board(batch), "kosumi": kosumi_board(batch, 1)}
+        rates = mean_rates(boards | {"kosumi, 120 planes": kosumi_board(batch, 6)}, TURNS)
+        ratios = {
+            name: [round(rate), round(rate / rates["pgx"], 1)] for name, rate in rates.items()
+        }
+        print(json.dumps({"batch": batch, "steps a second, and over pgx's": ratios}), flush=True)
+
+
+if __name__ == "__main__":
+    main()

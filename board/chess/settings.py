@@ -1,0 +1,32 @@
+"""The `[game]` section of a chess recipe."""
+
+from dataclasses import dataclass
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from board.chess import extra
+from board.facts import Facts
+
+RULES = "chess"
+LONGEST_GAME = 1024  # moves of either side
+MOST_MOVES = 256  # that the search has room for in one position. The record is 218.
+USUAL_MOVES = 150
+POSITION_BYTES = 400
+
+
+@dataclass(frozen=True)
+class ChessSettings:
+    name: Literal["chess"] = "chess"
+    """The game. Fixed for a run."""
+    move_limit: Annotated[int, Field(ge=2, le=LONGEST_GAME)] = 512
+    """A game is drawn after this many moves, counting both sides'. AlphaZero: 512."""
+
+    title = "chess"
+    sides = ("White", "Black")
+
+    @property
+    def facts(self) -> Facts:
+        extra.require()
+        usual = min(USUAL_MOVES, self.move_limit)
+        return Facts(RULES, self.move_limit, usual, MOST_MOVES, POSITION_BYTES)
