@@ -14,6 +14,8 @@ Losses = dict[str, Float[Array, ""]]
 
 def symmetric(game: Game, batch: Batch) -> tuple[Float[Array, "batch height width planes"], Batch]:
     """Build the planes, and apply each sample's symmetry to them and to its targets."""
+    if len(game.symmetries.points) == 1:
+        return game.planes(batch.packed), batch
     points = jnp.asarray(game.symmetries.points)[batch.symmetry]
     actions = jnp.asarray(game.symmetries.actions)[batch.symmetry]
     rows = jnp.arange(len(points))[:, None]
@@ -27,11 +29,16 @@ def losses(game: Game, settings: LearnerSettings, prediction: Prediction, batch:
     """Return each loss, and their weighted sum as "total"."""
     target = batch.outcome + settings.search_value_share * (batch.later_value - batch.outcome)
     if settings.value_loss == "squared":
-        value = jnp.square(jnp.tanh(prediction.value) - target)
+        value = jnp.square(prediction.expected_outcome() - target)
+    elif prediction.draw is not None:
+        # A search's value does not say how likely a draw was, so only a drawn game teaches that.
+        draw = (batch.outcome == 0) * (1 - jnp.abs(target))
+        chances = jnp.stack([(1 - draw + target) / 2, draw, (1 - draw - target) / 2], axis=1)
+        value = optax.softmax_cross_entropy(prediction.outcome_logits(), chances)
     else:
         value = _cross_entropy(prediction.value, target)
     policy = optax.softmax_cross_entropy(prediction.policy_logits, batch.policy)
-    terms = {"policy": (1.0, policy), "value": (settings.value_weight, value)}
+    terms = {"policy": (1.0, policy), "value": (settings.value_weight, batch.judged * value)}
     if prediction.score is not None:
         score = _cross_entropy(
             prediction.score, squashed_score(jnp.asarray(batch.score), game.shape)

@@ -3,6 +3,7 @@
 import math
 from typing import NamedTuple
 
+import jax
 import jax.numpy as jnp
 from jaxtyping import Array, Float
 
@@ -12,16 +13,28 @@ SCORE_SCALE_PER_LINE = 5 / 3  # 15 points on a board of 9 lines
 
 
 class Prediction(NamedTuple):
-    """All but the policy are read through `tanh`, which puts them between -1 and 1."""
+    """The value, score and ownership are read through `tanh`, which puts them between -1 and 1."""
 
     policy_logits: Float[Array, "batch actions"]
     value: Float[Array, " batch"]
     score: Float[Array, " batch"] | None  # predicts `squashed_score`
     ownership: Float[Array, "batch points"] | None
+    draw: Float[Array, " batch"] | None = None
+
+    def outcome_logits(self) -> Float[Array, "batch 3"]:
+        """For a win, a draw and a loss. Where draws never occur, their balance is `tanh(value)`."""
+        draw = jnp.full_like(self.value, -jnp.inf) if self.draw is None else self.draw
+        return jnp.stack([self.value, draw, -self.value], axis=1)
+
+    def expected_outcome(self) -> Float[Array, " batch"]:
+        if self.draw is None:
+            return jnp.tanh(self.value)
+        win, _, loss = jax.nn.softmax(self.outcome_logits()).T
+        return win - loss
 
     def utility(self, score_weight: float) -> Float[Array, " batch"]:
         """Mix the chance to win with the margin. A network with no score head has only the one."""
-        value = jnp.tanh(self.value)
+        value = self.expected_outcome()
         return (
             value if self.score is None else value + score_weight * (jnp.tanh(self.score) - value)
         )

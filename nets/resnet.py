@@ -58,7 +58,8 @@ class ResNet(nn.Module):
             return output
 
         score = verdict("score") if settings.score else None
-        return Prediction(policy, verdict("value"), score, ownership)
+        draw = self._output(hidden, 1, "draw")[:, 0] if settings.draws else None
+        return Prediction(policy, verdict("value"), score, ownership, draw)
 
     def _count(self, ownership: Float[Array, "batch points"], planes: Features) -> Array:
         """Return the lead that the ownership adds up to, and that lead over the doubt in it.

@@ -20,6 +20,8 @@ class NetworkSettings:
     """Add a head that predicts who will own each point."""
     score: bool = False
     """Add a head that predicts the margin of the win."""
+    draws: bool = False
+    """Predict the chances of a win, a draw and a loss, not only their balance."""
     counting: bool = False
     """With `ownership`: add it up, with the komi, and read the value and score from that too."""
     symmetric: bool = False

@@ -70,7 +70,7 @@ class Leaves:
         priors = jnp.where(game.worth_searching(leaf), priors.clip(1e-12), 0)
 
         ended, result, sign = game.is_over(leaf), game.result(leaf), sign_of(game.to_play(leaf))
-        win = jnp.where(ended, result.outcome * sign, jnp.tanh(prediction.value))
+        win = jnp.where(ended, result.outcome * sign, prediction.expected_outcome())
         guess = 0.0 if prediction.score is None else jnp.tanh(prediction.score)
         margin = jnp.where(ended, squashed_score(result.score, game.shape) * sign, guess)
         lead = score_scale(game.shape) * jnp.arctanh(margin.clip(-SURE, SURE))
@@ -83,6 +83,8 @@ class Leaves:
         """Turn each board, ask the network, and turn its answers back."""
         game, lanes = self.game, jnp.arange(len(symmetry))[:, None]
         planes = game.planes(game.pack(leaf))
+        if len(game.symmetries.points) == 1:
+            return self._predict(weights, planes)
         points = planes.reshape(len(planes), game.shape.points, -1)
         turned = points[lanes, jnp.asarray(game.symmetries.points)[symmetry]]
         answer = self._predict(weights, materialise(turned.reshape(planes.shape)))

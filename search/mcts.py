@@ -24,6 +24,7 @@ from board.game import Game, Position, State, select, sign_of
 from nets.prediction import squashed_score
 from search import tree as trees
 from search.gumbel import Gumbel
+from search.listing import Listing, listed
 from search.puct import Puct
 from search.rule import Decision, Root, Rule
 from search.settings import SearchSettings
@@ -47,6 +48,7 @@ class Task(NamedTuple):
     noise: Float[Array, "batch actions"] | None
     new_visits: Float[Array, "batch actions"]
     remaining: Int[Array, " batch"]  # simulations
+    moves: Listing  # the root's
 
     @property
     def is_done(self) -> Bool[Array, ""]:
@@ -67,12 +69,17 @@ class Search:
 
     def new_tree(self, state: State) -> Tree:
         capacity = self.kept_nodes + self.settings.simulations + 1  # a slot is always free
-        return trees.empty_tree(state.position, self.game.shape.actions, capacity)
+        most = self.game.most_moves
+        return trees.empty_tree(
+            state.position, most or self.game.shape.actions, capacity, listing=bool(most)
+        )
 
     def advance(self, tree: Tree, action: Int[Array, " batch"]) -> Tree:
         """Follow a move that has been played."""
         if self.settings.reuse_subtree:
-            return trees.keep_subtree(tree, action, self.kept_nodes)
+            return trees.keep_subtree(
+                tree, tree.moves_at(tree.root).place_of(action), self.kept_nodes
+            )
         return trees.cleared(tree)
 
     def run(
@@ -90,8 +97,10 @@ class Search:
         return self.decide(tree, task, move_key, move), tree
 
     def begin(self, state: State, tree: Tree, key: PRNGKeyArray | None) -> Task:
-        legal = self.game.legal(state)
-        allowed = legal & self.game.worth_searching(state.position)
+        worthy = self.game.worth_searching(state.position)
+        moves = listed(worthy, self.game.most_moves)
+        legal = moves.gather(self.game.legal(state))
+        allowed = legal & moves.marked(worthy)
         allowed = materialise(jnp.where(allowed.any(axis=1, keepdims=True), allowed, legal))
         return Task(
             allowed,
@@ -99,6 +108,7 @@ class Search:
             new_visits=jnp.zeros(allowed.shape),
             # An empty tree needs one evaluation more, of its root.
             remaining=self.settings.simulations + (tree.size == 0).astype(jnp.int32),
+            moves=moves,
         )
 
     def simulate(
@@ -115,7 +125,7 @@ class Search:
                 evaluate, state.position, tree, paths, task.remaining
             )
             paths = paths._replace(length=paths.length * served)
-            visit = jax.nn.one_hot(first, self.game.shape.actions) * (paths.length > 0)[:, None]
+            visit = jax.nn.one_hot(first, task.allowed.shape[1]) * (paths.length > 0)[:, None]
             task = task._replace(
                 new_visits=task.new_visits + visit, remaining=task.remaining - served
             )
@@ -129,7 +139,9 @@ class Search:
     def decide(
         self, tree: Tree, task: Task, key: PRNGKeyArray | None, move: Int[Array, " batch"] | int
     ) -> Decision:
-        return self.rule.decide(_root(tree, task), key, jnp.asarray(move))
+        place, policy, value = self.rule.decide(_root(tree, task), key, jnp.asarray(move))
+        policy = task.moves.scatter(policy, self.game.shape.actions)
+        return Decision(task.moves.action_at(place), policy, value)
 
     def _expand(
         self,
@@ -143,22 +155,24 @@ class Search:
         game, is_root = self.game, paths.length == 0
         parent = paths.slots[jnp.maximum(paths.length - 1, 0), tree.lanes]
         action = materialise(tree.next_action[tree.lanes, parent])
-        leaf = game.step(trees.position_at(tree, parent), action)
+        leaf = game.step(trees.position_at(tree, parent), tree.moves_at(parent).action_at(action))
         leaf = materialise(select(is_root, root, leaf))
 
         ended = game.is_over(leaf) & ~is_root
-        logits, value, seated = self._evaluate_neediest(evaluate, leaf, remaining * ~ended)
-        log_prior = _log_prior(jnp.nan_to_num(logits), game.worth_searching(leaf))
+        worthy = game.worth_searching(leaf)
+        moves = listed(worthy, game.most_moves)
+        logits, value, seated = self._evaluate_neediest(evaluate, leaf, moves, remaining * ~ended)
+        log_prior = _log_prior(jnp.nan_to_num(logits), moves.marked(worthy))
         result = game.result(leaf)
         margin = squashed_score(result.score, game.shape)
         exact = result.outcome + self.settings.score_weight * (margin - result.outcome)
         value = jnp.clip(jnp.nan_to_num(value), -1, 1)
         value = jnp.where(ended, exact * sign_of(game.to_play(leaf)), value)
-        tree = trees.add_leaves(tree, seated, parent, action, leaf, log_prior, value)
+        tree = trees.add_leaves(tree, seated, parent, action, leaf, log_prior, value, moves)
         return tree, value, seated | (ended & (remaining > 0))
 
     def _evaluate_neediest(
-        self, evaluate: Evaluate, leaf: Position, need: Int[Array, " batch"]
+        self, evaluate: Evaluate, leaf: Position, moves: Listing, need: Int[Array, " batch"]
     ) -> tuple[Float[Array, "batch actions"], Float[Array, " batch"], Bool[Array, " batch"]]:
         """Seat the lanes with the most need in the network's batch, and say which they were."""
         simulations = self.settings.simulations
@@ -169,7 +183,7 @@ class Search:
         packed = materialise(jax.tree.map(lambda part: part[lanes], self.game.pack(leaf)))
         logits, value = evaluate(self.game.planes(packed))
         seat = jnp.full(len(need), -1).at[lanes].set(jnp.arange(seats))
-        return logits[seat], value[seat], (seat >= 0) & (need > 0)
+        return moves.gather(logits, seat), value[seat], (seat >= 0) & (need > 0)
 
     def _back_up(self, tree: Tree, paths: Paths, leaf_value: Float[Array, " batch"]) -> Tree:
         """Count the visit at each root, then lay the rest of all paths end to end."""

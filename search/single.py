@@ -24,6 +24,17 @@ LONGEST_VARIATION = 15
 BARRED = -math.inf
 
 
+class FewPriors(dict[int, float]):
+    """The priors of a position's own moves, where an array for every action would be too large."""
+
+    item = dict.__getitem__
+
+    @staticmethod
+    def of(priors: np.ndarray) -> "FewPriors":
+        actions = np.flatnonzero(priors != 0)
+        return FewPriors(zip(actions.tolist(), priors[actions].tolist(), strict=True))
+
+
 class Node:
     """A move and the position after it. Sums are from the view of the player who made the move."""
 
@@ -170,6 +181,9 @@ class SingleSearch:
         for path, row, priors, verdict in found:
             if verdict[-1]:
                 path[-1].exact = verdict
+            elif self.leaves.game.most_moves:
+                path[-1].row, path[-1].priors = row, (few := FewPriors.of(priors))
+                path[-1].untried = sorted(few, key=few.item)
             else:
                 path[-1].row, path[-1].priors = row, priors
             _back_up(path, verdict)

@@ -4,6 +4,7 @@ A node's row holds the statistics of the moves out of it, from the view of its p
 Nodes never move. `order` lists a lane's slots: first those in use, oldest first, so that the root
 leads and parents precede children, then the free ones. Keeping a subtree only rewrites `order`.
 A position that ends the game gets no node: its value is exact, and there is nothing below it.
+In a game that lists its moves, an "action" here and in the rules is a place in the node's list.
 """
 
 from typing import NamedTuple
@@ -15,6 +16,7 @@ from jaxtyping import Array, Bool, Float, Int
 
 from board.fusion import materialise
 from board.game import Position
+from search.listing import Listing
 
 UNEXPANDED = -1
 BARRED = -1e9  # the log prior of a move that must not be searched
@@ -30,6 +32,7 @@ class Tree(NamedTuple):
     visits: Float[Array, "batch nodes actions"]
     value_sum: Float[Array, "batch nodes actions"]
     children: Int[Array, "batch nodes actions"]  # UNEXPANDED until first visited
+    actions: Int[Array, "batch nodes actions"] | None  # of a game that lists them: see `Listing`
     order: Int[Array, "batch nodes"]
     size: Int[Array, " batch"]
 
@@ -44,6 +47,9 @@ class Tree(NamedTuple):
     @property
     def root(self) -> Int[Array, " batch"]:
         return self.order[:, 0]
+
+    def moves_at(self, node: Int[Array, " batch"]) -> Listing:
+        return Listing(None if self.actions is None else self.actions[self.lanes, node])
 
 
 class Node(NamedTuple):
@@ -73,7 +79,7 @@ def first_largest(scores: Float[Array, "batch actions"]) -> Int[Array, " batch"]
     return (countdown[0] - found).astype(jnp.int32)
 
 
-def empty_tree(position: Position, actions: int, capacity: int) -> Tree:
+def empty_tree(position: Position, actions: int, capacity: int, listing: bool = False) -> Tree:
     batch = jax.tree.leaves(position)[0].shape[-1]
     nodes, edges = (batch, capacity), (batch, capacity, actions)
     return Tree(
@@ -88,6 +94,7 @@ def empty_tree(position: Position, actions: int, capacity: int) -> Tree:
         visits=jnp.zeros(edges),
         value_sum=jnp.zeros(edges),
         children=jnp.full(edges, UNEXPANDED, jnp.int32),
+        actions=jnp.zeros(edges, jnp.int32) if listing else None,
         order=jnp.broadcast_to(jnp.arange(capacity), nodes),
         size=jnp.zeros(batch, jnp.int32),
     )
@@ -111,6 +118,7 @@ def add_leaves(
     position: Position,
     log_prior: Float[Array, "batch actions"],
     value: Float[Array, " batch"],
+    moves: Listing,
 ) -> Tree:
     """Add a node in the marked lanes. In an empty tree it becomes the root."""
     slot = tree.order[tree.lanes, tree.size]  # free, so other lanes may write it too
@@ -134,6 +142,7 @@ def add_leaves(
         visits=put(tree.visits, 0),
         value_sum=put(tree.value_sum, 0),
         children=put(tree.children, UNEXPANDED).at[tree.lanes, parent, action].set(link),
+        actions=jax.tree.map(put, tree.actions, moves.actions),
         size=tree.size + adding,
     )
 
