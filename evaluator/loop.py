@@ -13,8 +13,6 @@ from dataclasses import replace
 import jax
 import numpy as np
 
-from board.games import GameSettings
-from board.go.goban import Goban
 from evaluator import gate, ratings
 from evaluator.metrics import Metrics
 from evaluator.settings import EvaluatorSettings
@@ -24,13 +22,13 @@ from infra.errors import DamagedError, StoppedError
 from infra.monitor import Monitor
 from infra.records import to_shard
 from infra.run import Run
-from infra.sections import Sections, differ, read_section
+from infra.sections import Sections, differ, read_game, read_section
 from infra.standings import Match
 from nets.file import NetworkFile, first_sound
 from nets.growth import grown
 from nets.resnet import Weights
+from players.arenas import arena_for
 from players.engine import Engine
-from players.gate_player import GatePlayer
 from players.pairs import PairPlay
 from players.stages import at_step, holds, sized_for
 
@@ -160,10 +158,9 @@ class Evaluator:
         if not holds(self._sections, champion):
             self._compile(sized_for(self._sections, champion))
         self._champion.weights = jax.device_put(self._fitted(champion))
-        game = read_section(self._sections, "game", GameSettings)
         with suppress(StoppedError):
-            empty, ours = Goban.begin(game.size, game.komi), (number, self._champion)
-            return yardsticks.meet(due, self.settings, ours, empty, between_moves)
+            ours = number, self._champion
+            return yardsticks.meet(due, self.settings, ours, self._arena, between_moves)
         return 0
 
     def _fitted(self, network: NetworkFile) -> Weights:
@@ -193,4 +190,5 @@ class Evaluator:
             self.settings = read_section(sections, "evaluator", EvaluatorSettings)
             engine = Engine(sections, self.settings.simulations)
             self._pairs = PairPlay(engine, self.settings.lanes, self.settings.opening_moves)
-            self._champion, self._shapes = GatePlayer(engine), engine.weight_shapes()
+            self._arena = arena_for(read_game(sections))
+            self._champion, self._shapes = self._arena.champion(engine), engine.weight_shapes()

@@ -3,15 +3,14 @@
 import logging
 import time
 from collections.abc import Callable, Collection
+from typing import Any
 
-from board.go.goban import Goban
 from evaluator.settings import EvaluatorSettings, Yardstick
 from infra.errors import UserError
 from infra.run import Run
 from infra.yardsticks import Meeting
-from players.names import OUTSIDE, player_named
-from players.player import Player
-from players.referee import opening, play_game
+from players.arena import Arena, Contestant, Effort
+from players.names import COMMANDS
 
 PATIENCE_SECONDS = 120  # for one reply
 RETRY_SECONDS = 600  # after a failure
@@ -24,7 +23,7 @@ class Yardsticks:
         """Anyone who can write the store can name a command, so only the `allowed` ones are run."""
         self._journal, self._allowed = run.yardsticks(), allowed
         self._is_writer = False
-        self._players: dict[str, Player] = {}
+        self._players: dict[str, Contestant] = {}
         self._retry_at: dict[Yardstick, float] = {}
         self._due_at = 0.0
 
@@ -46,18 +45,18 @@ class Yardsticks:
         self,
         yardstick: Yardstick,
         settings: EvaluatorSettings,
-        champion: tuple[int, Player],
-        empty: Goban,
+        champion: tuple[int, Contestant],
+        arena: Arena[Any],
         between_moves: Callable[[], None],
     ) -> float:
         """Play one game, and return its seconds. Each opening is played with both colours."""
         (number, ours), started = champion, time.monotonic()
         pair, side = divmod(self._journal.totals.of(yardstick.name, yardstick.player).games, 2)
         try:
-            players = [ours, self._player(yardstick.player, settings, pair)]
-            start = opening(empty, settings.opening_moves, pair)
-            outcome = play_game(players[:: 1 - 2 * side], start, between_moves)
-            points, trouble = abs(side - outcome.black_points), outcome.forfeit
+            players = [ours, self._player(arena, yardstick.player, settings, pair)]
+            start, _ = arena.opening(settings.opening_moves, pair)
+            outcome = arena.play(players[:: 1 - 2 * side], start, between_moves)
+            points, trouble = abs(side - outcome.first_points), outcome.forfeit
         except (UserError, OSError) as error:
             points, trouble = 0, str(error)
         if trouble:
@@ -78,9 +77,13 @@ class Yardsticks:
         for player in self._players.values():
             player.close()
 
-    def _player(self, name: str, settings: EvaluatorSettings, seed: int) -> Player:
-        if name.startswith(OUTSIDE) and name not in self._allowed:
+    def _player(
+        self, arena: Arena[Any], name: str, settings: EvaluatorSettings, seed: int
+    ) -> Contestant:
+        if name.startswith(COMMANDS) and name not in self._allowed:
             raise UserError("its command is not allowed here. Name it with --allow.")
         if name not in self._players:
-            self._players[name] = player_named(name, settings.simulations, PATIENCE_SECONDS, seed)
+            self._players[name] = arena.player(
+                name, Effort(settings.simulations, PATIENCE_SECONDS), seed
+            )
         return self._players[name]

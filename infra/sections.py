@@ -9,6 +9,8 @@ from typing import Any, TypeAlias, TypeVar
 
 from pydantic import TypeAdapter, ValidationError
 
+from board.games import BUNDLED, AnyGameSettings
+from board.plugin import PluginSettings
 from infra.errors import UserError
 
 Sections: TypeAlias = Mapping[str, Mapping[str, Any]]
@@ -37,6 +39,19 @@ def read_section(sections: Sections, name: str, kind: type[Settings]) -> Setting
             reason = f"at {inner}, {reason[0].lower()}{reason[1:]}"
         raise UserError(f"{name}.{key} cannot be {json.dumps(section[key])}: {reason}.") from None
     return settings
+
+
+def game_kind(sections: Sections) -> type[AnyGameSettings]:
+    name = sections.get("game", {}).get("name", "go")
+    if isinstance(name, str) and (name in BUNDLED or ":" in name):
+        return BUNDLED.get(name, PluginSettings)
+    raise UserError(
+        f"There is no game {name}. Set game.name to {', '.join(BUNDLED)}, or FILE.py:Class."
+    )
+
+
+def read_game(sections: Sections) -> AnyGameSettings:
+    return read_section(sections, "game", game_kind(sections))
 
 
 def differ(old: Sections, new: Sections, *names: str) -> bool:

@@ -4,17 +4,20 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from board.game import Game, State
+    from board.game import Game, Result, Shape, State, Symmetries
     from board.go.game import Go
     from board.go.settings import GoSettings
 
-__all__ = ["Game", "Go", "GoSettings", "State"]
+__all__ = ["Game", "Go", "GoSettings", "Result", "Shape", "State", "Symmetries"]
 
 _HOMES = {
     "Game": "board.game",
     "Go": "board.go.game",
     "GoSettings": "board.go.settings",
+    "Result": "board.game",
+    "Shape": "board.game",
     "State": "board.game",
+    "Symmetries": "board.game",
 }
 
 

@@ -1,7 +1,6 @@
 """The command line. Each command imports what it needs, so that `--help` is instant."""
 
 import json
-import math
 import sys
 from importlib import metadata
 from pathlib import Path
@@ -12,17 +11,17 @@ import typer
 from board.errors import GameError
 from infra.errors import INTERRUPTED, KosumiError, UserError
 from infra.logs import report_failure
-from kosumi import pages, playing, roles
-from kosumi.options import AllowOption, RecipeOption, RunArgument, SetOption
+from kosumi import chess_commands, pages, playing, roles, studying
+from kosumi.options import AllowOption, RecipeOption, RunArgument, SetOption, check_positive
 
 app = typer.Typer(
-    help="Kosumi teaches itself Go by self-play. Begin with: kosumi train --minutes 5",
+    help="Kosumi teaches itself Go and chess by self-play. Begin with: kosumi train --minutes 5",
     add_completion=False,
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for commands in (pages, playing, roles):
+for commands in (pages, playing, chess_commands, roles, studying):
     app.add_typer(commands.app)
 
 
@@ -72,8 +71,7 @@ def train(
     from kosumi import train as training
     from kosumi.recipe import DEFAULT_RECIPE, yardsticks_given
 
-    if minutes is not None and not 0 < minutes < math.inf:
-        raise UserError(f"--minutes must be more than 0, not {minutes:g}.")
+    check_positive("--minutes", minutes)
     location = f"runs/{Path(recipe or DEFAULT_RECIPE).stem}" if run is None else run
     plan = preparation.plan(location, recipe, assignments or [], origin, games_from)
     allowed = [*(allowed or []), *yardsticks_given(recipe, assignments or [])]
@@ -105,7 +103,7 @@ def export(
         str | None, typer.Option(metavar="N|champion", help="Write this network instead.")
     ] = None,
 ) -> None:
-    """Write a run's games as SGF, one file each."""
+    """Write a run's games as SGF or PGN, one file each."""
     from infra.run import Run
     from kosumi.export import export_games, export_network
 
@@ -113,19 +111,6 @@ def export(
         print(f"Wrote {export_games(Run.existing(run), to.expanduser()):,} games to {to}")
     else:
         print(f"Wrote {export_network(Run.existing(run), network, to.expanduser())}")
-
-
-@app.command()
-def records(
-    files: Annotated[
-        list[Path], typer.Argument(metavar="FILE...", help="SGF files, folders, zips or tars.")
-    ],
-    as_json: Annotated[bool, typer.Option("--json", help="Print an object for each game.")] = False,
-) -> None:
-    """Show what is understood of each game, and why any is skipped."""
-    from kosumi.records import show_records
-
-    show_records(files, as_json)
 
 
 def main() -> None:

@@ -1,14 +1,13 @@
-"""`kosumi export`: a run's games as SGF files, or one of its networks as a file."""
+"""`kosumi export`: a run's games as SGF or PGN files, or one of its networks as a file."""
 
 from pathlib import Path
 
-from board.games import GameSettings
-from board.go.notation import result_text, to_sgf
-from board.go.setup import Setup
+from board.games import scribe_for
+from board.scribe import Header, Scribe
 from infra.errors import UserError
 from infra.records import from_shard, read_moves
 from infra.run import Run
-from infra.sections import read_section
+from infra.sections import read_game
 from infra.stubs.selfplay_pb2 import ENDING_RULES, GameRecord
 from nets.file import NetworkFile, stored_network
 
@@ -17,7 +16,7 @@ NETWORK_SUFFIX = ".safetensors"
 
 def export_games(run: Run, folder: Path) -> int:
     """Write one file a game, numbered in the order in which they were stored. Say how many."""
-    size = read_section(run.revision().sections, "game", GameSettings).size
+    scribe = scribe_of(run)
     _make_folder(folder)
     # Count back from the total, so that a game keeps its number when older ones are deleted.
     ledger, count = run.ledger(), 0
@@ -25,7 +24,7 @@ def export_games(run: Run, folder: Path) -> int:
     for payload in run.games.readable(shards):
         for record in reversed(from_shard(payload)):
             number, name = ledger.totals.games - count, f"{record.actor:016x}-{record.sequence}"
-            _write(folder / f"{number:08d}-{name}.sgf", game_sgf(record, size, name))
+            _write(folder / f"{number:08d}-{name}{scribe.suffix}", game_file(record, scribe, name))
             count += 1
     return count
 
@@ -43,10 +42,14 @@ def export_network(run: Run, which: str, target: Path) -> Path:
     return target
 
 
-def game_sgf(record: GameRecord, size: int, name: str, is_match: bool = False) -> bytes:
-    black, white = (f"Kosumi {player}" for player in players_of(record, is_match))
-    facts = {"GN": name, "PB": black, "PW": white, "RE": result_of(record)}
-    return to_sgf(size, Setup.parse(record.setup), read_moves(record).actions.tolist(), facts)
+def scribe_of(run: Run) -> Scribe:
+    return scribe_for(read_game(run.revision().sections))
+
+
+def game_file(record: GameRecord, scribe: Scribe, name: str, is_match: bool = False) -> bytes:
+    first, second = (f"Kosumi {player}" for player in players_of(record, is_match))
+    header = Header(name, (first, second), result_of(record, scribe))
+    return scribe.written(record.setup, read_moves(record).actions.tolist(), header)
 
 
 def players_of(record: GameRecord, is_match: bool) -> tuple[str, str]:
@@ -58,8 +61,8 @@ def players_of(record: GameRecord, is_match: bool) -> tuple[str, str]:
     return player, player
 
 
-def result_of(record: GameRecord) -> str:
-    return result_text(record.outcome, record.score if record.ending == ENDING_RULES else None)
+def result_of(record: GameRecord, scribe: Scribe) -> str:
+    return scribe.result(record.outcome, record.score if record.ending == ENDING_RULES else None)
 
 
 def _make_folder(folder: Path) -> None:

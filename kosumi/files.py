@@ -1,19 +1,22 @@
 """Finding the game files in what a user names: files, folders, and zip and tar archives."""
 
+import bz2
 import gzip
 import lzma
 import tarfile
 import zipfile
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path, PurePosixPath
-from typing import IO
+from typing import IO, Any
 
 from board.errors import LARGEST_FILE_BYTES, RecordError
 from infra.errors import UserError
 
 MOST_UNPACKED_BYTES = 8 << 30  # in one archive
-SUFFIXES = (".sgf", ".sgfs", ".sgf.gz")
+OPENERS: dict[str, Callable[[Path], Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
+SUFFIXES = tuple(kind + packing for kind in (".sgf", ".sgfs", ".pgn") for packing in ("", *OPENERS))
+NEXT_PGN_GAME = b"\n[Event "
 ARCHIVE_SUFFIXES = (".zip", ".tar", ".tgz", ".tar.gz", ".tar.bz2", ".tar.xz")
 # zipfile raises RuntimeError for a password, and for a method that it lacks.
 UNPACKING_ERRORS = (
@@ -25,11 +28,14 @@ Found = tuple[str, bytes | RecordError]  # a name, and what it holds or why that
 
 
 def game_files(paths: Iterable[Path]) -> Iterator[Found]:
-    """A file that is named is read whatever its suffix. Archives inside archives are not opened."""
+    """A file that is named is read whatever its suffix. Archives inside archives are not opened.
+
+    A long file comes in several pieces, one after another and under the same name.
+    """
     paths = [path.expanduser() for path in paths]
     for path in paths:
         if not path.exists():
-            raise UserError(f"There is no file {path}. Give SGF files, folders or archives.")
+            raise UserError(f"There is no file {path}. Give SGF or PGN files, folders or archives.")
     for path in paths:
         inside = (each for each in sorted(path.rglob("*")) if _is_wanted(each.name))
         for file in filter(Path.is_file, inside) if path.is_dir() else [path]:
@@ -47,7 +53,7 @@ def _contents(path: Path) -> Iterator[Found]:
             _check_size(sum(entry.file_size for entry in archive.infolist()))
             for entry in archive.infolist():
                 if _is_wanted(entry.filename) and not entry.is_dir():
-                    yield _member(path, entry.filename, archive.open(entry))
+                    yield from _member(path, entry.filename, archive.open(entry))
     elif path.name.lower().endswith(ARCHIVE_SUFFIXES):
         with tarfile.open(path, "r|*") as tar:
             for member in tar:
@@ -57,22 +63,30 @@ def _contents(path: Path) -> Iterator[Found]:
                     and _is_wanted(member.name)
                     and (file := tar.extractfile(member))
                 ):
-                    yield _member(path, member.name, file)
+                    yield from _member(path, member.name, file)
+    elif path.suffix.lower() == ".zst":
+        raise RecordError("cannot be read", "unpack it first, with zstd -d")
     else:
-        with gzip.open(path) if path.suffix == ".gz" else path.open("rb") as opened:
-            yield str(path), _read(opened)
+        opener = OPENERS.get(path.suffix.lower())
+        yield from _pieces(str(path), opener(path) if opener else path.open("rb"), bool(opener))
 
 
-def _member(archive: Path, name: str, file: IO[bytes]) -> Found:
-    if name.lower().endswith((*ARCHIVE_SUFFIXES, ".gz")):
-        return f"{archive}/{name}", RecordError("packed twice", "unpack the outer archive first")
-    return f"{archive}/{name}", _read(file)
+def _member(archive: Path, name: str, file: IO[bytes]) -> Iterator[Found]:
+    if name.lower().endswith((*ARCHIVE_SUFFIXES, *OPENERS)):
+        yield f"{archive}/{name}", RecordError("packed twice", "unpack the outer archive first")
+    else:
+        yield from _pieces(f"{archive}/{name}", file, False)
 
 
-def _read(file: IO[bytes] | gzip.GzipFile) -> bytes:
-    """Read just enough to tell that a file is too large."""
+def _pieces(name: str, file: IO[bytes], is_packed: bool) -> Iterator[Found]:
+    """Cut a long PGN file between games. Of any other, read enough to tell that it is too large."""
     with file:
-        return file.read(LARGEST_FILE_BYTES + 1)
+        data = file.read(LARGEST_FILE_BYTES + 1)
+        while len(data) > LARGEST_FILE_BYTES and (cut := data.rfind(NEXT_PGN_GAME)) > 0:
+            _check_size(file.tell() if is_packed else 0)
+            yield name, data[:cut]
+            data = data[cut:] + file.read(cut)
+        yield name, data
 
 
 def _is_wanted(name: str) -> bool:

@@ -2,16 +2,18 @@
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from board.go import notation
-from board.go.goban import Goban
+from board.chess.settings import ChessSettings
+from board.games import BUNDLED, AnyGameSettings
+from board.go.settings import GoSettings
 from evaluator.ratings import ELO_PER_LOGIT, INTERVAL_DEVIATIONS
 from infra.errors import UserError
-from players.player import Player
-from players.referee import Outcome, opening, play_game
+from infra.sections import read_game
+from players.arena import Arena, Contestant, Ended, cannot_play
+from players.names import OUTSIDE, RANDOM, is_network, network_named
 
 MOST_DRAWS_OF_AN_OPENING = 20  # to find one that has not been played
 
@@ -23,9 +25,9 @@ class Score:
     forfeits: list[str] = field(default_factory=list)
     distinct: set[tuple[int, bytes]] = field(default_factory=set)
 
-    def add(self, outcome: Outcome, side: int) -> None:
-        self.points.append(abs(side - outcome.black_points))
-        self.distinct.add((side, str(outcome.end.moves()).encode()))
+    def add(self, outcome: Ended, side: int) -> None:
+        self.points.append(abs(side - outcome.first_points))
+        self.distinct.add((side, str(outcome.moves).encode()))
         if outcome.forfeit:
             self.forfeits.append(outcome.forfeit)
 
@@ -68,49 +70,74 @@ class Score:
         )
 
 
+def game_between(
+    names: Sequence[str], game: str | None, size: int | None, komi: float | None
+) -> AnyGameSettings:
+    """Take the game from the command line, or else from a network, or else from an engine."""
+    if game not in (None, *BUNDLED):
+        raise UserError(f"--game takes {' or '.join(BUNDLED)}, not {game}.")
+    games = {name: read_game(network_named(name).sections) for name in filter(is_network, names)}
+    for name in names:
+        if name not in games and name != RANDOM:
+            games.setdefault(name, GoSettings() if name.startswith(OUTSIDE) else ChessSettings())
+    chosen = next((each for each in games.values() if game in (None, each.name)), None)
+    chosen = chosen or BUNDLED[game or "go"]()
+    if isinstance(chosen, GoSettings):
+        chosen = replace(
+            chosen, size=size or chosen.size, komi=chosen.komi if komi is None else komi
+        )
+    elif size or komi is not None:
+        raise UserError(f"--size and --komi are for Go, and this match is of {chosen.title}.")
+    for name, each in games.items():
+        if each.name != chosen.name:
+            raise cannot_play(name, chosen.title)
+        if isinstance(each, GoSettings) and is_network(name) and each.rules != chosen.facts.rules:
+            asked = chosen.facts.rules.removeprefix("go-")
+            raise UserError(f"{name} plays only {each.size}x{each.size}, not {asked}.")
+    return chosen
+
+
 def play_match(
-    players: Sequence[Player],
+    arena: Arena[Any],
+    players: Sequence[Contestant],
     score: Score,
-    starts: Sequence[Goban],
+    starts: Sequence[Any],
     folder: Path,
     say: Callable[[str], None],
 ) -> None:
-    """Play one game from each start, the first player taking Black and White in turn."""
+    """Play one game from each start, the first player taking each side in turn."""
     for number, start in enumerate(starts, start=1):
         side = 1 - number % 2
-        black, white = players[side], players[1 - side]
-        outcome = play_game((black, white), start)
-        facts = {"PB": black.name, "PW": white.name, "RE": outcome.result}
-        facts |= {"GC": outcome.forfeit} if outcome.forfeit else {}
+        first, second = players[side], players[1 - side]
+        outcome = arena.play((first, second), start)
         folder.mkdir(parents=True, exist_ok=True)
-        (folder / f"{number:04d}.sgf").write_bytes(notation.goban_to_sgf(outcome.end, facts))
-        score.add(outcome, side)
-        ending = (
-            f"forfeit: {outcome.forfeit}"
-            if outcome.forfeit
-            else f"{len(outcome.end.moves())} moves"
+        (folder / f"{number:04d}{arena.suffix}").write_bytes(
+            outcome.written((first.name, second.name))
         )
+        score.add(outcome, side)
+        ending = f"forfeit: {outcome.forfeit}" if outcome.forfeit else f"{len(outcome.moves)} moves"
         verdict = {1.0: "wins", 0.0: "loses"}.get(score.points[-1], "draws")
         say(
-            f"Game {number}: the first player {verdict} as {('Black', 'White')[side]}, "
+            f"Game {number}: the first player {verdict} as {arena.sides[side]}, "
             f"{outcome.result} ({ending}). {sum(score.points):g} of {number}"
         )
 
 
-def paired_openings(empty: Goban, games: int, moves: int, seed: int) -> list[Goban]:
-    starts: list[Goban] = []
+def paired_openings(arena: Arena[Any], games: int, moves: int, seed: int) -> list[Any]:
+    starts = []
     seen = set()
     for pair in range(math.ceil(games / 2)):
         for attempt in range(MOST_DRAWS_OF_AN_OPENING):
-            if (start := opening(empty, moves, (seed, pair, attempt))).stones not in seen:
+            start, identity = arena.opening(moves, (seed, pair, attempt))
+            if identity not in seen:
                 break
-        seen.add(start.stones)
+        seen.add(identity)
         starts += [start, start]
     return starts[:games]
 
 
 def check_folder(folder: Path) -> None:
-    if folder.exists() and (not folder.is_dir() or any(folder.glob("[0-9]*.sgf"))):
+    if folder.exists() and (not folder.is_dir() or any(folder.glob("[0-9][0-9][0-9][0-9]*.*"))):
         raise UserError(f"{folder} is a file, or holds games already. Give --to a new folder.")
 
 

@@ -1,11 +1,22 @@
 """Arguments that several commands share."""
 
+import math
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from infra.errors import UserError
 from infra.logs import LogFormat
+
+
+def _allow_games(names: list[str] | None) -> list[str] | None:
+    if names:
+        from board.plugin import allow
+
+        allow(names)
+    return names
+
 
 RunArgument = Annotated[str, typer.Argument(metavar="RUN", help="A folder, or gs://BUCKET/PREFIX.")]
 RecipeOption = Annotated[
@@ -24,7 +35,12 @@ NetworkArgument = Annotated[
 ]
 AllowOption = Annotated[
     list[str] | None,
-    typer.Option("--allow", metavar="gtp:COMMAND", help="Let this yardstick's command be run."),
+    typer.Option(
+        "--allow",
+        metavar="COMMAND|CLASS",
+        callback=_allow_games,
+        help="Let this yardstick's command, or this game's class, be run.",
+    ),
 ]
 TokenOption = Annotated[
     Path | None,
@@ -43,3 +59,8 @@ LogOption = Annotated[LogFormat, typer.Option(help="Plain lines, or a JSON objec
 WaitOption = Annotated[
     int, typer.Option(metavar="SECONDS", min=0, help="How long to wait for the run to exist.")
 ]
+
+
+def check_positive(flag: str, value: float | None) -> None:
+    if value is not None and not 0 < value < math.inf:
+        raise UserError(f"{flag} must be more than 0, not {value:g}.")

@@ -6,8 +6,8 @@ import os
 import sys
 import threading
 import webbrowser
-from collections.abc import Iterator
-from typing import Annotated
+from collections.abc import Callable, Iterator
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -25,6 +25,11 @@ from kosumi.options import (
 )
 from kosumi.playing import leave, prepare_to_think
 from kosumi.roles import start_monitor
+
+if TYPE_CHECKING:
+    from fastapi import FastAPI
+
+    from infra.access import Access
 
 DASHBOARD_ADDRESS, PLAY_ADDRESS = "127.0.0.1:8600", "127.0.0.1:8700"
 
@@ -83,27 +88,46 @@ def play(
     insecure: InsecureOption = False,
     token_file: TokenOption = None,
 ) -> None:
-    """Play a network in the browser, or have it review a game."""
+    """Play a network, or alphabeta, in the browser, or have it review a game."""
     from infra.access import Access, read_token
     from kosumi.web import server
-    from kosumi.web.opponents import Opponents
-    from kosumi.web.play import play
 
     access, address = (
         Access(read_token(token_file), insecure),
         Address.parse(listen or PLAY_ADDRESS),
     )
     access.check_listening(address)
-    opponents = Opponents(player)
+    page, compile_search = _table(player, access)
     listener = server.listen(address, or_any_port=listen is None)
     prepare_to_think()
-    threading.Thread(target=opponents.compile, daemon=True).start()
-    with server.serving(play(opponents, access), listener), contextlib.suppress(KeyboardInterrupt):
+    threading.Thread(target=compile_search, daemon=True).start()
+    with server.serving(page, listener), contextlib.suppress(KeyboardInterrupt):
         print(f"Play {player} at {server.url_of(listener)} until Ctrl-C.", flush=True)
         if browser:
             _open_browser(server.url_of(listener))
         threading.Event().wait()
     leave()
+
+
+def _table(player: str, access: "Access") -> tuple["FastAPI", Callable[[], None]]:
+    """Return the page for this player's game, and what to call so that it answers quickly."""
+    from board.chess import extra
+    from kosumi.web.opponents import Opponents
+    from players.names import is_alphabeta, is_network
+
+    opponents = None if is_alphabeta(player) and not is_network(player) else Opponents(player)
+    if opponents and opponents.game.name == "go":
+        from kosumi.web.play import play
+
+        return play(opponents, access), opponents.compile
+    if opponents and opponents.game.name != "chess":
+        raise UserError(f"There is no board for {opponents.game.title}. Try `kosumi match`.")
+    extra.require()
+    from kosumi.web import chess_advisers as advisers
+    from kosumi.web import chess_play
+
+    adviser = advisers.NetworkAdviser(opponents) if opponents else advisers.ClassicalAdviser(player)
+    return chess_play.play(adviser, access), adviser.compile
 
 
 @contextlib.contextmanager

@@ -13,7 +13,7 @@ import typer
 
 from board.go.settings import LARGEST, LARGEST_KOMI, SMALLEST
 from infra.errors import INTERRUPTED, UserError
-from kosumi.options import NetworkArgument
+from kosumi.options import AllowOption, NetworkArgument
 from search.settings import MOST_SIMULATIONS
 
 LONGEST_TIMEOUT_SECONDS = 86_400
@@ -23,7 +23,9 @@ app = typer.Typer()
 PlayerArgument = Annotated[
     str,
     typer.Argument(
-        metavar="PLAYER", help="A run, RUN@N, a network file, bundled, random or gtp:COMMAND."
+        metavar="PLAYER",
+        help="A run, RUN@N, a network file, bundled, random, alphabeta[:DEPTH], gtp:COMMAND "
+        "or uci:COMMAND.",
     ),
 ]
 
@@ -64,9 +66,9 @@ def gtp(
 ) -> None:
     """Play over the Go Text Protocol, on standard input and output."""
     from kosumi.gtp import Gtp
-    from players.names import network_named
+    from players.names import go_network_named
 
-    network = network_named(player)
+    network = go_network_named(player)
     prepare_to_think()
     lines = (line.decode(errors="replace") for line in sys.stdin.buffer)
     try:
@@ -88,6 +90,12 @@ def match(
     simulations: Annotated[
         int, typer.Option(metavar="N", min=1, max=MOST_SIMULATIONS, help="For a network's moves.")
     ] = 100,
+    move_seconds: Annotated[
+        float, typer.Option(metavar="SECONDS", help="For uci:COMMAND, and alphabeta with no depth.")
+    ] = 0.1,
+    game: Annotated[
+        str | None, typer.Option(metavar="go|chess", help="By default the players', or go.")
+    ] = None,
     size: Annotated[
         int | None,
         typer.Option(
@@ -108,44 +116,39 @@ def match(
         Path | None, typer.Option(metavar="FOLDER", help="For the records. By default in matches/.")
     ] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
+    allowed: AllowOption = None,
 ) -> None:
     """Play two players against each other, each opening once with each colour."""
-    from board.games import GameSettings
-    from board.go.goban import Goban
-    from infra.sections import read_section
-    from kosumi.match import Score, check_folder, paired_openings, play_match
-    from players.names import is_network, network_named, player_named
+    from kosumi.match import Score, check_folder, game_between, paired_openings, play_match
+    from players.arena import Effort
+    from players.arenas import arena_for
 
-    if not 0 < timeout <= LONGEST_TIMEOUT_SECONDS:
-        raise UserError(f"--timeout must be more than 0 and at most a day, not {timeout:g}.")
+    for flag, seconds in (("--timeout", timeout), ("--move-seconds", move_seconds)):
+        if not 0 < seconds <= LONGEST_TIMEOUT_SECONDS:
+            raise UserError(f"{flag} must be more than 0 and at most a day, not {seconds:g}.")
     if not math.fabs(komi or 0) <= LARGEST_KOMI:
         raise UserError(f"--komi must be within {LARGEST_KOMI:g} of zero.")
-    names = first, second
-    rules = {
-        name: read_section(network_named(name).sections, "game", GameSettings)
-        for name in filter(is_network, names)
-    }
-    usual = next(iter(rules.values()), GameSettings())
-    empty = Goban.begin(size or usual.size, usual.komi if komi is None else komi)
-    for name, each in rules.items():
-        if each.size != empty.size:
-            raise UserError(
-                f"{name} plays only {each.size}x{each.size}, not {empty.size}x{empty.size}."
-            )
+    prepare_to_think()
+    names, effort = (first, second), Effort(simulations, timeout, move_seconds)
+    arena = arena_for(game_between(names, game, size, komi))
     folder = to or Path("matches", f"{time.strftime('%Y-%m-%d-%H%M%S')}-{os.getpid()}")
     check_folder(folder := folder.expanduser())
 
-    prepare_to_think()
-    score, starts = Score(names), paired_openings(empty, games, opening_moves, seed)
+    score, starts = Score(names), paired_openings(arena, games, opening_moves, seed)
     told = sys.stderr if as_json else sys.stdout
     with ExitStack() as stack:
         players = [
-            stack.enter_context(closing(player_named(name, simulations, timeout, 2 * seed + place)))
+            stack.enter_context(closing(arena.player(name, effort, 2 * seed + place)))
             for place, name in enumerate(names)
         ]
         try:
             play_match(
-                players, score, starts, folder, lambda line: print(line, file=told, flush=True)
+                arena,
+                players,
+                score,
+                starts,
+                folder,
+                lambda line: print(line, file=told, flush=True),
             )
         finally:  # after Ctrl-C too
             if score.points and as_json:

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from board.games import GameSettings
+from board import plugin
 from infra.errors import UserError
 from infra.records import Ledger, from_shard, to_shard
 from infra.run import Revision, Run
-from infra.sections import Sections, read_section
+from infra.sections import Sections, read_game, read_section
 from infra.store import is_bucket
 from kosumi.recipe import (
     DEFAULT_RECIPE,
@@ -18,6 +18,7 @@ from kosumi.recipe import (
     differences,
     fixed_differences,
     former_recipe,
+    game_given,
     read_recipe,
     with_settings,
 )
@@ -56,6 +57,7 @@ def plan(
     run: Run | None = None,
 ) -> Plan:
     """`run` is the one at `location`, if the caller has opened it in a way of its own."""
+    plugin.allow(game_given(recipe, assignments))
     run = run or Run(location)
     last = run.revision() if run.exists() else None
     network = network_named(origin) if origin and not last else None
@@ -127,11 +129,11 @@ def _sections(recipe: str | None, assignments: Sequence[str], inherited: Section
 def _check_window(sections: Sections, played: Ledger | None) -> None:
     settings = read_section(sections, "learner", LearnerSettings)
     positions = expected_positions(settings, played) if played else None
-    check_window(read_section(sections, "game", GameSettings), settings, positions)
+    check_window(read_game(sections), settings, positions)
 
 
 def _rules(sections: Sections) -> str:
-    return read_section(sections, "game", GameSettings).rules
+    return read_game(sections).facts.rules
 
 
 def _check_room(location: str) -> None:

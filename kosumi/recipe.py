@@ -12,7 +12,7 @@ from actor.settings import ActorSettings
 from board.games import FIXED_SETTINGS, GameSettings
 from evaluator.settings import EvaluatorSettings
 from infra.errors import UserError
-from infra.sections import Sections, read_section, suggestion
+from infra.sections import Sections, game_kind, read_game, read_section, suggestion
 from infra.text import decoded
 from learner.settings import LearnerSettings
 from nets.settings import NetworkSettings
@@ -98,12 +98,15 @@ def _checked(recipe: Sections) -> Recipe:
     for name in recipe:
         if name not in SECTIONS:
             raise UserError(f"A recipe has no section {name}. {suggestion(name, SECTIONS)}")
-    sections = {name: asdict(read_section(recipe, name, kind)) for name, kind in SECTIONS.items()}
+    kinds: dict[str, type] = SECTIONS | {"game": game_kind(recipe)}
+    sections = {name: asdict(read_section(recipe, name, kind)) for name, kind in kinds.items()}
     full: Recipe = json.loads(json.dumps(sections))
-    game, learner = GameSettings(**full["game"]), LearnerSettings(**full["learner"])
+    game, learner = read_game(full).facts, LearnerSettings(**full["learner"])
     if full["search"]["score_weight"] and not full["network"]["score"]:
         raise UserError("search.score_weight must be 0 for a network without network.score.")
-    if full["evaluator"]["opening_moves"] >= min(game.move_limit, game.size**2):
+    if full["game"]["name"] != "go" and full["network"]["symmetric"]:
+        raise UserError("network.symmetric is for Go, whose rules look the same from all sides.")
+    if full["evaluator"]["opening_moves"] >= min(game.move_limit, game.usual_moves):
         raise UserError("evaluator.opening_moves leaves no game to play. Lower it.")
     if 0 < learner.window_start < game.move_limit:
         raise UserError("learner.window_start is less than one game. Raise it, or set it to 0.")
@@ -111,11 +114,20 @@ def _checked(recipe: Sections) -> Recipe:
     if len(set(names)) < len(names):
         raise UserError("Two of evaluator.yardsticks have the same name. Rename one.")
     for role, section in (("actor", "search"), ("evaluator", "evaluator")):
-        if 2 * full[role]["lanes"] * full[section]["simulations"] * game.size**2 > MOST_TREE_EDGES:
+        if (
+            2 * full[role]["lanes"] * full[section]["simulations"] * game.most_moves
+            > MOST_TREE_EDGES
+        ):
             raise UserError(
                 f"{role}.lanes times {section}.simulations makes trees of over 32 GB. Lower one."
             )
     return full
+
+
+def game_given(name: str | None, assignments: Iterable[str]) -> list[str]:
+    """List the game that a command line itself names, if it does."""
+    game = with_settings(read_recipe(name) if name else {}, assignments).get("game", {})
+    return [str(game["name"])] if "name" in game else []
 
 
 def yardsticks_given(name: str | None, assignments: Iterable[str]) -> list[str]:
@@ -127,6 +139,8 @@ def yardsticks_given(name: str | None, assignments: Iterable[str]) -> list[str]:
 
 def differences(old: Sections, new: Sections) -> dict[str, str]:
     """Describe each setting that differs between two completed recipes."""
+    if (game := new["game"]["name"]) != old["game"]["name"]:
+        new = {"game": {"name": game}}
     return {
         f"{name}.{key}": f"{name}.{key} from {json.dumps(old[name][key])} to {json.dumps(value)}"
         for name, section in new.items()

@@ -58,6 +58,7 @@ def learner(
     health: HealthOption = None,
     metrics: MetricsOption = None,
     log_format: LogOption = LogFormat.TEXT,
+    allowed: AllowOption = None,
 ) -> None:
     """Take in games, train, and publish candidates. Starts the run if it is new."""
     from contextlib import ExitStack
@@ -109,6 +110,7 @@ def actor(
     metrics: MetricsOption = None,
     log_format: LogOption = LogFormat.TEXT,
     wait: WaitOption = WAIT_SECONDS,
+    allowed: AllowOption = None,
 ) -> None:
     """Play the champion against itself, and send the games."""
     from infra.access import Access, read_authority, read_token

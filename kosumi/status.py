@@ -7,7 +7,7 @@ from typing import Any
 
 from evaluator.ratings import Rating, fit, place
 from infra.run import Run
-from infra.sections import Sections
+from infra.sections import Sections, read_game
 from infra.text import printable
 from infra.yardsticks import Tallies
 from kosumi.curve import elo_curve
@@ -69,8 +69,7 @@ def yardstick_facts(
 
 def title(sections: Sections, steps: int) -> str:
     staged = at_step(sections, steps)
-    game, network = staged["game"], staged["network"]
-    board = f"{game['size']}x{game['size']} Go, komi {game['komi']:g}"
+    board, network = read_game(staged).title, staged["network"]
     return f"{board}, {network['blocks']}x{network['channels']} network"
 
 

@@ -6,19 +6,22 @@ import signal
 import sys
 import time
 from collections.abc import Sequence
+from contextlib import AbstractContextManager
 from pathlib import Path
 
 from filelock import FileLock, Timeout
 
 from infra.errors import UserError
+from infra.sections import Sections
 from infra.text import printable
 from kosumi import hardware, preparation
 from kosumi.progress import Progress
 from kosumi.status import read_status, summary
 from kosumi.supervisor import Supervisor, local_folder
-from players.names import OUTSIDE
+from players.names import COMMANDS
 
 TICK_SECONDS = 0.5
+PROTOCOLS = {"go": "gtp", "chess": "uci"}
 
 
 def train(
@@ -31,20 +34,13 @@ def train(
     """`allowed` are the yardsticks whose commands may run, and `dashboard` is its address."""
     seconds = None if minutes is None else 60 * minutes
     deadline = time.monotonic() + (seconds or float("inf"))
-    folder = local_folder(plan.run.location)
-    folder.mkdir(parents=True, exist_ok=True)
-    try:
-        # Only for a clear message: it is the store's numbered logs that keep a run consistent.
-        lock = FileLock(folder / preparation.LOCK_FILE, blocking=False).acquire()
-    except Timeout:
-        raise UserError(f"{plan.run.location} is being trained already. Stop that first.") from None
-    with lock:
+    with locked(plan.run.location):
         sharing = hardware.share(hardware.find_platform(), hardware.count_cores(), actors)
         plural = "s" * (sharing.actors > 1)
         print(plan.message, f"{sharing.actors} actor{plural} on {sharing.description}.", flush=True)
         preparation.carry_out(plan)
         for yardstick in plan.revision.sections["evaluator"].get("yardsticks", []):
-            if (player := yardstick["player"]).startswith(OUTSIDE) and player not in allowed:
+            if (player := yardstick["player"]).startswith(COMMANDS) and player not in allowed:
                 remedy = printable(shlex.quote(player))
                 print(f"To meet the yardstick {printable(yardstick['name'])}, add --allow {remedy}")
         if dashboard:
@@ -53,7 +49,17 @@ def train(
             _supervise(Supervisor(plan.run, sharing, allowed), progress, deadline)
     status = read_status(plan.run)
     status.update(learner={}, evaluator={})  # neither is running, whatever its last heartbeat
-    print(f"\n{summary(status)}\n\n{_what_next(plan.run.location)}")
+    print(f"\n{summary(status)}\n\n{what_next(plan.run.location, plan.revision.sections)}")
+
+
+def locked(location: str) -> AbstractContextManager[object]:
+    """Only for a clear message: it is the store's numbered logs that keep a run consistent."""
+    folder = local_folder(location)
+    folder.mkdir(parents=True, exist_ok=True)
+    try:
+        return FileLock(folder / preparation.LOCK_FILE, blocking=False).acquire()
+    except Timeout:
+        raise UserError(f"{location} is being trained already. Stop that first.") from None
 
 
 def _supervise(supervisor: Supervisor, progress: Progress, deadline: float) -> None:
@@ -74,7 +80,7 @@ def _supervise(supervisor: Supervisor, progress: Progress, deadline: float) -> N
     progress.tell_matches()
 
 
-def _what_next(location: str) -> str:
+def what_next(location: str, sections: Sections) -> str:
     script = Path(sys.executable).with_name("kosumi")
     if shutil.which("kosumi") == str(script):
         program = "kosumi"
@@ -84,10 +90,15 @@ def _what_next(location: str) -> str:
     else:
         program = shlex.join([sys.executable, "-m", "kosumi"])
     run = shlex.quote(location)
-    return (
-        f"Train on:            {program} train {run}\n"
-        f"See its charts:      {program} dashboard {run}\n"
-        f"Play it:             {program} play {run}\n"
-        f"Play it, over GTP:   {program} gtp {run}\n"
-        f"Read its games:      {program} export {run} --to games"
-    )
+    if protocol := PROTOCOLS.get(game := sections["game"].get("name", "go")):
+        allow = ""
+        playing = {
+            "Play it:": f"play {run}",
+            f"Play it, over {protocol.upper()}:": f"{protocol} {run}",
+        }
+    else:
+        allow = f" --allow {printable(shlex.quote(game))}"
+        playing = {"Test it:": f"match {run} random{allow}"}
+    commands = {"Train on:": f"train {run}{allow}", "See its charts:": f"dashboard {run}"}
+    commands |= playing | {"Read its games:": f"export {run} --to games"}
+    return "\n".join(f"{label:21}{program} {command}" for label, command in commands.items())

@@ -26,18 +26,22 @@ class Progress:
     credited: int = 0  # the positions that `owed` takes account of
 
 
-def save(run: Run, state: TrainingState, progress: Progress, optimiser: str) -> None:
+def save(
+    run: Run, state: TrainingState, progress: Progress, optimiser: str, folder: str = FOLDER
+) -> None:
     arrays = {jax.tree_util.keystr(path): leaf for path, leaf in jax.tree.leaves_with_path(state)}
     data = seal_arrays(KIND, arrays, {"progress": asdict(progress), "optimiser": optimiser})
     # If the name is taken, this very step has been saved before.
-    run.store.create(f"{FOLDER}/{progress.steps:012d}.safetensors", data)
-    for name in run.store.names(FOLDER)[:-KEPT]:
+    run.store.create(f"{folder}/{progress.steps:012d}.safetensors", data)
+    for name in run.store.names(folder)[:-KEPT]:
         run.store.delete(name)
 
 
-def load(run: Run, blank: TrainingState, optimiser: str) -> tuple[TrainingState, Progress] | None:
+def load(
+    run: Run, blank: TrainingState, optimiser: str, folder: str = FOLDER
+) -> tuple[TrainingState, Progress] | None:
     """Fill `blank` from the newest sound checkpoint. Another kind of optimiser starts afresh."""
-    for name in reversed(run.store.names(FOLDER)):
+    for name in reversed(run.store.names(folder)):
         try:
             arrays, facts = unseal_arrays(
                 KIND, run.store.read(name) or b"", f"{run.location}/{name}"

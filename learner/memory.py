@@ -5,7 +5,7 @@ import math
 import os
 from pathlib import Path
 
-from board.games import GameSettings
+from board.games import AnyGameSettings
 from infra.errors import UserError
 from infra.records import Ledger
 from learner.settings import LearnerSettings
@@ -14,9 +14,6 @@ from learner.settings import LearnerSettings
 GROWTH_SLOPE, GROWTH_EXPONENT = 0.4, 0.75
 LIMIT_FILES = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
 WINDOW_SHARE = 0.75  # of the memory. The rest is for JAX, the networks and games in transit.
-FIXED_BYTES = 40  # a position, beside its board and its policy target
-BOARD_BYTES, POLICY_BYTES = 2, 4  # a point, and a move in a policy target
-MOVES_IN_TARGET = 0.6  # of the points: a Gumbel target can have every empty one
 
 
 def position_limit(settings: LearnerSettings, played: int) -> float:
@@ -43,14 +40,13 @@ def window_budget() -> int:
     return int(WINDOW_SHARE * memory)
 
 
-def position_bytes(game: GameSettings) -> int:
-    """Estimate it on the high side. benchmarks/learner_speed.py measures it."""
-    return round(FIXED_BYTES + game.size**2 * (BOARD_BYTES + POLICY_BYTES * MOVES_IN_TARGET))
+def position_bytes(game: AnyGameSettings) -> int:
+    return game.facts.position_bytes
 
 
-def check_window(game: GameSettings, settings: LearnerSettings, positions: int | None) -> None:
+def check_window(game: AnyGameSettings, settings: LearnerSettings, positions: int | None) -> None:
     """Refuse a window that cannot hold this many positions or, by default, all its games."""
-    budget, each, moves = window_budget(), position_bytes(game), game.size**2
+    budget, each, moves = window_budget(), position_bytes(game), game.facts.usual_moves
     full = settings.window_games * moves
     needed = each * (full if positions is None else min(positions, full))
     if needed > budget:

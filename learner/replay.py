@@ -44,8 +44,9 @@ class _FaultError(Exception):
 
 
 class Replayer:
-    def __init__(self, game: Game) -> None:
-        self._game = game
+    def __init__(self, game: Game, strict: bool = True) -> None:
+        """Unless `strict`, a game may end as people's do: anywhere, and with any result or none."""
+        self._game, self._strict = game, strict
         self._check_setup = lru_cache(maxsize=1024)(game.check_setup)
         # Looking a float16 up is several times faster than NumPy's conversion of it.
         self._widened = np.arange(1 << 16, dtype=np.uint16).view(np.float16).astype(np.float32)
@@ -89,7 +90,7 @@ class Replayer:
         if record.rules != game.rules:
             reason = f"its rules are {record.rules[:40]!r}, and this run's {game.rules!r}"
             raise _FaultError("foreign", reason)
-        if record.ending not in (ENDING_RULES, ENDING_RESIGNATION):
+        if self._strict and record.ending not in (ENDING_RULES, ENDING_RESIGNATION):
             raise _FaultError("malformed", "it does not say how it ended")
         if len(record.setup) > LONGEST_SETUP:
             raise _FaultError("oversized", f"its setup is longer than {LONGEST_SETUP} characters")
@@ -156,7 +157,12 @@ class Replayer:
             count = len(moves[lane].actions)
             own = jax.tree.unflatten(structure, [array[:count, lane].copy() for array in arrays])
             end = Result._make(array[lane] for array in result)
-            if reason := _fault(records[lane], moves[lane], own, bool(over[lane]), end):
+            if not self._strict:
+                own = own._replace(over=np.zeros_like(own.over))
+            reason = _illegality(moves[lane], own)
+            if self._strict:
+                reason = reason or _wrong_ending(records[lane], own, bool(over[lane]), end)
+            if reason:
                 return Refused(records[lane], reason, "illegal")
             signs = (1 - 2 * own.to_play).astype(np.int8)
             return Replayed(records[lane], moves[lane], own.packed, signs, np.array(end.ownership))
@@ -164,7 +170,7 @@ class Replayer:
         return [verdict(lane) for lane in range(len(records))]
 
 
-def _fault(record: GameRecord, moves: Moves, trace: _Trace, over: bool, end: Result) -> str | None:
+def _illegality(moves: Moves, trace: _Trace) -> str | None:
     rows = np.arange(0, trace.legal.size, trace.legal.shape[1])
     wrong = trace.over | ~trace.legal.take(rows + moves.actions)
     if wrong.any():
@@ -172,6 +178,10 @@ def _fault(record: GameRecord, moves: Moves, trace: _Trace, over: bool, end: Res
         return f"move {first + 1} {'comes after the end' if trace.over[first] else 'is illegal'}"
     if not trace.legal.take(rows.repeat(moves.policy_sizes) + moves.policy_actions).all():
         return "a policy target includes an illegal move"
+    return None
+
+
+def _wrong_ending(record: GameRecord, trace: _Trace, over: bool, end: Result) -> str | None:
     if over != (record.ending == ENDING_RULES):
         return "it was over before the resignation" if over else "it stops before the end"
     outcome = end.outcome if over else 2 * trace.to_play[-1] - 1

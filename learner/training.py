@@ -76,9 +76,15 @@ class Trainer:
         )
         return jax.tree.structure(Batch._make([packed, *[0] * (len(Batch._fields) - 1)]))
 
-    def step(self, state: TrainingState, batch: Batch, done: int) -> tuple[TrainingState, Losses]:
-        """Take the step that follows `done` others. This uses `state` up."""
-        schedule = _placed(scheduled(self.settings, done), self._whole)
+    def step(
+        self, state: TrainingState, batch: Batch, done: int, cooling: float = 1.0
+    ) -> tuple[TrainingState, Losses]:
+        """Take the step that follows `done` others. This uses `state` up.
+
+        `cooling` scales the learning rate.
+        """
+        schedule = scheduled(self.settings, done)
+        schedule = _placed(schedule._replace(rate=np.float32(cooling * schedule.rate)), self._whole)
         state, batch = _placed(state, self._whole), _placed(batch, self._shared_out)
         state, measured = self.update(state, batch, schedule)
         return state, measured

@@ -12,7 +12,7 @@ import numpy as np
 from jaxtyping import Float, Int
 
 from board.game import Game, Packed
-from infra.stubs.selfplay_pb2 import ENDING_RULES
+from infra.stubs.selfplay_pb2 import ENDING_RULES, ENDING_UNSPECIFIED
 from learner.memory import position_limit, window_budget
 from learner.replay import Replayed
 from learner.settings import LearnerSettings
@@ -37,6 +37,7 @@ class Batch(NamedTuple):
     scored: Float[Values, " batch"]  # 0 after a resignation, which leaves the next two unknown
     score: Float[Values, " batch"]
     ownership: Float[Values, "batch points"]
+    judged: Float[Values, " batch"]  # 0 for a record that gives no result
 
 
 class Entry(NamedTuple):
@@ -54,6 +55,7 @@ class Entry(NamedTuple):
     scored: bool
     score: float
     ownership: Int[np.ndarray, " points"]
+    judged: bool
 
 
 class Pool:
@@ -162,6 +164,7 @@ class Window:
             scored=column(entry.scored for entry, _ in picks),
             score=signs * column(entry.score for entry, _ in picks),
             ownership=signs[:, None] * column(entry.ownership for entry, _ in picks),
+            judged=column(entry.judged for entry, _ in picks),
         )
 
 
@@ -198,4 +201,5 @@ def _entry(game: Replayed, held_out_share: float) -> Entry:
         scored=record.ending == ENDING_RULES,
         score=record.score,
         ownership=game.ownership,
+        judged=record.ending != ENDING_UNSPECIFIED,
     )

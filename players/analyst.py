@@ -2,26 +2,17 @@
 
 import math
 import time
-from collections.abc import Collection, Iterator
-from functools import partial
 from typing import NamedTuple
 
-import jax
 import numpy as np
 
 from board.go.game import Go
 from board.go.goban import Goban
 from nets.file import NetworkFile
-from nets.resnet import predict
 from players.engine import Engine
-from search.leaves import STAY, Leaves
-from search.settings import MOST_SIMULATIONS
-from search.single import PRIOR_TEMPERATURE, Line, SingleSearch
-
-NARROW, WIDE = 8, 16  # leaves in a batch: more are faster, and fewer are better chosen
-WIDE_FROM_SIMULATIONS = 800
-FEWEST_ROUNDS = 16
-MOST_VISITS = 3 * MOST_SIMULATIONS  # in a tree: about 400 MB on 9x9, and 1.5 GB on 19x19
+from players.searcher import Searcher
+from search.leaves import STAY
+from search.single import Line
 
 
 class Analysis(NamedTuple):
@@ -29,28 +20,16 @@ class Analysis(NamedTuple):
     ownership: np.ndarray | None  # Black's. None if the network has no such head
 
 
-class Analyst:
+class Analyst(Searcher):
     def __init__(self, network: NetworkFile, simulations: int, seed: int | None = None) -> None:
-        """Compile, with a batch that suits searches of about this many simulations."""
         engine = Engine(network.sections)
         assert isinstance(engine.game, Go)
-        self.game, self.architecture = engine.game, engine.network.settings
+        self.game = engine.game
         empty = self.game.position_of(Goban.begin(self.game.settings.size, 0))
-        score_weight = engine.search.settings.score_weight
-        ask = partial(predict, engine.network)
-        self._leaves = Leaves(self.game, ask, empty, score_weight, PRIOR_TEMPERATURE)
-        self._width, self._seed = WIDE if simulations >= WIDE_FROM_SIMULATIONS else NARROW, seed
-        self.use(network)
-        self.search.begin(self._leaves.row_of(empty))
-
-    def use(self, network: NetworkFile) -> None:
-        """Take other weights of the same architecture."""
-        weights = jax.device_put(network.weights)
-        self.search = SingleSearch(self._leaves, weights, self._width, self._seed)
-        self._goban: Goban | None = None
+        super().__init__(engine, empty, network, simulations, seed)
 
     def forget(self) -> None:
-        self._goban = None
+        self._goban: Goban | None = None
 
     def look_at(self, goban: Goban) -> list[int]:
         """Make this the root, with what is known of it. Return the moves worth searching there."""
@@ -59,19 +38,6 @@ class Analyst:
         self.search.begin(self._leaves.row_of(self.game.position_of(goban)))
         worthy = [each for each in goban.legal_actions() if self.search.root.priors[each]]
         return worthy or [goban.pass_action]
-
-    def rounds(
-        self, actions: Collection[int], simulations: float = math.inf, share: float = 1
-    ) -> Iterator[None]:
-        """Spend a share of a move's simulations on these actions, and yield after each round."""
-        search, remaining = self.search, max(1, np.round(share * simulations))
-        search.allow(actions)
-        seats = max(1, int(min(search.width, simulations / FEWEST_ROUNDS)))
-        while True:
-            remaining -= search.simulate(int(min(seats, remaining)))
-            yield
-            if remaining <= 0 or search.root.visits >= MOST_VISITS:
-                return
 
     def analysis(self) -> Analysis:
         ownership = self.search.ownership if self.architecture.ownership else None

@@ -8,8 +8,8 @@ import jax.numpy as jnp
 from jaxtyping import Array, Int
 
 from board.game import State
-from board.games import GameSettings, game_for
-from infra.sections import Sections, read_section
+from board.games import game_for
+from infra.sections import Sections, read_game, read_section
 from nets.resnet import Weights, network_for, predict
 from nets.settings import NetworkSettings
 from search.mcts import Evaluate, Search
@@ -24,7 +24,7 @@ class Engine:
 
     def __init__(self, sections: Sections, simulations: int | None = None) -> None:
         """Search as in self-play, or else afresh at each move with this many simulations."""
-        self.game = game_for(read_section(sections, "game", GameSettings))
+        self.game = game_for(read_game(sections))
         architecture = read_section(sections, "network", NetworkSettings)
         self.network = network_for(architecture, self.game.shape, self.game.komi_plane)
         settings = read_section(sections, "search", SearchSettings)

@@ -3,14 +3,19 @@
 from importlib import resources
 from pathlib import Path
 
+from board.go.settings import GoSettings
 from infra.errors import UserError
 from infra.run import Run
+from infra.sections import game_kind
 from nets.file import NetworkFile
+from players.arena import cannot_play
 from players.player import Player
 
 BUNDLED = "bundled"
 RANDOM = "random"
-OUTSIDE = "gtp:"
+ALPHABETA = "alphabeta"
+OUTSIDE, UCI = COMMANDS = "gtp:", "uci:"  # before a command that is to be run
+DEEPEST = 64
 
 
 def network_named(player: str) -> NetworkFile:
@@ -40,19 +45,38 @@ def run_named(player: str) -> tuple[Run, int | None] | None:
 
 def is_network(player: str) -> bool:
     """A run or a file that happens to be called `random` is still a network."""
-    is_other = player == RANDOM or player.startswith(OUTSIDE)
+    is_other = player == RANDOM or is_alphabeta(player) or player.startswith(COMMANDS)
     return not is_other or _is_file(player) or ("://" not in player and _is_run(player))
 
 
+def is_alphabeta(player: str) -> bool:
+    return player.partition(":")[0] == ALPHABETA
+
+
+def alphabeta_depth(player: str) -> int | None:
+    _, colon, depth = player.partition(":")
+    if colon and not (depth.isdecimal() and len(depth) < 4 and 1 <= int(depth) <= DEEPEST):
+        raise UserError(f"{player} has no depth. Write {ALPHABETA}:N, with N from 1 to {DEEPEST}.")
+    return int(depth) if colon else None
+
+
+def go_network_named(player: str) -> NetworkFile:
+    if game_kind((network := network_named(player)).sections) is not GoSettings:
+        raise cannot_play(player, "Go")
+    return network
+
+
 def player_named(player: str, simulations: int, patience: float, seed: int) -> Player:
-    """`simulations` are for a network's moves, and `patience` is an outside engine's seconds."""
+    """Make a player of Go. `patience` is an outside engine's seconds."""
     if is_network(player):
-        network = network_named(player)
+        network = go_network_named(player)
         from players.network import NetworkPlayer
 
         return NetworkPlayer(player, network, simulations, seed)
     if player == RANDOM:
         return Player(seed)
+    if not player.startswith(OUTSIDE):
+        raise cannot_play(player, "Go")
     from players.outside import OutsideEngine
 
     return OutsideEngine(player.removeprefix(OUTSIDE), patience)

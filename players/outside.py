@@ -9,7 +9,6 @@ import signal
 import subprocess
 import tempfile
 import time
-from pathlib import Path
 
 from board.go import notation
 from board.go.goban import Goban
@@ -25,17 +24,25 @@ class RefusedError(ForfeitError):
     """The engine answered with a question mark."""
 
 
+def command_of(text: str, player: str) -> list[str]:
+    try:
+        program, *arguments = shlex.split(text)
+    except ValueError:
+        raise UserError(f"{player} is not a command. Check its quotes.") from None
+    return [os.path.expanduser(program), *arguments]  # noqa: PTH111
+
+
+def cannot_start(command: list[str], error: OSError) -> UserError:
+    return UserError(f"Cannot start {command[0]}: {error.strerror}. Give its path.")
+
+
 class OutsideEngine(Player):
     """An engine that fails is stopped, and started afresh for the next game."""
 
     def __init__(self, command: str, patience: float) -> None:
         """`patience` is the seconds allowed for any one reply."""
         self.name, self._patience = f"gtp:{command}", patience
-        try:
-            program, *arguments = shlex.split(command)
-        except ValueError:
-            raise UserError(f"{self.name} is not a command. Check its quotes.") from None
-        self._command = [os.path.expanduser(program), *arguments]  # noqa: PTH111
+        self._command = command_of(command, self.name)
         self._process: subprocess.Popen[bytes] | None = None
         self._told = 0  # moves of this game
         self._knows: list[str] = []
@@ -91,8 +98,7 @@ class OutsideEngine(Player):
             )
         except OSError as error:
             self._complaints.close()
-            program = Path(self._command[0])
-            raise UserError(f"Cannot start {program}: {error.strerror}. Give its path.") from None
+            raise cannot_start(self._command, error) from None
         self._knows = []
         with contextlib.suppress(RefusedError):
             self._knows = self._ask("list_commands").split()

@@ -21,8 +21,20 @@ class Outcome:
     forfeit: str | None = None  # who, and why
 
     @property
-    def black_points(self) -> float:
+    def first_points(self) -> float:
         return {"B": 1.0, "W": 0.0}.get(self.result[0], 0.5)
+
+    black_points = first_points
+
+    @property
+    def moves(self) -> list[tuple[int, int]]:
+        return self.end.moves()
+
+    def written(self, players: tuple[str, str]) -> bytes:
+        facts = {"PB": players[0], "PW": players[1], "RE": self.result}
+        return notation.goban_to_sgf(
+            self.end, facts | ({"GC": self.forfeit} if self.forfeit else {})
+        )
 
 
 def opening(empty: Goban, moves: int, seed: object) -> Goban:

@@ -5,6 +5,8 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
+from board.facts import Facts, dense_position_bytes
+
 SMALLEST, LARGEST = 5, 19
 MOST_MOVES_PER_POINT = 4
 LARGEST_KOMI = 1000.0
@@ -28,6 +30,17 @@ class GoSettings:
     """Before this move the search passes only in reply to a pass, or if it has nothing else."""
     spare_eyes: bool = False
     """The search never fills a point that one of its own chains surrounds alone."""
+
+    sides = ("Black", "White")
+
+    @property
+    def title(self) -> str:
+        return f"{self.size}x{self.size} Go, komi {self.komi:g}"
+
+    @property
+    def facts(self) -> Facts:
+        points = self.size**2
+        return Facts(self.rules, self.move_limit, points, points, dense_position_bytes(points))
 
     @property
     def rules(self) -> str:

@@ -14,7 +14,9 @@ from sgfmill import sgf_grammar
 from board.errors import LARGEST_FILE_BYTES, RecordError
 from board.go.goban import Goban, IllegalMoveError
 from board.go.handicap import fixed_handicap
-from board.go.settings import LARGEST_KOMI
+from board.go.settings import LARGEST_KOMI, GoSettings
+from board.go.setup import Setup
+from board.lesson import Lesson
 
 LARGEST_BOARD = 25
 MOST_MOVES = 3000
@@ -36,6 +38,17 @@ class Record:
     winner: str | None  # "black", "white" or "draw"
     result: str  # as written
     players: tuple[str, str]
+
+    def lesson(self) -> Lesson:
+        first, moves = self.end.line()[0], self.end.moves()
+        for turn, (player, _) in enumerate(moves):
+            if player != (first.to_play + turn) % 2:
+                raise RecordError("move out of turn", f"move {turn + 1}")
+        black, white = (tuple(first.points_of(player)) for player in (0, 1))
+        setup = Setup(first.komi, MOST_MOVES + 1, black, white, 1 if first.to_play else 0)
+        outcome = {"black": 1, "draw": 0, "white": -1}.get(self.winner or "")
+        rules, actions = GoSettings(size=first.size).rules, [action for _, action in moves]
+        return Lesson(rules, setup.text(), first.to_play, actions, outcome)
 
 
 def read_game(data: bytes) -> Record:

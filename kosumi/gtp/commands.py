@@ -10,6 +10,7 @@ from importlib import metadata
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from board.errors import LARGEST_FILE_BYTES, RecordError
 from board.games import GameSettings
 from board.go import handicap, notation, sgf
 from board.go.goban import Goban, IllegalMoveError
@@ -150,8 +151,8 @@ class Gtp:
             if not (path := Path(name).expanduser()).is_file():  # a pipe could block for ever
                 raise CommandError(f"cannot load file: there is no file {name}")
             with path.open("rb") as opened:
-                record = sgf.read_game(opened.read(sgf.LARGEST_FILE_BYTES + 1))
-        except (OSError, RuntimeError, sgf.RecordError) as error:
+                record = sgf.read_game(opened.read(LARGEST_FILE_BYTES + 1))
+        except (OSError, RuntimeError, RecordError) as error:
             raise CommandError(f"cannot load file: {error}") from None
         if (size := record.end.size) != self._size:
             raise CommandError(f"cannot load file: it is {size}x{size}, an unacceptable size")

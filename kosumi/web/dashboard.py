@@ -5,15 +5,15 @@ from typing import Annotated, Any, Literal
 
 from fastapi import FastAPI, HTTPException, Path, Response
 
-from board.games import GameSettings
+from board.games import scribe_for
 from infra.access import Access
 from infra.run import Run
-from infra.sections import read_section
+from infra.sections import read_game
 from infra.stubs.selfplay_pb2 import GameRecord
-from kosumi.export import game_sgf
+from kosumi.export import game_file, scribe_of
 from kosumi.web import replays
 from kosumi.web.overview import Overview
-from kosumi.web.server import new_app, sgf_download
+from kosumi.web.server import download, new_app
 
 LISTED_GAMES = 100
 
@@ -29,7 +29,7 @@ def dashboard(runs: Sequence[Run], access: Access | None = None) -> FastAPI:
             raise HTTPException(404, "There is no such run.")
         return overviews[run]
 
-    def game_of(run: int, source: Source, number: int, place: int) -> tuple[GameRecord, int]:
+    def game_of(run: int, source: Source, number: int, place: int) -> GameRecord:
         found = overview_of(run).run
         if source == "self-play":
             games = replays.self_play_games(found, number)
@@ -37,7 +37,7 @@ def dashboard(runs: Sequence[Run], access: Access | None = None) -> FastAPI:
             games = replays.match_games(found, number, source)
         if place >= len(games):
             raise HTTPException(404, "That game is not in the store. Retention may have taken it.")
-        return games[place], read_section(found.revision().sections, "game", GameSettings).size
+        return games[place]
 
     @app.get("/api/runs")
     def locations() -> list[str]:
@@ -53,16 +53,23 @@ def dashboard(runs: Sequence[Run], access: Access | None = None) -> FastAPI:
             records = replays.match_games(overview_of(run).run, number, source)
         else:
             number, records = replays.nearest_shard(overview_of(run).run, number)
-        listed = [replays.listing(record, is_match) for record in records[:LISTED_GAMES]]
+        scribe = scribe_of(overview_of(run).run)
+        listed = [replays.listing(record, scribe, is_match) for record in records[:LISTED_GAMES]]
         return {"number": number, "games": listed}
 
     @app.get("/api/runs/{run}/{source}/{number}/{place}")
     def game(run: Number, source: Source, number: Number, place: Number) -> dict[str, Any]:
-        return replays.replay(*game_of(run, source, number, place), source != "self-play")
+        record = game_of(run, source, number, place)
+        game = read_game(overview_of(run).run.revision().sections)
+        return replays.replay(
+            record, scribe_for(game), game.sides[0].lower(), source != "self-play"
+        )
 
     @app.get("/api/runs/{run}/{source}/{number}/{place}/sgf")
-    def sgf(run: Number, source: Source, number: Number, place: Number) -> Response:
+    @app.get("/api/runs/{run}/{source}/{number}/{place}/file")
+    def file(run: Number, source: Source, number: Number, place: Number) -> Response:
         name, is_match = f"{source}-{number}-{place + 1}", source != "self-play"
-        return sgf_download(game_sgf(*game_of(run, source, number, place), name, is_match), name)
+        record, scribe = game_of(run, source, number, place), scribe_of(overview_of(run).run)
+        return download(game_file(record, scribe, name, is_match), name, scribe)
 
     return app

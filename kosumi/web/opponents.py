@@ -4,32 +4,41 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import lru_cache
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from fastapi import HTTPException
 
-from board.games import GameSettings
+from board.go.settings import GoSettings
 from infra.errors import UserError
-from infra.sections import read_section
+from infra.sections import read_game
 from nets.file import NetworkFile
 from players.names import network_named, run_named
-
-if TYPE_CHECKING:
-    from players.analyst import Analyst
 
 WAIT_SECONDS = 60  # for a turn, which may be behind a compilation
 MOST_WAITING = 8
 USUAL_SIMULATIONS = 400
 
 
+class Turns:
+    """One request thinks at a time, and only a few may wait."""
+
+    def __init__(self) -> None:
+        self._turn, self._seats = threading.Lock(), threading.Semaphore(MOST_WAITING)
+
+    @contextmanager
+    def taken(self) -> Iterator[None]:
+        with _held(self._seats, 0), _held(self._turn, WAIT_SECONDS):
+            yield
+
+
 class Opponents:
     def __init__(self, player: str) -> None:
         self.name, self._first = player, network_named(player)
-        self.game = read_section(self._first.sections, "game", GameSettings)
+        self.game = read_game(self._first.sections)
         found = run_named(player)
         self._run, self._asked_for = found[0] if found else None, found and found[1]
-        self._turn, self._seats = threading.Lock(), threading.Semaphore(MOST_WAITING)
-        self._analysts: dict[tuple[Any, ...], Analyst] = {}  # one for each architecture
+        self._turns = Turns()
+        self._analysts: dict[tuple[Any, ...], Any] = {}  # one for each architecture
         self._in_use: NetworkFile | None = None
         self._network = lru_cache(maxsize=4)(self._read)
 
@@ -42,13 +51,12 @@ class Opponents:
         return {"networks": self._run.networks(), "champions": champions, "network": chosen}
 
     @contextmanager
-    def analyst(self, number: int | None) -> Iterator["Analyst"]:
+    def analyst(self, number: int | None) -> Iterator[Any]:
+        """Lend the analyst of this game, with these weights in it."""
         network = self._network(number)
-        with _held(self._seats, 0), _held(self._turn, WAIT_SECONDS):
-            from players.analyst import Analyst
-
+        with self._turns.taken():
             if (kind := tuple(network.sections["network"].values())) not in self._analysts:
-                self._analysts[kind] = Analyst(network, USUAL_SIMULATIONS)
+                self._analysts[kind] = self._new_analyst(network)
             elif network is not self._in_use:
                 self._analysts[kind].use(network)
             self._in_use = network
@@ -57,6 +65,15 @@ class Opponents:
     def compile(self) -> None:
         with self.analyst(None):
             pass
+
+    def _new_analyst(self, network: NetworkFile) -> Any:
+        if isinstance(self.game, GoSettings):
+            from players.analyst import Analyst
+
+            return Analyst(network, USUAL_SIMULATIONS)
+        from players.chess.network import ChessAnalyst
+
+        return ChessAnalyst(network, USUAL_SIMULATIONS)
 
     def _read(self, number: int | None) -> NetworkFile:
         if number is None:

@@ -13,6 +13,7 @@ import numpy as np
 from evaluator.ratings import Rating, fit
 from infra.history import Moment
 from infra.run import Run
+from infra.sections import read_game
 from infra.standings import Standings
 from kosumi.health import health
 from kosumi.status import is_fresh, title, yardstick_facts
@@ -55,6 +56,7 @@ class Overview:
         return {
             "location": run.location,
             "title": title(revision.sections, learner.get("steps", 0)),
+            "sides": read_game(revision.sections).sides,
             "state": state,
             "sentence": sentence,
             "games": ledger.games,

@@ -1,4 +1,4 @@
-"""The routes of `kosumi play`. The page keeps the game, and sends all of it with each question."""
+"""The routes of `kosumi play` for Go. The page keeps the game, and sends it with each question."""
 
 from typing import Annotated, Any, Literal
 
@@ -8,22 +8,19 @@ from pydantic import BaseModel, Field
 from board.errors import RecordError
 from board.go import handicap, notation, sgf
 from board.go.goban import Goban, IllegalMoveError
-from board.go.settings import LARGEST, LARGEST_KOMI
+from board.go.scribe import GoScribe, frame
+from board.go.settings import LARGEST, LARGEST_KOMI, GoSettings
 from infra.access import Access
 from infra.errors import UserError
 from kosumi.web.opponents import Opponents
-from kosumi.web.replays import frame
-from kosumi.web.server import new_app, sgf_download
+from kosumi.web.questions import MOST_SECONDS, SHOWN_LINES, AnyQuestion, Text, unreadable
+from kosumi.web.server import download, new_app
 from players.manners import Manners, choose
 from players.player import RESIGN
 
-MOST_SIMULATIONS = 6400
-MOST_SECONDS = 10.0  # of thinking, for one request
 RESIGN_BELOW = 0.02
-SHOWN_LINES = 5
 
 Points = Annotated[list[int], Field(max_length=LARGEST**2)]
-Text = Annotated[str, Field(max_length=200)]
 
 
 class Game(BaseModel):
@@ -34,24 +31,24 @@ class Game(BaseModel):
     moves: Annotated[list[tuple[Literal[0, 1], int]], Field(max_length=sgf.MOST_MOVES)] = []
 
 
-class Question(BaseModel):
+class Question(AnyQuestion):
     game: Game
-    network: Annotated[int, Field(ge=0, lt=10**12)] | None = None
-    simulations: Annotated[int, Field(ge=1, le=MOST_SIMULATIONS)] = 100
     mover: Literal[0, 1] | None = None  # for an analysis: if a record skips a turn here
     dead: Points | None = None  # for a count: as the player marked them
     players: tuple[Text, Text] = ("Black", "White")  # for a record
-    result: Text = ""
 
 
 def play(opponents: Opponents, access: Access | None = None) -> FastAPI:
-    app, size = new_app("play.html", access), opponents.game.size
+    settings = opponents.game
+    assert isinstance(settings, GoSettings)
+    app, size = new_app("play.html", access), settings.size
 
     @app.get("/api/about")
     def about() -> dict[str, Any]:
         counts = range(2, handicap.most_fixed_stones(size) + 1)
         handicaps = {count: handicap.fixed_handicap(size, count) for count in counts}
-        facts = {"name": opponents.name, "size": size, "komi": opponents.game.komi}
+        facts = {"name": opponents.name, "size": size, "komi": settings.komi}
+        facts |= {"rules": settings.rules, "sides": settings.sides, "suffix": GoScribe.suffix}
         return facts | {"handicaps": handicaps} | opponents.choices()
 
     @app.post("/api/position")
@@ -110,23 +107,23 @@ def play(opponents: Opponents, access: Access | None = None) -> FastAPI:
         }
 
     @app.post("/api/sgf")
+    @app.post("/api/record")
     def record(question: Question) -> Response:
         facts = dict(zip(("PB", "PW", "RE"), (*question.players, question.result), strict=True))
         written = {name: text for name, text in facts.items() if text}
-        return sgf_download(notation.goban_to_sgf(_goban(question.game, size), written), "kosumi")
+        data = notation.goban_to_sgf(_goban(question.game, size), written)
+        return download(data, "kosumi", GoScribe(size))
 
     @app.post("/api/open")
     def open_record(data: Annotated[bytes, Body()] = b"") -> dict[str, Any]:
         try:
             found = sgf.read_game(data)
         except RecordError as error:
-            raise UserError(
-                f"That file cannot be read. {str(error)[0].upper()}{str(error)[1:]}."
-            ) from None
+            raise unreadable(error) from None
         if (lines := found.end.size) != size:
             raise UserError(f"That game is {lines}x{lines}, and this network plays {size}x{size}.")
         first, *_ = line = found.end.line()
-        usual = 0.5 if any(first.stones) else opponents.game.komi
+        usual = 0.5 if any(first.stones) else settings.komi
         game = {
             "komi": usual if found.komi is None else found.komi,
             "black": first.points_of(0),

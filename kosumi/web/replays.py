@@ -4,9 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from board.go import notation
-from board.go.goban import Goban
-from board.go.setup import Setup
+from board.scribe import Scribe
 from infra.envelope import unseal
 from infra.records import from_shard, move_count, read_moves
 from infra.run import Run
@@ -35,34 +33,23 @@ def nearest_shard(run: Run, start: int) -> tuple[int, list[GameRecord]]:
     return start, []
 
 
-def listing(record: GameRecord, is_match: bool) -> dict[str, Any]:
+def listing(record: GameRecord, scribe: Scribe, is_match: bool) -> dict[str, Any]:
     players = players_of(record, is_match)
-    return {"players": players, "result": result_of(record), "moves": move_count(record)}
+    return {"players": players, "result": result_of(record, scribe), "moves": move_count(record)}
 
 
-def replay(record: GameRecord, size: int, is_match: bool) -> dict[str, Any]:
-    """Give each position's stones, the move made from it, and what the search thought there."""
-    setup, moves = Setup.parse(record.setup), read_moves(record)
-    goban = Goban.begin(size, setup.komi, setup.black, setup.white, setup.to_play)
+def replay(record: GameRecord, scribe: Scribe, first: str, is_match: bool) -> dict[str, Any]:
+    """Give each position, and what the search thought there. Chances go by the `first` side."""
+    moves = read_moves(record)
+    *positions, end = scribe.frames(record.setup, moves.actions.tolist())
     ends = np.cumsum(moves.policy_sizes, dtype=int)[:-1]
     policies = zip(*(np.split(each, ends) for each in moves[-2:]), strict=True)
-    positions = []
-    for action, value, (actions, shares) in zip(
-        moves.actions.tolist(), moves.root_values.tolist(), policies, strict=True
+    for position, value, (actions, shares) in zip(
+        positions, moves.root_values.tolist(), policies, strict=True
     ):
         ranked = sorted(zip(shares.tolist(), actions.tolist(), strict=True), reverse=True)
         shown = [(each, round(share, 3)) for share, each in ranked if share >= SMALLEST_SHARE]
-        black = (1 + value * (1 - 2 * goban.to_play)) / 2
-        positions.append(frame(goban) | {"shares": shown[:SHOWN_SHARES], "black": round(black, 3)})
-        goban = goban.play(action)
-    positions.append(frame(goban) | {"shares": [], "black": (1 + record.outcome) / 2})
-    return listing(record, is_match) | {"size": size, "komi": setup.komi, "positions": positions}
-
-
-def frame(goban: Goban) -> dict[str, Any]:
-    last = goban.last and {
-        "player": goban.last[0],
-        "action": goban.last[1],
-        "vertex": notation.vertex(goban.last[1], goban.size),
-    }
-    return {"stones": goban.diagram(), "to_play": goban.to_play, "last": last}
+        chances = (1 + value * (1 - 2 * position["to_play"])) / 2
+        position |= {"shares": shown[:SHOWN_SHARES], first: round(chances, 3)}
+    positions.append(end | {"shares": [], first: (1 + record.outcome) / 2})
+    return listing(record, scribe, is_match) | scribe.about(record.setup) | {"positions": positions}

@@ -14,6 +14,8 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import FileResponse, JSONResponse
 from fastapi.staticfiles import StaticFiles
 
+from board.errors import GameError
+from board.scribe import Scribe
 from infra.access import Access
 from infra.errors import UserError
 from infra.rpc import Address, cannot_listen
@@ -42,7 +44,8 @@ def new_app(page: str, access: Access | None = None) -> FastAPI:
         return response
 
     @app.exception_handler(UserError)
-    def mistake(_: Request, error: UserError) -> Response:
+    @app.exception_handler(GameError)
+    def mistake(_: Request, error: Exception) -> Response:
         return _error(400, str(error))
 
     @app.exception_handler(OSError)
@@ -57,9 +60,9 @@ def new_app(page: str, access: Access | None = None) -> FastAPI:
     return app
 
 
-def sgf_download(data: bytes, name: str) -> Response:
-    disposition = {"Content-Disposition": f'attachment; filename="{name}.sgf"'}
-    return Response(data, media_type="application/x-go-sgf", headers=disposition)
+def download(data: bytes, name: str, scribe: Scribe) -> Response:
+    disposition = {"Content-Disposition": f'attachment; filename="{name}{scribe.suffix}"'}
+    return Response(data, media_type=scribe.media_type, headers=disposition)
 
 
 def listen(address: Address, or_any_port: bool = False) -> socket.socket:

@@ -1,26 +1,19 @@
-// One game against the network. The server knows the rules, and this keeps the moves.
+// One game against Kosumi. The server knows the rules, and this keeps the moves.
+// Each game adds how it starts, ends, is drawn and is put into words.
 
-import { drawBoard } from "./board.js";
-import { $, ask, COLOURS, notify, request } from "./page.js";
-import { hints, outlook } from "./review.js";
+import { $, ask, notify, request } from "./page.js";
 
-const SHADING_SIMULATIONS = 32;
 const FEWEST_HINT_SIMULATIONS = 400;
 
 export class Game {
   /** `settings` returns the network and the simulations that are chosen now. */
-  constructor(size, settings) {
-    Object.assign(this, { size, settings, turn: 0, isShaded: false, isShown: true });
-    $("pass").onclick = () => this.play(size * size);
+  constructor(about, settings) {
+    Object.assign(this, { about, settings, turn: 0, isShown: true });
     $("undo").onclick = () => this.undo();
     $("retry").onclick = () => this.advance();
     $("hint").onclick = () => this.hint();
     $("resign").onclick = () => {
       this.resigned = this.human;
-      this.advance();
-    };
-    $("shading").onclick = () => {
-      $("shading").setAttribute("aria-pressed", (this.isShaded = !this.isShaded));
       this.advance();
     };
   }
@@ -53,24 +46,19 @@ export class Game {
 
   /** Go on until it is the person's turn, or the game is over. */
   advance() {
-    this.hinted = this.count = null;
+    this.hinted = this.count = this.chosen = this.promotions = null;
     return this.attempt(async (answer) => {
       for (;;) {
         const { game, human, resigned, dead } = this;
-        sessionStorage.setItem("game", JSON.stringify({ size: this.size, game, human, resigned, dead }));
+        sessionStorage.setItem("game", JSON.stringify({ rules: this.about.rules, game, human, resigned, dead }));
         this.position = await answer("position");
         this.draw();
-        if (resigned != null) break;
-        if (this.position.passes >= 2) {
-          this.count = await answer("count", { dead });
-          return;
-        }
-        if (this.position.to_play === human) break;
+        if (resigned != null || this.hasEnded() || this.position.to_play === human) break;
         const { action } = await answer("move");
         if (action == null) this.resigned = 1 - human;
         else game.moves.push([1 - human, action]);
       }
-      if (this.isShaded) this.ownership = (await answer("analysis", { simulations: SHADING_SIMULATIONS })).ownership;
+      await this.settle?.(answer);
     });
   }
 
@@ -92,23 +80,15 @@ export class Game {
     this.draw();
   }
 
-  toggleChain(point) {
-    const { chains, dead } = this.count;
-    const chain = chains.find((each) => each.includes(point));
-    this.dead = dead.includes(point) ? dead.filter((each) => !chain.includes(each)) : [...dead, ...chain];
-    this.advance();
-  }
-
-  /** The game as an SGF file. */
+  /** The game as a file. */
   async record() {
     const players = this.human ? ["Kosumi", "You"] : ["You", "Kosumi"];
-    const result = this.resigned == null ? (this.count?.result ?? "") : `${"WB"[this.resigned]}+R`;
-    return (await request("sgf", { game: this.game, players, result })).blob();
+    return (await request("record", { game: this.game, players, result: this.result() })).blob();
   }
 
   draw() {
-    const { position, count, hinted, resigned, human } = this;
-    const isOver = resigned != null || position?.passes >= 2;
+    const { position, resigned, human } = this;
+    const isOver = resigned != null || Boolean(position && this.hasEnded());
     const mayMove = !this.isBusy && !this.hasFailed && !isOver && position?.to_play === human;
     $("game").setAttribute("aria-busy", this.isBusy);
     $("pass").disabled = $("hint").disabled = !mayMove;
@@ -117,26 +97,8 @@ export class Game {
     $("review-this").disabled = $("save").disabled = !this.game.moves.length;
     $("retry").hidden = !this.hasFailed;
     if (!position || !this.isShown) return;
-    [$("status").textContent, $("detail").textContent] = this.describe();
-    const options = count
-      ? { dead: count.dead, ownership: count.owners, open: count.chains.flat(), pick: (point) => this.toggleChain(point) }
-      : { ownership: this.isShaded ? this.ownership : [], marks: hinted ? hints(hinted) : [], open: mayMove ? position.legal : [], pick: (point) => this.play(point) };
-    drawBoard($("board"), this.size, position, options);
-  }
-
-  describe() {
-    const { position: { last, to_play, passes }, count, hinted, resigned, human, game: { komi, moves } } = this;
-    if (resigned != null) return resigned === human ? ["Kosumi wins", "You resigned."] : ["You win", "Kosumi resigns."];
-    if (count) {
-      const [black, white] = count.points;
-      const verdict = count.result === "0" ? "A draw" : count.result[0] === "BW"[human] ? "You win" : "Kosumi wins";
-      const sums = `By area, Black has ${black} and White ${white}, with komi ${komi}.`;
-      return [count.result === "0" ? verdict : `${verdict}: ${count.result}`, `${sums} Faint stones are dead; click a chain to change that.`];
-    }
-    if (passes >= 2) return ["Counting…", "Both have passed."];
-    const made = last ? `Move ${moves.length}: ${COLOURS[last.player]} ${last.vertex === "pass" ? "passes" : last.vertex}.` : `Komi ${komi}.`;
-    if (to_play !== human) return ["Kosumi is thinking…", made];
-    if (hinted) return [`Try ${hinted.lines[0].vertex === "pass" ? "passing" : hinted.lines[0].vertex}`, `${outlook(hinted)} Circles give your chances after each move.`];
-    return passes ? ["Kosumi passes", "Pass too, and the board is counted."] : [`Your move, as ${COLOURS[human]}`, made];
+    const resignation = resigned === human ? ["Kosumi wins", "You resigned."] : ["You win", "Kosumi resigns."];
+    [$("status").textContent, $("detail").textContent] = resigned == null ? this.describe() : resignation;
+    this.drawPosition(mayMove);
   }
 }

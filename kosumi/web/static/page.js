@@ -1,7 +1,15 @@
 // Building elements, asking the server, and writing figures. Text only ever becomes text nodes.
 
 export const $ = (id) => document.getElementById(id);
-export const COLOURS = ["Black", "White"];
+export const COLOURS = ["Black", "White"]; // of players 0 and 1, in the game on show
+
+export function setSides(sides) {
+  COLOURS.splice(0, 2, ...sides);
+  for (const node of document.querySelectorAll("[data-side]")) node.textContent = sides[node.dataset.side];
+}
+
+/** The server names player 0's chances after that side. */
+export const firstChances = (facts) => facts[COLOURS[0].toLowerCase()];
 
 function filled(node, attributes, children) {
   for (const [name, value] of Object.entries(attributes)) {

@@ -1,10 +1,10 @@
 // The page of `kosumi play`: its settings, and changing between a game and a review.
 
-import { Game } from "./game.js";
-import { $, ask, html, notify } from "./page.js";
+import { ChessGame } from "./chess-game.js";
+import { GoGame } from "./go-game.js";
+import { $, ask, html, notify, setSides } from "./page.js";
 import { Review } from "./review.js";
 
-const HANDICAP_KOMI = 0.5;
 const FEWEST_REVIEW_SIMULATIONS = 100;
 
 function settings() {
@@ -24,16 +24,24 @@ function listNetworks({ networks, champions, network }) {
 }
 
 function start(about) {
-  const { name, size, komi, handicaps } = about;
-  const [game, review] = [new Game(size, settings), new Review(size)];
+  const { name, rules, sides, suffix } = about;
+  const [kind, Table] = rules === "chess" ? ["chess", ChessGame] : ["go", GoGame];
+  setSides(sides);
+  for (const node of document.querySelectorAll("[data-game]")) {
+    for (const part of [node, ...node.querySelectorAll("input")]) part.disabled = node.dataset.game !== kind;
+    node.hidden = node.disabled;
+  }
+  for (const node of document.querySelectorAll(".format")) node.textContent = suffix.slice(1).toUpperCase();
+  $("file").accept = suffix;
+  const game = new Table(about, settings);
+  const review = new Review(game);
   const showGame = (isShown) => {
     $("game").hidden = !($("review").hidden = game.isShown = isShown);
     if (isShown) review.close();
   };
   const newGame = () => {
-    const black = handicaps[$("handicap").value] ?? [];
     showGame(true);
-    game.begin({ human: +$("colour").value, game: { komi: +$("komi").value, black, to_play: black.length ? 1 : 0, moves: [] } });
+    game.begin({ human: +$("colour").value, game: game.setup() });
   };
   const openRecord = async (file) => {
     const record = await ask("open", file);
@@ -44,11 +52,8 @@ function start(about) {
 
   document.title = `Play ${name} · Kosumi`;
   $("name").textContent = name === "bundled" ? "The bundled network" : name;
-  $("title").textContent = `${size}x${size} Go, counted by area`;
-  $("komi").value = komi;
-  $("handicap").append(html("option", { value: 0 }, "None"), ...Object.keys(handicaps).map((count) => html("option", { value: count }, `${count} stones`)));
+  $("title").textContent = game.title;
   listNetworks(about);
-  $("handicap").onchange = () => { $("komi").value = +$("handicap").value ? HANDICAP_KOMI : komi; };
   $("setup").onsubmit = (event) => {
     event.preventDefault();
     newGame();
@@ -57,14 +62,14 @@ function start(about) {
   $("open").onclick = () => $("file").click();
   $("file").onchange = () => openRecord($("file").files[0]).catch(notify).finally(() => { $("file").value = ""; });
   $("review-this").onclick = () => game.record().then(openRecord).catch(notify);
-  $("save").onclick = () => game.record().then((file) => html("a", { href: URL.createObjectURL(file), download: "kosumi.sgf" }).click(), notify);
+  $("save").onclick = () => game.record().then((file) => html("a", { href: URL.createObjectURL(file), download: `kosumi${suffix}` }).click(), notify);
   $("back").onclick = () => {
     showGame(true);
     game.draw();
   };
 
   const saved = JSON.parse(sessionStorage.getItem("game")); // so that a reload loses nothing
-  if (saved?.size === size) game.begin(saved);
+  if (saved?.rules === rules) game.begin(saved);
   else newGame();
 }
 

@@ -1,7 +1,6 @@
 // Reviewing a game: each position is analysed in a request of its own, so none takes long.
 
-import { drawBoard } from "./board.js";
-import { $, ask, COLOURS, html, notify, percent } from "./page.js";
+import { $, ask, COLOURS, firstChances, html, notify, percent } from "./page.js";
 import { Stepper } from "./stepper.js";
 
 const LISTED_MISTAKES = 6;
@@ -15,27 +14,28 @@ export const hints = ({ lines }) => lines.map(({ action, visits, win_rate }, ran
   best: rank === 0,
 }));
 
-export const outlook = ({ black, lead }) =>
-  `Black's chances: ${percent(black)}.${lead == null ? "" : ` ${COLOURS[+(lead < 0)]} leads by ${Math.abs(lead).toFixed(1)}.`}`;
+export const outlook = ({ lead, ...facts }) =>
+  `${COLOURS[0]}'s chances: ${percent(firstChances(facts))}.${lead == null ? "" : ` ${COLOURS[+(lead < 0)]} leads by ${Math.abs(lead).toFixed(1)}.`}`;
 
 export class Review {
-  constructor(size) {
-    Object.assign(this, { size, stepper: new Stepper((at) => this.draw(at)) });
+  /** `table` is the game that knows how to draw a position. */
+  constructor(table) {
+    Object.assign(this, { table, stepper: new Stepper((at) => this.draw(at)) });
   }
 
   /** `settings` are the network and the simulations. */
   async open(record, settings) {
-    const { game, positions, players, result, has_komi } = (this.record = record);
+    const { game, positions, players, result } = (this.record = record);
     const analyses = (this.analyses = []);
-    const [black, white] = players.map((name, side) => name || COLOURS[side]);
-    const komi = `Komi ${game.komi}${has_komi ? "" : ", assumed"}.`;
-    $("reviewed").textContent = `${black} against ${white}${result ? `: ${result}` : ""}`;
+    const [first, second] = players.map((name, side) => name || COLOURS[side]);
+    const note = this.table.noteOn(record);
+    $("reviewed").textContent = `${first} against ${second}${result ? `: ${result}` : ""}`;
     this.stepper.begin(positions.length);
     try {
       for (;;) {
         const isDone = analyses.length === positions.length;
-        $("progress").textContent = `${komi} ${isDone ? "Reviewed" : `Reviewing move ${analyses.length} of`} ${game.moves.length}${isDone ? " moves" : ""}.`;
-        this.stepper.plot(analyses.map((each) => each.black));
+        $("progress").textContent = `${note} ${isDone ? "Reviewed" : `Reviewing move ${analyses.length} of`} ${game.moves.length}${isDone ? " moves" : ""}.`;
+        this.stepper.plot(analyses.map(firstChances));
         this.listMistakes(isDone);
         if (this.stepper.at === analyses.length - 1) this.draw(this.stepper.at);
         if (isDone) return;
@@ -58,7 +58,7 @@ export class Review {
     const mistakes = this.analyses.slice(1).map((after, at) => {
       const [before, { last }] = [this.analyses[at], positions[at + 1]];
       const sign = 1 - 2 * last.player;
-      const [chances, points] = [sign * (before.black - after.black), sign * (before.lead - after.lead)];
+      const [chances, points] = [sign * (firstChances(before) - firstChances(after)), sign * (before.lead - after.lead) || 0];
       return { at, last, better: before.lines[0], chances, points, cost: chances + COST_OF_A_POINT * points };
     });
     const rows = mistakes
@@ -80,7 +80,7 @@ export class Review {
   draw(at) {
     const [position, next] = this.record.positions.slice(at);
     const analysis = this.analyses[at];
-    drawBoard($("board"), this.size, position, analysis && { marks: next ? hints(analysis) : [], ownership: analysis.ownership });
+    this.table.drawReviewed(position, analysis && next ? hints(analysis) : [], analysis);
     const following = next ? `Next came ${next.last.vertex}.` : "";
     $("caption").textContent = [this.stepper.describe(position), analysis ? outlook(analysis) : "", following].join(" ");
   }

@@ -35,7 +35,7 @@ export class Stepper {
     this.onStep(this.at);
   }
 
-  /** Draw Black's chances in each position, as far as they are known. */
+  /** Draw player 0's chances in each position, as far as they are known. */
   plot(chances) {
     this.chart.show({
       lines: [{ colour: "series-0", x: chances.map((_, at) => at), y: chances }],

@@ -45,9 +45,8 @@ export const TRENDS = [
     writeY: percent,
     rangeY: [0, 1],
     isAlone: true,
-    lines: () => [
-      ["Black", (span) => span.outcomes[0], { colour: "black-wins" }],
-      ["White", (span) => span.outcomes[2], { colour: "white-wins" }],
+    lines: ({ sides }) => [
+      ...sides.map((side, player) => [side, (span) => span.outcomes[2 * player], { colour: ["White", "Second"].includes(side) ? "white-wins" : "black-wins" }]),
       ["Draws", (span) => span.outcomes[1], { colour: "series-0", dashed: true }],
     ],
   },

@@ -1,0 +1,171 @@
+"""Reading PGN as programs and people really write it. A game is its main line.
+
+python-chess reads each move, but does not find them: its own reader passes over what it does not
+know, so that the German "Sf3" becomes the pawn's move "f3". Here every word must be understood.
+"""
+
+import contextlib
+import json
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+import chess
+
+from board.chess.actions import action_of
+from board.chess.fen import board_of
+from board.chess.settings import RULES
+from board.chess.setup import Setup
+from board.errors import LARGEST_FILE_BYTES, RecordError
+from board.lesson import Lesson
+
+MOST_MOVES = 3000  # of either side
+WINNERS = {"1-0": "white", "0-1": "black", "1/2-1/2": "draw"}
+USUAL_CHESS = {"", "standard", "chess", "normal", "classical", "from position", "fromposition"}
+TOKEN = re.compile(
+    r"""
+      \[[ \t]*(?P<tag>\w++)[ \t]*"(?P<value>(?:[^"\\\n]|\\.)*+|[^\n]{0,999}?)"[ \t]*\]
+    | \{[^}\n]*+(?:\n(?!\[Event\ )[^}\n]*+)*+(?:\}|(?P<unclosed>))
+    | ;[^\n]*+ | ^%[^\n]*+ | \$\d++
+    | (?P<result>(?:1-0|0-1|1:0|0:1|1/2-1/2|1/2|0\.5-0\.5|\*)(?![\w-]))
+    | (?P<number>\d++(?:[ \t]*+\.++|(?=\s)))
+    | (?P<bracket>[()])
+    | \.++ | e\.p\.
+    | (?P<word>[^\s.;$(){}\[]++|\S)
+    """,
+    re.VERBOSE | re.MULTILINE,
+)
+JUDGEMENT = re.compile(r"[!?+=/±∓⩲⩱∞□#]*|[+/=]-|-/?\+|\+/-|N")
+PLAIN = str.maketrans(
+    dict(zip("♔♕♖♗♘♚♛♜♝♞", "KQRBN" * 2, strict=True))
+    | dict.fromkeys("\N{EN DASH}\N{EM DASH}\N{MINUS SIGN}\N{NON-BREAKING HYPHEN}", "-")
+    | dict.fromkeys("\ufeff\0\x1a", " ")  # left by joining files, and by DOS
+    | {"½": "1/2", "…": "...", "\N{MULTIPLICATION SIGN}": "x"}
+)
+
+
+@dataclass(frozen=True)
+class Record:
+    end: chess.Board  # with the moves on its stack
+    winner: str | None  # "white", "black" or "draw"
+    result: str
+    players: tuple[str, str]  # White, Black
+
+    def lesson(self) -> Lesson:
+        first = self.end.root()
+        moves = enumerate(self.end.move_stack)
+        actions = [action_of(move, first.turn == (turn % 2 == 0)) for turn, move in moves]
+        outcome = {"white": 1, "draw": 0, "black": -1}.get(self.winner or "")
+        return Lesson(RULES, Setup(fen=first.fen()).text(), int(not first.turn), actions, outcome)
+
+
+@dataclass
+class _Text:
+    """A game's share of a file."""
+
+    tags: dict[str, str] = field(default_factory=dict)
+    words: list[str] = field(default_factory=list)
+    is_numbered: bool = False
+    depth: int = 0  # of variations
+    result: str | None = None
+    fault: str | None = None
+
+
+def read_games(data: bytes) -> Iterator[Record | RecordError]:
+    """Yield each game, or what is wrong with it. There is always at least one of either."""
+    if len(data) > LARGEST_FILE_BYTES:
+        yield RecordError("too large", f"no game begins within {LARGEST_FILE_BYTES >> 20} MB")
+        return
+    found = False
+    for text in _texts(_decoded(data)):
+        if text.tags or (text.is_numbered and text.words):  # the rest is prose between games
+            found = True
+            try:
+                yield _record(text)
+            except RecordError as error:
+                yield error
+    if not found:
+        yield RecordError("not valid PGN", "it has no tags and no numbered moves")
+
+
+def _decoded(data: bytes) -> str:
+    """The standard asks for Latin-1, and most programs write UTF-8."""
+    with contextlib.suppress(UnicodeError):
+        return data.decode(json.detect_encoding(data))
+    return data.decode("cp1252", errors="replace")
+
+
+def _texts(source: str) -> Iterator[_Text]:
+    text = _Text()
+    source = source.replace("\r\n", "\n").replace("\r", "\n")
+    for token in TOKEN.finditer(source.translate(PLAIN)):
+        kind = token.lastgroup
+        if kind == "value":
+            name = token["tag"].lower()
+            if text.words or text.depth or text.fault or name in text.tags:
+                yield text
+                text = _Text()
+            text.tags[name] = re.sub(r'\\(["\\])', r"\1", token["value"]).strip()
+        elif kind == "unclosed":
+            text.fault = "a comment is not closed"
+        elif kind == "bracket":
+            text.depth += 1 if token[0] == "(" else -1
+            if text.depth < 0:
+                text.depth, text.fault = 0, "a variation ends that did not begin"
+        elif text.depth:
+            continue
+        elif kind == "result":
+            text.result = _result(token[0])
+            yield text
+            text = _Text()
+        elif kind == "number":
+            text.is_numbered |= not text.words and token[0].endswith(".")
+        elif kind == "word" and not JUDGEMENT.fullmatch(token[0]):
+            text.words.append(token[0])
+    yield text
+
+
+def _result(written: str) -> str:
+    result = written.replace(" ", "").replace(":", "-")
+    return "1/2-1/2" if result in ("1/2", "0.5-0.5", "=") else result
+
+
+def _record(text: _Text) -> Record:
+    if text.fault or text.depth:
+        raise RecordError("not valid PGN", text.fault or "a variation is not closed")
+    if (variant := text.tags.get("variant", "")).lower() not in USUAL_CHESS:
+        raise RecordError("not chess", f"its variant is {variant[:40]}")
+    if len(text.words) > MOST_MOVES:
+        raise RecordError("too long", f"a game may have {MOST_MOVES:,} moves")
+    try:
+        board = board_of(text.tags.get("fen") or "startpos")
+    except ValueError as error:
+        raise RecordError("first position", str(error)) from None
+    for word in text.words:
+        board.push(_move(board, word))
+
+    told = _result(text.tags.get("result", "*"))
+    results = {each for each in (told, text.result) if each in WINNERS}
+    if len(results) > 1:
+        raise RecordError("result", f"its tag says {told}, and its moves end in {text.result}")
+    result = results.pop() if results else told
+    if result in WINNERS and board.is_checkmate() and result != board.result():
+        raise RecordError("result", f"it says {result} after a mate that makes it {board.result()}")
+    players = text.tags.get("white", ""), text.tags.get("black", "")
+    return Record(board, WINNERS.get(result), result, players)
+
+
+def _move(board: chess.Board, word: str) -> chess.Move:
+    san = re.sub(r"(?<=[36])ep$|:", "", word.rstrip("!?+#±∓⩲⩱∞□=/-").removeprefix("P"))
+    try:
+        if move := board.parse_san(san.upper() if san.startswith("o-o") else san or word):
+            return move
+        reason, cause = "illegal move", "chess has no pass"
+    except chess.AmbiguousMoveError:
+        reason, cause = "illegal move", "more than one man could make it"
+    except chess.IllegalMoveError:
+        reason, cause = "illegal move", "it cannot be played there"
+    except ValueError:
+        reason, cause = "not valid PGN", "it is not a move in English algebraic notation"
+    number = f"{board.fullmove_number}{'.' if board.turn else '...'}"
+    raise RecordError(reason, f"move {number} {word[:20]}: {cause}")

@@ -1,0 +1,63 @@
+"""`kosumi records` and `imitate`: the commands that read other people's games."""
+
+import json
+import math
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from kosumi.options import RunArgument, SetOption, check_positive
+
+USUAL_PASSES = 4
+FILES = typer.Argument(metavar="FILE...", help="SGF or PGN files, folders or archives.")
+
+app = typer.Typer()
+
+
+@app.command()
+def records(
+    files: Annotated[list[Path], FILES],
+    as_json: Annotated[bool, typer.Option("--json", help="Print an object for each game.")] = False,
+) -> None:
+    """Show what is understood of each game, and why any is skipped."""
+    from kosumi.records import show_records
+
+    show_records(files, as_json)
+
+
+@app.command()
+def imitate(
+    run: RunArgument,
+    files: Annotated[list[Path] | None, FILES] = None,
+    recipe: Annotated[
+        str | None, typer.Option(metavar="NAME|FILE", help="By default one that suits the records.")
+    ] = None,
+    minutes: Annotated[
+        float | None, typer.Option(metavar="M", help="Train for this long, and then stop.")
+    ] = None,
+    passes: Annotated[
+        float | None,
+        typer.Option(
+            metavar="N", help=f"Stop when the run has made N in all. With no limit, {USUAL_PASSES}."
+        ),
+    ] = None,
+    assignments: SetOption = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
+) -> None:
+    """Train a network on game records, or resume that. `train` can go on from it."""
+    from infra.process import use_compilation_cache
+    from kosumi import imitate as imitating
+    from kosumi.train import what_next
+
+    check_positive("--minutes", minutes)
+    check_positive("--passes", passes)
+    use_compilation_cache("learner")
+    plan = imitating.plan_for(run, files or [], recipe, assignments or [])
+    told = sys.stderr if as_json else sys.stdout
+    passes = passes or (math.inf if minutes else USUAL_PASSES)
+    facts = imitating.imitate(
+        plan, files or [], minutes, passes, lambda line: print(line, file=told, flush=True)
+    )
+    print(json.dumps(facts) if as_json else f"\n{what_next(run, plan.revision.sections)}")

@@ -1,0 +1,56 @@
+// A chess board in SVG. One unit is a square. Squares are numbered from a1, rank by rank.
+
+import { svg } from "./page.js";
+
+// The solid figures serve both colours. The selector after each keeps a pawn from becoming an emoji.
+const FIGURES = { k: "♚", q: "♛", r: "♜", b: "♝", n: "♞", p: "♟" };
+const AS_TEXT = "\ufe0e";
+const BASELINE = 0.33; // below the middle of a figure
+
+export const squareName = (square) => "abcdefgh"[square % 8] + (1 + (square >> 3));
+export const figure = (letter) => FIGURES[letter.toLowerCase()] + AS_TEXT;
+
+/** An action is a kind of move from a square, on a board that is flipped for Black. */
+export function squaresOf(action, toPlay, { kinds, offsets }) {
+  const from = Math.floor(action / kinds);
+  return [from, from + offsets[action % kinds]].map((square) => (toPlay ? square ^ 56 : square));
+}
+
+/**
+ * position: {men, last, check}. The rest is optional. `arrows` are {squares, text, weight, best};
+ * `open` are the squares that `pick` is called for, and `targets` those of them that get a dot.
+ */
+export function drawChessboard(box, { men, last, check }, { isTurned, arrows = [], open = [], targets = [], chosen, pick } = {}) {
+  const middle = (square) => {
+    const seen = isTurned ? 63 - square : square;
+    return [(seen % 8) + 0.5, 7.5 - (seen >> 3)];
+  };
+  const tile = (square, attributes) => {
+    const [x, y] = middle(square);
+    return svg("rect", { x: x - 0.5, y: y - 0.5, width: 1, height: 1, ...attributes });
+  };
+  const squares = [...men].map((_, square) => square);
+  const parts = squares.map((square) => tile(square, { class: ((square >> 3) + square) % 2 ? "light" : "dark" }));
+  for (const square of [...(last?.squares ?? []), ...(chosen == null ? [] : [chosen])]) parts.push(tile(square, { class: "lit" }));
+  if (check != null) parts.push(tile(check, { class: "check" }));
+  for (let line = 0; line < 8; line += 1) {
+    const [[x], [, y]] = [middle(line), middle(8 * line)];
+    parts.push(svg("text", { class: "coordinate", x, y: 8.28 }, "abcdefgh"[line]), svg("text", { class: "coordinate", x: -0.2, y: y + 0.08 }, line + 1));
+  }
+  for (const square of squares.filter((each) => men[each] !== ".")) {
+    const [x, y] = middle(square);
+    const shade = men[square] < "a" ? "white" : "black";
+    parts.push(svg("text", { class: `man ${shade}`, x, y: y + BASELINE, "data-square": squareName(square) }, figure(men[square])));
+  }
+  for (const { squares: [from, to], text, weight, best } of arrows.toReversed()) { // the best on top
+    const [[x1, y1], [x2, y2]] = [middle(from), middle(to)];
+    const shaft = svg("line", { x1, y1, x2, y2, "stroke-width": 0.05 + 0.13 * weight });
+    const head = [svg("circle", { cx: x2, cy: y2, r: 0.21 }), svg("text", { x: x2, y: y2 + 0.08 }, text)];
+    parts.push(svg("g", { class: best ? "mark best" : "mark", opacity: 0.6 + 0.35 * weight }, shaft, ...head));
+  }
+  for (const [cx, cy] of targets.map(middle)) parts.push(svg("circle", { class: "target", cx, cy, r: 0.14 }));
+  for (const square of open) {
+    parts.push(tile(square, { class: "point", role: "button", "aria-label": squareName(square), onclick: () => pick(square) }));
+  }
+  box.replaceChildren(svg("svg", { class: "board chess", viewBox: "-0.4 -0.4 8.8 8.8", role: "group", "aria-label": "The board" }, ...parts));
+}

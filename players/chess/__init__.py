@@ -1,0 +1,1 @@
+"""Players of chess, on a board of python-chess."""

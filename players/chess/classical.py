@@ -1,0 +1,21 @@
+"""The alpha-beta engine as a player."""
+
+import chess
+
+from players.chess.player import ChessPlayer
+from search.alphabeta.engine import AlphaBeta, Limits
+
+
+class ClassicalPlayer(ChessPlayer):
+    def __init__(self, name: str, depth: int | None, seconds: float) -> None:
+        """With a `depth`, time does not matter."""
+        self.name, self._engine = name, AlphaBeta()
+        self.limits = Limits(depth=depth) if depth else Limits(seconds=seconds)
+
+    def begin(self) -> None:
+        self._engine.forget()
+
+    def move(self, board: chess.Board) -> chess.Move:
+        move = self._engine.think(board, self.limits).move
+        assert move
+        return move
