@@ -12,7 +12,6 @@ import numpy as np
 
 from board.chess.bitboards.boards import key_of, load, packed, unpacked
 from board.chess.bitboards.structs import Array
-from search.alphabeta.endings import ABSENT, MATERIALS
 from search.alphabeta.negamax import search_root
 from search.alphabeta.state import (
     DECISIVE,
@@ -24,6 +23,7 @@ from search.alphabeta.state import (
     Search,
     Tables,
 )
+from search.alphabeta.tablebases import Tablebases
 from search.alphabeta.techniques import Techniques
 from search.alphabeta.terms import fitted_weights
 from search.alphabeta.transpositions import empty_table, permille_used
@@ -81,14 +81,15 @@ class AlphaBeta:
         self.techniques = techniques or Techniques()
         self._search = Search.zeros()
         self._search.weights[:] = fitted_weights() if weights is None else weights
-        no_endings = np.zeros(0, np.uint8), np.full(MATERIALS, ABSENT)
-        self._tables = Tables(empty_table(megabytes), *no_endings)
+        none = Tablebases()
+        self._tables = Tables(empty_table(megabytes), none.entries, none.starts)
 
     def resize(self, megabytes: int) -> None:
         self._tables = self._tables._replace(transpositions=empty_table(megabytes))
 
-    def use_tablebases(self, endings: Array, starts: Array) -> None:
-        self._tables = self._tables._replace(endings=endings, ending_starts=starts)
+    def use_tablebases(self, tablebases: Tablebases | None) -> None:
+        tablebases = tablebases or Tablebases()
+        self._tables = Tables(self._tables.transpositions, tablebases.entries, tablebases.starts)
         self.forget()
 
     def forget(self) -> None:

@@ -35,7 +35,7 @@ def is_safely_ahead(search: Search, ply: int, depth: int, beta: int) -> bool:
 
 @compiled
 def may_pass(search: Search, ply: int, depth: int, beta: int) -> bool:
-    """Passing proves nothing in zugzwang, which is common with only pawns. In check it is illegal."""
+    """A pass is illegal in check, and misleads in zugzwang, which is common with only pawns."""
     position = search.frames[ply].position
     return (
         search.uses.null_move

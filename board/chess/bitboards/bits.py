@@ -1,7 +1,7 @@
 """Operations on a bitboard that a processor has instructions for, and Python has no words for."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, cast
 
 from numba.core import cgutils, types
 from numba.extending import intrinsic
@@ -19,14 +19,14 @@ def _unary(emit: Callable[[Any, Any], Any]) -> Callable[[int], int]:
     def typed(_: Any, bits: Any) -> Any:
         return types.int64(types.int64), lambda _, llvm, __, given: emit(llvm, *given)
 
-    return intrinsic(typed)
+    return cast(Any, intrinsic(typed))
 
 
 def _binary(emit: Callable[[Any, Any, Any], Any]) -> Callable[[int, int], int]:
     def typed(_: Any, left: Any, right: Any) -> Any:
         return types.int64(types.int64, types.int64), lambda _, llvm, __, given: emit(llvm, *given)
 
-    return intrinsic(typed)
+    return cast(Any, intrinsic(typed))
 
 
 bit = _unary(lambda llvm, square: llvm.shl(square.type(1), square))

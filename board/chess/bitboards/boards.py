@@ -16,9 +16,7 @@ from board.chess.bitboards.position import (
 
 LONGEST_CLOCK = 1 << 20
 # Rights and en passant squares that cannot be used are dropped. Odd checks do no harm.
-HARMLESS = (
-    chess.STATUS_INVALID_CASTLING_RIGHTS | chess.STATUS_IMPOSSIBLE_CHECK
-)
+HARMLESS = chess.STATUS_INVALID_CASTLING_RIGHTS | chess.STATUS_IMPOSSIBLE_CHECK
 
 
 def load(board: chess.Board, position: Position) -> None:

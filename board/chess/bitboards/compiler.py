@@ -2,7 +2,7 @@
 
 Numba compiles a function again for each mixture of constants and integer widths that it is called
 with. That is slow, and it links a recursive function's versions by addresses that are not saved, so
-the cached code crashes. Here every integer argument is widened to 64 bits, and there is one version.
+the cached code crashes. Here every integer argument is widened to 64 bits, so there is one version.
 A function may call itself, but two may not call each other. Numba cannot always follow `:=`.
 
 Numba's cache also notices edits only in a function's own file, so this module keeps its own.
@@ -43,6 +43,9 @@ def entry_point(function: Function) -> Function:
 
 
 class _Widening(registry.CPUDispatcher):
+    _cache: Any
+    _compiler: Any
+
     def get_call_template(self, args: Any, kws: Any) -> Any:
         return super().get_call_template(_widened(args), kws)
 
@@ -98,7 +101,7 @@ class _Cache(caching.NullCache):
 
     def _path(self, signature: Any, context: Any) -> Path:
         processor = context.codegen().magic_tuple()
-        options = numba.__version__, numba.config.BOUNDSCHECK, sys.version
+        options = numba.__version__, os.environ.get("NUMBA_BOUNDSCHECK"), sys.version
         key = hashlib.sha256(repr((self._sources, signature, processor, options)).encode())
         home = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
         return home / "kosumi" / "alphabeta" / f"{self._name}-{key.hexdigest()[:32]}"

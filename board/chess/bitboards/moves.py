@@ -93,7 +93,7 @@ def _king_targets(position: Position, king: int, wanted: int) -> int:
 
 @compiled
 def _add_en_passant(position: Position, king: int, found: Moves) -> None:
-    """Two pawns leave their squares at once, which can uncover the king in ways that no pin does."""
+    """Two pawns leave their squares at once, which can uncover the king without any pin."""
     them, target = position.turn ^ 1, position.en_passant
     takers = PAWN_ATTACKS[them, target] & pieces(position, position.turn, PAWN)
     while takers:

@@ -3,6 +3,7 @@
 A struct is a NumPy record. Compiled code passes it as one pointer, and checks no index into it.
 """
 
+from collections.abc import Callable
 from typing import Any, Self, cast
 
 import numpy as np
@@ -32,12 +33,12 @@ def field(kind: Any = np.int64, *shape: int) -> Any:
     return np.dtype((element, shape)) if shape else element
 
 
-@intrinsic
-def copy(_: Any, source: Any, destination: Any) -> Any:
-    """Copy one struct over another of its kind."""
-
+def _copy(_: Any, source: Any, destination: Any) -> Any:
     def emit(context: Any, builder: Any, _: Any, arguments: Any) -> None:
         size = context.get_constant(types.int64, source.size)
         cgutils.raw_memcpy(builder, arguments[1], arguments[0], size, 1)
 
     return (types.void(source, destination), emit) if source == destination else None
+
+
+copy = cast(Callable[[Struct, Struct], None], intrinsic(_copy))  # the first over the second

@@ -1,0 +1,142 @@
+"""The UCI commands. One thread reads them and never waits. Another does the slow work in order."""
+
+import contextlib
+import threading
+from collections.abc import Callable, Iterable
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from importlib import metadata
+
+import chess
+
+from board.chess.fen import board_of
+from infra.errors import KosumiError, UserError
+from infra.text import printable
+from kosumi.uci.go import MILLISECONDS, legal_move, read_go
+from kosumi.uci.options import declaration, read_setting
+from kosumi.uci.thinker import Option, Thinker
+from kosumi.uci.thought import Thought
+
+OVERHEAD = Option("Move Overhead", "spin", 50, 0, 10_000)  # milliseconds kept back from the clock
+PONDER = Option("Ponder", "check", False)  # only tells a GUI that it may send `go ponder`
+QUIT_SECONDS = 2
+LONGEST_COMPLAINT = 300
+
+
+class Server:
+    def __init__(self, thinker: Thinker, write: Callable[[str], None]) -> None:
+        self._thinker, self._write, self._writing = thinker, write, threading.Lock()
+        self._options = [*thinker.options, OVERHEAD, PONDER]
+        self._overhead = int(OVERHEAD.default) / MILLISECONDS
+        self._board: chess.Board | None = chess.Board()
+        self._thoughts: list[Thought] = []
+        self._worker = ThreadPoolExecutor(max_workers=1)
+        self._ready = self._last_answer = self._later(thinker.prepare)
+
+    def serve(self, lines: Iterable[str]) -> None:
+        """Return at `quit`, or once the input has ended and each `go` has been answered."""
+        commands: dict[str, Callable[[str], object]] = {
+            "uci": self._introduce,
+            "isready": lambda _: self._ready.add_done_callback(lambda _: self._say("readyok")),
+            "setoption": self._set_option,
+            "ucinewgame": lambda _: self._set_up(self._thinker.forget),
+            "position": self._set_position,
+            "go": self._go,
+            "stop": lambda _: self._stop(),
+            "ponderhit": self._ponder_hit,
+            "debug": lambda _: None,
+            "register": lambda _: None,
+        }
+        for line in lines:
+            # The protocol says to pass over unknown words until a command is found.
+            line = line.replace("\ufeff", "")
+            name = next((word for word in line.split() if word in (*commands, "quit")), None)
+            if name == "quit":
+                self._stop()
+                wait([self._last_answer] if self._thoughts else [], QUIT_SECONDS)
+                return
+            try:
+                if name:
+                    commands[name](line.partition(name)[2])
+                elif line.strip():
+                    raise UserError(f"unknown command {line.strip()}")
+            except UserError as error:
+                self._complain(str(error))
+        self._stop(only_open_ended=True)
+        wait([self._later(lambda: None)])
+
+    def _introduce(self, _: str) -> None:
+        version = ""
+        with contextlib.suppress(metadata.PackageNotFoundError):
+            version = metadata.version("kosumi")
+        self._say(f"id name {self._thinker.name} {version}".strip())
+        self._say("id author the Kosumi authors")
+        for option in self._options:
+            self._say(declaration(option))
+        self._say("uciok")
+
+    def _set_option(self, text: str) -> None:
+        name, value = read_setting(text, self._options)
+        if name == OVERHEAD.name:
+            self._overhead = int(value) / MILLISECONDS
+        elif name != PONDER.name:
+            self._set_up(lambda: self._thinker.set_option(name, value))
+
+    def _set_position(self, text: str) -> None:
+        """After a bad one there is no position, lest a move be given for the one before."""
+        self._board = None
+        start, _, moves = text.partition("moves")
+        match start.split():
+            case ["startpos"]:
+                board = chess.Board()
+            case ["fen", *fields]:
+                try:
+                    board = board_of(" ".join(fields))
+                except ValueError as error:
+                    raise UserError(f"invalid FEN: {error}") from None
+            case _:
+                raise UserError("write position startpos or position fen FEN, then any moves")
+        for word in moves.split():
+            try:
+                board.push(legal_move(board, word))
+            except ValueError:
+                raise UserError(f"illegal move {word} in {board.fen()}") from None
+        self._board = board
+
+    def _go(self, text: str) -> None:
+        self._stop(only_open_ended=True)
+        go = read_go(text.split(), self._board or chess.Board(), self._overhead, self._complain)
+        thought = Thought(self._board and self._board.copy(), go, self._say)
+        self._thoughts = [*(each for each in self._thoughts if each.is_active), thought]
+        self._last_answer = self._later(lambda: thought.run(self._thinker))
+
+    def _ponder_hit(self, _: str) -> None:
+        for thought in self._thoughts:
+            thought.ponder_hit()
+
+    def _stop(self, only_open_ended: bool = False) -> None:
+        for thought in self._thoughts:
+            if thought.is_open_ended or not only_open_ended:
+                thought.stop()
+
+    def _set_up(self, work: Callable[[], None]) -> None:
+        """`isready` waits for this, unless it must itself wait for a search."""
+        is_thinking = any(thought.is_active for thought in self._thoughts)
+        done = self._later(work)
+        if not is_thinking:
+            self._ready = done
+
+    def _later(self, work: Callable[[], None]) -> Future[None]:
+        def reporting() -> None:
+            try:
+                work()
+            except Exception as error:  # a GUI shows this, and would not show a traceback
+                self._complain(str(error) if isinstance(error, KosumiError) else repr(error))
+
+        return self._worker.submit(reporting)
+
+    def _complain(self, message: str) -> None:
+        self._say(f"info string error: {printable(' '.join(message.split()))[:LONGEST_COMPLAINT]}")
+
+    def _say(self, line: str) -> None:
+        with self._writing:
+            self._write(line)
