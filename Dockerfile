@@ -1,9 +1,10 @@
-# docker build --build-arg ACCELERATOR=cpu|cuda|tpu --tag kosumi:cpu .
+# docker build --build-arg ACCELERATOR=cpu|cuda|tpu [--build-arg EXTRAS=chess] --tag kosumi:cpu .
 # The base image needs only python3, of version 3.11 as constraints.txt is, with its venv module.
 ARG BASE_IMAGE=python:3.11-slim
 
 FROM ${BASE_IMAGE} AS build
 ARG ACCELERATOR=cpu
+ARG EXTRAS=
 ENV PIP_NO_CACHE_DIR=1 PIP_DISABLE_PIP_VERSION_CHECK=1
 WORKDIR /source
 RUN case "$ACCELERATOR" in cpu | cuda | tpu) ;; \
@@ -13,8 +14,10 @@ RUN case "$ACCELERATOR" in cpu | cuda | tpu) ;; \
 COPY pyproject.toml constraints.txt ./
 RUN python3 -c 'import sys, tomllib; \
 project = tomllib.load(sys.stdin.buffer)["project"]; \
-extra = [] if sys.argv[1] == "cpu" else project["optional-dependencies"][sys.argv[1]]; \
-print(*project["dependencies"], *extra, sep="\n")' "$ACCELERATOR" <pyproject.toml >requirements.txt \
+extra = [each for name in sys.argv[1:] if name not in ("cpu", "") \
+for each in project["optional-dependencies"][name]]; \
+print(*project["dependencies"], *extra, sep="\n")' "$ACCELERATOR" "$EXTRAS" \
+    <pyproject.toml >requirements.txt \
     && python3 -m venv /opt/kosumi \
     && /opt/kosumi/bin/pip install --constraint constraints.txt --requirement requirements.txt
 COPY . .

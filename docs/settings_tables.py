@@ -7,6 +7,9 @@ from typing import Any
 
 from pydantic import ConfigDict, TypeAdapter
 
+from board.chess.settings import ChessSettings
+from board.go.settings import GoSettings
+from board.plugin import PluginSettings
 from kosumi.recipe import SECTIONS
 
 PAGE = Path(__file__).with_name("settings.md")
@@ -23,20 +26,26 @@ def _values(schema: dict[str, Any]) -> str:
 
 def page() -> str:
     lines = []
-    for name, kind in SECTIONS.items():
+    games = {"[game], for Go": GoSettings, "[game], for chess": ChessSettings}
+    games |= {"[game], for a class of your own": PluginSettings}
+    others = {f"[{name}]": kind for name, kind in SECTIONS.items() if name != "game"}
+    for name, kind in (games | others).items():
         described = ConfigDict(use_attribute_docstrings=True)
         schema = TypeAdapter(list[kind], config=described).json_schema()["$defs"][kind.__name__]  # type: ignore[valid-type]
         lines += [
             "",
-            f"## [{name}]",
+            f"## {name}",
             "",
             "| key | default | values | meaning |",
             "| --- " * 4 + "|",
         ]
         for field in dataclasses.fields(kind):
-            about, default = schema["properties"][field.name], json.dumps(field.default)
+            about = schema["properties"][field.name]
+            default = (
+                "" if field.default is dataclasses.MISSING else f"`{json.dumps(field.default)}`"
+            )
             lines.append(
-                f"| `{field.name}` | `{default}` | {_values(about)} | {about['description']} |"
+                f"| `{field.name}` | {default} | {_values(about)} | {about['description']} |"
             )
     return PAGE.read_text().partition(MARKER)[0] + MARKER + "\n".join(lines) + "\n"
 

@@ -86,10 +86,10 @@ class Imitation:
         """
         run, weights = self.run, jax.device_get(self.state.average)
         standings = run.standings()
-        data = NetworkFile(weights, self._revision.sections, steps=0).to_bytes()
-        number = run.newest_network()
-        if run.store.read(run.network_name(number)) != data:
-            run.store.create(run.network_name(number := number + 1), data)
+        number, newest = first_sound(run, range(run.newest_network(), -1, -1))
+        if not jax.tree.all(jax.tree.map(np.array_equal, weights, newest.weights)):
+            data = NetworkFile(weights, self._revision.sections, steps=0).to_bytes()
+            run.store.create(run.network_name(number := run.newest_network() + 1), data)
         if (champion := standings.totals.champion) != number:
             standings.take_over()
             promotion = Match(number, champion, "gate", self._revision.number, verdict="promoted")

@@ -1,9 +1,12 @@
 """Running the command line as a user does."""
 
+import contextlib
 import os
 import subprocess
 import sys
 from pathlib import Path
+
+import psutil
 
 COMMAND = [sys.executable, "-P", "-m", "kosumi"]
 
@@ -15,3 +18,21 @@ def environment():
 def kosumi(*arguments, **options):
     options = {"capture_output": True, "text": True, "timeout": 300, "env": environment()} | options
     return subprocess.run([*COMMAND, *map(str, arguments)], **options)
+
+
+@contextlib.contextmanager
+def training(folder, *arguments):
+    with (folder / "output").open("w") as output:
+        process = psutil.Popen(
+            [*COMMAND, "train", "--actors=1", *arguments],
+            cwd=folder,
+            env=environment(),
+            stdout=output,
+            stderr=subprocess.STDOUT,
+        )
+        try:
+            yield process
+        finally:
+            with contextlib.suppress(psutil.NoSuchProcess):
+                process.terminate()
+            process.wait(60)

@@ -2,37 +2,22 @@
 
 import contextlib
 import signal
-import subprocess
 
 import psutil
 
 from infra.records import from_shard, read_moves
 from infra.run import Run
 from kosumi.status import read_status
-from tests import tiny
-from tests.commands import COMMAND, environment, kosumi
+from tests import commands, tiny
+from tests.commands import kosumi
 from tests.tiny import eventually
 
 TRAIN = ["train", "my run", "--recipe=go5", "--actors=1", *(f"--set={s}" for s in tiny.SETTINGS)]
 PATIENCE = 240
 
 
-@contextlib.contextmanager
 def training(folder, *extra):
-    with (folder / "output").open("w") as output:
-        process = psutil.Popen(
-            [*COMMAND, *TRAIN, *extra],
-            cwd=folder,
-            env=environment(),
-            stdout=output,
-            stderr=subprocess.STDOUT,
-        )
-        try:
-            yield process
-        finally:
-            with contextlib.suppress(psutil.NoSuchProcess):
-                process.terminate()
-            process.wait(60)
+    return commands.training(folder, *TRAIN[1:], *extra)
 
 
 def role(supervisor, name):

@@ -1,0 +1,91 @@
+import chess
+import chess.pgn
+import numpy as np
+import pytest
+from playwright.sync_api import expect
+
+from board.chess.actions import action_of
+from board.chess.setup import Setup
+from infra.records import to_shard
+from infra.stubs.selfplay_pb2 import ENDING_RULES
+from kosumi import preparation
+from players.drafts import Draft
+
+
+@pytest.fixture(scope="module")
+def url(serving):
+    with serving("play", "alphabeta", "--listen=127.0.0.1:0") as url:
+        yield url
+
+
+def press(page, *names):
+    for name in names:
+        page.get_by_role("button", name=name, exact=True).click()
+        expect(page.locator("#game")).to_have_attribute("aria-busy", "false")
+
+
+def man_on(page, square):
+    return page.locator(f".man[data-square={square}]")
+
+
+def test_a_game_is_played_by_clicks_undone_saved_and_reviewed(page, url):
+    page.goto(url)
+    expect(page.locator("#status")).to_have_text("Your move, as White")
+    expect(page.locator(".man")).to_have_count(32)
+    expect(page.get_by_role("button", name="Pass")).to_have_count(0)
+    press(page, "e2")
+    expect(page.locator(".target")).to_have_count(2)
+    press(page, "e4")
+    expect(page.locator("#detail")).to_contain_text("Black played")
+    page.reload()
+    expect(man_on(page, "e4")).to_have_class("man white")
+    press(page, "Undo")
+    expect(man_on(page, "e4")).to_have_count(0)
+
+    page.get_by_label("Start from").fill("nonsense")
+    press(page, "New game")
+    expect(page.locator("#notice")).to_contain_text("4 to 6 fields")
+    page.get_by_label("Start from").fill("k7/8/8/8/8/8/PPP3p1/1K6 b - - 0 1")
+    page.get_by_label("You play").select_option(label="Black")
+    press(page, "New game", "Hint")
+    expect(page.locator("#status")).to_contain_text("Try g1=")
+    assert man_on(page, "a8").bounding_box()["y"] > man_on(page, "b1").bounding_box()["y"]
+    press(page, "g2", "g1")
+    page.get_by_role("button", name="Rook").click()
+    expect(page.locator("#status")).to_have_text("You win")
+    with page.expect_download() as download:
+        press(page, "Download PGN")
+    with download.value.path().open() as file:
+        game = chess.pgn.read_game(file)
+    assert (game.next().san(), game.headers["Result"]) == ("g1=R#", "0-1")
+
+    text = b'[White "<b>Fool"]\n1. f3 e5 2. g4 Qh4# 0-1'
+    page.locator("#file").set_input_files(
+        {"name": "a.pgn", "mimeType": "text/plain", "buffer": text}
+    )
+    expect(page.locator("#progress")).to_contain_text("Reviewed 4 moves")
+    expect(page.locator("#reviewed")).to_have_text("<b>Fool against Black: 0-1")
+    expect(page.locator("#mistakes tr").first).to_contain_text("White g4")
+
+
+def test_the_dashboard_steps_through_a_game(page, serving, tmp_path):
+    preparation.carry_out(plan := preparation.plan(str(tmp_path / "run"), "chess", []))
+    board, draft = chess.Board(), Draft(Setup().text(), may_resign=False)
+    for san in ("f3", "e5", "g4", "Qh4"):
+        action = action_of(board.parse_san(san), board.turn)
+        draft.add(action, 0, 8, 0.5, np.eye(1, 4672, action)[0])
+        board.push_san(san)
+    record = draft.record(rules="chess", ending=ENDING_RULES, outcome=-1, sequence=1)
+    plan.run.ledger().append(to_shard([record]))
+    with serving("dashboard", plan.run.location, "--listen=127.0.0.1:0") as url:
+        page.goto(url)
+        expect(page.locator(".man")).to_have_count(32)
+        page.get_by_role("button", name="Forward").click()
+        expect(page.locator("#caption")).to_contain_text("White f3. White's chances: 25%.")
+        arrow = page.locator(".mark line")
+        ends = [float(arrow.get_attribute(name)) for name in ("x1", "y1", "x2", "y2")]
+        assert ends == [4.5, 1.5, 4.5, 3.5]  # from e7 to e5
+        page.get_by_role("button", name="Last move").click()
+        expect(man_on(page, "h4")).to_have_class("man black")
+        expect(page.locator("#caption")).to_contain_text("Black Qh4#. Result: 0-1.")
+        expect(page.get_by_role("link", name="Download PGN")).to_be_visible()
