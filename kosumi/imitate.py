@@ -65,7 +65,7 @@ def imitate(
 
         imitation = Imitation(plan.run)
         skipped = _take_in(imitation, files, say)
-        _train(imitation, deadline, passes, say)
+        was_stopped = _train(imitation, deadline, passes, say)
         imitation.save()
         number = imitation.publish()
         marks = imitation.exam.mark(imitation.state.average, EXAM_POSITIONS)
@@ -79,6 +79,7 @@ def imitate(
         "games": shelf.games,
         "positions": shelf.positions,
         "skipped": skipped,
+        "was_stopped": was_stopped,
         "held_out": marks and marks._asdict(),
     }
 
@@ -119,15 +120,16 @@ def _take_in(imitation: "Imitation", files: Sequence[Path], say: Say) -> dict[st
     return dict(skipped)
 
 
-def _train(imitation: "Imitation", deadline: float, passes: float, say: Say) -> None:
+def _train(imitation: "Imitation", deadline: float, passes: float, say: Say) -> bool:
+    """Return whether a signal cut it short."""
     signals: list[int] = []
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, lambda number, _: signals.append(number))
+    numbers = signal.SIGINT, signal.SIGTERM
+    handlers = [signal.signal(each, lambda number, _: signals.append(number)) for each in numbers]
     started = said_at = saved_at = time.monotonic()
     while not signals and imitation.passes < passes:
         now = time.monotonic()
         if now >= deadline and imitation.progress.steps:
-            return
+            break
         share = min(1, max(imitation.passes / passes, (now - started) / max(deadline - started, 1)))
         imitation.train(share)
         if now >= said_at + LINE_SECONDS:
@@ -139,6 +141,9 @@ def _train(imitation: "Imitation", deadline: float, passes: float, say: Say) -> 
                 if marks := imitation.exam.mark(imitation.state.average, GLANCE_POSITIONS):
                     line += f" | top-1 about {marks.top_1:.0%}"
             say(line)
+    for number, handler in zip(numbers, handlers, strict=True):
+        signal.signal(number, handler)
+    return bool(signals)
 
 
 def _verdict(marks: "Marks") -> str:

@@ -13,7 +13,7 @@ from evaluator.ratings import ELO_PER_LOGIT, INTERVAL_DEVIATIONS
 from infra.errors import UserError
 from infra.sections import read_game
 from players.arena import Arena, Contestant, Ended, cannot_play
-from players.names import OUTSIDE, RANDOM, is_network, network_named
+from players.names import OUTSIDE, RANDOM, UCT, is_network, network_named
 
 MOST_DRAWS_OF_AN_OPENING = 20  # to find one that has not been played
 
@@ -79,7 +79,9 @@ def game_between(
     games = {name: read_game(network_named(name).sections) for name in filter(is_network, names)}
     for name in names:
         if name not in games and name != RANDOM:
-            games.setdefault(name, GoSettings() if name.startswith(OUTSIDE) else ChessSettings())
+            games.setdefault(
+                name, GoSettings() if name.startswith((OUTSIDE, UCT)) else ChessSettings()
+            )
     chosen = next((each for each in games.values() if game in (None, each.name)), None)
     chosen = chosen or BUNDLED[game or "go"]()
     if isinstance(chosen, GoSettings):

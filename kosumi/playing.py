@@ -24,8 +24,8 @@ PlayerArgument = Annotated[
     str,
     typer.Argument(
         metavar="PLAYER",
-        help="A run, RUN@N, a network file, bundled, random, alphabeta[:DEPTH], gtp:COMMAND "
-        "or uci:COMMAND.",
+        help="A run, RUN@N, a network file, bundled, random, uct:PLAYOUTS, alphabeta[:DEPTH], "
+        "gtp:COMMAND or uci:COMMAND.",
     ),
 ]
 

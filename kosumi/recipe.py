@@ -102,10 +102,17 @@ def _checked(recipe: Sections) -> Recipe:
     sections = {name: asdict(read_section(recipe, name, kind)) for name, kind in kinds.items()}
     full: Recipe = json.loads(json.dumps(sections))
     game, learner = read_game(full).facts, LearnerSettings(**full["learner"])
+    if fault := (network := NetworkSettings(**full["network"])).fault():
+        raise UserError(f"{fault}.")
+    sizes = [stage[key] for stage in full["growth"]["stages"] for key in ("blocks", "channels")]
+    if any(sizes) and not network.is_one_residual_tower:
+        raise UserError("Only one residual tower can grow. Add --set 'growth.stages=[]'.")
     if full["search"]["score_weight"] and not full["network"]["score"]:
         raise UserError("search.score_weight must be 0 for a network without network.score.")
-    if full["game"]["name"] != "go" and full["network"]["symmetric"]:
-        raise UserError("network.symmetric is for Go, whose rules look the same from all sides.")
+    if full["game"]["name"] != "go" and (network.symmetric or full["search"]["rollout_share"]):
+        raise UserError("network.symmetric and search.rollout_share are for Go. Leave them out.")
+    if network.kind == "patterns" and full["game"].get("planes") != "rich":
+        raise UserError("A network of patterns reads Go's rich planes. Set game.planes=rich.")
     if full["evaluator"]["opening_moves"] >= min(game.move_limit, game.usual_moves):
         raise UserError("evaluator.opening_moves leaves no game to play. Lower it.")
     if 0 < learner.window_start < game.move_limit:

@@ -1,7 +1,8 @@
-"""`kosumi records` and `imitate`: the commands that read other people's games."""
+"""`kosumi records`, `imitate` and `alphago`: the commands that read other people's games."""
 
 import json
 import math
+import shlex
 import sys
 from pathlib import Path
 from typing import Annotated
@@ -61,3 +62,25 @@ def imitate(
         plan, files or [], minutes, passes, lambda line: print(line, file=told, flush=True)
     )
     print(json.dumps(facts) if as_json else f"\n{what_next(run, plan.revision.sections)}")
+
+
+@app.command()
+def alphago(
+    folder: Annotated[Path, typer.Argument(metavar="FOLDER", help="For each stage's network.")],
+    files: Annotated[list[Path] | None, FILES] = None,
+    recipe: Annotated[str, typer.Option(metavar="NAME|FILE", help="Or alphago19.")] = "alphago9",
+    minutes: Annotated[float, typer.Option(metavar="M", help="For all stages together.")] = 30,
+    assignments: SetOption = None,
+) -> None:
+    """Train AlphaGo of 2016 from game records, or go on from the last stage that is done."""
+    from infra.process import use_compilation_cache
+    from kosumi.alphago import alphago as all_stages
+
+    check_positive("--minutes", minutes)
+    use_compilation_cache("learner")
+    player = all_stages(
+        folder.expanduser(),
+        *(files or [], recipe, assignments or [], minutes),
+        say=lambda line: print(line, flush=True),
+    )
+    print(f"\nPlay it: kosumi play {shlex.quote(str(player))}")

@@ -1,5 +1,6 @@
 """How far a network's predictions are from a batch's targets."""
 
+import jax
 import jax.numpy as jnp
 import optax
 from jaxtyping import Array, Float
@@ -37,7 +38,10 @@ def losses(game: Game, settings: LearnerSettings, prediction: Prediction, batch:
         value = optax.softmax_cross_entropy(prediction.outcome_logits(), chances)
     else:
         value = _cross_entropy(prediction.value, target)
-    policy = optax.softmax_cross_entropy(prediction.policy_logits, batch.policy)
+    if settings.policy_loss == "squared":
+        policy = jnp.square(jax.nn.sigmoid(prediction.policy_logits) - batch.policy).sum(axis=1)
+    else:
+        policy = optax.softmax_cross_entropy(prediction.policy_logits, batch.policy)
     terms = {"policy": (1.0, policy), "value": (settings.value_weight, batch.judged * value)}
     if prediction.score is not None:
         score = _cross_entropy(

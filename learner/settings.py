@@ -45,6 +45,8 @@ class LearnerSettings:
     """A game is refused if its last move's network is more promotions than this behind."""
     held_out_share: Annotated[float, Field(ge=0, le=0.5)] = 0.02
     """The share of games that are never trained on, to measure the losses fairly."""
+    policy_loss: Literal["cross_entropy", "squared"] = "cross_entropy"
+    """Squared is of a sigmoid for each move, as in early networks."""
     value_loss: Literal["cross_entropy", "squared"] = "cross_entropy"
     """AlphaGo Zero: squared."""
     value_weight: Weight = 1.0

@@ -39,6 +39,7 @@ class Schedule(NamedTuple):
     rate: Scalar
     newest_share: Scalar  # of the average
     tied: Scalar
+    seed: Scalar  # for dropout
 
 
 class Trainer:
@@ -96,8 +97,9 @@ class Trainer:
 
         def total_loss(params: Any) -> tuple[Array, tuple[Losses, Any]]:
             weights = state.weights | {"params": params}
+            keys = {"dropout": jax.random.key(schedule.seed)}
             prediction, statistics = self._network.apply(
-                weights, planes, training=True, mutable=["batch_stats"]
+                weights, planes, training=True, rngs=keys, mutable=["batch_stats"]
             )
             measured = losses(self._game, self.settings, prediction, batch)
             return measured["total"], (measured, statistics)
@@ -137,7 +139,9 @@ def _placed(arrays: Arrays, sharding: NamedSharding) -> Arrays:
 def scheduled(settings: LearnerSettings, done: int) -> Schedule:
     span = min(settings.average_steps, 1 + YOUNG_AVERAGE_SHARE * done)
     rate = np.float32(learning_rate(settings, done))
-    return Schedule(rate, np.float32(1 / span), np.bool_(done < settings.tied_steps))
+    return Schedule(
+        rate, np.float32(1 / span), np.bool_(done < settings.tied_steps), np.uint32(done % 2**32)
+    )
 
 
 def learning_rate(settings: LearnerSettings, done: int) -> float:

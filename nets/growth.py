@@ -6,6 +6,7 @@ were drawn with, so they have something to say from the first step, and training
 
 from typing import Any
 
+import jax
 import numpy as np
 
 from nets.resnet import Weights
@@ -13,6 +14,8 @@ from nets.resnet import Weights
 
 def grown(old: Weights, fresh: Weights) -> Weights:
     """Return `fresh`, the weights of a tower that is no smaller, with `old` written into it."""
+    if jax.tree.map(np.shape, old) == jax.tree.map(np.shape, fresh):
+        return old
     was, now = (each["params"]["stem"]["kernel"].shape[-1] for each in (old, fresh))
 
     def layer(name: str, before: dict[str, Any], after: dict[str, Any]) -> dict[str, Any]:

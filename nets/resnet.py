@@ -36,12 +36,7 @@ class ResNet(nn.Module):
 
     @nn.compact
     def __call__(self, planes: Features, training: bool = False) -> Prediction:
-        settings = self.settings
-        x = self._convolve(planes, settings.channels, 3, "stem", training)
-        for block in range(settings.blocks):
-            x = self._block(x, block, training)
-        x = nn.relu(x)
-
+        settings, x = self.settings, self.tower(planes, training)
         ownership = _flat(self._output(x, 1, "ownership")) if settings.ownership else None
         count = None
         if ownership is not None and settings.counting:
@@ -60,6 +55,12 @@ class ResNet(nn.Module):
         score = verdict("score") if settings.score else None
         draw = self._output(hidden, 1, "draw")[:, 0] if settings.draws else None
         return Prediction(policy, verdict("value"), score, ownership, draw)
+
+    def tower(self, planes: Features, training: bool) -> Features:
+        x = self._convolve(planes, self.settings.channels, 3, "stem", training)
+        for block in range(self.settings.blocks):
+            x = self._block(x, block, training)
+        return nn.relu(x)
 
     def _count(self, ownership: Float[Array, "batch points"], planes: Features) -> Array:
         """Return the lead that the ownership adds up to, and that lead over the doubt in it.

@@ -1,7 +1,7 @@
 """The `[network]` section of a recipe: the architecture that a run begins with."""
 
 from dataclasses import dataclass
-from typing import Annotated
+from typing import Annotated, Literal
 
 from pydantic import Field
 
@@ -9,9 +9,9 @@ from pydantic import Field
 @dataclass(frozen=True)
 class NetworkSettings:
     blocks: Annotated[int, Field(ge=1, le=100)] = 3
-    """Residual blocks after the first convolution. AlphaGo Zero: 19."""
+    """Residual blocks or plain layers after the first, or dense layers. AlphaGo Zero: 19."""
     channels: Annotated[int, Field(ge=4, le=1024)] = 32
-    """Filters in each convolution. AlphaGo Zero: 256."""
+    """Filters in each convolution, or units in each dense layer. AlphaGo Zero: 256."""
     batch_norm: bool = False
     """Normalise after each convolution, or else use pre-activation blocks. AlphaGo Zero: true."""
     global_pooling: bool = True
@@ -26,7 +26,41 @@ class NetworkSettings:
     """With `ownership`: add it up, with the komi, and read the value and score from that too."""
     symmetric: bool = False
     """With `global_pooling` and no `batch_norm`: start with weights that treat symmetries alike."""
+    kind: Literal["residual", "plain", "perceptron", "patterns"] = "residual"
+    """A residual tower, convolutions alone, dense layers, or a linear policy for Go's playouts."""
+    towers: Literal[1, 2] = 1
+    """With 2, the policy has a network to itself. AlphaGo: 2. AlphaGo Zero: 1."""
+    rollouts: bool = False
+    """With two towers: carry a linear policy for playouts too. `kosumi alphago` sets this."""
+    activation: Literal["relu", "sigmoid"] = "relu"
+    """For a plain network or a perceptron."""
+    dropout: Annotated[float, Field(ge=0, le=0.9)] = 0.0
+    """For those two: the share of each layer's outputs that training leaves out."""
+    first_kernel: Literal[3, 5, 7] = 3
+    """Plain: the width of the first convolution. AlphaGo: 5."""
+    max_pooling: bool = False
+    """Plain: halve the board's width before the heads, which must then be dense."""
+
+    @property
+    def is_one_residual_tower(self) -> bool:
+        """Only that can be tied, or grow."""
+        return self.kind == "residual" and self.towers == 1
 
     @property
     def is_tied(self) -> bool:
-        return self.symmetric and self.global_pooling and not self.batch_norm
+        can_be = self.is_one_residual_tower and self.global_pooling and not self.batch_norm
+        return self.symmetric and can_be
+
+    def fault(self) -> str | None:
+        """Say which settings do not go together."""
+        if self.kind == "residual" and (self.dropout or self.activation != "relu"):
+            return "network.dropout and activation are for a plain network or a perceptron"
+        if self.kind != "plain" and (self.max_pooling or self.first_kernel != 3):
+            return "network.max_pooling and first_kernel are for a plain network"
+        if self.max_pooling and self.global_pooling:
+            return "network.max_pooling needs dense heads. Set network.global_pooling=false"
+        if self.ownership and (self.max_pooling or self.kind == "perceptron"):
+            return "This network has no output for each point. Set network.ownership=false"
+        if self.rollouts and self.towers == 1:
+            return "network.rollouts is for a network of two towers"
+        return None

@@ -5,13 +5,18 @@ import time
 from typing import NamedTuple
 
 import numpy as np
+from jaxtyping import Array, PRNGKeyArray
 
+from board.go import playouts
 from board.go.game import Go
 from board.go.goban import Goban
+from board.go.rules import Position
 from nets.file import NetworkFile
+from nets.patterns import playout_policy
+from nets.resnet import Weights
 from players.engine import Engine
 from players.searcher import Searcher
-from search.leaves import STAY
+from search.leaves import STAY, Playouts
 from search.single import Line
 
 
@@ -26,7 +31,15 @@ class Analyst(Searcher):
         assert isinstance(engine.game, Go)
         self.game = engine.game
         empty = self.game.position_of(Goban.begin(self.game.settings.size, 0))
-        super().__init__(engine, empty, network, simulations, seed)
+        share = engine.search.settings.rollout_share
+        super().__init__(
+            engine,
+            empty,
+            network,
+            simulations,
+            seed,
+            Playouts(share, _played_out) if share else None,
+        )
 
     def forget(self) -> None:
         self._goban: Goban | None = None
@@ -83,3 +96,9 @@ class Analyst(Searcher):
         alternate = all(each == (root.to_play + turn) % 2 for turn, each in enumerate(players))
         same_game = new[: len(old)] == old and goban.line()[len(old)].stones == root.stones
         return [action for _, action in new[len(old) :]] if alternate and same_game else None
+
+
+def _played_out(weights: Weights, position: Position, key: PRNGKeyArray) -> Array:
+    """With no policy for playouts in the network, they are random."""
+    tables = weights["params"].get("rollouts")
+    return playouts.outcomes(position, key, playout_policy(tables) if tables else None)

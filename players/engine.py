@@ -10,7 +10,8 @@ from jaxtyping import Array, Int
 from board.game import State
 from board.games import game_for
 from infra.sections import Sections, read_game, read_section
-from nets.resnet import Weights, network_for, predict
+from nets.architectures import architecture_for
+from nets.resnet import Weights, predict
 from nets.settings import NetworkSettings
 from search.mcts import Evaluate, Search
 from search.settings import SearchSettings
@@ -26,7 +27,7 @@ class Engine:
         """Search as in self-play, or else afresh at each move with this many simulations."""
         self.game = game_for(read_game(sections))
         architecture = read_section(sections, "network", NetworkSettings)
-        self.network = network_for(architecture, self.game.shape, self.game.komi_plane)
+        self.network = architecture_for(architecture, self.game.shape, self.game.komi_plane)
         settings = read_section(sections, "search", SearchSettings)
         if simulations is not None:
             affordable = min(simulations // SIMULATIONS_PER_CONSIDERED_MOVE, MOST_CONSIDERED_MOVES)

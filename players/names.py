@@ -14,6 +14,7 @@ from players.player import Player
 BUNDLED = "bundled"
 RANDOM = "random"
 ALPHABETA = "alphabeta"
+UCT = "uct:"
 OUTSIDE, UCI = COMMANDS = "gtp:", "uci:"  # before a command that is to be run
 DEEPEST = 64
 
@@ -45,7 +46,7 @@ def run_named(player: str) -> tuple[Run, int | None] | None:
 
 def is_network(player: str) -> bool:
     """A run or a file that happens to be called `random` is still a network."""
-    is_other = player == RANDOM or is_alphabeta(player) or player.startswith(COMMANDS)
+    is_other = player == RANDOM or is_alphabeta(player) or player.startswith((UCT, *COMMANDS))
     return not is_other or _is_file(player) or ("://" not in player and _is_run(player))
 
 
@@ -75,6 +76,10 @@ def player_named(player: str, simulations: int, patience: float, seed: int) -> P
         return NetworkPlayer(player, network, simulations, seed)
     if player == RANDOM:
         return Player(seed)
+    if player.startswith(UCT):
+        from players.uct import UctPlayer
+
+        return UctPlayer(player, seed)
     if not player.startswith(OUTSIDE):
         raise cannot_play(player, "Go")
     from players.outside import OutsideEngine

@@ -12,7 +12,7 @@ from board.game import Position
 from nets.file import NetworkFile
 from nets.resnet import predict
 from players.engine import Engine
-from search.leaves import Leaves
+from search.leaves import Leaves, Playouts
 from search.settings import MOST_SIMULATIONS
 from search.single import PRIOR_TEMPERATURE, SingleSearch
 
@@ -30,12 +30,13 @@ class Searcher(ABC):
         network: NetworkFile,
         simulations: int,
         seed: int | None,
+        playouts: Playouts | None = None,
     ) -> None:
         """Compile, with a batch that suits searches of about this many simulations."""
         self.architecture = engine.network.settings
         score_weight = engine.search.settings.score_weight
         ask = partial(predict, engine.network)
-        self._leaves = Leaves(engine.game, ask, example, score_weight, PRIOR_TEMPERATURE)
+        self._leaves = Leaves(engine.game, ask, example, score_weight, PRIOR_TEMPERATURE, playouts)
         self._width, self._seed = WIDE if simulations >= WIDE_FROM_SIMULATIONS else NARROW, seed
         self.use(network)
         self.search.begin(self._leaves.row_of(example))

@@ -11,7 +11,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import lax
-from jaxtyping import Array, Float, Int
+from jaxtyping import Array, Float, Int, PRNGKeyArray
 
 from board.fusion import materialise
 from board.game import Game, Position, select, sign_of
@@ -33,6 +33,11 @@ class Judged(NamedTuple):
     verdicts: Float[np.ndarray, "batch 4"]
 
 
+class Playouts(NamedTuple):
+    share: float  # of a leaf's value
+    outcomes: Callable[[Any, Position, PRNGKeyArray], Array]  # player 0's, given the weights
+
+
 class Leaves:
     def __init__(
         self,
@@ -41,10 +46,12 @@ class Leaves:
         example: Position,
         score_weight: float,
         temperature: float,
+        playouts: Playouts | None = None,
     ) -> None:
         """`example` is any position, with no batch axis. A `temperature` over 1 flattens priors."""
         self.game, self._predict, self._example = game, predict, example
         self._score_weight, self._temperature = score_weight, temperature
+        self._playouts = playouts
         self._compiled = jax.jit(self._judge)
 
     def row_of(self, position: Position) -> Row:
@@ -70,7 +77,12 @@ class Leaves:
         priors = jnp.where(game.worth_searching(leaf), priors.clip(1e-12), 0)
 
         ended, result, sign = game.is_over(leaf), game.result(leaf), sign_of(game.to_play(leaf))
-        win = jnp.where(ended, result.outcome * sign, prediction.expected_outcome())
+        win = prediction.expected_outcome()
+        if self._playouts:
+            share, key = self._playouts.share, jax.random.key(orders.sum())  # as random as they are
+            played = sign * self._playouts.outcomes(weights, leaf, key)
+            win = played if share == 1 else win + share * (played - win)
+        win = jnp.where(ended, result.outcome * sign, win)
         guess = 0.0 if prediction.score is None else jnp.tanh(prediction.score)
         margin = jnp.where(ended, squashed_score(result.score, game.shape) * sign, guess)
         lead = score_scale(game.shape) * jnp.arctanh(margin.clip(-SURE, SURE))

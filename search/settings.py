@@ -18,6 +18,8 @@ class SearchSettings:
     """Keep the tree below the move played, up to as many nodes as there are simulations."""
     score_weight: Annotated[float, Field(ge=0, le=1)] = 0.0
     """The share of a value that is the margin, not the win. Needs `network.score`."""
+    rollout_share: Annotated[float, Field(ge=0, le=1)] = 0.0
+    """Go, in `gtp`, `match` and `play`: the share of a value that is a playout's. AlphaGo: 0.5."""
     considered_moves: Annotated[int, Field(ge=1, le=256)] = 8
     """Gumbel: how many root moves enter sequential halving."""
     value_scale: Annotated[float, Field(gt=0, le=100)] = 0.1

@@ -8,8 +8,8 @@ import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, Bool, Float, Int
 
-from board.game import Game, Result, Shape, State, Symmetries, select, square_symmetries
-from board.go import planes, rules, superko
+from board.game import Game, Packed, Result, Shape, State, Symmetries, select, square_symmetries
+from board.go import alphago_planes, planes, rules, superko
 from board.go.goban import Goban
 from board.go.rules import Position
 from board.go.settings import MOST_MOVES_PER_POINT, GoSettings
@@ -75,7 +75,7 @@ class Go(Game):
             (
                 chains,
                 liberties,
-                past_stones if self.settings.planes == "agz" else None,
+                past_stones if self.settings.planes != "rich" else None,
                 np.full(rules.RECENT_MOVES, rules.NOWHERE, np.int32),
                 *np.array([setup.to_play, rules.NOWHERE, 0, 0, setup.move_limit], np.int32),
                 np.float32(setup.komi),
@@ -115,10 +115,14 @@ class Go(Game):
     def result(self, position: Position) -> Result:
         return rules.result(position)
 
-    def pack(self, position: Position) -> planes.Packed:
+    def pack(self, position: Position) -> Packed:
+        if self.settings.planes == "alphago":
+            return alphago_planes.pack(position)
         return (planes.pack_agz if self.settings.planes == "agz" else planes.pack_rich)(position)
 
-    def planes(self, packed: planes.Packed) -> Float[Array, "batch size size planes"]:
+    def planes(self, packed: Packed) -> Float[Array, "batch size size planes"]:
+        if self.settings.planes == "alphago":
+            return alphago_planes.unpack(packed)
         return planes.unpack(packed, self.shape.planes)
 
 

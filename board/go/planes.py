@@ -28,12 +28,13 @@ from jaxtyping import Array, Float, UInt16
 
 from board.fusion import materialise
 from board.game import KomiPlane
-from board.go import rules
+from board.go import alphago_planes, rules
 from board.go.rules import Position
 
-PLANES = {"agz": 17, "rich": 16}
+PLANES = {"agz": 17, "rich": 16, "alphago": alphago_planes.PLANES}
 PAST_BOARDS = 8
 KOMI_SCALE = 15.0
+RICH_LOCAL = (0, 1, 2, 5, 8)  # stones, those in atari, and the last move
 RICH_KOMI = KomiPlane(14, KOMI_SCALE)
 
 

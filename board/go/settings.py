@@ -18,8 +18,8 @@ class GoSettings:
     """The game. Fixed for a run."""
     size: Annotated[int, Field(ge=SMALLEST, le=LARGEST)] = 9
     """Lines on the board. Fixed for a run."""
-    planes: Literal["rich", "agz"] = "rich"
-    """The network's input: 16 planes with liberties, ko and komi, or AlphaGo Zero's 17. Fixed."""
+    planes: Literal["rich", "agz", "alphago"] = "rich"
+    """The input: 16 planes with liberties and komi, AlphaGo Zero's 17, or AlphaGo's 49. Fixed."""
     komi: Annotated[float, Field(ge=-LARGEST_KOMI / 2, le=LARGEST_KOMI / 2)] = 7.5
     """Points added to White's score. A whole number allows draws."""
     komi_spread: Annotated[int, Field(ge=0, le=100)] = 0
