@@ -19,7 +19,7 @@ BOUNDS = {"minimum": "≥", "exclusiveMinimum": ">", "maximum": "≤", "exclusiv
 
 def _values(schema: dict[str, Any]) -> str:
     if choices := schema.get("enum") or [schema[key] for key in schema if key == "const"]:
-        return ", ".join(choices)
+        return ", ".join(map(str, choices))
     bounds = [f"{sign} {schema[key]:g}" for key, sign in BOUNDS.items() if key in schema]
     return ", ".join(["even" if "multipleOf" in schema else schema["type"], *bounds])
 
