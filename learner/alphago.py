@@ -46,7 +46,7 @@ class Stage:
         self.rng, self.steps = np.random.default_rng(seed), 0
 
     def train(self, batch: Batch, rate: float) -> None:
-        self.state, losses = self.trainer.step(self.state, batch, self.steps, rate)
+        self.state, losses = self.trainer.cooled_step(self.state, batch, self.steps, rate)
         self.steps += 1
         if not np.isfinite(losses["total"]):
             raise DivergedError("A loss is not finite. Lower it: --set learner.learning_rate.")
@@ -117,7 +117,7 @@ def _positions(
 ) -> Iterator[tuple[Packed, np.ndarray]]:
     """Yield the position after the one random move, and the result for the player to move there."""
     while True:
-        length = int(stage.rng.integers(LONGEST_OPENING * stage.game.shape.points))
+        length = int(stage.rng.uniform(0, LONGEST_OPENING * stage.game.shape.points))
         movers = [*[supervised] * length, None, reinforced]
         turns, outcome = stage.lanes.play(
             lambda move, movers=movers: movers[min(move, len(movers) - 1)],  # type: ignore[misc]

@@ -62,7 +62,7 @@ class Imitation:
         """Take one step. Unlike self-play this has an end, so the learning rate can fall to it."""
         cooling = min(1, (1 - share_done) / COOLING_SHARE)
         batch, progress = self._batch or next(self._batches), self.progress
-        self.state, measured = self._trainer.step(self.state, batch, progress.steps, cooling)
+        self.state, measured = self._trainer.cooled_step(self.state, batch, progress.steps, cooling)
         self._batch = next(self._batches)  # while the devices are busy with that step
         if not math.isfinite(loss := float(measured["total"])):
             raise DivergedError(

@@ -77,13 +77,14 @@ class Trainer:
         )
         return jax.tree.structure(Batch._make([packed, *[0] * (len(Batch._fields) - 1)]))
 
-    def step(
-        self, state: TrainingState, batch: Batch, done: int, cooling: float = 1.0
-    ) -> tuple[TrainingState, Losses]:
-        """Take the step that follows `done` others. This uses `state` up.
+    def step(self, state: TrainingState, batch: Batch, done: int) -> tuple[TrainingState, Losses]:
+        """Take the step that follows `done` others. This uses `state` up."""
+        return self.cooled_step(state, batch, done, 1.0)
 
-        `cooling` scales the learning rate.
-        """
+    def cooled_step(
+        self, state: TrainingState, batch: Batch, done: int, cooling: float
+    ) -> tuple[TrainingState, Losses]:
+        """The same on one host, with the learning rate times `cooling`."""
         schedule = scheduled(self.settings, done)
         schedule = _placed(schedule._replace(rate=np.float32(cooling * schedule.rate)), self._whole)
         state, batch = _placed(state, self._whole), _placed(batch, self._shared_out)

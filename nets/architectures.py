@@ -21,7 +21,7 @@ class Plain(ResNet):
             x = self._convolve(x, settings.channels, width, f"layer{layer}", training)
             x = self._dropped(getattr(nn, settings.activation)(x), training)
         pool = (POOLED_WIDTH, POOLED_WIDTH)
-        return nn.max_pool(x, pool, pool, "SAME") if settings.max_pooling else x
+        return nn.max_pool(x, pool, pool, "SAME") if settings.max_pooling else x  # type: ignore[no-untyped-call]
 
     def _dropped(self, x: Features, training: bool) -> Features:
         return nn.Dropout(self.settings.dropout)(x, deterministic=not training)

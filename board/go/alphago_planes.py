@@ -41,7 +41,7 @@ def pack(position: Position) -> Packed:
     standing = jnp.where(position.chains > 0, *position.past_stones)
     age = lax.population_count(standing & ~(standing + 1))  # the run of ones at the low end
     pass_ends = (position.passes > 0) | (position.moves + 1 >= position.move_limit)
-    features = [
+    features: list[Array | bool] = [
         jnp.select([stones > 0, stones < 0], [1, 2], 3),
         age,
         position.liberties,
@@ -50,8 +50,7 @@ def pack(position: Position) -> Packed:
         *(True, pass_ends, position.to_play == 0),
     ]
     counts = [jnp.broadcast_to(jnp.minimum(each, MOST), stones.shape) for each in features]
-    counts = materialise(jnp.stack(counts, axis=2, dtype=jnp.uint8))
-    return Packed(jnp.moveaxis(counts, -1, 0))
+    return Packed(jnp.moveaxis(materialise(jnp.stack(counts, axis=2, dtype=jnp.uint8)), -1, 0))
 
 
 def unpack(packed: Packed) -> Float[Array, "batch size size planes"]:
