@@ -12,6 +12,8 @@ import json
 import sys
 import time
 from collections import Counter
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import chess
@@ -66,6 +68,30 @@ def play(
     return outcome.winner, outcome.termination.name.lower(), least
 
 
+def play_games(
+    arguments: argparse.Namespace, starts: Iterator[tuple[int, tuple[chess.Move, ...]]]
+) -> Counter[str]:
+    """Start a pair of engines, and play until no game is left to take."""
+    totals = Counter[str]()
+    with (
+        chess.engine.SimpleEngine.popen_uci(KOSUMI, timeout=300) as kosumi,
+        chess.engine.SimpleEngine.popen_uci(arguments.stockfish) as stockfish,
+    ):
+        stockfish.configure({"UCI_LimitStrength": True, "UCI_Elo": arguments.elo})
+        kosumi.ping()
+        for number, moves in starts:
+            ours, board = number % 2 == 0, chess.Board()
+            for move in moves:
+                board.push(move)
+            engines = {ours: kosumi, not ours: stockfish}
+            winner, ending, least = play(engines, board, arguments.seconds, arguments.increment)
+            result = "draw" if winner is None else "win" if winner == ours else "loss"
+            totals.update([result, f"{result} by {ending}"])
+            facts = {"game": number + 1, "result": result, "by": ending, "plies": board.ply()}
+            print(json.dumps(facts | {"least_clock": round(least[ours], 3)}), flush=True)
+    return totals
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("openings", type=Path)
@@ -74,24 +100,13 @@ def main() -> None:
     parser.add_argument("--games", type=int, default=100)
     parser.add_argument("--seconds", type=float, default=10)
     parser.add_argument("--increment", type=float, default=0.1)
+    parser.add_argument("--at-once", type=int, default=1, help="games that share the processor")
     arguments = parser.parse_args()
-    starts, totals = openings(arguments.openings, (arguments.games + 1) // 2), Counter[str]()
-    with (
-        chess.engine.SimpleEngine.popen_uci(KOSUMI, timeout=300) as kosumi,
-        chess.engine.SimpleEngine.popen_uci(arguments.stockfish) as stockfish,
-    ):
-        stockfish.configure({"UCI_LimitStrength": True, "UCI_Elo": arguments.elo})
-        kosumi.ping()
-        for number in range(arguments.games):
-            ours, board = number % 2 == 0, chess.Board()
-            for move in starts[number // 2]:
-                board.push(move)
-            engines = {ours: kosumi, not ours: stockfish}
-            winner, ending, least = play(engines, board, arguments.seconds, arguments.increment)
-            result = "draw" if winner is None else "win" if winner == ours else "loss"
-            totals.update([result, f"{result} by {ending}"])
-            facts = {"game": number + 1, "result": result, "by": ending, "plies": board.ply()}
-            print(json.dumps(facts | {"least_clock": round(least[ours], 3)}), flush=True)
+    found = openings(arguments.openings, (arguments.games + 1) // 2)
+    starts = iter([(number, found[number // 2]) for number in range(arguments.games)])
+    with ThreadPoolExecutor(arguments.at_once) as pool:
+        tables = [pool.submit(play_games, arguments, starts) for _ in range(arguments.at_once)]
+        totals = sum((table.result() for table in tables), Counter[str]())
     score = (totals["win"] + totals["draw"] / 2) / arguments.games
     print(json.dumps({"score": score, **totals}))
 

@@ -16,8 +16,8 @@ from search.alphabeta.techniques import Techniques
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("positions", type=Path)
-    parser.add_argument("--every", type=int, default=30, help="take each Nth position")
-    parser.add_argument("--depth", type=int, default=5)
+    parser.add_argument("--every", type=int, default=15, help="take each Nth position")
+    parser.add_argument("--depth", type=int, default=4)
     parser.add_argument("--first", choices=Techniques.names(), help="begin with this one added")
     arguments = parser.parse_args()
     lines = arguments.positions.read_text().splitlines()[:: arguments.every]

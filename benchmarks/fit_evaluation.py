@@ -17,13 +17,12 @@ from pathlib import Path
 import chess
 import chess.pgn
 import numpy as np
-import scipy.optimize
 import scipy.sparse
 from scipy.special import expit
 
 from board.chess.bitboards.boards import load
 from board.chess.bitboards.compiler import entry_point
-from board.chess.bitboards.geometry import KINDS, KING
+from board.chess.bitboards.geometry import KINDS, KING, KNIGHT, SIDE
 from board.chess.bitboards.position import Position, occupied_in
 from board.chess.bitboards.structs import Array
 from search.alphabeta import terms
@@ -32,10 +31,11 @@ from search.alphabeta.evaluation import OPENING_FORCE, balance, force
 from search.alphabeta.exchanges import WORTH
 
 CENTIPAWNS_PER_LOGIT = 170
-PRIOR_CENTIPAWNS = 12  # positions of one game are not independent, so this is tighter than belief
-MATERIAL_PRIOR_CENTIPAWNS = 60
+SIZE_CENTIPAWNS, STAGE_CENTIPAWNS, BEND_CENTIPAWNS = 15, 15, 5
+MATERIAL_LOOSENESS = 6
+STEPS, DAMPING, SAMPLED_EVERY = 12, 0.6, 11
 NODES = 2_000
-FORESIGHT = 0.93  # the share of a position's target that comes from the next one's
+FORESIGHT = 0.85  # the share of a position's target that comes from the next one's
 DECIDED = 900
 LONGEST_GAME = 220
 OPENING_PLIES = 6, 50
@@ -75,28 +75,38 @@ def design(boards: list[chess.Board]) -> scipy.sparse.csr_array:
 
 
 def prior() -> tuple[Array, Array]:
-    mean, spread = np.zeros(terms.TERMS), np.full(terms.TERMS, PRIOR_CENTIPAWNS)
+    """Return the weights expected, and a matrix whose rows should each be small on the change.
+
+    A weight should be near its start, near its fellow in the other stage, and in line with its
+    neighbours where a term is a table.
+    """
+    mean, unit = np.zeros(terms.TERMS), np.eye(terms.TERMS)
     mean[terms.MATERIAL : terms.MATERIAL + KING] = WORTH[:KING]
-    spread[terms.MATERIAL : terms.MATERIAL + KINDS] = MATERIAL_PRIOR_CENTIPAWNS
-    return np.tile(mean, 2), np.tile(spread, 2)
+    looseness = np.where(mean > 0, MATERIAL_LOOSENESS, 1)[:, None]
+    tables = [(terms.RANK + kind * SIDE, SIDE) for kind in range(KNIGHT, KINDS)]
+    tables += [(terms.FILE + kind * terms.WING, terms.WING) for kind in range(KINDS)]
+    by_pawn_rank = terms.RANK + SIDE, terms.SUPPORTED, terms.ABREAST, terms.PASSED
+    tables += [(first + 1, SIDE - 2) for first in (*by_pawn_rank, terms.PASSED_FREE)]
+    bends = np.vstack([np.diff(unit[first : first + size], 2, axis=0) for first, size in tables])
+    rows = [
+        np.kron(np.eye(2), unit / looseness / SIZE_CENTIPAWNS),
+        np.kron([[1, -1]], unit / looseness / STAGE_CENTIPAWNS),
+        np.kron(np.eye(2), bends / BEND_CENTIPAWNS),
+    ]
+    return np.tile(mean, 2), np.vstack(rows)
 
 
 def fit(features: scipy.sparse.csr_array, targets: Array, firmness: float) -> Array:
-    mean, spread = prior()
-    scale = 1 / np.sqrt(features.power(2).sum(0) / CENTIPAWNS_PER_LOGIT**2 / 5 + 1 / spread**2)
-
-    def loss(scaled: Array) -> tuple[float, Array]:
-        change = scaled * scale
-        logits = features @ (mean + change) / CENTIPAWNS_PER_LOGIT
-        error = np.sum(np.logaddexp(0, logits) - targets * logits)
-        slope = features.T @ (expit(logits) - targets) / CENTIPAWNS_PER_LOGIT
-        pull = firmness * change / spread**2
-        return error + pull @ change / 2, (slope + pull) * scale
-
-    best = scipy.optimize.minimize(
-        loss, 0 * mean, jac=True, options={"maxiter": 200}, method="L-BFGS-B"
-    )
-    return np.round(mean + best.x * scale).astype(int).reshape(2, -1)
+    """By Newton's method, with the curvature of a sample of the positions."""
+    mean, rows = prior()
+    weights, pull = mean, firmness * rows.T @ rows
+    sample = features[::SAMPLED_EVERY].toarray() / CENTIPAWNS_PER_LOGIT
+    for _ in range(STEPS):
+        expected = expit(features @ weights / CENTIPAWNS_PER_LOGIT)
+        slope = features.T @ (expected - targets) / CENTIPAWNS_PER_LOGIT + pull @ (weights - mean)
+        spread = (expected * (1 - expected))[::SAMPLED_EVERY, None] * SAMPLED_EVERY
+        weights = weights - np.linalg.solve(sample.T @ (sample * spread) + pull, slope) * DAMPING
+    return np.round(weights).astype(int).reshape(2, -1)
 
 
 def is_quiet(board: chess.Board, move: chess.Move) -> bool:
@@ -163,7 +173,9 @@ def text_of(weights: Array) -> str:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("games", nargs="+", type=Path)
-    parser.add_argument("--rounds", type=int, nargs="*", default=[400, 1000, 2200], metavar="GAMES")
+    parser.add_argument(
+        "--rounds", type=int, nargs="*", default=[400, 1000, 2200, 2400], metavar="GAMES"
+    )
     parser.add_argument("--to", type=Path, default=Path(terms.__file__).with_name("weights.toml"))
     arguments = parser.parse_args()
     games, chance = list(games_in(arguments.games)), random.Random(0)
@@ -181,7 +193,7 @@ def main() -> None:
         )
         rounds.append((design(list(boards)), np.array(results)))
         features, targets = zip(*rounds[-ROUNDS_KEPT:], strict=True)
-        weights = fit(scipy.sparse.vstack(features), np.concatenate(targets), firmness=1)
+        weights = fit(scipy.sparse.vstack(features), np.concatenate(targets), firmness=0.4)
     arguments.to.write_text(text_of(weights))
     print(f"Fitted {len(boards):,} new positions")
 

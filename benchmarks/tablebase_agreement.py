@@ -34,6 +34,17 @@ def random_board(material: Material, chance: random.Random) -> chess.Board:
             return board
 
 
+def before_en_passant(chance: random.Random) -> chess.Board:
+    """Make a position in which a double step could be taken, which chance alone seldom does."""
+    while True:
+        board, file = chess.Board(None), chance.randrange(len(chess.FILE_NAMES) - 1)
+        pawns = chance.choice([(chess.A2, chess.B4), (chess.B2, chess.A4)])
+        squares = *(square + file for square in pawns), *chance.sample(chess.SQUARES, 2)
+        board.set_piece_map(dict(zip(squares, map(chess.Piece.from_symbol, "PpKk"), strict=True)))
+        if board.is_valid() and len(set(squares)) == len(squares):
+            return chance.choice([board, board.mirror()])
+
+
 def best_score(tablebases: Tablebases, board: chess.Board) -> int:
     """Look one ply ahead, and one more where en passant leaves a position without an entry."""
     scores = []
@@ -62,8 +73,10 @@ def main() -> None:
         if tablebases.starts[material.numbers] == ABSENT:
             continue
         print(f"{material}: longest mate {longest_mate(tablebases.of(material))}", flush=True)
-        for _ in range(arguments.positions):
-            board = random_board(material, chance)
+        boards = [random_board(material, chance) for _ in range(arguments.positions)]
+        if str(material) == "KPKP":
+            boards += [before_en_passant(chance) for _ in range(arguments.positions)]
+        for board in boards:
             totals.update(positions=1, inconsistent=not is_consistent(tablebases, board))
             if syzygy:
                 ours = np.sign(tablebases.score(board) or DRAW)

@@ -23,7 +23,7 @@ class Thought:
         self._is_answered = False
         limits = go.limits
         self._has_limit = any(
-            each is not None for each in (limits.seconds, limits.depth, limits.nodes)
+            each is not None for each in (limits.seconds, limits.depth, limits.nodes, limits.mate)
         )
         if not (go.is_infinite or go.is_pondering):
             self._may_answer.set()

@@ -4,18 +4,17 @@ import contextlib
 import math
 import threading
 import time
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import astuple, dataclass, replace
+from collections.abc import Callable, Iterator
+from dataclasses import astuple, replace
 
 import chess
 import numpy as np
 
 from board.chess.bitboards.boards import key_of, load, packed, unpacked
 from board.chess.bitboards.structs import Array
+from search.alphabeta.limits import Limits, Report
 from search.alphabeta.negamax import search_root
 from search.alphabeta.state import (
-    DECISIVE,
-    DEEPEST,
     DRAW,
     FIFTY_MOVES,
     INFINITY,
@@ -28,45 +27,14 @@ from search.alphabeta.techniques import Techniques
 from search.alphabeta.terms import fitted_weights
 from search.alphabeta.transpositions import empty_table, permille_used
 
+__all__ = ["AlphaBeta", "Limits", "Report"]
+
 DEFAULT_MEGABYTES = 16
 ENDLESS = 1 << 62
 ASPIRATION_DEPTH, ASPIRATION_WINDOW, ASPIRATION_GROWTH = 5, 25, 3
-LAST_START = 0.6  # of the time allotted: a depth that is begun later would overrun it
-PLIES_TO_CONFIRM_MATE = 4
+# The share of the time allotted after which no depth is begun, by how long the best move has stood.
+LAST_STARTS = 1.3, 1.0, 0.8, 0.7, 0.6, 0.6, 0.5
 POLL_SECONDS = 0.005
-
-
-@dataclass(frozen=True)
-class Limits:
-    """Thinking ends at the first of these that is reached."""
-
-    depth: int | None = None
-    nodes: int | None = None
-    seconds: float | None = None  # what it aims for, between depths
-    most_seconds: float | None = None  # when it breaks off; by default `seconds`
-    mate: int | None = None  # a mate in at most this many moves has been found
-    moves: Sequence[chess.Move] = ()  # choose among these, if any is legal
-
-
-@dataclass(frozen=True)
-class Report:
-    line: tuple[chess.Move, ...]  # empty only if there is no legal move
-    score: int = DRAW  # for the player to move
-    depth: int = 0
-    selective_depth: int = 0
-    nodes: int = 0
-    tablebase_hits: int = 0
-    table_permille: int = 0
-
-    @property
-    def move(self) -> chess.Move | None:
-        return self.line[0] if self.line else None
-
-    @property
-    def mate(self) -> int | None:
-        """In moves, and negative when being mated."""
-        moves = (MATE - abs(self.score) + 1) // 2
-        return None if abs(self.score) < DECISIVE else moves if self.score > 0 else -moves
 
 
 class AlphaBeta:
@@ -95,7 +63,8 @@ class AlphaBeta:
     def forget(self) -> None:
         """Begin a new game."""
         self._tables.transpositions.view(np.uint8).fill(0)
-        self._search.history.fill(0)
+        for learnt in (self._search.history, self._search.sequels, self._search.corrections):
+            learnt.fill(0)
 
     def think(
         self,
@@ -109,12 +78,12 @@ class AlphaBeta:
         moves = self._begin(board, limits)
         if not moves:
             return Report((), -MATE if board.is_check() else DRAW)
-        deepest = DEEPEST if limits.depth is None else min(max(limits.depth, 1), DEEPEST)
         deepens = self.techniques.iterative_deepening or limits.depth is None
         most_seconds = limits.seconds if limits.most_seconds is None else limits.most_seconds
-        report = Report((moves[0],))
+        report, changed_at = Report((moves[0],)), 0
         with self._watching(stop, started + (math.inf if most_seconds is None else most_seconds)):
-            for depth in range(1 if deepens else deepest, deepest + 1):
+            for depth in range(1 if deepens else limits.deepest, limits.deepest + 1):
+                before = report.move
                 report = replace(
                     self._deepen(report, depth),
                     selective_depth=int(search.deepest_ply),
@@ -123,8 +92,10 @@ class AlphaBeta:
                     table_permille=permille_used(self._tables.transpositions, search.age),
                 )
                 on_report(report)
-                elapsed = time.monotonic() - started
-                if self._is_stopped() or _is_enough(report, limits, len(moves), elapsed):
+                changed_at = changed_at if report.move == before else depth
+                share = LAST_STARTS[min(depth - changed_at, len(LAST_STARTS) - 1)]
+                spent = (time.monotonic() - started) / share if len(moves) > 1 else math.inf
+                if self._is_stopped() or limits.are_met(report, spent):
                     break
         return report
 
@@ -141,7 +112,8 @@ class AlphaBeta:
             earlier.pop()
             search.keys[FIFTY_MOVES - plies_ago] = key_of(earlier)
         np.asarray(search.frames)["killers"] = 0
-        search.uses = astuple(self.techniques)  # type: ignore[assignment]
+        uses = self.techniques.without_guesses() if limits.mate else self.techniques
+        search.uses = astuple(uses)  # type: ignore[assignment]
         search.age += 1
         search.nodes = search.deepest_ply = search.tablebase_hits = 0
         search.most_nodes = ENDLESS if limits.nodes is None else min(limits.nodes, ENDLESS)
@@ -189,12 +161,3 @@ class AlphaBeta:
         finally:
             finished.set()
             watcher.join()
-
-
-def _is_enough(report: Report, limits: Limits, choices: int, elapsed: float) -> bool:
-    if limits.mate is not None and 0 < (report.mate or 0) <= limits.mate:
-        return True
-    if limits.seconds is None or limits.most_seconds in (None, limits.seconds):
-        return False  # time that is not used now cannot be used later
-    is_settled = report.depth >= MATE - abs(report.score) + PLIES_TO_CONFIRM_MATE
-    return choices == 1 or is_settled or elapsed > LAST_START * limits.seconds

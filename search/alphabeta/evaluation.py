@@ -15,7 +15,7 @@ from board.chess.bitboards.geometry import (
 )
 from board.chess.bitboards.position import Position, occupied_in, pieces
 from board.chess.bitboards.structs import Array
-from search.alphabeta.features import distance, pawn_terms, piece_terms, threat_terms
+from search.alphabeta.features import DARK, distance, pawn_terms, piece_terms, threat_terms
 from search.alphabeta.terms import HALF_BITS, TEMPO
 
 ROOK_FORCE, QUEEN_FORCE = 2, 4  # a knight or a bishop has 1
@@ -42,15 +42,14 @@ def balance(position: Position, weights: Array) -> int:
     black, black_attacks, black_checks = piece_terms(position, weights, BLACK)
     white += pawn_terms(position, weights, WHITE, black_attacks)
     black += pawn_terms(position, weights, BLACK, white_attacks)
-    only_white, only_black = white_attacks & ~black_attacks, black_attacks & ~white_attacks
-    white += threat_terms(weights, position.colours[BLACK] & only_white, white_checks & only_white)
-    black += threat_terms(weights, position.colours[WHITE] & only_black, black_checks & only_black)
+    white += threat_terms(position, weights, WHITE, white_attacks, black_attacks, white_checks)
+    black += threat_terms(position, weights, BLACK, black_attacks, white_attacks, black_checks)
     return white - black + (weights[TEMPO] if position.turn == WHITE else -weights[TEMPO])
 
 
 @compiled
 def _convertible(position: Position, leader: int, lead: int) -> int:
-    """Correct a lead that cannot mate, or that needs only to drive a bare king to the edge."""
+    """Correct a lead that is unlikely to win, or needs only to drive a bare king to the edge."""
     ours, theirs = position.colours[leader], position.colours[leader ^ 1]
     if not pieces(position, leader, PAWN):
         only_knights = ours & ~(position.kinds[KING] | position.kinds[KNIGHT]) == 0
@@ -58,6 +57,10 @@ def _convertible(position: Position, leader: int, lead: int) -> int:
         is_slight = our_force - force(position, theirs) <= 1
         if is_slight or (only_knights and our_force == 2):
             return lead // DRAWISH_DIVISOR
+    bishops = position.kinds[BISHOP]
+    are_opposite = count(bishops & DARK) == count(bishops & ~DARK) == count(bishops & ours) == 1
+    if are_opposite and force(position, ours | theirs) == 2:
+        return lead // 2
     if count(theirs) > 1:
         return lead
     king = lowest(theirs)

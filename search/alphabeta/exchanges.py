@@ -3,14 +3,14 @@
 import numpy as np
 
 from board.chess.bitboards.bits import bit, lowest
-from board.chess.bitboards.compiler import compiled
+from board.chess.bitboards.compiler import compiled, inlined
 from board.chess.bitboards.geometry import EMPTY, PAWN
 from board.chess.bitboards.position import NO_SQUARE, Position, attackers, occupied_in, parts_of
 
 WORTH = np.array([0, 100, 300, 300, 500, 900, 10_000])  # by kind: the beginner's count
 
 
-@compiled
+@inlined
 def gain(position: Position, move: int) -> int:
     """What a move captures and promotes to. It is quiet if that is nothing."""
     origin, target, promotion = parts_of(move)

@@ -13,6 +13,7 @@ from board.chess.bitboards.geometry import (
     KING,
     KING_ATTACKS,
     KNIGHT,
+    KNIGHT_ATTACKS,
     MIRROR_RANK,
     PAWN,
     PAWN_ATTACKS,
@@ -22,8 +23,10 @@ from board.chess.bitboards.geometry import (
     SQUARES,
     attacks,
     beside,
+    bishop_attacks,
     bitboard,
     forward,
+    rook_attacks,
 )
 from board.chess.bitboards.position import Position, occupied_in, pieces
 from board.chess.bitboards.structs import Array
@@ -57,22 +60,26 @@ def _placement(weights: Array, kind: int, square: int, colour: int) -> int:
 
 @compiled
 def piece_terms(position: Position, weights: Array, us: int) -> tuple[int, int, int]:
-    """Also return the squares that we attack, and those on which we could give check."""
+    """Also return the squares that we attack, king aside, and those where we could give check."""
     occupied, kinds, theirs = occupied_in(position), position.kinds, position.colours[us ^ 1]
     our_pawns, their_pawns = pieces(position, us, PAWN), theirs & kinds[PAWN]
     their_king = lowest(theirs & kinds[KING])
     guarded = beside(forward(our_pawns, us))
     reachable = ~(our_pawns | beside(forward(their_pawns, us ^ 1)))
     total = weights[terms.PAWN_THREAT] * count(guarded & theirs & ~their_pawns)
-    attacked, checks, besiegers = guarded, 0, 0
+    pushed = forward(our_pawns, us) & ~occupied & reachable
+    total += weights[terms.PUSH_THREAT] * count(beside(forward(pushed, us)) & theirs & ~their_pawns)
+    attacked, checks, besiegers, siege = guarded, 0, 0, 0
+    beside_king = KING_ATTACKS[their_king]
+    diagonals, straights = bishop_attacks(their_king, occupied), rook_attacks(their_king, occupied)
 
     for kind in range(KNIGHT, KING + 1):
         remaining = pieces(position, us, kind)
         greater = 0 if kind >= QUEEN else kinds[QUEEN] | (kinds[ROOK] if kind < ROOK else 0)
+        checking = (diagonals if kind != ROOK else 0) | (straights if kind != BISHOP else 0)
+        checking = KNIGHT_ATTACKS[their_king] if kind == KNIGHT else checking
         while remaining:
             square, remaining = lowest(remaining), without_lowest(remaining)
-            targets = attacks(kind, square, occupied)
-            attacked |= targets
             total += _placement(weights, kind, square, us)
             file = FILES[square % SIDE]
             if not file & our_pawns:
@@ -80,6 +87,8 @@ def piece_terms(position: Position, weights: Array, us: int) -> tuple[int, int, 
                 total += weights[term + kind]
             if kind == KING:
                 break
+            targets = attacks(kind, square, occupied)
+            attacked |= targets
             mobility = count(targets & reachable)
             total += weights[terms.MOBILITY + kind] * mobility
             total += weights[terms.CRAMPED + kind] * max(FEW_MOVES - mobility, 0)
@@ -89,15 +98,20 @@ def piece_terms(position: Position, weights: Array, us: int) -> tuple[int, int, 
             if kind == BISHOP:
                 its_colour = DARK if DARK & bit(square) else ~DARK
                 total += weights[terms.BISHOP_PAWNS] * count(our_pawns & its_colour)
-            pressure = count(targets & KING_ATTACKS[their_king])
+            pressure = count(targets & beside_king)
             total += weights[terms.KING_PRESSURE + kind] * pressure
-            besiegers += pressure > 0
-            checks |= targets & attacks(kind, their_king, occupied)
+            total += weights[terms.KING_DISTANCE + kind] * (
+                distance(square, their_king) - SIDE // 2
+            )
+            besiegers, siege = besiegers + (pressure > 0), siege + pressure
+            checks |= targets & checking
 
     if count(pieces(position, us, BISHOP)) > 1:
         total += weights[terms.BISHOP_PAIR]
     if pieces(position, us, QUEEN):
         total += weights[terms.KING_ATTACKERS + min(besiegers, terms.MOST_ATTACKERS)]
+        total += weights[terms.KING_SIEGE] * besiegers * siege
+        total += weights[terms.KING_EXPOSURE] * count((diagonals | straights) & ~occupied)
     return total, attacked, checks & ~position.colours[us]
 
 
@@ -108,6 +122,8 @@ def pawn_terms(position: Position, weights: Array, us: int, attacked_by_them: in
     shelter = forward(our_king | beside(our_king), us)
     total = weights[terms.SHELTER] * count(ours & shelter)
     total += weights[terms.SHELTER + 1] * count(ours & forward(shelter, us))
+    near = forward(forward(their_king | beside(their_king), us ^ 1), us ^ 1)
+    total += weights[terms.STORM] * count(ours & (near | forward(near, us ^ 1)))
 
     remaining = ours
     while remaining:
@@ -132,6 +148,15 @@ def pawn_terms(position: Position, weights: Array, us: int, attacked_by_them: in
 
 
 @compiled
-def threat_terms(weights: Array, hanging: int, safe_checks: int) -> int:
-    total = weights[terms.HANGING] * count(hanging)
-    return total + (weights[terms.SAFE_CHECKS + (count(safe_checks) > 1)] if safe_checks else 0)
+def threat_terms(
+    position: Position, weights: Array, us: int, attacked: int, defended: int, checks: int
+) -> int:
+    """`attacked` and `defended` leave out the kings."""
+    ours = KING_ATTACKS[lowest(pieces(position, us, KING))]
+    theirs = KING_ATTACKS[lowest(pieces(position, us ^ 1, KING))]
+    unopposed = (attacked | ours) & ~(defended | theirs)
+    total = weights[terms.HANGING] * count(position.colours[us ^ 1] & unopposed)
+    total += weights[terms.KING_HOLES] * count(theirs & attacked & ~defended)
+    if checks & unopposed:
+        total += weights[terms.SAFE_CHECKS + (count(checks & unopposed) > 1)]
+    return total

@@ -9,12 +9,12 @@ from board.chess.bitboards.moves import generate
 from board.chess.bitboards.position import NO_MOVE, pass_turn, play
 from board.chess.bitboards.structs import copy
 from search.alphabeta import pruning
+from search.alphabeta.corrections import note_error
 from search.alphabeta.draws import is_drawn
 from search.alphabeta.endings import NOT_FOUND, probe
-from search.alphabeta.evaluation import evaluate
 from search.alphabeta.exchanges import gain, loses_more_than
-from search.alphabeta.ordering import credit_refutation, next_move, prioritise
-from search.alphabeta.quiescence import quiesce
+from search.alphabeta.ordering import CAPTURE, credit_refutation, next_move, prioritise
+from search.alphabeta.quiescence import quiesce, stand
 from search.alphabeta.state import (
     DECISIVE,
     DRAW,
@@ -22,11 +22,21 @@ from search.alphabeta.state import (
     INFINITY,
     LAST_PLY,
     MATE,
+    NO_ARRIVAL,
+    NOT_EVALUATED,
     Frame,
     Search,
     Tables,
 )
-from search.alphabeta.transpositions import AT_LEAST, AT_MOST, EXACT, recall, remember
+from search.alphabeta.transpositions import (
+    AT_LEAST,
+    AT_MOST,
+    EXACT,
+    Finding,
+    recall,
+    remember,
+    settles,
+)
 
 
 @entry_point
@@ -43,6 +53,7 @@ def negamax(search: Search, tables: Tables, ply: int, depth: int, alpha: int, be
     if not uses.alpha_beta:
         alpha, beta = -INFINITY, INFINITY
     is_principal = beta - alpha > 1
+    may_guess = ply > 0 and not (is_principal and uses.principal_variation)
 
     # Is the answer known without trying any move?
     if ply > 0:
@@ -57,25 +68,24 @@ def negamax(search: Search, tables: Tables, ply: int, depth: int, alpha: int, be
             if alpha >= beta:
                 return alpha
     if depth <= 0 or ply == LAST_PLY:
-        return quiesce(search, ply, alpha, beta)
-    best_before, score, bound, searched = recall(tables.transpositions, position.key, ply)
-    if uses.transpositions and searched >= depth and ply > 0:
-        may_cut = not (is_principal and uses.principal_variation)  # it would shorten the line
-        is_beyond = (bound & AT_LEAST and score >= beta) or (bound & AT_MOST and score <= alpha)
-        if may_cut and (is_beyond or bound == EXACT):
-            return score
+        return quiesce(search, tables.transpositions, ply, alpha, beta)
+    known = recall(tables.transpositions, position.key, ply)
+    if uses.transpositions and may_guess and known.depth >= depth and settles(known, alpha, beta):
+        return known.score
 
     # Is the position so good that the opponent would never allow it?
-    after, frame.standing = search.frames[ply + 1].position, -INFINITY
+    after, lead = search.frames[ply + 1].position, -INFINITY
+    frame.evaluation, frame.standing = NOT_EVALUATED, -INFINITY
     if not position.checkers:
-        frame.standing = evaluate(position, search.weights, uses.tapering)
-    if ply > 0 and abs(beta) < DECISIVE and not (is_principal and uses.principal_variation):
-        if pruning.is_safely_ahead(search, ply, depth, beta):
-            return frame.standing
-        if pruning.may_pass(search, ply, depth, beta):
-            frame.move = NO_MOVE
+        lead = stand(search, ply, known) - beta
+    if may_guess and abs(beta) < DECISIVE:
+        if pruning.is_safely_ahead(search, ply, depth, lead):
+            return beta + lead // 2
+        if pruning.may_pass(search, ply, depth, lead):
+            frame.move, frame.arrival = NO_MOVE, NO_ARRIVAL
             pass_turn(position, after)
-            shallow = pruning.depth_after_pass(depth)
+            search.nodes += 1
+            shallow = pruning.depth_after_pass(depth, lead)
             score = -negamax(search, tables, ply + 1, shallow, -beta, 1 - beta)
             if score >= beta:
                 return score if score < DECISIVE else beta
@@ -84,22 +94,28 @@ def negamax(search: Search, tables: Tables, ply: int, depth: int, alpha: int, be
         copy(search.root_moves, frame.found)
     else:
         generate(position, frame.found, False)
+        if uses.reductions and known.move == NO_MOVE and depth > pruning.SHALLOWEST_REDUCED:
+            depth -= 1  # no shallower search has found this position to matter
     if frame.found.length == 0:
         return ply - MATE if position.checkers else DRAW
-    prioritise(search, frame, best_before if uses.best_move_first else NO_MOVE)
+    prioritise(search, ply, known.move if uses.best_move_first else NO_MOVE)
 
     best, best_move, bound = -INFINITY, NO_MOVE, AT_MOST
+    enough = pruning.moves_worth_trying(search, ply, depth)
     for tried in range(frame.found.length):
-        frame.move = move = next_move(frame, tried)
+        move, may_skip = next_move(search, ply, tried), ply > 0 and -DECISIVE < best < DECISIVE
+        is_late = may_skip and tried >= enough and frame.priorities[tried] < CAPTURE
+        if is_late and not pruning.might_check(position, move):
+            continue
         play(position, move, after)
         full, reduced = depth - 1, 0
         if after.checkers:
             is_sound = not (uses.exchanges and loses_more_than(position, move, 0))
             full += uses.check_extensions and is_sound
-        elif ply > 0 and best > -DECISIVE and pruning.is_futile(search, ply, depth, tried, alpha):
-            continue
         else:
             reduced = pruning.reduction(search, ply, depth, tried, is_principal)
+            if is_late or (may_skip and pruning.is_futile(search, ply, depth - reduced, alpha)):
+                continue
 
         # Expect a later move to be worse, and pay for a full search only if it is not.
         search.nodes += 1
@@ -120,10 +136,10 @@ def negamax(search: Search, tables: Tables, ply: int, depth: int, alpha: int, be
         if score >= beta:
             bound = AT_LEAST
             if not gain(position, move):
-                credit_refutation(search, frame, tried, depth)
+                credit_refutation(search, ply, tried, depth)
             break
 
-    remember(tables.transpositions, position.key, ply, search.age, best_move, best, bound, depth)
+    _learn(search, tables, ply, Finding(best_move, best, bound, depth, frame.evaluation))
     return best
 
 
@@ -132,3 +148,12 @@ def _extend_line(frame: Frame, following: Frame) -> None:
     frame.line[0], frame.line_length = frame.move, following.line_length + 1
     for index in range(following.line_length):
         frame.line[index + 1] = following.line[index]
+
+
+@compiled
+def _learn(search: Search, tables: Tables, ply: int, finding: Finding) -> None:
+    position, standing = search.frames[ply].position, search.frames[ply].standing
+    remember(tables.transpositions, position.key, ply, search.age, finding)
+    is_quiet = not position.checkers and not (finding.move and gain(position, finding.move))
+    if search.uses.corrections and is_quiet and settles(finding, standing, standing):
+        note_error(search, position, finding.score - standing, finding.depth)

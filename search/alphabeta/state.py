@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from board.chess.bitboards.geometry import COLOURS, SQUARES
+from board.chess.bitboards.geometry import COLOURS, KINDS, SQUARES
 from board.chess.bitboards.moves import MOST_MOVES, Moves
 from board.chess.bitboards.position import Position
 from board.chess.bitboards.structs import Array, Struct, field
@@ -23,6 +23,9 @@ LAST_PLY = 127
 DEEPEST = 100
 FIFTY_MOVES = 100  # in plies
 KILLERS = 2
+NOT_EVALUATED = INFINITY
+ARRIVALS, NO_ARRIVAL = len(COLOURS) * KINDS * SQUARES, 0  # a piece, and the square it moves to
+LIKENESSES, CORRECTION_SLOTS = 3, 16_381  # a prime, so that a remainder depends on every square
 
 SWITCHES = np.dtype([(name, np.bool_) for name in Techniques.names()])
 
@@ -34,7 +37,9 @@ class Frame(Struct):
     found: Moves = field(Moves)
     priorities: Array = field(np.int32, MOST_MOVES)
     move: int = field()  # the one being searched, or NO_MOVE for a pass
-    standing: int = field()  # the evaluation, or -INFINITY in check
+    arrival: int = field()
+    evaluation: int = field()
+    standing: int = field()  # the evaluation once corrected, or -INFINITY in check
     killers: Array = field(np.int32, KILLERS)
     line: Array = field(np.int32, LAST_PLY + 1)  # the best from here
     line_length: int = field()
@@ -45,6 +50,8 @@ class Search(Struct):
     keys: Array = field(np.int64, FIFTY_MOVES + LAST_PLY + 1)  # the root's is at FIFTY_MOVES
     root_moves: Moves = field(Moves)
     history: Array = field(np.int32, len(COLOURS), SQUARES * SQUARES)
+    sequels: Array = field(np.int16, ARRIVALS, ARRIVALS)  # history, given an earlier move
+    corrections: Array = field(np.int32, LIKENESSES, CORRECTION_SLOTS, len(COLOURS))
     weights: Array = field(np.int64, TERMS)
     uses: Techniques = SWITCHES  # type: ignore[assignment]
     age: int = field()  # counts searches, so that old transpositions can give way

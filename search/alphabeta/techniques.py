@@ -1,6 +1,6 @@
 """The ways in which the search improves on minimax. Each can be switched off."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from typing import Self
 
 
@@ -11,6 +11,7 @@ class Techniques:
     capture_order: bool = True  # most valuable victim first, by the least valuable attacker
     killers: bool = True  # then quiet moves that refuted other lines at this ply
     history: bool = True  # then quiet moves by how often they have refuted anything
+    sequels: bool = True  # and by how often they have done so after the last two moves
     iterative_deepening: bool = True  # each depth in turn, to order the moves of the next
     best_move_first: bool = True  # before all of those, what was best here last time
     principal_variation: bool = True  # try to prove later moves worse with a window of one
@@ -24,9 +25,14 @@ class Techniques:
     quiescence: bool = True  # play out captures before evaluating
     check_extensions: bool = True  # a check costs no depth
     exchanges: bool = True  # put off or skip moves that lose material on their square
+    corrections: bool = True  # adjust the evaluation by its errors in like positions
     null_move: bool = True  # leave a position that is too good even after passing
     reductions: bool = True  # search late quiet moves less deeply, unless they surprise
     futility: bool = True  # near the leaves, trust an evaluation that is far outside the window
+
+    def without_guesses(self) -> Self:
+        """For a search that must miss no mate within its depth."""
+        return replace(self, exchanges=False, null_move=False, reductions=False, futility=False)
 
     @classmethod
     def names(cls) -> list[str]:

@@ -39,10 +39,16 @@ SIZES = {
     "shelter": 2,  # for each pawn one rank, and two ranks, before the king
     "king_pressure": KINDS,  # for each square beside the other king that it attacks
     "king_attackers": MOST_ATTACKERS + 1,  # by how many pieces do so, while there is a queen
+    "king_siege": 1,  # those pieces times those squares, while there is a queen
+    "king_holes": 1,  # for each square beside the other king that we attack and only it defends
+    "king_exposure": 1,  # for each empty square in line with the other king, likewise
+    "king_distance": KINDS,  # for each step from the other king
+    "storm": 1,  # for each pawn two or three ranks before the other king, on its file or the next
     "safe_checks": 2,  # there is one, and there are more
     "pawn_threat": 1,  # for each piece that a pawn attacks
     "lesser_threat": 1,  # for each rook or queen that a lesser piece attacks
     "hanging": 1,  # for each piece or pawn that is attacked and not defended
+    "push_threat": 1,  # for each piece that a pawn could attack by one step
     "tempo": 1,
 }
 (
@@ -67,10 +73,16 @@ SIZES = {
     SHELTER,
     KING_PRESSURE,
     KING_ATTACKERS,
+    KING_SIEGE,
+    KING_HOLES,
+    KING_EXPOSURE,
+    KING_DISTANCE,
+    STORM,
     SAFE_CHECKS,
     PAWN_THREAT,
     LESSER_THREAT,
     HANGING,
+    PUSH_THREAT,
     TEMPO,
     TERMS,
 ) = itertools.accumulate(SIZES.values(), initial=0)

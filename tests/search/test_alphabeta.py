@@ -202,6 +202,13 @@ def test_limits_on_moves_mate_and_time_and_a_stop_all_end_the_search():
     assert report.move and report.depth < 50
 
 
+def test_a_search_for_mate_finds_a_quiet_sacrifice_and_ends_when_there_is_none():
+    report = think("kbK5/pp6/1P6/8/8/8/8/R7 w - - 0 1", mate=2)  # Morphy's problem
+    assert (report.move.uci(), report.mate) == ("a1a6", 2)
+    report = think(KIWIPETE, mate=2)
+    assert (report.mate, report.depth) == (None, 3)
+
+
 def test_forgetting_makes_a_search_repeat_itself():
     engine, board = AlphaBeta(), chess.Board(KIWIPETE)
     first = engine.think(board, Limits(depth=7))

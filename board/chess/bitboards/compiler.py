@@ -35,6 +35,12 @@ def compiled(function: Function) -> Function:
     return cast(Function, _Inner(function, {}, OPTIONS | {"no_cpython_wrapper": True}))
 
 
+def inlined(function: Function) -> Function:
+    """As `compiled`, for one that is worth copying into each caller although it is long."""
+    options = OPTIONS | {"no_cpython_wrapper": True, "forceinline": True}
+    return cast(Function, _Inner(function, {}, options))
+
+
 def entry_point(function: Function) -> Function:
     """Compile a function that Python calls. It is cached with all it calls, and frees the GIL."""
     dispatcher = _Widening(function, {}, OPTIONS | {"nogil": True})

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from board.chess.bitboards.bits import bit, highest, shift_down, signed, subtract
-from board.chess.bitboards.compiler import compiled
+from board.chess.bitboards.compiler import compiled, inlined
 from board.chess.bitboards.structs import Array
 
 WHITE, BLACK = COLOURS = range(2)
@@ -82,7 +82,7 @@ def rook_attacks(square: int, occupied: int) -> int:
     return _slide(ALONG_RANK, square, occupied) | _slide(ALONG_FILE, square, occupied)
 
 
-@compiled
+@inlined
 def attacks(kind: int, square: int, occupied: int) -> int:
     """For any piece but a pawn."""
     if kind == KNIGHT:

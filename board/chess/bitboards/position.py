@@ -11,7 +11,7 @@ import chess
 import numpy as np
 
 from board.chess.bitboards.bits import EVERY_SQUARE, WIDTH, bit, lowest, signed, without_lowest
-from board.chess.bitboards.compiler import compiled
+from board.chess.bitboards.compiler import compiled, inlined
 from board.chess.bitboards.geometry import (
     BISHOP,
     BLACK,
@@ -93,7 +93,7 @@ def pieces(position: Position, colour: int, kind: int) -> int:
     return position.colours[colour] & position.kinds[kind]
 
 
-@compiled
+@inlined
 def attackers(position: Position, square: int, colour: int, occupied: int) -> int:
     """Find the pieces of a colour that would attack a square if only `occupied` were in the way."""
     kinds = position.kinds

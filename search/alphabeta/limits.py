@@ -1,0 +1,56 @@
+"""What the engine is asked for, and what it answers."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import chess
+
+from search.alphabeta.state import DECISIVE, DEEPEST, DRAW, MATE
+
+PLIES_TO_CONFIRM_MATE = 4
+
+
+@dataclass(frozen=True)
+class Report:
+    line: tuple[chess.Move, ...]  # empty only if there is no legal move
+    score: int = DRAW  # for the player to move
+    depth: int = 0
+    selective_depth: int = 0
+    nodes: int = 0
+    tablebase_hits: int = 0
+    table_permille: int = 0
+
+    @property
+    def move(self) -> chess.Move | None:
+        return self.line[0] if self.line else None
+
+    @property
+    def mate(self) -> int | None:
+        """In moves, and negative when being mated."""
+        moves = (MATE - abs(self.score) + 1) // 2
+        return None if abs(self.score) < DECISIVE else moves if self.score > 0 else -moves
+
+
+@dataclass(frozen=True)
+class Limits:
+    """Thinking ends at the first of these that is reached."""
+
+    depth: int | None = None
+    nodes: int | None = None
+    seconds: float | None = None  # what it aims for, between depths
+    most_seconds: float | None = None  # when it breaks off; by default `seconds`
+    mate: int | None = None  # a mate in at most this many moves has been found, or ruled out
+    moves: Sequence[chess.Move] = ()  # choose among these, if any is legal
+
+    @property
+    def deepest(self) -> int:
+        depths = self.depth, self.mate and 2 * self.mate - 1, DEEPEST
+        return max(min(depth for depth in depths if depth is not None), 1)
+
+    def are_met(self, report: Report, seconds_spent: float) -> bool:
+        if self.mate is not None and 0 < (report.mate or 0) <= self.mate:
+            return True
+        if self.seconds is None or self.most_seconds in (None, self.seconds):
+            return False  # time that is not used now cannot be used later
+        is_settled = report.depth >= MATE - abs(report.score) + PLIES_TO_CONFIRM_MATE
+        return is_settled or seconds_spent > self.seconds
