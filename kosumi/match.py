@@ -138,8 +138,8 @@ def paired_openings(arena: Arena[Any], games: int, moves: int, seed: int) -> lis
     return starts[:games]
 
 
-def check_folder(folder: Path) -> None:
-    if folder.exists() and (not folder.is_dir() or any(folder.glob("[0-9][0-9][0-9][0-9]*.*"))):
+def check_folder(folder: Path, suffix: str = ".sgf") -> None:
+    if folder.exists() and (not folder.is_dir() or any(folder.glob(f"[0-9]*{suffix}"))):
         raise UserError(f"{folder} is a file, or holds games already. Give --to a new folder.")
 
 

@@ -132,7 +132,7 @@ def match(
     names, effort = (first, second), Effort(simulations, timeout, move_seconds)
     arena = arena_for(game_between(names, game, size, komi))
     folder = to or Path("matches", f"{time.strftime('%Y-%m-%d-%H%M%S')}-{os.getpid()}")
-    check_folder(folder := folder.expanduser())
+    check_folder(folder := folder.expanduser(), arena.suffix)
 
     score, starts = Score(names), paired_openings(arena, games, opening_moves, seed)
     told = sys.stderr if as_json else sys.stdout

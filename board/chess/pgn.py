@@ -31,7 +31,7 @@ TOKEN = re.compile(
     | (?P<number>\d++(?:[ \t]*+\.++|(?=\s)))
     | (?P<bracket>[()])
     | \.++ | e\.p\.
-    | (?P<word>[^\s.;$(){}\[]++|\S)
+    | (?P<word>(?:(?!e\.p\.)[^\s.;$(){}\[])++|\S)
     """,
     re.VERBOSE | re.MULTILINE,
 )

@@ -23,6 +23,11 @@ def test_each_bundled_recipe_is_valid_and_states_its_komi(name):
     assert name.split("-")[0].endswith(str(completed(read_recipe(name))["game"]["size"]))
 
 
+@pytest.mark.parametrize("name", bundled_names())
+def test_no_bundled_recipe_has_a_fault(name):
+    assert completed(read_recipe(name))["game"]["name"] == ("chess" if "chess" in name else "go")
+
+
 def test_agz19_has_the_published_settings():
     recipe = completed(read_recipe("agz19"))
     published = {
@@ -77,7 +82,7 @@ def test_set_reads_numbers_lists_and_bare_words():
         ("game.size=4", "game.size cannot be 4"),
         ("game.komi=nan", "game.komi cannot be nan"),
         ("game.komi=2026-01-01", "game.komi cannot be"),
-        ("game.name=chess", "game.name"),
+        ("game.name=shogi", "game.name"),
         ("search.simulations=2.5", "search.simulations"),
         ("search.simulations=true", "search.simulations"),
         ("learner.learning_rate=0", "learner.learning_rate"),
