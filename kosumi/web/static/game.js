@@ -50,7 +50,7 @@ export class Game {
     return this.attempt(async (answer) => {
       for (;;) {
         const { game, human, resigned, dead } = this;
-        sessionStorage.setItem("game", JSON.stringify({ rules: this.about.rules, game, human, resigned, dead }));
+        sessionStorage.setItem("game", JSON.stringify({ size: this.about.size, game, human, resigned, dead }));
         this.position = await answer("position");
         this.draw();
         if (resigned != null || this.hasEnded() || this.position.to_play === human) break;

@@ -69,7 +69,7 @@ function start(about) {
   };
 
   const saved = JSON.parse(sessionStorage.getItem("game")); // so that a reload loses nothing
-  if (saved?.rules === rules) game.begin(saved);
+  if (saved && saved.size === about.size) game.begin(saved); // chess has none
   else newGame();
 }
 
