@@ -18,7 +18,7 @@ from infra.process import yield_to_other_roles
 from infra.records import move_count
 from infra.rpc import Address
 from infra.run import Revision, Run
-from infra.sections import differ, read_section
+from infra.sections import differ, read_game, read_section
 from infra.stubs.selfplay_pb2 import ExchangeResponse, GameRecord
 from nets.file import NetworkFile, first_sound
 from nets.resnet import Weights
@@ -136,7 +136,7 @@ class Actor:
     def _size_lanes(self) -> None:
         """Games that outlast the Pod are never sent. With fewer lanes, each game goes faster."""
         self._sized, selfplay, engine = True, self.selfplay, self._engine
-        rounds = engine.search.settings.simulations * engine.game.shape.points
+        rounds = engine.search.settings.simulations * read_game(self._sections).facts.usual_moves
         minutes = rounds * selfplay.pace.fastest_round / 60
         width = lanes_within(self._settings, minutes, selfplay.program.mesh.size)
         if width < selfplay.width:
