@@ -27,9 +27,12 @@ def random_legal(legal: Array, draw: Array, bits: int = 9) -> Array:
     return (ranked.max(axis=1) & (1 << bits) - 1).astype(jnp.int32)
 
 
-def _workload(step: Callable[[Any, Array], Any], first: Any, size: int, batch: int) -> Workload:
-    steps = 2 * size * size  # the move limit of both boards
+def _move_limit(size: int) -> int:
+    """Both boards have this one."""
+    return 2 * size * size
 
+
+def stepping(step: Callable[[Any, Array], Any], first: Any, steps: int, batch: int) -> Workload:
     def run(carry: Any) -> tuple[Any, int]:
         state, key = carry
         key, subkey = jax.random.split(key)
@@ -55,7 +58,7 @@ def kosumi_board(size: int, batch: int) -> Workload:
         # The planes are carried, as pgx's are, so that the compiler cannot leave them out.
         return state, planes_of(state), points
 
-    return _workload(step, (fresh, planes_of(fresh), jnp.zeros(batch)), size, batch)
+    return stepping(step, (fresh, planes_of(fresh), jnp.zeros(batch)), _move_limit(size), batch)
 
 
 def restart_ended(state: Any, fresh: Any) -> Any:
@@ -76,4 +79,4 @@ def pgx_board(size: int, batch: int) -> Workload:
         state = jax.vmap(env.step)(state, random_legal(state.legal_action_mask, draw))
         return restart_ended(state, fresh), points + state.rewards[:, 0]
 
-    return _workload(step, (fresh, jnp.zeros(batch)), size, batch)
+    return stepping(step, (fresh, jnp.zeros(batch)), _move_limit(size), batch)

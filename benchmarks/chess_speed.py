@@ -13,26 +13,15 @@ from typing import Any
 import jax
 import jax.numpy as jnp
 import pgx.chess
-from jax import Array, lax
+from jax import Array
 
-from benchmarks.board_speed import random_legal, restart_ended
+from benchmarks.board_speed import random_legal, restart_ended, stepping
 from benchmarks.timing import Workload, mean_rates
 from board.chess.game import Chess
 
 BATCHES = (32, 256)
 STEPS, TURNS = 32, 12  # a call goes on with the games of the last, so all phases are timed
 ACTION_BITS = 13
-
-
-def _workload(step: Any, first: Any, batch: int) -> Workload:
-    def run(carry: Any) -> tuple[Any, int]:
-        state, key = carry
-        key, subkey = jax.random.split(key)
-        draws = jax.random.bits(subkey, (STEPS, batch))
-        state, _ = lax.scan(lambda state, draw: (step(state, draw), None), state, draws)
-        return (state, key), STEPS * batch
-
-    return Workload(run, (first, jax.random.key(0)))
 
 
 def kosumi_board(batch: int, sets: int) -> Workload:
@@ -48,7 +37,9 @@ def kosumi_board(batch: int, sets: int) -> Workload:
         return state, recent, list(map(game.planes, recent)), points
 
     recent = [game.pack(fresh.position)] * sets
-    return _workload(step, (fresh, recent, list(map(game.planes, recent)), jnp.zeros(batch)), batch)
+    return stepping(
+        step, (fresh, recent, list(map(game.planes, recent)), jnp.zeros(batch)), STEPS, batch
+    )
 
 
 def pgx_board(batch: int) -> Workload:
@@ -60,7 +51,7 @@ def pgx_board(batch: int) -> Workload:
         state = jax.vmap(env.step)(state, random_legal(state.legal_action_mask, draw, ACTION_BITS))
         return restart_ended(state, fresh), points + state.rewards[:, 0]
 
-    return _workload(step, (fresh, jnp.zeros(batch)), batch)
+    return stepping(step, (fresh, jnp.zeros(batch)), STEPS, batch)
 
 
 def main() -> None:
