@@ -51,8 +51,11 @@ def search(
     edges = jnp.zeros((nodes, len(legal)))
     tree = Tree(
         jax.tree.map(lambda leaf: leaf.repeat(nodes, axis=-1), root),
-        *(each.repeat(nodes, axis=0) for each in (allowed, features)),
-        *(edges, edges, edges.astype(jnp.int32)),
+        allowed.repeat(nodes, axis=0),
+        features.repeat(nodes, axis=0),
+        pulls=edges,
+        rewards=edges,
+        children=edges.astype(jnp.int32),
     )
 
     def one_round(number: Array, tree: Tree) -> Tree:
@@ -106,7 +109,7 @@ def _expand(tree: Tree, paths: Path, fresh: Int[Array, " batch"]) -> tuple[Tree,
 
     allowed, features = _arms(leaves)
     return tree._replace(
-        positions=jax.tree.map(lambda *both: put(*both, axis=-1), tree.positions, leaves),
+        positions=jax.tree.map(lambda array, part: put(array, part, -1), tree.positions, leaves),
         allowed=put(tree.allowed, allowed, 0),
         features=put(tree.features, features, 0),
         children=tree.children.at[parents, actions].max(links),

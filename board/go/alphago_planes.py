@@ -38,7 +38,7 @@ class Packed(NamedTuple):
 def pack(position: Position) -> Packed:
     assert position.past_stones is not None
     stones = position.chains * rules.own_sign(position)
-    standing = jnp.where(position.chains > 0, *position.past_stones)
+    standing = jnp.where(position.chains > 0, position.past_stones[0], position.past_stones[1])
     age = lax.population_count(standing & ~(standing + 1))  # the run of ones at the low end
     pass_ends = (position.passes > 0) | (position.moves + 1 >= position.move_limit)
     features: list[Array | bool] = [

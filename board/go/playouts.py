@@ -51,11 +51,11 @@ def move_features(position: Position) -> Bool[Array, "features size size batch"]
     last = rules.point_actions(size) == position.recent_moves[0]
     from_edge = np.minimum(np.arange(size), np.arange(size)[::-1])
     line = np.minimum.outer(from_edge, from_edge)[..., None]
-    facts = [
+    facts: list[Array] = [
         *(reduce(or_, rules.neighbours(each, False)) for each in touched),
         reduce(or_, around(last, False)),
         ~reduce(or_, rules.neighbours(stones == EMPTY, False)),
-        *(np.broadcast_to(line == each, stones.shape) for each in (0, 1)),
+        *(jnp.broadcast_to(line == each, stones.shape) for each in (0, 1)),
     ]
     return jnp.stack(facts)
 
