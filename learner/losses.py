@@ -42,7 +42,12 @@ def losses(game: Game, settings: LearnerSettings, prediction: Prediction, batch:
         policy = jnp.square(jax.nn.sigmoid(prediction.policy_logits) - batch.policy).sum(axis=1)
     else:
         policy = optax.softmax_cross_entropy(prediction.policy_logits, batch.policy)
-    terms = {"policy": (1.0, policy), "value": (settings.value_weight, batch.judged * value)}
+    if batch.judged is not None:
+        value *= batch.judged
+    terms: dict[str, tuple[float, Values]] = {
+        "policy": (1.0, policy),
+        "value": (settings.value_weight, value),
+    }
     if prediction.score is not None:
         score = _cross_entropy(
             prediction.score, squashed_score(jnp.asarray(batch.score), game.shape)

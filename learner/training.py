@@ -39,7 +39,7 @@ class Schedule(NamedTuple):
     rate: Scalar
     newest_share: Scalar  # of the average
     tied: Scalar
-    seed: Scalar  # for dropout
+    seed: Scalar = 0  # for dropout
 
 
 class Trainer:

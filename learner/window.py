@@ -37,7 +37,7 @@ class Batch(NamedTuple):
     scored: Float[Values, " batch"]  # 0 after a resignation, which leaves the next two unknown
     score: Float[Values, " batch"]
     ownership: Float[Values, "batch points"]
-    judged: Float[Values, " batch"]  # 0 for a record that gives no result
+    judged: Float[Values, " batch"] | None = None  # 0 for a record that gives no result
 
 
 class Entry(NamedTuple):
@@ -55,7 +55,7 @@ class Entry(NamedTuple):
     scored: bool
     score: float
     ownership: Int[np.ndarray, " points"]
-    judged: bool
+    judged: bool = True
 
 
 class Pool:

@@ -19,6 +19,7 @@ from board.game import Position
 from search.listing import Listing
 
 UNEXPANDED = -1
+UNLISTED = Listing(None)
 BARRED = -1e9  # the log prior of a move that must not be searched
 
 
@@ -118,7 +119,7 @@ def add_leaves(
     position: Position,
     log_prior: Float[Array, "batch actions"],
     value: Float[Array, " batch"],
-    moves: Listing,
+    moves: Listing = UNLISTED,
 ) -> Tree:
     """Add a node in the marked lanes. In an empty tree it becomes the root."""
     slot = tree.order[tree.lanes, tree.size]  # free, so other lanes may write it too
