@@ -8,7 +8,6 @@ same opponents, near the variants in strength, for all the variants that you com
 
 import argparse
 import json
-import math
 import subprocess
 import sys
 import tempfile
@@ -17,22 +16,13 @@ from pathlib import Path
 import numpy as np
 from scipy import stats
 
-from evaluator.ratings import ELO_PER_LOGIT
+from benchmarks.duels import short_duel
 from nets.file import NetworkFile
-from players.engine import Engine
 from players.names import network_named
-from players.pairs import PairPlay
-
-LANES, OPENING_MOVES = 32, 2
-OPENINGS_SEED = 1
 
 
 def elo_against(player: NetworkFile, opponent: NetworkFile, games: int, simulations: int) -> float:
-    ours, theirs = (Engine(each.sections, simulations) for each in (player, opponent))
-    pairs = PairPlay(ours, LANES, OPENING_MOVES, theirs)
-    scores = pairs.scores([player.weights, opponent.weights], range(games // 2), [OPENINGS_SEED])
-    points = 2 * sum(score for score in scores if score is not None)
-    return ELO_PER_LOGIT * math.log((points + 0.5) / (games - points + 0.5))
+    return short_duel(player, opponent, games, simulations)["elo"]
 
 
 def main() -> None:

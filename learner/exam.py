@@ -23,6 +23,7 @@ class Marks(NamedTuple):
     top_1_error: float  # half of a 95% interval, which takes each game as one sample
     top_5: float
     value_error: float | None  # the mean square, with results from -1 to 1. None with no results.
+    value_error_error: float | None = None  # half of its interval, likewise
 
 
 class Exam:
@@ -49,11 +50,9 @@ class Exam:
         if not rows:
             return None
         moves, first, among_five, judged, squares = np.array(rows).T
-        top_1 = first.sum() / positions
-        error = DEVIATIONS * np.sqrt(np.square(first - top_1 * moves).sum()) / positions
-        value_error = float(squares.sum() / judged.sum()) if judged.any() else None
-        top_5 = among_five.sum() / positions
-        return Marks(len(rows), positions, float(top_1), float(error), float(top_5), value_error)
+        value = _mean(squares, judged) if judged.any() else (None, None)
+        top_5, _ = _mean(among_five, moves)
+        return Marks(len(rows), positions, *_mean(first, moves), top_5, *value)
 
     def _rows(self, weights: Weights, games: list[Replayed]) -> list[tuple[Any, ...]]:
         """For each game: its moves, two counts of hits, moves with a result, and squared errors."""
@@ -71,6 +70,12 @@ class Exam:
             np.split(np.concatenate(each), ends) for each in zip(*answers, strict=True)
         )
         return list(map(_row, games, ranks, values))
+
+
+def _mean(sums: np.ndarray, counts: np.ndarray) -> tuple[float, float]:
+    """From each game's sum over its moves, give the mean for a move and half its interval."""
+    mean = sums.sum() / counts.sum()
+    return float(mean), float(DEVIATIONS * np.linalg.norm(sums - mean * counts) / counts.sum())
 
 
 def _row(game: Replayed, ranks: np.ndarray, values: Float[np.ndarray, " moves"]) -> tuple[Any, ...]:

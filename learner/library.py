@@ -49,7 +49,7 @@ class Library:
 
     def add(self, lessons: Iterable[tuple[str, Lesson]]) -> Iterator[tuple[str, str, str]]:
         """Store the games that are new. Yield the place of each other one, the reason, and more."""
-        lessons = iter(lessons)
+        lessons, judge = iter(lessons), Replayer(self._game, strict=False, packs=False)
         while some := list(islice(lessons, SHARD_GAMES)):
             fresh = []
             for place, lesson in some:
@@ -59,7 +59,7 @@ class Library:
                     self._digests.add(record.actor)
                     fresh.append((place, record))
             sound: tuple[list[GameRecord], ...] = [], []
-            verdicts = self._replayer.replay([record for _, record in fresh])
+            verdicts = judge.replay([record for _, record in fresh])
             for (place, record), verdict in zip(fresh, verdicts, strict=True):
                 if isinstance(verdict, Refused):
                     yield place, "against Kosumi's rules", verdict.reason

@@ -44,8 +44,11 @@ class _FaultError(Exception):
 
 
 class Replayer:
-    def __init__(self, game: Game, strict: bool = True) -> None:
-        """Unless `strict`, a game may end as people's do: anywhere, and with any result or none."""
+    def __init__(self, game: Game, strict: bool = True, packs: bool = True) -> None:
+        """Unless `strict`, a game may end as people's do: anywhere, and with any result or none.
+
+        Unless it `packs`, it only judges, which is much faster where a game's planes are costly.
+        """
         self._game, self._strict = game, strict
         self._check_setup = lru_cache(maxsize=1024)(game.check_setup)
         # Looking a float16 up is several times faster than NumPy's conversion of it.
@@ -53,7 +56,8 @@ class Replayer:
 
         def play(state: State, action: Int[Array, " batch"]) -> tuple[State, _Trace]:
             now = state.position
-            trace = _Trace(game.pack(now), game.legal(state), game.is_over(now), game.to_play(now))
+            packed = game.pack(now) if packs else ()
+            trace = _Trace(packed, game.legal(state), game.is_over(now), game.to_play(now))
             after = game.play(state, action.clip(0))
             # Only the position of a game that has run out is read again.
             return after._replace(position=select(action >= 0, after.position, now)), trace

@@ -11,24 +11,27 @@
     47     1 if a pass would end the game, where AlphaGo had zeros
     48     1 if Black is to move
 
-What a move does is found by making it: each position becomes a lane for every point. That is exact
-and short, but costs as much as a small network.
+What a move does is found by making it, in a lane of its own. That is exact and short, but slow, so
+it is done only for the moves that join a chain or attack a weak one.
 """
 
+from functools import reduce
+from operator import or_
 from typing import NamedTuple
 
 import jax.numpy as jnp
 import numpy as np
 from jax import lax
-from jaxtyping import Array, Float, UInt8
+from jaxtyping import Array, Float, Int, UInt8
 
 from board.fusion import materialise
 from board.go import ladders, playouts, rules
-from board.go.rules import Position
+from board.go.rules import EMPTY, OFF_BOARD, Position
 
 WIDTHS = (3, 8, 8, 8, 8, 8, 1, 1, 1, 1, 1, 1)
 PLANES = sum(WIDTHS)
 MOST = 8
+MOVES = 128  # made at once
 
 
 class Packed(NamedTuple):
@@ -60,20 +63,36 @@ def unpack(packed: Packed) -> Float[Array, "batch size size planes"]:
 
 
 def _consequences(position: Position) -> list[Array]:
-    size, _, batch = shape = position.chains.shape
-    points, lanes = np.divmod(np.arange(size * size * batch, dtype=np.int32), batch)
-    before, is_legal = (
-        ladders.lanes_of(position, jnp.asarray(lanes)),
-        rules.playable(position).ravel(),
-    )
-    after = materialise(rules.step(before, jnp.where(is_legal, points, size * size)))
-    sign, here = rules.own_sign(before), jnp.asarray(points)
+    """For a move at each point, give the five features that `_made` does."""
+    stones, is_legal = position.chains * rules.own_sign(position), rules.playable(position)
+    room = sum((each == EMPTY).astype(jnp.int16) for each in rules.neighbours(stones, OFF_BOARD))
+    never = jnp.zeros_like(stones)
+    alone = jnp.stack([never + 1, room == 1, room, never, never]) * is_legal
+    matters = (stones > 0) | ((stones < 0) & (position.liberties <= 2))
+    chosen = is_legal & reduce(or_, rules.neighbours(matters, False))
+    count, batch = chosen.size, chosen.shape[-1]
+    (places,) = jnp.nonzero(chosen.ravel(), size=count + MOVES, fill_value=count)
+
+    def make_some(turn: Array, found: Array) -> Array:
+        some = lax.dynamic_slice(places, (turn * MOVES,), (MOVES,))  # beyond the last, a pass
+        made = _made(ladders.lanes_of(position, some % batch), some // batch)
+        return found.at[:, some].set(made, mode="drop")
+
+    turns = (chosen.sum() + MOVES - 1) // MOVES
+    found = lax.fori_loop(0, turns, make_some, alone.reshape(len(alone), -1))
+    return list(found.reshape(alone.shape))
+
+
+def _made(before: Position, here: Int[Array, " batch"]) -> Int[Array, "features batch"]:
+    """Return 1 + its captures, its self-atari, its liberties, and what it does in a ladder."""
+    size, sign = len(before.chains), rules.own_sign(before)
+    after, is_legal = materialise(rules.step(before, here)), here < size * size
 
     captured = rules.total(((before.chains * sign < 0) & (after.chains == 0)).astype(jnp.int16))
     length = rules.total((after.chains == ladders.at(after.chains, here)).astype(jnp.int16))
     liberties = ladders.at(after.liberties, here)
 
-    rows, columns = np.divmod(points, size)
+    rows, columns = jnp.divmod(here, size)
     nearby = jnp.stack(
         [
             (rows + down).clip(0, size - 1) * size + (columns + right).clip(0, size - 1)
@@ -89,4 +108,4 @@ def _consequences(position: Position) -> list[Array]:
     caught = ladders.caught(after, jnp.vstack([nearby, here]), asked)
     escapes = flees & (liberties >= 2) & ~caught[-1]
     found = 1 + captured, length * (liberties == 1), liberties, caught[:-1].any(axis=0), escapes
-    return [(each * is_legal).reshape(shape) for each in found]
+    return jnp.stack(found, dtype=jnp.int16)

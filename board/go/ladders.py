@@ -18,7 +18,7 @@ from board.game import select
 from board.go import rules
 from board.go.rules import EMPTY, Position
 
-CHAINS = 32  # read at once
+CHAINS = 16  # read at once
 LINES = 2 * CHAINS  # followed at once. A ladder rarely forks, and further lines are dropped.
 CAUGHT, RUNNING, ESCAPED = 1, 2, 3  # as its liberties after it has extended
 
