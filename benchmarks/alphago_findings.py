@@ -18,13 +18,14 @@ from players.names import network_named
 from players.network import NetworkPlayer
 
 LANES = 200  # games with each colour, for the policies alone
+RESIGN_BELOW = 0.1  # a chance of winning, as in the paper
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
-    parser.add_argument("--games", type=int, default=40)
-    parser.add_argument("--simulations", type=int, default=100)
+    parser.add_argument("--games", type=int, default=30)
+    parser.add_argument("--simulations", type=int, default=128)
     arguments = parser.parse_args()
     supervised, rollouts, reinforced, value = (
         network_named(str(arguments.folder / f"{name}.safetensors")) for name in SHARES
@@ -40,7 +41,7 @@ def main() -> None:
 
     def player(name: str, prior: NetworkFile, share: float) -> NetworkPlayer:
         network = assembled(prior, value, rollouts, share)
-        return NetworkPlayer(name, network, arguments.simulations, seed=0)
+        return NetworkPlayer(name, network, arguments.simulations, 0, RESIGN_BELOW)
 
     usual = player("AlphaGo", supervised, ROLLOUT_SHARE)
     for name, prior, share in (

@@ -17,6 +17,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from benchmarks.duels import KOMI, SIZE, duel
+from benchmarks.pictures import svg
 from board.go.goban import Goban
 from evaluator.ratings import fit
 from infra.standings import Match
@@ -78,11 +79,7 @@ def picture(rungs: list[Rung]) -> str:
             f'<circle cx="{middle:.0f}" cy="{y}" r="6" fill="#2563c9"/>',
             f'<text x="{high + 12:.0f}" y="{y + 5}">{figure}</text>',
         ]
-    size = f'width="{LEFT + WIDTH + 120}" height="{height}"'
-    opening_tag = (
-        f'<svg xmlns="http://www.w3.org/2000/svg" {size} font-family="sans-serif" font-size="14">'
-    )
-    return "\n".join([opening_tag, f'<rect {size} fill="#fff"/>', *parts, "</svg>\n"])
+    return svg(LEFT + WIDTH + 120, height, parts)
 
 
 def rated(points: dict[tuple[str, str], int], games: int, anchor: str) -> list[Rung]:
@@ -102,7 +99,7 @@ def main() -> None:
     parser.add_argument("players", nargs="+", metavar="LABEL=PLAYER", help="the weakest first")
     parser.add_argument("--anchor", metavar="LABEL", help="is Elo 0; by default the first")
     parser.add_argument("--reach", type=int, default=2, help="how many earlier ones each meets")
-    parser.add_argument("--seconds", type=float, default=0.1)
+    parser.add_argument("--seconds", type=float, default=0.15)
     parser.add_argument("--games", type=int, default=20, help="between each two")
     parser.add_argument("--picture", type=Path)
     arguments = parser.parse_args()

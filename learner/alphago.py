@@ -23,7 +23,9 @@ from nets.resnet import Weights
 from players.engine import Engine
 from players.instinct import Instinct
 
-POLICY_RATE, VALUE_RATE = 0.1, 0.3  # of the rate that learnt from records
+# Shares of the rate that learnt from records. A policy gradient is mostly noise: at five times this
+# rate, the policy soon forgets as much as it learns.
+POLICY_RATE, VALUE_RATE = 0.02, 0.3
 POOL_PERIOD, LARGEST_POOL = 10, 50  # rounds between earlier selves, and how many are kept
 LONGEST_OPENING = 0.9  # moves by the supervised policy, as a share of the points
 SAMPLES_PER_GAME = 12  # of the value network's one position, under random symmetries
@@ -64,6 +66,8 @@ def reinforce(supervised: NetworkFile, seconds: float, say: Say, seed: int = 0) 
     stage = Stage(supervised, seed, average_steps=1, weight_decay=0)
     pool, size, results = [supervised.weights], stage.settings.batch_size, list[float]()
     for number in count(1):
+        left = (deadline - time.monotonic()) / seconds if number > 1 and seconds else 1
+        rate = POLICY_RATE * min(1, 2 * max(0, left))
         opponent = pool[stage.rng.integers(len(pool))]
         turns, outcome = stage.lanes.duel(stage.weights(), opponent, side=number % 2)
         packed, policy, action, is_real = jax.tree.map(lambda *x: np.concatenate(x), *turns)
@@ -72,7 +76,7 @@ def reinforce(supervised: NetworkFile, seconds: float, say: Say, seed: int = 0) 
         target = advantage[:, None] * ((action[:, None] == np.arange(policy.shape[1])) - policy)
         rows = stage.rng.permutation(np.flatnonzero(is_real))
         for some in np.resize(rows, (max(1, len(rows) // size), size)):
-            stage.train(_batch(stage, _rows(packed, some), policy=target[some]), POLICY_RATE)
+            stage.train(_batch(stage, _rows(packed, some), policy=target[some]), rate)
         results.append((1 + outcome.mean()) / 2)
         if number % POOL_PERIOD == 0:
             pool = [*pool, stage.weights()][-LARGEST_POOL:]

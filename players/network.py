@@ -9,8 +9,10 @@ from players.player import Player
 
 
 class NetworkPlayer(Player):
-    def __init__(self, name: str, network: NetworkFile, simulations: int, seed: int) -> None:
-        self.name, self._manners = name, Manners(simulations)
+    def __init__(
+        self, name: str, network: NetworkFile, simulations: int, seed: int, resign_below: float = 0
+    ) -> None:
+        self.name, self._manners = name, Manners(simulations, resign_below=resign_below)
         self._analyst = Analyst(network, simulations, seed)
 
     def begin(self, goban: Goban) -> None:
