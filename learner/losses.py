@@ -28,7 +28,7 @@ def symmetric(game: Game, batch: Batch) -> tuple[Float[Array, "batch height widt
 
 def losses(game: Game, settings: LearnerSettings, prediction: Prediction, batch: Batch) -> Losses:
     """Return each loss, and their weighted sum as "total"."""
-    target = batch.outcome + settings.search_value_share * (batch.later_value - batch.outcome)
+    target = _value_target(settings, prediction, batch)
     if settings.value_loss == "squared":
         value = jnp.square(prediction.expected_outcome() - target)
     elif prediction.draw is not None:
@@ -59,6 +59,19 @@ def losses(game: Game, settings: LearnerSettings, prediction: Prediction, batch:
     means = {name: term.mean() for name, (_, term) in terms.items()}
     weighted = [weight * means[name] for name, (weight, _) in terms.items()]
     return means | {"total": jnp.stack(weighted).sum()}
+
+
+def _value_target(settings: LearnerSettings, prediction: Prediction, batch: Batch) -> Values:
+    """Mix the result with the search's later values.
+
+    Those are partly a margin. Left in, it is fed back until a sure win by a point is worth half a
+    large one. That guides a young network well, but makes a strong one gamble when it is ahead.
+    """
+    later = batch.later_value
+    if (share := settings.score_in_search) and prediction.score is not None:
+        margin = jnp.tanh(jax.lax.stop_gradient(prediction.score))
+        later = jnp.clip((later - share * margin) / (1 - share), -1, 1)
+    return batch.outcome + settings.search_value_share * (later - batch.outcome)
 
 
 def _cross_entropy(output: Array, target: Values) -> Array:

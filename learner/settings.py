@@ -57,6 +57,8 @@ class LearnerSettings:
     """Counts if the network has an ownership head."""
     search_value_share: Annotated[float, Field(ge=0, le=1)] = 0.0
     """The share of the value target that is later root values, not the result. AlphaGo Zero: 0."""
+    score_in_search: Annotated[float, Field(ge=0, le=0.9)] = 0.0
+    """Take this share of margin out of those. Below `search.score_weight`, wins are understated."""
     average_steps: Count = 1
     """Candidates are a moving average of the weights over about this many steps."""
     publish_steps: Count = 100

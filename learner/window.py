@@ -9,7 +9,7 @@ from typing import NamedTuple, TypeAlias
 
 import jax
 import numpy as np
-from jaxtyping import Float, Int
+from jaxtyping import Bool, Float, Int
 
 from board.game import Game, Packed
 from infra.stubs.selfplay_pb2 import ENDING_RULES, ENDING_UNSPECIFIED
@@ -56,6 +56,10 @@ class Entry(NamedTuple):
     score: float
     ownership: Int[np.ndarray, " points"]
     judged: bool = True
+    searched: Bool[np.ndarray, " moves"] | None = None  # if some moves were, and others not
+
+    def teaches(self, move: int) -> bool:
+        return move < len(self.signs) and (self.searched is None or self.searched[move])
 
 
 class Pool:
@@ -78,14 +82,12 @@ class Pool:
         return self._entries.pop(self._first - 1)
 
     def draw(self, size: int, rng: np.random.Generator) -> list[tuple[Entry, int]]:
-        """Draw a game and a move number, again if the game is too short. That is uniform."""
+        """Draw a game and a move number, again if it has no such move to teach. That is uniform."""
         picks: list[tuple[Entry, int]] = []
         while len(picks) < size:
             games, moves = rng.integers([len(self), self._longest], size=(size, 2)).T.tolist()
             entries = (self._entries[self._first + game] for game in games)
-            picks += [
-                pick for pick in zip(entries, moves, strict=True) if pick[1] < len(pick[0].signs)
-            ]
+            picks += [pick for pick in zip(entries, moves, strict=True) if Entry.teaches(*pick)]
         return picks[:size]
 
 
@@ -187,6 +189,7 @@ def _entry(game: Replayed, held_out_share: float) -> Entry:
     # A decaying average of the root values from each move on. The outcome follows the last.
     values = np.full(len(game.signs) + len(LATER_WEIGHTS) - 1, record.outcome, np.float32)
     values[: len(game.signs)] = game.signs * moves.root_values.astype(np.float32)
+    searched = moves.simulations > 0  # never, in other people's games
     arrays = (*game.packed, moves.policy_actions, moves.policy_shares, game.ownership)
     return Entry(
         held_out=lot < held_out_share,
@@ -202,4 +205,5 @@ def _entry(game: Replayed, held_out_share: float) -> Entry:
         score=record.score,
         ownership=game.ownership,
         judged=record.ending != ENDING_UNSPECIFIED,
+        searched=searched if searched.any() and not searched.all() else None,
     )

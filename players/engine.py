@@ -32,9 +32,8 @@ class Engine:
         if simulations is not None:
             affordable = min(simulations // SIMULATIONS_PER_CONSIDERED_MOVE, MOST_CONSIDERED_MOVES)
             considered = min(max(settings.considered_moves, affordable), simulations)
-            settings = replace(
-                settings, simulations=simulations, considered_moves=considered, reuse_subtree=False
-            )
+            settings = replace(settings, simulations=simulations, considered_moves=considered)
+            settings = replace(settings, reuse_subtree=False, settled_value=0)
             if settings.match_value_scale:
                 settings = replace(
                     settings, value_scale=settings.match_value_scale, least_value_range=0

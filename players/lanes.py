@@ -42,6 +42,7 @@ class Move(NamedTuple):
     outcome: Float[Array, " batch"]  # from player 0's view, where the game has ended
     score: Float[Array, " batch"]
     new_nodes: Int[Array, " batch"]
+    searched: Bool[Array, " batch"] | bool = True  # unless the move was hurried
 
 
 def begin(search: Search, games: NextGames, key: PRNGKeyArray) -> Lanes:
@@ -85,7 +86,7 @@ def _move(
     search: Search, lanes: Lanes, next_games: NextGames, resign_below: Float[Array, ""] | float
 ) -> tuple[Lanes, Move]:
     """Make the moves that the search has chosen, and set it to work on the next."""
-    game = search.game
+    game, settings = search.game, search.settings
     key, move_key, noise_key = jax.random.split(lanes.key, 3)
     decision = search.decide(lanes.tree, lanes.task, move_key, lanes.moves)
     state = game.play(lanes.state, decision.action)
@@ -105,13 +106,20 @@ def _move(
         outcome=jnp.where(resigned, opponent_wins, result.outcome),
         score=result.score,
         new_nodes=jnp.zeros_like(lanes.moves),
+        searched=lanes.task.new_visits.any(axis=1),
     )
     state = game.restart(ended, next_games.state, state)
     tree = cleared(search.advance(lanes.tree, decision.action), ended)
+    task = search.begin(state, tree, noise_key)
+    if settings.settled_value:
+        key, hurry_key = jax.random.split(key)
+        is_settled = (jnp.abs(decision.value) >= settings.settled_value) & ~ended
+        is_spared = jax.random.bernoulli(hurry_key, settings.settled_share, ended.shape)
+        task = search.hurried(task, is_settled & ~is_spared)
     return Lanes(
         state=state,
         tree=tree,
-        task=search.begin(state, tree, noise_key),
+        task=task,
         moves=jnp.where(ended, 0, lanes.moves + 1),
         may_resign=jnp.where(ended, next_games.may_resign, lanes.may_resign),
         key=key,

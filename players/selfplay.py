@@ -56,7 +56,8 @@ class SelfPlay:
         records = []
         for move in map(Move._make, zip(*stacked, strict=True)):
             for lane in np.flatnonzero(move.made).tolist():
-                made = move.action[lane], network, simulations, move.value[lane], move.policy[lane]
+                spent = simulations * int(np.asarray(move.searched)[lane])
+                made = move.action[lane], network, spent, move.value[lane], move.policy[lane]
                 self._drafts[lane].add(*made)
                 if move.ended[lane]:
                     records.append(self._record(self._drafts[lane], move, lane))

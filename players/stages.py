@@ -18,7 +18,9 @@ SECTION_OF = {
     "channels": "network",
     "simulations": "search",
     "least_value_range": "search",
+    "settled_value": "search",
     "samples_per_position": "learner",
+    "score_in_search": "learner",
     "average_steps": "learner",
 }
 
@@ -37,6 +39,8 @@ class Stage:
     samples_per_position: float = 0
     average_steps: int = 0
     komi_spread: int = 0
+    settled_value: float = 0
+    score_in_search: float = 0
 
 
 @dataclass(frozen=True)

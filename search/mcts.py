@@ -32,6 +32,7 @@ from search.tree import BARRED, UNEXPANDED, Tree
 
 LOGIT_LIMIT = 1e4
 SIMULATIONS_PER_SPARE_ROUND = 9
+SEARCHING_SHARE = 0.6  # of the lanes, as a rule, when settled games are hurried
 ENDLESS = 2**31 - 1  # rounds
 
 Evaluate = Callable[[Array], tuple[Float[Array, "batch actions"], Float[Array, " batch"]]]
@@ -111,6 +112,13 @@ class Search:
             moves=moves,
         )
 
+    def hurried(self, task: Task, lanes: Bool[Array, " batch"]) -> Task:
+        """Have these lanes only judge their roots, and take what is known with no noise."""
+        return task._replace(
+            noise=None if task.noise is None else task.noise * ~lanes[:, None],
+            remaining=task.remaining - lanes * self.settings.simulations,
+        )
+
     def simulate(
         self, evaluate: Evaluate, state: State, tree: Tree, task: Task, rounds: Rounds
     ) -> tuple[Task, Tree, Rounds]:
@@ -178,7 +186,8 @@ class Search:
         simulations = self.settings.simulations
         evaluations = simulations + (not self.settings.reuse_subtree)  # in a lane, as a rule
         rounds = simulations + max(1, simulations // SIMULATIONS_PER_SPARE_ROUND)
-        seats = math.ceil(len(need) * evaluations / rounds)
+        searching = len(need) * (SEARCHING_SHARE if self.settings.settled_value else 1)
+        seats = math.ceil(searching * evaluations / rounds)
         _, lanes = lax.top_k(need.astype(jnp.float32), seats)
         packed = materialise(jax.tree.map(lambda part: part[lanes], self.game.pack(leaf)))
         logits, value = evaluate(self.game.planes(packed))

@@ -42,3 +42,7 @@ class SearchSettings:
     """PUCT: early moves are drawn by visits to the power of 1 over this. AlphaGo Zero: 1."""
     temperature_moves: Annotated[int, Field(ge=0, le=10_000)] = 30
     """PUCT: from this move on, the most visited is played. AlphaGo Zero: 30."""
+    settled_value: Annotated[float, Field(ge=0, le=1)] = 0.0
+    """Self-play hurries once a value is this far from 0: no search, and no training. 0: off."""
+    settled_share: Annotated[float, Field(ge=0, le=1)] = 0.2
+    """The share of those moves that are searched all the same, so that endings are learnt."""

@@ -47,6 +47,16 @@ def test_every_position_is_as_likely_whatever_its_games_length(games):
     assert drawn.mean() == pytest.approx(long / (short + long), abs=0.02)
 
 
+@pytest.mark.parametrize("period", [3, None])
+def test_hurried_moves_are_not_drawn_unless_no_move_was_searched(games, period):
+    numbers = np.arange(len(games[0].signs))
+    searched = numbers % period == 0 if period else 0 * numbers
+    packed = games[0].packed._replace(numbers=numbers)
+    game = games[0]._replace(packed=packed, moves=games[0].moves._replace(simulations=searched))
+    drawn = window_of([game]).draw(2000, RNG).packed.numbers
+    assert np.unique(drawn).tolist() == numbers[::period].tolist()
+
+
 def test_whole_games_are_held_out(games):
     marked = [game._replace(ownership=np.full(25, n)) for n, game in enumerate(games)]
     window = window_of(marked, held_out_share=0.25)
@@ -91,3 +101,16 @@ def test_a_resigned_game_teaches_neither_score_nor_ownership(games):
     found = losses(tiny.engine().game, LearnerSettings(value_loss="squared"), blank, batch)
     expected = {"policy": np.log(26), "value": 1, "score": 0, "ownership": 0}
     assert found == pytest.approx(expected | {"total": np.log(26) + 1})
+
+
+@pytest.mark.parametrize(("taken_out", "chance"), [(0, 0.5 * 0.75 + 0.1 * 0.25), (0.25, 0.5)])
+def test_the_margin_can_be_taken_out_of_the_searchs_values(games, taken_out, chance):
+    utility = np.full(4, 0.75 * 0.5 + 0.25 * 0.1, np.float32)
+    batch = window_of(games).draw(4, RNG)._replace(later_value=utility)
+    value, score = np.arctanh(np.full((4, 2), [chance, 0.1], np.float32)).T
+    settings = LearnerSettings(
+        value_loss="squared", search_value_share=1, score_in_search=taken_out
+    )
+    prediction = Prediction(np.zeros((4, 26), np.float32), value, score, None)
+    found = losses(tiny.engine().game, settings, prediction, batch)
+    assert found["value"] == pytest.approx(0, abs=1e-9)

@@ -68,6 +68,20 @@ def test_only_games_that_may_resign_do():
         assert record.outcome == (-1 if len(moves.actions) % 2 else 1)
 
 
+@pytest.mark.parametrize("rule", ["gumbel", "puct"])
+def test_only_moves_after_a_settled_value_are_hurried_and_some_of_those_are_spared(rule):
+    changes = f"search.rule={rule}", "search.settled_value=0.03125", "search.settled_share=0.3"
+    records = play(SelfPlay(Engine(tiny.sections(*changes)), 16, resigning_share=0, seed=0), 20)
+    assert_all_valid(records)
+    games = [read_moves(record) for record in records]
+    assert all(game.simulations[0] == 4 for game in games)
+    before = np.abs(np.concatenate([game.root_values[:-1] for game in games]))
+    spent = np.concatenate([game.simulations[1:] for game in games])
+    assert set(spent[before < 0.03125]) == {4}
+    assert set(spent[before > 0.03125]) == {0, 4}
+    assert spent[before > 0.03125].mean() / 4 == pytest.approx(0.3, abs=0.1)
+
+
 def test_a_search_cut_into_short_calls_plays_the_same_games():
     whole, cut = (SelfPlay(engine, 4, 0, seed=0) for engine in [Engine(FIXED_KOMI)] * 2)
     expected, found = play(whole, 8), []
