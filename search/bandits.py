@@ -19,6 +19,7 @@ DECAY = 2.0  # epsilon is this many pulls for each arm, over the pulls so far
 EPOCH_GROWTH = 1.1  # UCB2's 1 + alpha
 LINEAR_WIDTH = 0.7  # LinUCB's alpha
 OWN_WEIGHT = 4.0  # pulls after which an arm's own rewards count as much as its features
+GAMMA_PROPOSALS = 3  # all are refused about once in 10,000 draws, and the draw is then typical
 FIRST = 1e3  # above every score
 
 
@@ -84,7 +85,25 @@ def ucb2(arms: Arms, key: PRNGKeyArray) -> Array:
 
 def thompson(arms: Arms, key: PRNGKeyArray) -> Array:
     """Pull each arm with the chance that it is the best."""
-    return jax.random.beta(key, 1 + arms.rewards, 1 + arms.pulls - arms.rewards)
+    wins, losses = _gamma(key, 1 + jnp.stack([arms.rewards, arms.pulls - arms.rewards]))
+    return wins / (wins + losses)  # a draw from the beta distribution
+
+
+def _gamma(key: PRNGKeyArray, shapes: Array) -> Array:
+    """Draw by Marsaglia and Tsang's method, for shapes of 1 or more.
+
+    JAX's own sampler loops over the elements, which on a CPU costs far more than the playouts.
+    Here each makes a few proposals at once, of which each is accepted 95 times in 100 or more.
+    """
+    normal_key, uniform_key = jax.random.split(key)
+    base, size = shapes - 1 / 3, (GAMMA_PROPOSALS, *shapes.shape)
+    normal, uniform = jax.random.normal(normal_key, size), jax.random.uniform(uniform_key, size)
+    factor = jnp.maximum(1 + normal / jnp.sqrt(9 * base), 0) ** 3
+    is_accepted = jnp.log(uniform) < normal**2 / 2 + base * (1 - factor + jnp.log(factor))
+    chosen = jnp.ones_like(base)
+    for accepted, proposal in zip(is_accepted, factor, strict=True):
+        chosen = jnp.where(accepted, proposal, chosen)
+    return base * chosen
 
 
 def linucb(arms: Arms, key: PRNGKeyArray) -> Array:

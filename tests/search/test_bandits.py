@@ -2,6 +2,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 import pytest
+from scipy import stats
 
 from benchmarks.selection_rules import pulls_made
 from search.bandits import RULES, Arms, choose
@@ -46,3 +47,10 @@ def test_an_arm_that_is_not_allowed_is_never_pulled(name):
     arms = Arms(pulls, 0 * pulls, pulls > 0, jnp.ones((3, 1)), 100)
     keys = jax.random.split(jax.random.key(0), 50)
     assert set(jax.vmap(lambda key: choose(RULES[name], arms, key))(keys).tolist()) == {1, 2}
+
+
+@pytest.mark.parametrize(("pulls", "rewards"), [(0, 0), (3, 0), (9, 6.5), (5000, 4000)])
+def test_thompson_sampling_draws_from_the_posterior(pulls, rewards):
+    arms = Arms(jnp.full(20_000, 1.0 * pulls), jnp.full(20_000, 1.0 * rewards), None, None, 0)
+    drawn = jax.jit(RULES["thompson"])(arms, jax.random.key(0))
+    assert stats.kstest(drawn, stats.beta(1 + rewards, 1 + pulls - rewards).cdf).statistic < 0.012
