@@ -65,9 +65,8 @@ def reinforce(supervised: NetworkFile, seconds: float, say: Say, seed: int = 0) 
     deadline = time.monotonic() + seconds
     stage = Stage(supervised, seed, average_steps=1, weight_decay=0)
     pool, size, results = [supervised.weights], stage.settings.batch_size, list[float]()
+    rate = POLICY_RATE
     for number in count(1):
-        left = (deadline - time.monotonic()) / seconds if number > 1 and seconds else 1
-        rate = POLICY_RATE * min(1, 2 * max(0, left))
         opponent = pool[stage.rng.integers(len(pool))]
         turns, outcome = stage.lanes.duel(stage.weights(), opponent, side=number % 2)
         packed, policy, action, is_real = jax.tree.map(lambda *x: np.concatenate(x), *turns)
@@ -82,8 +81,9 @@ def reinforce(supervised: NetworkFile, seconds: float, say: Say, seed: int = 0) 
             pool = [*pool, stage.weights()][-LARGEST_POOL:]
             recent = np.mean(results[-POOL_PERIOD:])
             say(f"{number * len(outcome):,} games: it now wins {recent:.0%} against the pool.")
-        if time.monotonic() >= deadline:
+        if (left := deadline - time.monotonic()) <= 0:
             break
+        rate = POLICY_RATE * min(1, 2 * left / seconds)
     return stage.result()
 
 

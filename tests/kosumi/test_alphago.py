@@ -75,7 +75,9 @@ def test_one_command_makes_a_player_and_a_second_does_only_what_is_missing(tmp_p
 def test_reinforcement_beats_where_it_began_and_the_value_stage_learns_who_wins(clock):
     sections = tiny.sections("actor.lanes=64", "learner.learning_rate=0.03", "game.komi=0.5")
     first, said = NetworkFile(tiny.network().weights, sections, 0), []
-    better = alphago.reinforce(first, 30, said.append)
+    # A random policy has nothing to forget, so it can take far larger steps than a trained one.
+    bold = sections | {"learner": sections["learner"] | {"learning_rate": 0.15}}
+    better = alphago.reinforce(NetworkFile(first.weights, bold, 0), 40, said.append)
     lanes = Instinct(Engine(sections), 256, seed=1)
     outcomes = [lanes.duel(better.weights, first.weights, side)[1] for side in (0, 1)]
     assert (1 + np.mean(outcomes)) / 2 > 0.6
