@@ -65,7 +65,7 @@ def _value_target(settings: LearnerSettings, prediction: Prediction, batch: Batc
     """Mix the result with the search's later values.
 
     Those are partly a margin. Left in, it is fed back until a sure win by a point is worth half a
-    large one. That guides a young network well, but makes a strong one gamble when it is ahead.
+    large one. That guides a young network well, but invites a strong one to gamble when ahead.
     """
     later = batch.later_value
     if (share := settings.score_in_search) and prediction.score is not None:
