@@ -1,0 +1,54 @@
+"""Training for a set time on one core, with the least luck, so as to compare recipes.
+
+The real actor and learner take turns in one process. There is no gate, and compiling is off the
+clock: in a run of minutes, each moves the result by as much as many a setting does.
+"""
+
+import itertools
+import time
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import TypeVar
+
+from actor.loop import Actor
+from infra.stubs.selfplay_pb2 import ExchangeResponse, GameRecord
+from kosumi import preparation
+from learner.loop import Learner
+from nets.file import NetworkFile
+
+LONGEST_CALL_SECONDS = 2.0  # a longer call was compiling
+GAMES_PER_SHARD = 12
+
+Outcome = TypeVar("Outcome")
+
+
+class Budget:
+    def __init__(self, minutes: float) -> None:
+        self.seconds = 60 * minutes
+
+    def spend(self, call: Callable[[], Outcome]) -> Outcome:
+        started, outcome = time.process_time(), call()
+        self.seconds -= min(time.process_time() - started, LONGEST_CALL_SECONDS)
+        return outcome
+
+
+def sprint(folder: Path, recipe: str, assignments: Sequence[str], minutes: float) -> NetworkFile:
+    """Start a run or go on with it, and return its newest network."""
+    preparation.carry_out(plan := preparation.plan(str(folder), recipe, assignments))
+    learner, actor, budget = Learner(plan.run), Actor(plan.run), Budget(minutes)
+    sequence, games = itertools.count(1), list[GameRecord]()
+
+    def play() -> None:
+        news = ExchangeResponse(champion=learner.newest, revision=plan.revision.number)
+        for record in actor.play(news):
+            record.actor, record.sequence = actor.id, next(sequence)
+            games.append(record)
+        if len(games) >= GAMES_PER_SHARD:
+            if refused := learner.intake.take(games):
+                raise RuntimeError(f"A game was refused: {refused[0].reason}.")
+            games.clear()
+
+    while budget.seconds > 0:
+        if not budget.spend(learner.train):
+            budget.spend(play)
+    return NetworkFile.of_run(plan.run, learner.newest)
