@@ -1,5 +1,6 @@
 """The gate's error rates and the Elo intervals' coverage, on players of known strength."""
 
+import math
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -10,6 +11,8 @@ from evaluator.settings import EvaluatorSettings
 from infra.standings import Match, Standings
 
 CANDIDATES_IN_A_RUN = 30
+LEADS = -35, 0, 70, 150
+YOUNG = EvaluatorSettings(games=200, young_steps=25_000, rating_spacing=128)
 
 
 class Games(NamedTuple):
@@ -34,18 +37,20 @@ def pair_scores(lead: float, kind: Games, rng: np.random.Generator) -> Iterator[
         yield from np.where(rng.random(64) < kind.decided_by_opening, 0.5, games.mean(1)).tolist()
 
 
-def played_out(settings: EvaluatorSettings, match: Match, scores: Iterator[float]) -> Match:
-    while (verdict := gate.verdict(settings, match)) is None:
+def played_out(
+    settings: EvaluatorSettings, match: Match, scores: Iterator[float], steps: float = math.inf
+) -> Match:
+    while (verdict := gate.verdict(settings, match, steps)) is None:
         match = match.with_pair(next(scores))
     return Match(match.network, match.opponent, match.purpose, 0, match.pairs, verdict)
 
 
 def promotion_rate(
-    settings: EvaluatorSettings, lead: float, kind: Games, trials: int
+    settings: EvaluatorSettings, lead: float, kind: Games, trials: int, steps: float = math.inf
 ) -> tuple[float, float]:
     """Return the share of candidates promoted, and the mean length of their matches."""
     scores = pair_scores(lead, kind, np.random.default_rng(0))
-    matches = [played_out(settings, Match(1, 0, "gate", 0), scores) for _ in range(trials)]
+    matches = [played_out(settings, Match(1, 0, "gate", 0), scores, steps) for _ in range(trials)]
     promoted = sum(match.verdict == "promoted" for match in matches)
     return promoted / trials, sum(match.games for match in matches) / trials
 
@@ -57,7 +62,9 @@ class Coverage(NamedTuple):
     champion_error: float
 
 
-def coverage(settings: EvaluatorSettings, gain: float, spread: float, runs: int) -> Coverage:
+def coverage(
+    settings: EvaluatorSettings, gain: float, spread: float, runs: int, steps: float = math.inf
+) -> Coverage:
     """Simulate whole runs, where network n is `n * gain` strong, give or take `spread`."""
     rng = np.random.default_rng(0)
     covered, champions = [], []
@@ -68,8 +75,8 @@ def coverage(settings: EvaluatorSettings, gain: float, spread: float, runs: int)
             match: Match | None = Match(candidate, standings.champion, "gate", 0)
             while match:
                 scores = pair_scores(true[match.network] - true[match.opponent], Games(), rng)
-                standings.record(played_out(settings, match, scores))
-                older = ratings.rating_opponent(standings)
+                standings.record(played_out(settings, match, scores, steps))
+                older = ratings.rating_opponent(standings, settings.rating_spacing)
                 match = None if older is None else Match(standings.champion, older, "rating", 0)
         for network, elo, error in ratings.fit(standings.matches)[1:]:
             covered.append(abs(elo - true[network]) <= error)
@@ -80,20 +87,23 @@ def coverage(settings: EvaluatorSettings, gain: float, spread: float, runs: int)
 
 def main() -> None:
     gates = {
-        "sequential, cap 400": EvaluatorSettings(),
-        "sequential, cap 200": EvaluatorSettings(games=200),
-        "fixed, 55% of 400": EvaluatorSettings(gate="fixed"),
+        "sequential, cap 400": (EvaluatorSettings(), math.inf),
+        "sequential, cap 200": (EvaluatorSettings(games=200), math.inf),
+        "young, cap 16": (YOUNG, 2000),
+        "young, cap 80": (YOUNG, 10_000),
+        "grown up, cap 200": (YOUNG, math.inf),
+        "fixed, 55% of 400": (EvaluatorSettings(gate="fixed"), math.inf),
     }
     print("Share promoted (mean games), of 2,000 candidates with each lead in Elo")
-    for name, settings in gates.items():
+    for name, (settings, steps) in gates.items():
         for label, kind in KINDS.items():
-            rates = {lead: promotion_rate(settings, lead, kind, 2000) for lead in (-35, 0, 70, 150)}
+            rates = {lead: promotion_rate(settings, lead, kind, 2000, steps) for lead in LEADS}
             cells = [f"{lead:+}: {rate:.1%} ({games:.0f})" for lead, (rate, games) in rates.items()]
             print(f"{name:20} {label:19}", *cells, sep="  ", flush=True)
     print(f"\nCoverage of 95% intervals, in 300 runs of {CANDIDATES_IN_A_RUN} candidates")
-    for name, settings in gates.items():
+    for name, (settings, steps) in gates.items():
         for gain, spread in ((100, 30), (30, 30), (5, 20), (0, 0)):
-            found = coverage(settings, gain, spread, runs=300)
+            found = coverage(settings, gain, spread, runs=300, steps=steps)
             print(
                 f"{name:20} gain {gain:3} a candidate: all {found.of_all:.1%}, last champion "
                 f"{found.of_champion:.1%} (bias {found.champion_bias:+.0f}, "

@@ -6,6 +6,9 @@ score less than a clearly stronger one. If the candidate *is* clearly weaker, th
 best fair, and by Ville's inequality its purse ever reaches 1 / error_rate with a chance of at most
 error_rate. Likewise the second. That holds however draws and openings shape the scores, and needs
 no estimate of their variance, which is zero when every pair ties.
+
+A young network improves so fast that the champion falls far behind during one long match, and
+self-play with it. So a young candidate's match is short: more mistakes, each soon made good.
 """
 
 import math
@@ -15,18 +18,36 @@ from evaluator.settings import EvaluatorSettings
 from infra.standings import PAIR_SCORES, Match, Verdict
 
 PAIR_VARIANCE = 0.125  # of two independent even games; it sizes the bets, not the error rates
+YOUNG_GAMES = 16  # a young candidate's match is a multiple of this
 
 
-def verdict(settings: EvaluatorSettings, match: Match) -> Verdict | None:
-    """Return None while the match must go on."""
+def is_young(settings: EvaluatorSettings, steps: float) -> bool:
+    return settings.gate == "sequential" and steps < settings.young_steps
+
+
+def most_games(settings: EvaluatorSettings, match: Match, steps: float = math.inf) -> int:
+    """Give the match's greatest length, if its network has been trained for so many steps."""
     if match.purpose == "rating":
-        return "rated" if match.games >= settings.rating_games else None
+        return settings.rating_games
+    if not is_young(settings, steps):
+        return settings.games
+    rounds = max(1, round(settings.games * steps / settings.young_steps / YOUNG_GAMES))
+    return min(settings.games, YOUNG_GAMES * rounds)
+
+
+def verdict(settings: EvaluatorSettings, match: Match, steps: float = math.inf) -> Verdict | None:
+    """Return None while the match must go on."""
+    is_over = match.games >= most_games(settings, match, steps)
+    if match.purpose == "rating":
+        return "rated" if is_over else None
     if settings.gate == "off":
         return "promoted"
     if settings.gate == "sequential" and (decided := _sequential(settings, match)):
         return decided
-    if match.games < settings.games:
+    if not is_over:
         return None
+    if is_young(settings, steps):
+        return "promoted" if match.points > match.games / 2 else "rejected"
     won = settings.gate == "fixed" and match.points / match.games > settings.winning_share
     return "promoted" if won else "rejected"
 

@@ -85,7 +85,8 @@ class Evaluator:
             return self.standings.unfinished
         self.prepare(self.run.newest_revision())
         champion, revision = self.standings.champion, self.revision.number
-        if (opponent := ratings.rating_opponent(self.standings)) is not None:
+        opponent = ratings.rating_opponent(self.standings, self.settings.rating_spacing)
+        if opponent is not None:
             return Match(champion, opponent, "rating", revision)
         return self._challenge()
 
@@ -118,14 +119,14 @@ class Evaluator:
         if number != match.opponent:
             match = Match(match.network, number, match.purpose, match.revision)
 
-        most = self.settings.games if is_gate else self.settings.rating_games
+        most = gate.most_games(self.settings, match, network.steps)
         seed = [int(self.revision.run_id, 16), match.network, is_gate]
         self._compile(sized_for(self.revision.sections, network, opponent))
         players = self._fitted(network), self._fitted(opponent)
         table, pairs, played_before = self._pairs, range(match.games // 2, most // 2), match.games
         scores = table.scores(players, pairs, seed, (match.network, match.opponent))
         saved, saved_at, seconds = None, -SAVE_SECONDS, 0.0
-        while (verdict := gate.verdict(self.settings, match)) is None:
+        while (verdict := gate.verdict(self.settings, match, network.steps)) is None:
             if match != saved and (stop.is_set() or time.monotonic() >= saved_at + SAVE_SECONDS):
                 self.journal.append(match.payload())
                 saved, saved_at = match, time.monotonic()

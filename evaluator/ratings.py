@@ -9,6 +9,7 @@ The error is half the width of a 95% interval for the distance from network 0.
 
 import math
 from collections.abc import Sequence
+from itertools import takewhile
 from typing import NamedTuple
 
 import numpy as np
@@ -106,18 +107,24 @@ def _weight(match: Match) -> float:
     return PROMOTION_WEIGHT if match.verdict == "promoted" else 1.0
 
 
-def rating_opponent(standings: Standings) -> int | None:
+def rating_opponent(standings: Standings, spacing: int = 0) -> int | None:
     """Choose an older champion for the champion to meet, unless it has met one since its gate.
 
-    The older the better, as one match then checks several links of the chain.
+    The older the better, as one match then checks several links of the chain. With a `spacing`,
+    the gate must first have played so many games since the last such match, and the opponent is
+    old enough to check every link that was passed over.
     """
     champion, older = standings.champion, standings.champions[:-1]
     own = [match for match in standings.matches if match.network == champion]
     if not older or any(match.purpose == "rating" for match in own):
+        return None
+    since = takewhile(lambda match: match.purpose == "gate", reversed(standings.matches))
+    if any(match.games for match in own) and sum(match.games for match in since) < spacing:
         return None
     elo = {rating.network: rating.elo for rating in fit(standings.matches)}
     rated = [network for network in older if network in elo]
     if champion not in elo or len(rated) == 1:  # the gate is off, or this is the first promotion
         return rated[-1]
     within_reach = (n for n in rated[:-1] if elo[champion] - elo[n] <= INFORMATIVE_ELO)
-    return next(within_reach, rated[-2])
+    checked = [0, *(match.network for match in standings.matches if match.purpose == "rating")]
+    return min(next(within_reach, rated[-2]), checked[-1] if spacing else champion)

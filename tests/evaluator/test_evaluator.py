@@ -3,6 +3,7 @@ import threading
 from evaluator import loop
 from evaluator.loop import Evaluator
 from infra.standings import Match
+from nets.file import NetworkFile
 from tests import tiny
 
 
@@ -63,6 +64,18 @@ def test_with_the_gate_off_candidates_are_promoted_at_once_and_still_rated(tmp_p
         (2, 1, 0, "promoted"),
         (2, 1, 4, "rated"),
     ]
+
+
+def test_the_length_of_a_match_follows_the_candidates_steps(tmp_path):
+    run = tiny.new_run(tmp_path, "evaluator.young_steps=1000", "evaluator.error_rate=1e-9")
+    tiny.publish(run, 0)
+    evaluator = Evaluator(run)
+    for number, steps in enumerate((0, 800), 1):
+        twin = NetworkFile(tiny.network().weights, tiny.sections(), steps)
+        run.store.create(run.network_name(number), twin.to_bytes())
+        evaluator.play(evaluator.next_match(), threading.Event())
+    played = [(match.games, match.verdict) for match in run.standings().totals.matches]
+    assert played == [(16, "rejected"), (32, "rejected")]
 
 
 def test_an_earlier_champion_stands_in_for_a_damaged_one(tmp_path, caplog):

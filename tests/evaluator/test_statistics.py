@@ -1,10 +1,11 @@
 import itertools
 import math
+from dataclasses import replace
 
 import numpy as np
 import pytest
 
-from benchmarks.gate_accuracy import KINDS, coverage, played_out, promotion_rate
+from benchmarks.gate_accuracy import KINDS, YOUNG, coverage, played_out, promotion_rate
 from evaluator.chain import Chain
 from evaluator.ratings import Rating, fit, place, rating_opponent
 from evaluator.settings import EvaluatorSettings
@@ -46,6 +47,41 @@ def test_the_fixed_gate_wants_more_than_220_of_400_and_a_draw_is_half(draws, ver
     assert (finished.games, finished.points, finished.verdict) == (400, 220 + draws / 2, verdict)
 
 
+@pytest.mark.parametrize(
+    ("steps", "games", "verdict"),
+    [
+        (0, 16, "promoted"),
+        (4000, 32, "promoted"),
+        (10_000, 80, "promoted"),
+        (25_000, 200, "rejected"),
+    ],
+)
+def test_a_young_candidate_has_a_short_match_and_any_lead_wins_it(steps, games, verdict):
+    scores = itertools.cycle([0.75, 0.25, 0.5, 0.5, 0.5, 0.5, 0.5, 0.75, *[0.5] * 8])
+    undecided = replace(YOUNG, error_rate=1e-9)
+    finished = played_out(undecided, CHALLENGE, scores, steps)
+    assert (finished.games, finished.verdict) == (games, verdict)
+
+
+def test_a_young_candidate_must_still_win_its_match():
+    assert played_out(YOUNG, CHALLENGE, itertools.cycle([1.0, 0.0]), 0).verdict == "rejected"
+
+
+def test_youth_neither_shortens_the_fixed_gate_nor_lengthens_a_short_cap():
+    assert played_out(replace(YOUNG, gate="fixed"), CHALLENGE, itertools.repeat(1), 0).games == 200
+    assert played_out(replace(YOUNG, games=6), CHALLENGE, itertools.repeat(1), 0).games == 6
+
+
+def test_spaced_rating_matches_check_every_promotion_that_was_passed_over():
+    standings, met = Standings(), []
+    for network in range(1, 10):
+        standings.record(match(network, network - 1, 14, 2))
+        if (older := rating_opponent(standings, spacing=64)) is not None:
+            met.append((network, older))
+            standings.record(match(network, older, 30, 2, "rated"))
+    assert met == [(4, 0), (8, 4)]
+
+
 def test_three_wins_in_four_are_191_elo_with_the_binomial_error():
     anchor, rating = fit([match(1, 0, 3000, 1000, "rated")])
     assert anchor == (0, 0, 0)
@@ -76,6 +112,10 @@ def test_intervals_cover_true_strength_with_the_gate_selecting(gain, spread):
     found = coverage(EvaluatorSettings(games=200), gain, spread, runs=100)
     assert 0.9 <= found.of_all < 0.995
     assert found.of_champion >= 0.88
+
+
+def test_intervals_cover_true_strength_with_the_young_gate():
+    assert 0.9 <= coverage(YOUNG, gain=100, spread=30, runs=50, steps=2000).of_all < 1
 
 
 def test_the_chain_inverts_a_long_run_as_a_dense_inverse_does():
