@@ -15,7 +15,7 @@ RECIPE = "# Größe – mine\n[game]\nsize = 7\nkomi = 9\n"  # noqa: RUF001
 
 
 @pytest.mark.parametrize(
-    "name", ["go5", "go7", "go9", "go13", "go19", "agz19", "go9-gpu", "go19-cluster"]
+    "name", ["go5", "go7", "go9", "go13", "go19", "agz9", "agz19", "go9-gpu", "go19-cluster"]
 )
 def test_each_bundled_recipe_is_valid_and_states_its_komi(name):
     assert name in bundled_names()
