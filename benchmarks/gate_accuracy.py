@@ -12,7 +12,7 @@ from infra.standings import Match, Standings
 
 CANDIDATES_IN_A_RUN = 30
 LEADS = -35, 0, 70, 150
-YOUNG = EvaluatorSettings(games=200, young_steps=25_000, rating_spacing=128)
+YOUNG = EvaluatorSettings(games=200, young_steps=50_000, rating_spacing=192)
 
 
 class Games(NamedTuple):
@@ -90,7 +90,7 @@ def main() -> None:
         "sequential, cap 400": (EvaluatorSettings(), math.inf),
         "sequential, cap 200": (EvaluatorSettings(games=200), math.inf),
         "young, cap 16": (YOUNG, 2000),
-        "young, cap 80": (YOUNG, 10_000),
+        "young, cap 80": (YOUNG, 20_000),
         "grown up, cap 200": (YOUNG, math.inf),
         "fixed, 55% of 400": (EvaluatorSettings(gate="fixed"), math.inf),
     }

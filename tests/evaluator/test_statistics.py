@@ -51,9 +51,9 @@ def test_the_fixed_gate_wants_more_than_220_of_400_and_a_draw_is_half(draws, ver
     ("steps", "games", "verdict"),
     [
         (0, 16, "promoted"),
-        (4000, 32, "promoted"),
-        (10_000, 80, "promoted"),
-        (25_000, 200, "rejected"),
+        (8000, 32, "promoted"),
+        (20_000, 80, "promoted"),
+        (50_000, 200, "rejected"),
     ],
 )
 def test_a_young_candidate_has_a_short_match_and_any_lead_wins_it(steps, games, verdict):
