@@ -18,10 +18,9 @@ import tempfile
 import time
 from pathlib import Path
 
-from scipy import stats
-
 from benchmarks.pictures import svg
 from infra.run import Run
+from kosumi.match import wilson
 
 STANDARD_RATE = 7700
 RATE_PROGRAM = """
@@ -87,10 +86,7 @@ def picture(scores: dict[float, tuple[int, int]]) -> str:
     parts.append(label(LEFT + WIDTH // 2, y(0) + 44, "minutes of training on two CPU cores"))
     line = []
     for minutes, (points, games) in sorted(scores.items()):
-        share, (low, high) = (
-            points / games,
-            stats.binomtest(points, games).proportion_ci(method="wilson"),
-        )
+        low, high = wilson(share := points / games, games)
         line.append(f"{x(minutes)},{y(share)}")
         parts += [
             f'<path d="M{x(minutes)} {y(low)}V{y(high)}" stroke="#8fb4ee" stroke-width="4"/>',

@@ -3,7 +3,7 @@
     taskset -c 0 python -m benchmarks.techniques FOLDER [NAME]... [--seeds 2]
 
 This trains and rates whichever of the named variants FOLDER lacks, and prints the table of all that
-it has. Once it holds the two opponents, processes on other cores can share the names.
+it has. Once it holds the opponents, processes on other cores can share the names.
 """
 
 import argparse
@@ -36,9 +36,12 @@ class Trial(NamedTuple):
     goes_on: bool  # from that run, or else starts from zero
 
 
-def first_stage_without(*keys: str) -> list[str]:
-    stage = read_recipe(RECIPE)["growth"]["stages"][0] | {"step": 1}
-    pairs = ", ".join(f"{key} = {value}" for key, value in stage.items() if key not in keys)
+def stages(count: int, *without: str) -> list[str]:
+    """Put the recipe's first stages in force at once, all but some of their settings."""
+    merged: dict[str, float] = {}
+    for stage in read_recipe(RECIPE)["growth"]["stages"][:count]:
+        merged |= stage | {"step": 1}
+    pairs = ", ".join(f"{key} = {value}" for key, value in merged.items() if key not in without)
     return [f"growth.stages=[{{{pairs}}}]"]
 
 
@@ -60,15 +63,22 @@ EARLY = {
     "window": ["learner.window_start=0"],
     "average": ["learner.average_steps=1"],
 }
-LATE = {
-    "grown": first_stage_without(),
-    "stage": [NO_GROWTH],
-    "larger-network": first_stage_without("blocks", "channels"),
-    "true-values": first_stage_without("score_in_search", "least_value_range", "settled_value"),
-    "varied-komi": first_stage_without("komi_spread"),
-    "halving": [*first_stage_without(), "learner.halving_steps=0"],
+MIDDLE = {
+    "deeper": stages(1),
+    "more-simulations": stages(1, "simulations", "samples_per_position"),
+    "true-values": stages(1, "score_in_search", "least_value_range", "settled_value"),
+    "halving": [*stages(1), "learner.halving_steps=0"],
 }
-TRIALS = {"early": Trial(EARLY, 2, 1.5, False), "late": Trial(LATE, 4, 8, True)}
+LATE = {
+    "grown": stages(2),
+    "larger-network": stages(2, "blocks", "channels"),
+    "varied-komi": stages(2, "komi_spread"),
+}
+TRIALS = {
+    "early": Trial(EARLY, minutes=2, opponent_minutes=1.5, goes_on=False),
+    "middle": Trial(MIDDLE, minutes=3, opponent_minutes=4, goes_on=True),
+    "late": Trial(LATE, minutes=10, opponent_minutes=8, goes_on=True),
+}
 
 
 def opponent_of(folder: Path, trial: Trial) -> tuple[Path, NetworkFile]:
@@ -113,14 +123,18 @@ def worths(elos: Sequence[Sequence[float]]) -> list[tuple[float, float]]:
 
 
 def report(folder: Path, trial: Trial) -> None:
-    elos = {
-        name: [json.loads(path.read_bytes())["elo"] for path in paths]
+    """Widen each interval by the error of the variant's matches, which is large for a sweep."""
+    duels = {
+        name: [json.loads(path.read_bytes()) for path in paths]
         for name in trial.variants
         if (paths := sorted(folder.glob(f"{name}.*.json")))
     }
-    if next(iter(trial.variants)) in elos:
-        for name, (worth, error) in zip(list(elos)[1:], worths(list(elos.values())), strict=True):
-            print(f"| {name} | {len(elos[name])} | {worth:+.0f} ± {error:.0f} |")
+    if next(iter(trial.variants)) not in duels:
+        return
+    found = worths([[duel["elo"] for duel in each] for each in duels.values()])
+    for (name, each), (worth, error) in zip(list(duels.items())[1:], found, strict=True):
+        of_matches = math.hypot(*(duel["error"] for duel in each)) / len(each)
+        print(f"| {name} | {len(each)} | {worth:+.0f} ± {math.hypot(error, of_matches):.0f} |")
 
 
 def main() -> None:

@@ -36,7 +36,7 @@ class Score:
         games, points = len(self.points), sum(self.points)
         share = points / max(games, 1)
         # A game that is played again is no new evidence.
-        low, high = _wilson(share, max(len(self.distinct), 1))
+        low, high = wilson(share, max(len(self.distinct), 1))
         return {
             "players": list(self.names),
             "games": games,
@@ -143,7 +143,8 @@ def check_folder(folder: Path, suffix: str = ".sgf") -> None:
         raise UserError(f"{folder} is a file, or holds games already. Give --to a new folder.")
 
 
-def _wilson(share: float, games: int) -> tuple[float, float]:
+def wilson(share: float, games: int) -> tuple[float, float]:
+    """Give the 95% interval of a share of the points."""
     weight = INTERVAL_DEVIATIONS**2 / games
     spread = math.sqrt(weight * share * (1 - share) + weight**2 / 4)
     low, high = ((share + weight / 2 + way * spread) / (1 + weight) for way in (-1, 1))
