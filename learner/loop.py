@@ -29,7 +29,7 @@ from learner.training import Trainer
 from learner.window import Batch
 from nets.file import NetworkFile, first_sound
 from nets.growth import grown
-from nets.resnet import random_weights
+from nets.resnet import blank, random_weights
 from players.engine import Engine
 from players.stages import at_step, sized_for
 
@@ -232,6 +232,8 @@ class Learner:
     def _first_network(self) -> NetworkFile:
         if self.revision.origin is None:
             weights = random_weights(self.network, seed=int(self.revision.run_id[:7], 16))
+            if read_section(self.revision.sections, "learner", LearnerSettings).blank_start:
+                weights = blank(jax.device_get(weights))
         else:
             name = self.run.origin_name(self.revision.run_id)
             weights = NetworkFile.from_bytes(self.run.store.read(name) or b"", name).weights

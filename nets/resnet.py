@@ -21,6 +21,7 @@ Features: TypeAlias = Float[Array, "batch height width channels"]
 Weights: TypeAlias = dict[str, Any]
 """Flax variables: "params", and "batch_stats" if there is batch normalisation."""
 
+OUTPUTS = "policy", "extra_policy", "value", "draw", "score", "ownership"  # the names of layers
 POOLING_PERIOD = 3
 DENSE_VALUE_UNITS = 256
 BATCH_NORM_MOMENTUM = 0.99
@@ -154,6 +155,19 @@ def random_weights(network: ResNet, seed: int) -> Weights:
 
     # This generator compiles several times faster than the default one.
     return jax.jit(draw)(jax.random.key(seed, impl="rbg"))
+
+
+def blank(weights: Weights) -> Weights:
+    """Zero the output layers, which leaves a network that prefers no move to another.
+
+    However small a random network's preferences are, a match plays the largest every time. That is
+    a consistent style, and often it beats candidates that have learnt only from random games.
+    """
+
+    def cleared(path: tuple[Any, ...], array: Array) -> Array:
+        return 0 * array if path[-2].key.removeprefix("count_") in OUTPUTS else array
+
+    return jax.tree.map_with_path(cleared, weights)
 
 
 def predict(network: ResNet, weights: Weights, planes: Features) -> Prediction:

@@ -104,3 +104,14 @@ def test_the_learning_rate_warms_up_and_drops():
     settings = LearnerSettings(learning_rate=0.01, warmup_steps=9, drop_steps=(400, 600))
     rates = [learning_rate(settings, step) for step in (0, 9, 399, 400, 600)]
     assert rates == pytest.approx([0.001, 0.01, 0.01, 0.001, 0.0001])
+
+
+def test_a_blank_start_publishes_no_policy_and_then_learns_one(tmp_path):
+    run = tiny.new_run(tmp_path, "learner.blank_start=true")
+    learner = Learner(run)
+    learner.intake.take(tiny.games(20))
+    train_until_starved(learner)
+    first, last = (NetworkFile.of_run(run, n).weights["params"] for n in (0, run.newest_network()))
+    assert not first["policy"]["kernel"].any()
+    assert last["policy"]["kernel"].any()
+    assert np.abs(last["stem"]["kernel"] - first["stem"]["kernel"]).max() > 0.001

@@ -8,8 +8,9 @@ from board.game import Shape, square_symmetries
 from infra.errors import DamagedError
 from kosumi.recipe import completed, read_recipe
 from nets import symmetry
+from nets.architectures import architecture_for
 from nets.file import NetworkFile
-from nets.resnet import ResNet, network_for, predict, random_weights
+from nets.resnet import ResNet, blank, network_for, predict, random_weights
 from nets.settings import NetworkSettings
 from players.engine import Engine
 from tests import tiny
@@ -112,3 +113,21 @@ def test_a_new_counting_network_expects_whoever_owns_enough_to_win(komi, sign):
     weights["params"]["ownership"]["bias"] += 10  # Black, who is to move, owns all 25 points
     planes = game.planes(game.pack(game.start([game.new_setup()]).position))
     assert sign * np.tanh(predict(engine.network, weights, planes).value[0]) > 0.8
+
+
+@pytest.mark.parametrize(
+    "kind",
+    [
+        {"ownership": True, "score": True, "draws": True, "counting": True},
+        {"batch_norm": True, "global_pooling": False},
+        {"kind": "plain", "towers": 2, "rollouts": True},
+    ],
+)
+def test_a_blank_network_has_no_preferences_but_keeps_its_features(kind):
+    network = architecture_for(NetworkSettings(1, 8, **kind), GO_LIKE, None)
+    weights, planes = jax.device_get(random_weights(network, 0)), random_planes(GO_LIKE)
+    ask = jax.jit(network.apply)
+    assert all(np.any(head) for head in jax.tree.leaves(ask(weights, planes)))
+    assert not any(np.any(head) for head in jax.tree.leaves(ask(blank(weights), planes)))
+    convolutions = [leaf for leaf in jax.tree.leaves(blank(weights)) if leaf.ndim == 4]
+    assert convolutions and all(map(np.any, convolutions))
