@@ -125,7 +125,8 @@ def test_a_new_counting_network_expects_whoever_owns_enough_to_win(komi, sign):
 )
 def test_a_blank_network_has_no_preferences_but_keeps_its_features(kind):
     network = architecture_for(NetworkSettings(1, 8, **kind), GO_LIKE, None)
-    weights, planes = jax.device_get(random_weights(network, 0)), random_planes(GO_LIKE)
+    weights = jax.tree.map(lambda leaf: np.abs(leaf) + 0.01, random_weights(network, 0))
+    planes = random_planes(GO_LIKE)  # with those weights, every unit is active
     ask = jax.jit(network.apply)
     assert all(np.any(head) for head in jax.tree.leaves(ask(weights, planes)))
     assert not any(np.any(head) for head in jax.tree.leaves(ask(blank(weights), planes)))
