@@ -1,7 +1,8 @@
 """Training for a set time on one core, with the least luck, so as to compare recipes.
 
 The real actor and learner take turns in one process. There is no gate, and compiling is off the
-clock: in a run of minutes, each moves the result by as much as many a setting does.
+clock: in a run of minutes, each moves the result by as much as many a setting does. So does a core
+whose speed drifts, so the minutes are the standard ones of `benchmarks.curve`.
 """
 
 import itertools
@@ -11,24 +12,39 @@ from pathlib import Path
 from typing import TypeVar
 
 from actor.loop import Actor
+from benchmarks.curve import STANDARD_RATE
+from benchmarks.search_speed import bare_network
 from infra.stubs.selfplay_pb2 import ExchangeResponse, GameRecord
 from kosumi import preparation
 from learner.loop import Learner
 from nets.file import NetworkFile
 
 LONGEST_CALL_SECONDS = 2.0  # a longer call was compiling
+SECONDS_BETWEEN_TIMINGS = 2.0
 GAMES_PER_SHARD = 12
 
 Outcome = TypeVar("Outcome")
 
 
 class Budget:
+    """CPU seconds, each weighted by how fast the core last ran the bare network."""
+
     def __init__(self, minutes: float) -> None:
         self.seconds = 60 * minutes
+        self._reference = bare_network(64)
+        self._reference.run_for(0)
+        self._time_the_core()
+
+    def _time_the_core(self) -> None:
+        started, (evaluations, _) = time.process_time(), self._reference.run_for(0)
+        self._timed_at = time.process_time()
+        self._speed = evaluations / (self._timed_at - started) / STANDARD_RATE
 
     def spend(self, call: Callable[[], Outcome]) -> Outcome:
+        if time.process_time() - self._timed_at > SECONDS_BETWEEN_TIMINGS:
+            self._time_the_core()
         started, outcome = time.process_time(), call()
-        self.seconds -= min(time.process_time() - started, LONGEST_CALL_SECONDS)
+        self.seconds -= self._speed * min(time.process_time() - started, LONGEST_CALL_SECONDS)
         return outcome
 
 
