@@ -30,8 +30,6 @@ class EvaluatorSettings:
     """Sequential: one this far above is clearly stronger."""
     error_rate: Annotated[float, Field(gt=0, lt=0.5)] = 0.05
     """Sequential: at most this share of the weaker pass, or of the stronger fail early."""
-    young_steps: Annotated[int, Field(ge=0, le=10**12)] = 0
-    """Sequential: before this step the cap is lower in proportion, and a lead there wins."""
     simulations: Annotated[int, Field(ge=1, le=MOST_SIMULATIONS)] = 8
     """For each move of a match. AlphaGo Zero: 1,600."""
     opening_moves: Annotated[int, Field(ge=1, le=1000)] = 4
@@ -40,8 +38,6 @@ class EvaluatorSettings:
     """Games played at once."""
     rating_games: Annotated[int, Field(ge=2, le=1_000_000, multiple_of=2)] = 32
     """Games that each new champion plays against an older one. Fewer, and ratings inflate."""
-    rating_spacing: Annotated[int, Field(ge=0, le=10**9)] = 0
-    """A champion skips that until the gate has played this many games since the last that did."""
     time_share: Annotated[float, Field(ge=0.01, le=1)] = 1.0
     """The evaluator rests between matches so as to play for at most this share of the time."""
     yardsticks: tuple[Yardstick, ...] = ()
@@ -50,3 +46,7 @@ class EvaluatorSettings:
     """Their games take at most this share of the evaluator's time for play."""
     yardstick_games: Annotated[int, Field(ge=1, le=1_000_000)] = 16
     """The most that one champion plays against one of them."""
+    young_steps: Annotated[int, Field(ge=0, le=10**12)] = 0
+    """Sequential: before this step the cap is lower in proportion, and a lead there wins."""
+    rating_spacing: Annotated[int, Field(ge=0, le=10**9)] = 0
+    """A champion skips its `rating_games` until the gate has played this many since the last."""

@@ -19,8 +19,6 @@ class LearnerSettings:
     """At each, the learning rate falls to a tenth. AlphaGo Zero: 400,000 and 600,000."""
     halving_steps: Annotated[int, Field(ge=0, le=10**12)] = 0
     """The learning rate is a half after this many steps, then falls as their root. 0: off."""
-    blank_start: bool = False
-    """Zero the outputs of a random network 0, whose whims can win a gate with little search."""
     warmup_steps: Annotated[int, Field(ge=0, le=10**9)] = 20
     """The learning rate rises from zero over these first steps."""
     tied_steps: Annotated[int, Field(ge=0, le=10**12)] = 2000
@@ -69,3 +67,5 @@ class LearnerSettings:
     """Or this share of all steps so far, if that is more."""
     false_resignations: Annotated[float, Field(ge=0, le=0.5)] = 0.05
     """The share of resignations that may be of games not lost. AlphaGo Zero: 0.05."""
+    blank_start: bool = False
+    """Zero the outputs of a random network 0, whose whims can win a gate with little search."""
