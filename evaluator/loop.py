@@ -190,6 +190,7 @@ class Evaluator:
         if differ(old, sections, "game", "network", "search", "evaluator"):
             self.settings = read_section(sections, "evaluator", EvaluatorSettings)
             engine = Engine(sections, self.settings.simulations)
-            self._pairs = PairPlay(engine, self.settings.lanes, self.settings.opening_moves)
+            lanes, opening_moves = self.settings.lanes, self.settings.opening_moves
+            self._pairs = PairPlay(engine, lanes, opening_moves, noise=self.settings.noise)
             self._arena = arena_for(read_game(sections))
             self._champion, self._shapes = self._arena.champion(engine), engine.weight_shapes()

@@ -50,3 +50,5 @@ class EvaluatorSettings:
     """Sequential: before this step the cap is lower in proportion, and a lead there wins."""
     rating_spacing: Annotated[int, Field(ge=0, le=10**9)] = 0
     """A champion skips its `rating_games` until the gate has played this many since the last."""
+    noise: bool = False
+    """Matches search with self-play's noise, which shows a young policy's gains far sooner."""

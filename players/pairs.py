@@ -7,12 +7,12 @@ only. A game waits a turn, if need be, to start when its first player's turn com
 from collections import defaultdict
 from collections.abc import Generator, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeAlias
 
 import jax
 import jax.numpy as jnp
 import numpy as np
-from jaxtyping import Array, Bool, Float
+from jaxtyping import Array, Bool, Float, UInt32
 
 from board.game import State, sign_of
 from infra.stubs.selfplay_pb2 import ENDING_RULES, GameRecord
@@ -25,6 +25,8 @@ from search.rule import Decision, best
 from search.tree import Tree
 
 KEPT_PAIRS = 2
+
+Seeds: TypeAlias = UInt32[np.ndarray, " batch"]
 
 
 @dataclass
@@ -40,16 +42,21 @@ class Seat:
 class Turns:
     """One engine's moves in all lanes, in calls to the device that are each short."""
 
-    def __init__(self, engine: Engine, fresh: State, width: int) -> None:
+    def __init__(self, engine: Engine, fresh: State, width: int, noise: bool = False) -> None:
         game, search = engine.game, engine.search
         on_board = np.arange(game.shape.actions) < game.shape.actions - game.shape.extra_actions
 
         def begin(
-            state: State, fresh: State, starting: Bool[Array, " batch"]
+            state: State, fresh: State, starting: Bool[Array, " batch"], seeds: Seeds | None
         ) -> tuple[State, Tree, Task]:
             state = game.restart(starting, fresh, state)
             tree = search.new_tree(state)
-            return state, tree, search.begin(state, tree, None)
+            task = search.begin(state, tree, None)
+            if seeds is not None:  # one for each lane, so that no game depends on its neighbours
+                keys = jax.vmap(jax.random.key)(seeds)
+                drawn = jax.vmap(search.rule.noise)(keys, task.allowed[:, None])
+                task = task._replace(noise=drawn[:, 0])
+            return state, tree, task
 
         def think(
             weights: Weights, state: State, tree: Tree, task: Task, rounds: Rounds
@@ -75,17 +82,23 @@ class Turns:
         self.details: Any = None  # of the last turn, still on the device
         self._fresh, self._pace, self.simulations = fresh, Pace(), search.settings.simulations
         self._begin = jax.jit(begin)
-        example = self._begin(fresh, fresh, np.zeros(width, bool))
+        seeds = np.zeros(width, np.uint32) if noise else None
+        example = self._begin(fresh, fresh, np.zeros(width, bool), seeds)
         thinking = jax.jit(think, donate_argnums=(2, 3))
         self._think = thinking.lower(engine.weight_shapes(), *example, np.int32(0)).compile()
         lots = np.zeros((width, game.shape.actions), np.float32)
         self._move = jax.jit(move).lower(*example, lots).compile()
 
     def take(
-        self, weights: Weights, state: State, starting: np.ndarray, lots: np.ndarray
+        self,
+        weights: Weights,
+        state: State,
+        starting: np.ndarray,
+        lots: np.ndarray,
+        seeds: Seeds | None = None,
     ) -> Generator[None, None, tuple[State, np.ndarray, np.ndarray]]:
         """Yield after each call. Return the state, which games ended, and how for the mover."""
-        state, tree, task = self._begin(state, self._fresh, starting)
+        state, tree, task = self._begin(state, self._fresh, starting, seeds)
         remaining = self.simulations
         while remaining:
             with self._pace.call(needed=remaining) as rounds:
@@ -98,16 +111,24 @@ class Turns:
 
 class PairPlay:
     def __init__(
-        self, engine: Engine, width: int, opening_moves: int, opponent: Engine | None = None
+        self,
+        engine: Engine,
+        width: int,
+        opening_moves: int,
+        opponent: Engine | None = None,
+        noise: bool = False,
     ) -> None:
-        """Give an `opponent` if the second player has another architecture or search."""
-        game = engine.game
+        """Give an `opponent` if the second player has another architecture or search.
+
+        With `noise`, each search has the noise at its root that self-play has.
+        """
+        game, self._noise = engine.game, noise
         self._width, self._opening_moves, self._actions = width, opening_moves, game.shape.actions
         self._rules, self._setup = game.rules, game.new_setup()
         self._fresh = game.start([self._setup] * width)
         self.games: list[GameRecord] = []  # those that the last match has kept
-        first = Turns(engine, self._fresh, width)
-        self._turns = first, Turns(opponent, self._fresh, width) if opponent else first
+        first = Turns(engine, self._fresh, width, noise)
+        self._turns = first, Turns(opponent, self._fresh, width, noise) if opponent else first
 
     def scores(
         self,
@@ -119,7 +140,7 @@ class PairPlay:
         """Yield the first player's share of each pair, and None after each call in between.
 
         Pairs come in order, not as they finish: short games must not have more say in a match
-        that stops early. A pair's opening depends only on `seed` and on its number.
+        that stops early. A pair's opening and noise depend only on `seed` and on its number.
         Given the players' `numbers`, the first pairs are kept in `games`.
         """
         players = jax.device_put(list(players))
@@ -139,7 +160,8 @@ class PairPlay:
                         started[mover] += 1
                 starting = np.array([seat is None or seat.moves == 0 for seat in seats])
                 lots = np.stack([self._lots(seat) for seat in seats])
-                turn = self._turns[mover].take(players[mover], state, starting, lots)
+                seeds = _seeds(seats) if self._noise else None
+                turn = self._turns[mover].take(players[mover], state, starting, lots, seeds)
                 state, *news = yield from turn
                 if any(seat and seat.draft for seat in seats):
                     self._write_down(seats, self._turns[mover], numbers[mover], news[0])
@@ -169,3 +191,7 @@ class PairPlay:
         if seat is None or seat.moves >= self._opening_moves:
             return np.zeros(self._actions, np.float32)
         return 1 + seat.opening.random(self._actions, np.float32)
+
+
+def _seeds(seats: list[Seat | None]) -> Seeds:
+    return np.array([seat.opening.integers(2**32) if seat else 0 for seat in seats], np.uint32)

@@ -1,9 +1,12 @@
 import threading
 
+import jax
+
 from evaluator import loop
 from evaluator.loop import Evaluator
 from infra.standings import Match
 from nets.file import NetworkFile
+from nets.resnet import blank
 from tests import tiny
 
 
@@ -76,6 +79,26 @@ def test_the_length_of_a_match_follows_the_candidates_steps(tmp_path):
         evaluator.play(evaluator.next_match(), threading.Event())
     played = [(match.games, match.verdict) for match in run.standings().totals.matches]
     assert played == [(16, "rejected"), (32, "rejected")]
+
+
+def test_with_noise_the_gate_sees_past_a_slight_liking_for_the_pass(tmp_path):
+    """The candidate's likeliest single move is a pass, which self-play would seldom draw."""
+    points = {}
+    for noise in ("false", "true"):
+        changes = "game.earliest_pass=0", "game.komi=0.5", "evaluator.simulations=1"
+        run = tiny.new_run(
+            tmp_path / noise, *changes, "evaluator.gate=fixed", f"evaluator.noise={noise}"
+        )
+        for number, liking in enumerate((-0.1, 0.1)):
+            weights = blank(jax.device_get(tiny.network().weights))
+            weights["params"]["extra_policy"]["bias"] += liking
+            file = NetworkFile(weights, tiny.sections(*changes), steps=0)
+            run.store.create(run.network_name(number), file.to_bytes())
+        evaluator = Evaluator(run)
+        evaluator.play(evaluator.next_match(), threading.Event())
+        points[noise] = evaluator.standings.matches[0].points
+    assert points["false"] <= 4
+    assert 12 <= points["true"] <= 28
 
 
 def test_an_earlier_champion_stands_in_for_a_damaged_one(tmp_path, caplog):

@@ -53,3 +53,18 @@ def test_players_may_differ_in_architecture():
     eager["params"]["extra_policy"]["bias"] -= 50
     scores = PairPlay(narrow, 6, 2, opponent=wide).scores([passing_with(50), eager], range(3), [0])
     assert [score for score in scores if score is not None] == [0.0] * 3
+
+
+@pytest.mark.parametrize("rule", ["gumbel", "puct"])
+def test_noise_changes_the_games_but_depends_only_on_the_pair(rule):
+    changes = "game.earliest_pass=0", "game.komi=0.5", f"search.rule={rule}"
+    engine = Engine(tiny.sections(*changes), simulations=2)
+    players = passing_with(-3, seed=0), passing_with(-3, seed=1)
+    quiet, noisy = (PairPlay(engine, 6, 2, noise=noise) for noise in (False, True))
+
+    def play(pairs, numbers):
+        return [score for score in pairs.scores(players, numbers, [0]) if score is not None]
+
+    whole = play(noisy, range(20))
+    assert whole != play(quiet, range(20))
+    assert play(noisy, range(7, 20)) == whole[7:]
