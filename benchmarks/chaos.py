@@ -34,6 +34,7 @@ SETTINGS = (
     "evaluator.games=60",
     "evaluator.rating_games=16",
     "evaluator.simulations=2",
+    "evaluator.noise=true",  # else some random first networks are never beaten at two simulations
     "evaluator.time_share=0.5",
     "learner.publish_steps=100",
 )
@@ -46,6 +47,7 @@ FAULTS = [
 ]
 BUCKET_FAULTS = [("outage", "bucket"), ("hiccups", "bucket")]
 STOP_SECONDS = 10
+LAST_LOG_LINES = 8
 
 
 class Cluster:
@@ -93,6 +95,15 @@ class Cluster:
         self.slowest_stop = max(self.slowest_stop, seconds)
         if status != 0:
             self.failures.append(f"{name} answered SIGTERM with exit status {status}")
+
+    def describe(self) -> str:
+        """Say enough to tell a role that has died or hung from a network that does not learn."""
+        status = read_status(self.run)
+        lines = [f"{status['health']['sentence']} {status['games']} games are stored."]
+        for name, role in self.roles.items():
+            log = (self._folder / f"{name}.log").read_text(errors="replace").splitlines()
+            lines += [f"{name}, exit status {role.process.poll()}:", *log[-LAST_LOG_LINES:]]
+        return "\n".join(lines)
 
     def _wait_until_working(self, name: str) -> None:
         sign = {"learner": "learner_actors", "evaluator": "evaluator_champion"}.get(name)
@@ -183,7 +194,10 @@ def chaos(folder: Path, gcs: FakeGcs | None, faults: list[tuple[str, str]], seed
             cluster.inflict(*fault)
             time.sleep(rng.uniform(0, 2))
         games = read_status(cluster.run)["games"]
-        wait_for(has_learnt, "the run to go on, and to have learnt", 600, pause=2)
+        try:
+            wait_for(has_learnt, "the run to go on, and to have learnt", 600, pause=2)
+        except TimeoutError as error:
+            raise TimeoutError(f"{error}. {cluster.describe()}") from None
         for name in reversed(ROLES):
             cluster.stop(name)
     return {"faults": dict(Counter(fault for fault, _ in faults)), **audit(cluster, champions)}
