@@ -10,6 +10,8 @@ import argparse
 import json
 import math
 import shutil
+import subprocess
+import sys
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -17,10 +19,12 @@ from typing import NamedTuple
 import numpy as np
 from scipy import stats
 
+from benchmarks.curve import STANDARD_RATE, bare_rate
 from benchmarks.duels import short_duel
 from benchmarks.sprint import sprint
 from kosumi.recipe import read_recipe
 from nets.file import NetworkFile
+from players.names import network_named
 
 RECIPE = "go9"
 NO_GROWTH = "growth.stages=[]"
@@ -34,6 +38,7 @@ class Trial(NamedTuple):
     minutes: float
     opponent_minutes: float  # of the run that supplies the opponent
     goes_on: bool  # from that run, or else starts from zero
+    gated: bool = False  # a real `kosumi train`, and not a sprint
 
 
 def stages(count: int, *without: str) -> list[str]:
@@ -74,10 +79,16 @@ LATE = {
     "larger-network": stages(2, "blocks", "channels"),
     "varied-komi": stages(2, "komi_spread"),
 }
+GATED = {
+    "gated": [],
+    "short-matches": ["evaluator.young_steps=0", "evaluator.rating_spacing=0"],
+    "blank-start": ["learner.blank_start=false"],
+}
 TRIALS = {
     "early": Trial(EARLY, minutes=2, opponent_minutes=1.5, goes_on=False),
     "middle": Trial(MIDDLE, minutes=3, opponent_minutes=4, goes_on=True),
-    "late": Trial(LATE, minutes=10, opponent_minutes=8, goes_on=True),
+    "late": Trial(LATE, minutes=6, opponent_minutes=8, goes_on=True),
+    "gate": Trial(GATED, minutes=4, opponent_minutes=1.5, goes_on=False, gated=True),
 }
 
 
@@ -89,6 +100,15 @@ def opponent_of(folder: Path, trial: Trial) -> tuple[Path, NetworkFile]:
     return run, NetworkFile.from_bytes(saved.read_bytes(), str(saved))
 
 
+def gated_run(folder: Path, recipe: str, assignments: Sequence[str], minutes: float) -> NetworkFile:
+    """Train with all three roles for so many standard minutes, and return the champion."""
+    options = [f"--recipe={recipe}", f"--minutes={minutes * STANDARD_RATE / bare_rate()}"]
+    options += [f"--set={assignment}" for assignment in assignments]
+    command = [sys.executable, "-m", "kosumi", "train", str(folder), *options]
+    subprocess.run(command, stdout=subprocess.DEVNULL, check=True)
+    return network_named(str(folder))
+
+
 def measure(folder: Path, trial: Trial, name: str, seed: int) -> None:
     if (result := folder / f"{name}.{seed}.json").exists():
         return
@@ -96,7 +116,9 @@ def measure(folder: Path, trial: Trial, name: str, seed: int) -> None:
     shutil.rmtree(run, ignore_errors=True)
     if trial.goes_on:
         shutil.copytree(trunk, run)
-    network = sprint(run, RECIPE, trial.variants[name], trial.minutes)
+    network = (gated_run if trial.gated else sprint)(
+        run, RECIPE, trial.variants[name], trial.minutes
+    )
     # Both sides search alike, so that only the networks differ.
     search = opponent.sections["search"] | {
         "score_weight": network.sections["search"]["score_weight"]
