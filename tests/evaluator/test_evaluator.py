@@ -1,4 +1,5 @@
 import threading
+import uuid
 
 import jax
 
@@ -81,8 +82,9 @@ def test_the_length_of_a_match_follows_the_candidates_steps(tmp_path):
     assert played == [(16, "rejected"), (32, "rejected")]
 
 
-def test_with_noise_the_gate_sees_past_a_slight_liking_for_the_pass(tmp_path):
+def test_with_noise_the_gate_sees_past_a_slight_liking_for_the_pass(tmp_path, monkeypatch):
     """The candidate's likeliest single move is a pass, which self-play would seldom draw."""
+    monkeypatch.setattr(uuid, "uuid4", lambda: uuid.UUID(int=1))  # the run's id seeds its matches
     points = {}
     for noise in ("false", "true"):
         changes = "game.earliest_pass=0", "game.komi=0.5", "evaluator.simulations=1"
