@@ -8,14 +8,13 @@ same opponents, near the variants in strength, for all the variants that you com
 
 import argparse
 import json
-import subprocess
-import sys
 import tempfile
 from pathlib import Path
 
 import numpy as np
 from scipy import stats
 
+from benchmarks.curve import champion_after
 from benchmarks.duels import short_duel
 from nets.file import NetworkFile
 from players.names import network_named
@@ -40,13 +39,8 @@ def main() -> None:
     opponents = [network_named(name) for name in arguments.against]
     folder, elos = Path(tempfile.mkdtemp(prefix="kosumi-experiment-")), []
     for seed in range(arguments.seeds):
-        run = str(folder / str(seed))
-        options = [f"--recipe={arguments.recipe}", f"--minutes={arguments.minutes}"]
-        options += [f"--set={assignment}" for assignment in arguments.set]
-        command = [sys.executable, "-m", "kosumi", "train", run, *options]
-        if status := subprocess.run(command, stdout=subprocess.DEVNULL).returncode:
-            sys.exit(status)
-        champion, terms = network_named(run), (arguments.games, arguments.simulations)
+        run, terms = folder / str(seed), (arguments.games, arguments.simulations)
+        champion = champion_after(arguments.minutes, run, arguments.recipe, arguments.set)
         elos.append(np.mean([elo_against(champion, other, *terms) for other in opponents]))
         print(f"{run}: {elos[-1]:+.0f} Elo", flush=True)
     # The spread among seeds includes the luck of the matches.

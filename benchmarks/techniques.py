@@ -10,8 +10,6 @@ import argparse
 import json
 import math
 import shutil
-import subprocess
-import sys
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -19,12 +17,11 @@ from typing import NamedTuple
 import numpy as np
 from scipy import stats
 
-from benchmarks.curve import STANDARD_RATE, bare_rate
+from benchmarks.curve import STANDARD_RATE, bare_rate, champion_after
 from benchmarks.duels import short_duel
 from benchmarks.sprint import sprint
 from kosumi.recipe import read_recipe
 from nets.file import NetworkFile
-from players.names import network_named
 
 RECIPE = "go9"
 NO_GROWTH = "growth.stages=[]"
@@ -102,11 +99,7 @@ def opponent_of(folder: Path, trial: Trial) -> tuple[Path, NetworkFile]:
 
 def gated_run(folder: Path, recipe: str, assignments: Sequence[str], minutes: float) -> NetworkFile:
     """Train with all three roles for so many standard minutes, and return the champion."""
-    options = [f"--recipe={recipe}", f"--minutes={minutes * STANDARD_RATE / bare_rate()}"]
-    options += [f"--set={assignment}" for assignment in assignments]
-    command = [sys.executable, "-m", "kosumi", "train", str(folder), *options]
-    subprocess.run(command, stdout=subprocess.DEVNULL, check=True)
-    return network_named(str(folder))
+    return champion_after(minutes * STANDARD_RATE / bare_rate(), folder, recipe, assignments)
 
 
 def measure(folder: Path, trial: Trial, name: str, seed: int) -> None:
