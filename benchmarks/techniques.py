@@ -43,8 +43,7 @@ def stages(count: int, *without: str) -> list[str]:
     merged: dict[str, float] = {}
     for stage in read_recipe(RECIPE)["growth"]["stages"][:count]:
         merged |= stage | {"step": 1}
-    kept = [key for key in merged if key not in without]
-    pairs = ", ".join(f"{key} = {json.dumps(merged[key])}" for key in kept)
+    pairs = ", ".join(f"{key} = {value}" for key, value in merged.items() if key not in without)
     return [f"growth.stages=[{{{pairs}}}]"]
 
 
@@ -76,7 +75,6 @@ LATE = {
     "grown": stages(2),
     "larger-network": stages(2, "blocks", "channels"),
     "varied-komi": stages(2, "komi_spread"),
-    "regions": stages(2, "regions"),
 }
 GATED = {
     "gated": [],

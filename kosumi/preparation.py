@@ -26,7 +26,7 @@ from learner.memory import check_window, expected_positions
 from learner.settings import LearnerSettings
 from nets.file import NetworkFile
 from players.names import network_named
-from players.stages import at_step, has_regions, sized_for
+from players.stages import at_step, sized_for
 
 LOCK_FILE = ".lock"
 UNSTARTED_RUN_MAY_HOLD = {"origin", "recipes", "lost+found"}
@@ -70,12 +70,8 @@ def plan(
         if not is_bucket(location):
             _check_room(location)
         _check_window(sections, None)
-        if network:
-            staged = at_step(sections, network.steps)
-            if not sections["network"]["regions"]:  # a stage can bring them later
-                staged["network"]["regions"] &= has_regions(network)
-            if sized_for(staged, network) == staged:
-                sections = staged  # it grew as this recipe would have grown it
+        if network and sized_for(staged := at_step(sections, network.steps), network) == staged:
+            sections = staged  # it grew as this recipe would have grown it
         if network and (clash := fixed_differences(completed(network.sections), sections)):
             raise UserError(
                 f"--from {origin} does not fit the recipe, which changes {', '.join(clash)}. "

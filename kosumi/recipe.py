@@ -16,7 +16,7 @@ from infra.sections import Sections, game_kind, read_game, read_section, suggest
 from infra.text import decoded
 from learner.settings import LearnerSettings
 from nets.settings import NetworkSettings
-from players.stages import TOWER_SIZES, GrowthSettings, at_step
+from players.stages import GrowthSettings, at_step
 from search.settings import SearchSettings
 
 DEFAULT_RECIPE = "go9"
@@ -104,15 +104,13 @@ def _checked(recipe: Sections) -> Recipe:
     game, learner = read_game(full).facts, LearnerSettings(**full["learner"])
     if fault := (network := NetworkSettings(**full["network"])).fault():
         raise UserError(f"{fault}.")
-    sizes = [stage[key] for stage in full["growth"]["stages"] for key in TOWER_SIZES]
+    sizes = [stage[key] for stage in full["growth"]["stages"] for key in ("blocks", "channels")]
     if any(sizes) and not network.is_one_residual_tower:
         raise UserError("Only one residual tower can grow. Add --set 'growth.stages=[]'.")
     if full["search"]["score_weight"] and not full["network"]["score"]:
         raise UserError("search.score_weight must be 0 for a network without network.score.")
     if full["game"]["name"] != "go" and (network.symmetric or full["search"]["rollout_share"]):
         raise UserError("network.symmetric and search.rollout_share are for Go. Leave them out.")
-    if network.regions and (full["game"]["name"] != "go" or not network.is_one_residual_tower):
-        raise UserError("network.regions is for Go, and one residual tower. Leave it out.")
     if network.kind == "patterns" and full["game"].get("planes") != "rich":
         raise UserError("A network of patterns reads Go's rich planes. Set game.planes=rich.")
     if full["evaluator"]["opening_moves"] >= min(game.move_limit, game.usual_moves):

@@ -11,8 +11,6 @@ import numpy as np
 
 from nets.resnet import Weights
 
-ADDED_TO_OLD_UNITS = "_second", "_regions"  # the last layer of a new block, and new pooling
-
 
 def grown(old: Weights, fresh: Weights) -> Weights:
     """Return `fresh`, the weights of a tower that is no smaller, with `old` written into it."""
@@ -22,7 +20,7 @@ def grown(old: Weights, fresh: Weights) -> Weights:
 
     def layer(name: str, before: dict[str, Any], after: dict[str, Any]) -> dict[str, Any]:
         arrays = {kind: np.array(array) for kind, array in after.items()}
-        if not before and name.endswith(ADDED_TO_OLD_UNITS):
+        if not before and name.endswith("_second"):  # a new block adds nothing to old channels
             arrays["kernel"][..., :was] = 0
         for kind, array in before.items():
             outputs = array.shape[-1]

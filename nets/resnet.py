@@ -15,7 +15,6 @@ from jaxtyping import Array, Float
 from board.game import KomiPlane, Shape
 from nets import symmetry
 from nets.prediction import Prediction, score_scale
-from nets.regions import Regions, regions_of
 from nets.settings import NetworkSettings
 
 Features: TypeAlias = Float[Array, "batch height width channels"]
@@ -59,12 +58,9 @@ class ResNet(nn.Module):
         return Prediction(policy, verdict("value"), score, ownership, draw)
 
     def tower(self, planes: Features, training: bool) -> Features:
-        regions = regions_of(planes, self.dtype) if self.settings.regions else None
-        if regions:
-            planes = jnp.concatenate([planes, regions.planes], axis=-1)
         x = self._convolve(planes, self.settings.channels, 3, "stem", training)
         for block in range(self.settings.blocks):
-            x = self._block(x, block, training, regions)
+            x = self._block(x, block, training)
         return nn.relu(x)
 
     def _count(self, ownership: Float[Array, "batch points"], planes: Features) -> Array:
@@ -81,7 +77,7 @@ class ResNet(nn.Module):
         doubt = jnp.sqrt(LEAST_DOUBT + DOUBT_OF_OPEN_BOARD * (1 - owned**2).mean(axis=1))
         return jnp.stack([lead, lead / doubt], axis=1)
 
-    def _block(self, x: Features, block: int, training: bool, regions: Regions | None) -> Features:
+    def _block(self, x: Features, block: int, training: bool) -> Features:
         channels, name = self.settings.channels, f"block{block}"
         active = nn.relu(x)
         y = self._convolve(active, channels, 3, f"{name}_first", training)
@@ -89,8 +85,6 @@ class ResNet(nn.Module):
             y += nn.Dense(channels, dtype=self.dtype, name=f"{name}_pool")(_pool(active))[
                 :, None, None
             ]
-        elif regions and block:
-            y += self._output(regions.pool(active), channels, f"{name}_regions")
         # Without normalisation, smaller branches keep a deep tower's first outputs in range.
         gain = 1.0 if self.settings.batch_norm else 0.25 / self.settings.blocks
         y = self._convolve(nn.relu(y), channels, 3, f"{name}_second", training, gain)

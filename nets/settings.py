@@ -40,8 +40,6 @@ class NetworkSettings:
     """Plain: the width of the first convolution. AlphaGo: 5."""
     max_pooling: bool = False
     """Plain: halve the board's width before the heads, which must then be dense."""
-    regions: bool = False
-    """Go, in one residual tower: show it eye spaces, and pool over each chain and empty area."""
 
     @property
     def is_one_residual_tower(self) -> bool:

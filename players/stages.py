@@ -16,7 +16,6 @@ SECTION_OF = {
     "komi_spread": "game",
     "blocks": "network",
     "channels": "network",
-    "regions": "network",
     "simulations": "search",
     "least_value_range": "search",
     "settled_value": "search",
@@ -24,7 +23,6 @@ SECTION_OF = {
     "score_in_search": "learner",
     "average_steps": "learner",
 }
-TOWER_SIZES = [key for key, section in SECTION_OF.items() if section == "network"]
 
 
 @dataclass(frozen=True)
@@ -43,7 +41,6 @@ class Stage:
     komi_spread: int = 0
     settled_value: float = 0
     score_in_search: float = 0
-    regions: bool = False
 
 
 @dataclass(frozen=True)
@@ -69,16 +66,10 @@ def sized_for(sections: Sections, *networks: NetworkFile) -> dict[str, dict[str,
     for key in ("blocks", "channels"):
         if sizes := [size for each in networks if (size := each.sections["network"].get(key))]:
             sized["network"][key] = max(sizes)
-    if networks:
-        sized["network"]["regions"] = any(map(has_regions, networks))
     return sized
 
 
-def has_regions(network: NetworkFile) -> bool:
-    return bool(network.sections["network"].get("regions"))
-
-
 def holds(sections: Sections, network: NetworkFile) -> bool:
-    """Say whether a recipe's tower has at least all that this network's has."""
+    """Say whether a recipe's tower is at least as deep and as wide as this network's."""
     size = sized_for(sections, network)["network"]
-    return all(size[key] <= sections["network"].get(key, 0) for key in TOWER_SIZES)
+    return all(size[key] <= sections["network"][key] for key in ("blocks", "channels"))

@@ -1,6 +1,5 @@
 import threading
 
-import jax
 import pytest
 
 from actor.loop import Actor
@@ -12,13 +11,9 @@ from infra.stubs.selfplay_pb2 import ExchangeResponse
 from kosumi import preparation
 from learner.loop import Learner
 from nets.file import NetworkFile
-from nets.resnet import random_weights
-from players.engine import Engine
 from tests import tiny
 
-STAGES = (
-    "growth.stages=[{step=30, blocks=3, channels=12, regions=true, simulations=6, average_steps=1}]"
-)
+STAGES = "growth.stages=[{step=30, blocks=2, channels=12, simulations=6, average_steps=1}]"
 
 
 def size_of(network):
@@ -33,8 +28,7 @@ def test_all_three_roles_follow_a_run_that_grows(tmp_path):
         assert learner.train()
     learner.save()
     networks = [NetworkFile.of_run(run, number) for number in range(3)]
-    assert [size_of(each) for each in networks] == [(1, 8), (1, 8), (3, 12)]
-    assert ["block2_regions" in each.weights["params"] for each in networks] == [False, False, True]
+    assert [size_of(each) for each in networks] == [(1, 8), (1, 8), (2, 12)]
     assert networks[2].sections["learner"]["average_steps"] == 30, "a stage lowers nothing"
     assert [(m.network, m.steps, m.games) for m in run.history().totals.moments] == [
         *((1, 20, 40), (2, 40, 40))
@@ -59,18 +53,6 @@ def test_all_three_roles_follow_a_run_that_grows(tmp_path):
         str(tmp_path / "new"), "go5", [*tiny.SETTINGS, STAGES], f"{run.location}@2"
     )
     assert branch.revision.sections["network"]["channels"] == 12
-
-
-def test_a_run_begins_from_a_network_that_passed_a_stage_before_it_had_regions(tmp_path):
-    file = tmp_path / "old.safetensors"
-    sections = tiny.sections("network.blocks=3", "network.channels=12")
-    del sections["network"]["regions"]
-    weights = jax.device_get(random_weights(Engine(sections).network, seed=0))
-    file.write_bytes(NetworkFile(weights, sections, steps=40).to_bytes())
-    plan = preparation.plan(str(tmp_path / "run"), "go5", [*tiny.SETTINGS, STAGES], str(file))
-    preparation.carry_out(plan)
-    learner = Learner(plan.run)
-    assert (learner.network.settings.channels, learner.network.settings.regions) == (12, False)
 
 
 def test_a_stage_is_checked_before_the_run_begins():

@@ -10,7 +10,6 @@ from nets.settings import NetworkSettings
 SHAPE = Shape(5, 5, 4, 1, 1)
 
 
-@pytest.mark.parametrize("regions", [(False, False), (False, True), (True, True)])
 @pytest.mark.parametrize(
     "options",
     [
@@ -18,17 +17,16 @@ SHAPE = Shape(5, 5, 4, 1, 1)
         {"batch_norm": True, "global_pooling": False},
     ],
 )
-def test_a_grown_network_gives_the_same_answers(options, regions):
+def test_a_grown_network_gives_the_same_answers(options):
     small, large = (
-        network_for(NetworkSettings(*size, regions=has, **options), SHAPE, KomiPlane(0, 1.0))
-        for size, has in zip(((3, 8), (5, 12)), regions, strict=True)
+        network_for(NetworkSettings(blocks, channels, **options), SHAPE, KomiPlane(0, 1.0))
+        for blocks, channels in ((2, 8), (5, 12))
     )
     rng = np.random.default_rng(0)
     old = jax.tree.map(lambda x: x + rng.random(x.shape, "f") / 8, random_weights(small, 1))
     fresh = random_weights(large, 2)
     new = grown(old, fresh)
     planes = rng.random((3, 5, 5, 4), "f")
-    planes[..., :2] = rng.integers(3, size=(3, 5, 5, 1)) == (1, 2)
     before = jax.jit(predict, static_argnums=0)(small, old, planes)
     after = jax.jit(predict, static_argnums=0)(large, new, planes)
     for was, now in zip(jax.tree.leaves(before), jax.tree.leaves(after), strict=True):
