@@ -16,11 +16,8 @@ from nets.patterns import playout_policy
 from nets.resnet import Weights
 from players.engine import Engine
 from players.searcher import Searcher
-from search.biases import Locality
-from search.leaves import STAY, Playouts, Row
+from search.leaves import STAY, Playouts
 from search.single import Line
-
-NEAR_SQUARED = 5  # five points by five around a move, less the corners
 
 
 class Analysis(NamedTuple):
@@ -42,7 +39,6 @@ class Analyst(Searcher):
             simulations,
             seed,
             Playouts(share, _played_out) if share else None,
-            _locality(self.game.settings.size),
         )
 
     def forget(self) -> None:
@@ -100,19 +96,6 @@ class Analyst(Searcher):
         alternate = all(each == (root.to_play + turn) % 2 for turn, each in enumerate(players))
         same_game = new[: len(old)] == old and goban.line()[len(old)].stones == root.stones
         return [action for _, action in new[len(old) :]] if alternate and same_game else None
-
-
-def _locality(size: int) -> Locality:
-    """A row begins with each point's chain, and then with its liberties. See `Position`."""
-    places = np.indices((size, size)).reshape(2, -1).T
-    near = [np.flatnonzero(((places - each) ** 2).sum(axis=1) <= NEAR_SQUARED) for each in places]
-    near.append(np.zeros(0, int))  # for the pass
-
-    def describe(row: Row, action: int) -> bytes:
-        in_atari = row[size * size :][near[action]] == 1
-        return bytes((np.sign(row[near[action]]) << in_atari).data)
-
-    return describe
 
 
 def _played_out(weights: Weights, position: Position, key: PRNGKeyArray) -> Array:

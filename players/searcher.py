@@ -12,7 +12,6 @@ from board.game import Position
 from nets.file import NetworkFile
 from nets.resnet import predict
 from players.engine import Engine
-from search.biases import Locality
 from search.leaves import Leaves, Playouts
 from search.settings import MOST_SIMULATIONS
 from search.single import PRIOR_TEMPERATURE, SingleSearch
@@ -32,7 +31,6 @@ class Searcher(ABC):
         simulations: int,
         seed: int | None,
         playouts: Playouts | None = None,
-        locality: Locality | None = None,
     ) -> None:
         """Compile, with a batch that suits searches of about this many simulations."""
         self.architecture = engine.network.settings
@@ -40,14 +38,13 @@ class Searcher(ABC):
         ask = partial(predict, engine.network)
         self._leaves = Leaves(engine.game, ask, example, score_weight, PRIOR_TEMPERATURE, playouts)
         self._width, self._seed = WIDE if simulations >= WIDE_FROM_SIMULATIONS else NARROW, seed
-        self._locality = locality
         self.use(network)
         self.search.begin(self._leaves.row_of(example))
 
     def use(self, network: NetworkFile) -> None:
         """Take other weights of the same architecture."""
         weights = jax.device_put(network.weights)
-        self.search = SingleSearch(self._leaves, weights, self._width, self._seed, self._locality)
+        self.search = SingleSearch(self._leaves, weights, self._width, self._seed)
         self.forget()
 
     @abstractmethod

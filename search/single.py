@@ -7,20 +7,15 @@ grows without a set size, and can be read or put down between any two rounds.
 """
 
 import math
-from collections import defaultdict
-from collections.abc import Collection, Hashable, Sequence
+from collections.abc import Collection, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from search.biases import Bias, Locality, Witness
 from search.leaves import STAY, Leaves, Row
 
-EXPLORATION = 0.7
-ROOT_EXPLORATION = 1.4  # trying a poor move spoils no mean there, as only the best one counts
-USUAL_SPREAD, IMAGINED_VISITS = 0.3, 2  # of the utilities below a node, before it has any
-SPREAD_SHARE = 0.8  # of the exploration, which grows with that spread
-FIRST_PLAY_REDUCTION = 0.1
+EXPLORATION = 1.1
+FIRST_PLAY_REDUCTION = 0.2
 PRIOR_TEMPERATURE = 1.5  # a policy learnt from a few simulations is too sure of itself for many
 VIRTUAL_LOSS = 0.5
 CAUTION = 2.0  # standard errors that a move's mean loses when the best is chosen
@@ -44,7 +39,7 @@ class Node:
     """A move and the position after it. Sums are from the view of the player who made the move."""
 
     __slots__ = (
-        *("action", "prior", "row", "priors", "exact", "children", "untried", "tried", "witness"),
+        *("action", "prior", "row", "priors", "exact", "children", "untried", "tried"),
         *("visits", "waiting", "utility", "squares", "wins", "lead", "worth", "novelty"),
     )
 
@@ -56,17 +51,13 @@ class Node:
         self.children: list[Node] = []
         self.untried: list[int] | None = None  # the likeliest last; sorted when first needed
         self.tried = 0.0  # the children's priors
-        self.witness: Witness | None = None
         self.visits = self.waiting = 0  # descents that have come back, and that have not
         self.utility = self.squares = self.wins = self.lead = 0.0
         self.worth, self.novelty = BARRED, prior  # the two terms of PUCT, kept up to date
 
-    def next_child(self, exploration: float = EXPLORATION) -> "Node | None":
+    def next_child(self) -> "Node | None":
         """Choose by PUCT. None if every move is waiting for the network."""
-        visits = self.visits
-        scatter = abs(self.squares - self.utility * self.utility / visits) / USUAL_SPREAD**2
-        spread = math.sqrt((scatter + IMAGINED_VISITS) / (visits + IMAGINED_VISITS))
-        reach = exploration * (1 + SPREAD_SHARE * (spread - 1)) * math.sqrt(visits + self.waiting)
+        reach = EXPLORATION * math.sqrt(self.visits + self.waiting)
         best, highest = None, BARRED
         for child in self.children:
             if (score := child.worth + reach * child.novelty) > highest:
@@ -76,7 +67,7 @@ class Node:
             untried = self.untried = order[len(order) - np.count_nonzero(self.priors) :].tolist()
         if untried:
             prior = self.priors.item(untried[-1])
-            assumed = -self.utility / visits - FIRST_PLAY_REDUCTION * math.sqrt(self.tried)
+            assumed = -self.utility / self.visits - FIRST_PLAY_REDUCTION * math.sqrt(self.tried)
             if assumed + reach * prior > highest:
                 best = Node(untried.pop(), prior)
                 self.children.append(best)
@@ -98,23 +89,14 @@ class Line(NamedTuple):
 
 
 class SingleSearch:
-    def __init__(
-        self,
-        leaves: Leaves,
-        weights: Any,
-        width: int,
-        seed: int | None = None,
-        locality: Locality | None = None,
-    ) -> None:
-        """`width` is the network's batch. With a `locality`, the network's biases are corrected."""
+    def __init__(self, leaves: Leaves, weights: Any, width: int, seed: int | None = None) -> None:
+        """`width` is the network's batch."""
         self.leaves, self.weights, self.width = leaves, weights, width
         self.root = Node(STAY, 1)
         self.evaluations = 0  # of new leaves
         self._rng = np.random.default_rng(seed)
         self._symmetries = len(leaves.game.symmetries.points)
         self._set_aside: list[Node] = []
-        self._plies = 0  # that the root has followed
-        self._locality, self._biases = locality, defaultdict[Hashable, Bias](Bias)
         self._ownership, self._samples = np.zeros(leaves.game.shape.points), 0
 
     def follow(self, actions: Sequence[int] | None) -> None:
@@ -122,8 +104,6 @@ class SingleSearch:
         root = self.root if actions is not None else None
         self.root.children += self._set_aside
         self._set_aside = []
-        self._biases.clear()
-        self._plies += len(actions or ())
         for action in actions or ():
             root = root and next((each for each in root.children if each.action == action), None)
         self.root = root if root and root.visits and not root.exact else Node(STAY, 1)
@@ -136,7 +116,7 @@ class SingleSearch:
         self._ownership, self._samples = judged.ownership.mean(axis=0), 1
         if not root.visits:
             root.waiting = 1
-            self._back_up([root], judged.verdicts.mean(axis=0).tolist())
+            _back_up([root], judged.verdicts.mean(axis=0).tolist())
 
     def allow(self, actions: Collection[int]) -> None:
         """Search only these moves from the root. What is known of the others is kept."""
@@ -153,7 +133,7 @@ class SingleSearch:
         while done < most and len(paths) < self.width and (path := self._descend()):
             done += 1
             if exact := path[-1].exact:
-                self._back_up(path, exact)
+                _back_up(path, exact)
             else:
                 paths.append(path)
         if paths:
@@ -176,11 +156,10 @@ class SingleSearch:
 
     def _descend(self) -> list[Node] | None:
         node: Node | None = self.root
-        path, exploration = [self.root], ROOT_EXPLORATION
+        path = [self.root]
         while node and node.row is not None:
-            if node := node.next_child(exploration):
+            if node := node.next_child():
                 path.append(node)
-            exploration = EXPLORATION
         if node is None:
             return None
         for each in path:
@@ -207,34 +186,25 @@ class SingleSearch:
                 path[-1].untried = sorted(few, key=few.item)
             else:
                 path[-1].row, path[-1].priors = row, priors
-            if self._locality and not verdict[-1]:
-                parent, leaf = path[-2:]
-                assert parent.row is not None
-                near, side = self._locality(parent.row, leaf.action), (self._plies + len(path)) % 2
-                leaf.witness = Witness((side, parent.action, leaf.action, near), -verdict[0])
-            self._back_up(path, verdict)
+            _back_up(path, verdict)
         self._ownership = self._ownership + judged.ownership[: len(paths)].sum(axis=0)
         self._samples += len(paths)
         self.evaluations += len(paths)
 
-    def _back_up(self, path: list[Node], verdict: Sequence[float]) -> None:
-        utility, win, lead, _ = verdict
-        square = utility * utility
-        for node in reversed(path):
-            utility, win, lead = -utility, -win, -lead
-            node.visits = visits = node.visits + 1
-            node.waiting = waiting = node.waiting - 1
-            if witness := node.witness:  # a new correction is carried up along with the leaf
-                before = witness.corrected
-                witness.revise(self._biases[witness.exchange], node.utility + utility, visits)
-                utility += (after := witness.corrected) - before
-                square += after * after - before * before
-            node.utility += utility
-            node.squares += square
-            node.wins += win
-            node.lead += lead
-            if not waiting:  # or else the last to come back does this
-                node.worth, node.novelty = node.utility / visits, node.prior / (1 + visits)
+
+def _back_up(path: list[Node], verdict: Sequence[float]) -> None:
+    utility, win, lead, _ = verdict
+    square = utility * utility
+    for node in reversed(path):
+        utility, win, lead = -utility, -win, -lead
+        node.visits = visits = node.visits + 1
+        node.waiting = waiting = node.waiting - 1
+        node.utility += utility
+        node.squares += square
+        node.wins += win
+        node.lead += lead
+        if not waiting:  # or else the last to come back does this
+            node.worth, node.novelty = node.utility / visits, node.prior / (1 + visits)
 
 
 def _line(node: Node) -> Line:
