@@ -11,20 +11,20 @@ from prometheus_client import Counter, Gauge
 
 from actor.settings import ActorSettings
 from actor.uplink import Uplink
-from infra.access import Access
 from infra.errors import DamagedError
-from infra.monitor import Monitor
-from infra.process import yield_to_other_roles
-from infra.records import move_count
-from infra.rpc import Address
-from infra.run import Revision, Run
-from infra.sections import differ, read_game, read_section
+from infra.run.layout import Revision, Run
+from infra.run.records import move_count
+from infra.run.sections import differ, read_game, read_section
+from infra.service.access import Access
+from infra.service.monitor import Monitor
+from infra.service.process import yield_to_other_roles
+from infra.service.rpc import Address
 from infra.stubs.selfplay_pb2 import ExchangeResponse, GameRecord
 from nets.file import NetworkFile, first_sound
 from nets.resnet import Weights
-from players.engine import Engine
-from players.selfplay import SelfPlay
-from players.stages import at_step, sized_for
+from nets.stages import at_step, sized_for
+from players.model import Engine
+from players.selfplay.host import SelfPlay
 
 SMALLEST_BACKLOG_LIMIT = 512  # games; with more unacknowledged, the actor waits
 FLUSH_SECONDS = 5

@@ -7,9 +7,9 @@ from collections.abc import Callable, Iterator
 
 import grpc
 
-from infra import rpc
-from infra.access import Access
 from infra.errors import UserError
+from infra.service import rpc
+from infra.service.access import Access
 from infra.stubs.selfplay_pb2 import ExchangeRequest, ExchangeResponse, GameRecord, Greeting
 from infra.stubs.selfplay_pb2_grpc import LearnerServiceStub
 

@@ -12,7 +12,7 @@ class Facts(NamedTuple):
 
 
 def dense_position_bytes(points: int) -> int:
-    """Estimate it for a game with a move a point. benchmarks/learner_speed.py measures it."""
+    """Estimate it for a game with a move a point. benchmarks/speed/learner.py measures it."""
     fixed, board_bytes, policy_bytes = 40, 2, 4  # a position, a point, and a move in a target
     moves_in_target = 0.6  # of the points: a Gumbel target can have every empty one
     return round(fixed + points * (board_bytes + policy_bytes * moves_in_target))

@@ -15,7 +15,7 @@ import math
 
 from evaluator.ratings import expected_score
 from evaluator.settings import EvaluatorSettings
-from infra.standings import PAIR_SCORES, Match, Verdict
+from infra.run.standings import PAIR_SCORES, Match, Verdict
 
 PAIR_VARIANCE = 0.125  # of two independent even games; it sizes the bets, not the error rates
 YOUNG_GAMES = 16  # a young candidate's match is a multiple of this

@@ -17,20 +17,20 @@ from evaluator import gate, ratings
 from evaluator.metrics import Metrics
 from evaluator.settings import EvaluatorSettings
 from evaluator.yardsticks import Yardsticks
-from infra.envelope import seal
 from infra.errors import DamagedError, StoppedError
-from infra.monitor import Monitor
-from infra.records import to_shard
-from infra.run import Run
-from infra.sections import Sections, differ, read_game, read_section
-from infra.standings import Match
+from infra.run.layout import Run
+from infra.run.records import to_shard
+from infra.run.sections import Sections, differ, read_game, read_section
+from infra.run.standings import Match
+from infra.service.monitor import Monitor
+from infra.store.envelope import seal
 from nets.file import NetworkFile, first_sound
 from nets.growth import grown
 from nets.resnet import Weights
-from players.arenas import arena_for
-from players.engine import Engine
-from players.pairs import PairPlay
-from players.stages import at_step, holds, sized_for
+from nets.stages import at_step, holds, sized_for
+from players.matches.arenas import arena_for
+from players.matches.pairs import PairPlay
+from players.model import Engine
 
 BEAT_SECONDS = 1.0  # and longer in proportion for a store that is polled less often than that
 SAVE_SECONDS = 10.0

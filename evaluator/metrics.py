@@ -5,8 +5,8 @@ from typing import get_args
 from prometheus_client import Counter, Gauge
 
 from evaluator import ratings
-from infra.monitor import Monitor
-from infra.standings import Standings, Verdict
+from infra.run.standings import Standings, Verdict
+from infra.service.monitor import Monitor
 
 
 class Metrics:

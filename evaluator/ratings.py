@@ -15,11 +15,11 @@ from typing import NamedTuple
 import numpy as np
 
 from evaluator.chain import Chain
-from infra.standings import Match, Standings
-from infra.yardsticks import Tally
+from infra.run.standings import Match, Standings
+from infra.run.yardsticks import Tally
 
 ELO_PER_LOGIT = 400 / math.log(10)
-PROMOTION_WEIGHT = 0.25  # with 1, benchmarks/gate_accuracy.py finds the intervals too narrow
+PROMOTION_WEIGHT = 0.25  # with 1, benchmarks/checks/gate_accuracy.py finds the intervals too narrow
 PRIOR_ELO = 500.0  # the standard deviation of a network's lead over its first opponent
 INTERVAL_DEVIATIONS = 1.96
 NEWTON_STEPS = 100

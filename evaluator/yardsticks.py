@@ -7,9 +7,9 @@ from typing import Any
 
 from evaluator.settings import EvaluatorSettings, Yardstick
 from infra.errors import UserError
-from infra.run import Run
-from infra.yardsticks import Meeting
-from players.arena import Arena, Contestant, Effort
+from infra.run.layout import Run
+from infra.run.yardsticks import Meeting
+from players.matches.arena import Arena, Contestant, Effort
 from players.names import COMMANDS
 
 PATIENCE_SECONDS = 120  # for one reply

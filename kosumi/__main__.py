@@ -1,3 +1,3 @@
-from kosumi.cli import main
+from kosumi.cli.app import main
 
 main()

@@ -12,26 +12,26 @@ import jax
 import numpy as np
 
 from infra.errors import DivergedError
-from infra.history import Moment
-from infra.monitor import Monitor
-from infra.run import Run
-from infra.sections import read_section
-from learner import checkpoints
-from learner.checkpoints import Progress
-from learner.chronicle import Chronicle
-from learner.hosts import Team
-from learner.intake import Intake
-from learner.memory import expected_positions
+from infra.run.history import Moment
+from infra.run.layout import Run
+from infra.run.sections import read_section
+from infra.service.monitor import Monitor
+from learner.history import Chronicle
+from learner.intake.games import Intake
+from learner.intake.server import CREDIT_GAMES, News, Server
 from learner.report import Report
-from learner.server import CREDIT_GAMES, News, Server
 from learner.settings import LearnerSettings
-from learner.training import Trainer
-from learner.window import Batch
+from learner.training import checkpoints
+from learner.training.checkpoints import Progress
+from learner.training.hosts import Team
+from learner.training.trainer import Trainer
+from learner.window.buffer import Batch
+from learner.window.memory import expected_positions
 from nets.file import NetworkFile, first_sound
 from nets.growth import grown
 from nets.resnet import blank, random_weights
-from players.engine import Engine
-from players.stages import at_step, sized_for
+from nets.stages import at_step, sized_for
+from players.model import Engine
 
 NEWS_SECONDS = 0.25
 IDLE_SECONDS = 0.1

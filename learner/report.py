@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
 from prometheus_client.registry import Collector
 
-from infra.monitor import Monitor
-from learner.server import News, Server
+from infra.service.monitor import Monitor
+from learner.intake.server import News, Server
 
 if TYPE_CHECKING:
     from learner.loop import Learner

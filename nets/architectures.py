@@ -3,7 +3,7 @@
 import flax.linen as nn
 
 from board.game import KomiPlane, Shape
-from nets.patterns import Patterns, new_tables
+from nets.lineage.patterns import Patterns, new_tables
 from nets.prediction import Prediction
 from nets.resnet import Features, ResNet, network_for
 from nets.settings import NetworkSettings

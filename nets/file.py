@@ -5,9 +5,9 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from infra.envelope import seal_arrays, unseal_arrays
 from infra.errors import DamagedError, UserError
-from infra.run import Run
+from infra.run.layout import Run
+from infra.store.envelope import seal_arrays, unseal_arrays
 
 KIND = "network"
 

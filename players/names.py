@@ -5,10 +5,10 @@ from pathlib import Path
 
 from board.go.settings import GoSettings
 from infra.errors import UserError
-from infra.run import Run
-from infra.sections import game_kind
+from infra.run.layout import Run
+from infra.run.sections import game_kind
 from nets.file import NetworkFile
-from players.arena import cannot_play
+from players.matches.arena import cannot_play
 from players.player import Player
 
 BUNDLED = "bundled"
@@ -71,18 +71,18 @@ def player_named(player: str, simulations: int, patience: float, seed: int) -> P
     """Make a player of Go. `patience` is an outside engine's seconds."""
     if is_network(player):
         network = go_network_named(player)
-        from players.network import NetworkPlayer
+        from players.go.network import NetworkPlayer
 
         return NetworkPlayer(player, network, simulations, seed)
     if player == RANDOM:
         return Player(seed)
     if player.startswith(UCT):
-        from players.uct import UctPlayer
+        from players.go.uct import UctPlayer
 
         return UctPlayer(player, seed)
     if not player.startswith(OUTSIDE):
         raise cannot_play(player, "Go")
-    from players.outside import OutsideEngine
+    from players.go.outside import OutsideEngine
 
     return OutsideEngine(player.removeprefix(OUTSIDE), patience)
 

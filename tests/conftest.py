@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from tests.fake_gcs import FakeGcs
+from benchmarks.harness.fake_gcs import FakeGcs
 
 # One thread each lets the test workers, and the roles that they start, share a small machine.
 os.environ.setdefault("PJRT_NPROC", "1")

@@ -4,12 +4,12 @@ import time
 from functools import cache
 
 from infra.stubs.selfplay_pb2 import GameRecord
-from kosumi import preparation
-from kosumi.recipe import completed, read_recipe, with_settings
+from kosumi.recipes.reading import completed, read_recipe, with_settings
+from kosumi.runs import planning as preparation
 from nets.file import NetworkFile
 from nets.resnet import random_weights
-from players.engine import Engine
-from players.selfplay import SelfPlay
+from players.model import Engine
+from players.selfplay.host import SelfPlay
 
 SETTINGS = [
     "network.blocks=1",

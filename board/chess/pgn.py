@@ -17,7 +17,7 @@ from board.chess.fen import board_of
 from board.chess.settings import RULES
 from board.chess.setup import Setup
 from board.errors import LARGEST_FILE_BYTES, RecordError
-from board.lesson import Lesson
+from board.records.example import Lesson
 
 MOST_MOVES = 3000  # of either side
 WINNERS = {"1-0": "white", "0-1": "black", "1/2-1/2": "draw"}

@@ -9,7 +9,8 @@ import numpy as np
 from jaxtyping import Array, Bool, Float, Int
 
 from board.game import Game, Packed, Result, Shape, State, Symmetries, select, square_symmetries
-from board.go import alphago_planes, planes, rules, superko
+from board.go import planes, rules, superko
+from board.go.alphago import planes as alphago_planes
 from board.go.goban import Goban
 from board.go.rules import Position
 from board.go.settings import MOST_MOVES_PER_POINT, GoSettings

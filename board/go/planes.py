@@ -28,7 +28,8 @@ from jaxtyping import Array, Float, UInt16
 
 from board.fusion import materialise
 from board.game import KomiPlane
-from board.go import alphago_planes, rules
+from board.go import rules
+from board.go.alphago import planes as alphago_planes
 from board.go.rules import Position
 
 PLANES = {"agz": 17, "rich": 16, "alphago": alphago_planes.PLANES}

@@ -16,7 +16,7 @@ from board.go.goban import Goban, IllegalMoveError
 from board.go.handicap import fixed_handicap
 from board.go.settings import LARGEST_KOMI, GoSettings
 from board.go.setup import Setup
-from board.lesson import Lesson
+from board.records.example import Lesson
 
 LARGEST_BOARD = 25
 MOST_MOVES = 3000

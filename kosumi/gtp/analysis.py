@@ -11,8 +11,8 @@ from kosumi.gtp import protocol
 from kosumi.gtp.protocol import CommandError
 
 if TYPE_CHECKING:
-    from players.analyst import Analyst
-    from search.single import Line
+    from players.go.analyst import Analyst
+    from search.single.mcts import Line
 
 DEFAULT_INTERVAL_SECONDS = 1.0
 # Programs ask KataGo for these, and can do without them.

@@ -3,8 +3,8 @@
 from dataclasses import replace
 
 from kosumi.gtp import protocol
+from kosumi.gtp.clock import Clock
 from kosumi.gtp.protocol import CommandError
-from players.clock import Clock
 
 KGS_ARGUMENTS = {"none": 0, "absolute": 1, "byoyomi": 3, "canadian": 3}
 

@@ -11,21 +11,21 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from board.errors import LARGEST_FILE_BYTES, RecordError
-from board.games import GameSettings
 from board.go import handicap, notation, sgf
 from board.go.goban import Goban, IllegalMoveError
 from board.go.settings import LARGEST_KOMI
-from infra.sections import read_section
+from board.registry import GameSettings
+from infra.run.sections import read_section
 from kosumi.gtp import protocol
 from kosumi.gtp.analysis import Request
 from kosumi.gtp.clocks import Clocks
 from kosumi.gtp.protocol import Command, CommandError, Conversation
 from nets.file import NetworkFile
-from players.manners import Manners, think
+from players.go.passing import Manners, think
 from players.player import RESIGN
 
 if TYPE_CHECKING:
-    from players.analyst import Analyst
+    from players.go.analyst import Analyst
 
 DEFAULT_SIMULATIONS = 400
 HANDICAP_SIMULATIONS = 16
@@ -257,7 +257,7 @@ class Gtp:
 
 
 def _load(network: NetworkFile, simulations: int) -> "Analyst":
-    from players.analyst import Analyst
+    from players.go.analyst import Analyst
 
     analyst = Analyst(network, simulations)
     gc.freeze()  # or each full collection would walk all that JAX imported, on the clock

@@ -11,12 +11,12 @@ import chess
 from infra.errors import UserError
 from kosumi.uci.thinker import Info, Limits, Option, Thinker
 from search.alphabeta.book import Book
-from search.alphabeta.syzygy import Syzygy
+from search.alphabeta.tablebases.syzygy import Syzygy
 from search.alphabeta.techniques import Techniques
 
 if TYPE_CHECKING:
     from search.alphabeta.engine import Report
-    from search.alphabeta.tablebases import Tablebases
+    from search.alphabeta.tablebases.folder import Tablebases
 
 HASH = Option("Hash", "spin", 16, 1, 32_768)  # megabytes
 SWITCHES = {f"Use {name.replace('_', ' ').title()}": name for name in Techniques.names()}
@@ -98,7 +98,7 @@ class ClassicalThinker(Thinker):
 
 
 def _tablebases_in(folder: str) -> "Tablebases":
-    from search.alphabeta.tablebases import Tablebases
+    from search.alphabeta.tablebases.folder import Tablebases
 
     tablebases = Tablebases.read(Path(folder))
     tablebases.score(chess.Board())  # so that this is not compiled on the clock

@@ -10,8 +10,8 @@ import chess
 from board.chess.actions import action_of
 from board.chess.settings import ChessSettings
 from infra.errors import UserError
-from infra.sections import read_game
-from kosumi.playing import prepare_to_think
+from infra.run.sections import read_game
+from kosumi.cli.playing import prepare_to_think
 from kosumi.uci.thinker import Info, Limits, Option, Thinker
 from nets.file import NetworkFile
 from search.settings import MOST_SIMULATIONS

@@ -15,10 +15,10 @@ from fastapi.responses import FileResponse, JSONResponse
 from fastapi.staticfiles import StaticFiles
 
 from board.errors import GameError
-from board.scribe import Scribe
-from infra.access import Access
+from board.records.writer import Scribe
 from infra.errors import UserError
-from infra.rpc import Address, cannot_listen
+from infra.service.access import Access
+from infra.service.rpc import Address, cannot_listen
 
 STATIC = Path(__file__).with_name("static")
 LARGEST_REQUEST_BYTES = 1 << 20

@@ -6,16 +6,16 @@ from typing import TYPE_CHECKING
 
 import chess
 
-from board.chess.scribe import ChessScribe, ending, to_pgn
 from board.chess.settings import ChessSettings
-from infra.sections import game_kind
-from players.arena import Arena, Champion, Effort, cannot_play
+from board.chess.writer import ChessScribe, ending, to_pgn
+from infra.run.sections import game_kind
 from players.chess.player import ChessPlayer
+from players.matches.arena import Arena, Champion, Effort, cannot_play
 from players.names import RANDOM, UCI, alphabeta_depth, is_alphabeta, is_network, network_named
 from players.player import ForfeitError
 
 if TYPE_CHECKING:
-    from players.engine import Engine
+    from players.model import Engine
 
 
 @dataclass(frozen=True)

@@ -12,9 +12,9 @@ from board.game import State
 from nets.file import NetworkFile
 from nets.resnet import Weights
 from players.chess.player import ChessPlayer
-from players.engine import Engine
-from players.searcher import Searcher
-from search.single import Line
+from players.model import Engine
+from players.network import Searcher
+from search.single.mcts import Line
 
 
 class ChessAnalyst(Searcher):

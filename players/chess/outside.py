@@ -10,7 +10,7 @@ import chess
 import chess.engine
 
 from players.chess.player import ChessPlayer
-from players.outside import QUIT_SECONDS, cannot_start, command_of
+from players.go.outside import QUIT_SECONDS, cannot_start, command_of
 from players.player import ForfeitError
 
 

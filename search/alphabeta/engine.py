@@ -12,6 +12,7 @@ import numpy as np
 
 from board.chess.bitboards.boards import key_of, load, packed, unpacked
 from board.chess.bitboards.structs import Array
+from search.alphabeta.evaluation.terms import fitted_weights
 from search.alphabeta.limits import Limits, Report
 from search.alphabeta.negamax import search_root
 from search.alphabeta.state import (
@@ -22,9 +23,8 @@ from search.alphabeta.state import (
     Search,
     Tables,
 )
-from search.alphabeta.tablebases import Tablebases
+from search.alphabeta.tablebases.folder import Tablebases
 from search.alphabeta.techniques import Techniques
-from search.alphabeta.terms import fitted_weights
 from search.alphabeta.transpositions import empty_table, permille_used
 
 __all__ = ["AlphaBeta", "Limits", "Report"]

@@ -9,10 +9,9 @@ from board.chess.bitboards.moves import generate
 from board.chess.bitboards.position import NO_MOVE, pass_turn, play
 from board.chess.bitboards.structs import copy
 from search.alphabeta import pruning
-from search.alphabeta.corrections import note_error
 from search.alphabeta.draws import is_drawn
-from search.alphabeta.endings import NOT_FOUND, probe
-from search.alphabeta.exchanges import gain, loses_more_than
+from search.alphabeta.evaluation.corrections import note_error
+from search.alphabeta.evaluation.exchanges import gain, loses_more_than
 from search.alphabeta.ordering import CAPTURE, credit_refutation, next_move, prioritise
 from search.alphabeta.quiescence import quiesce, stand
 from search.alphabeta.state import (
@@ -28,6 +27,7 @@ from search.alphabeta.state import (
     Search,
     Tables,
 )
+from search.alphabeta.tablebases.endings import NOT_FOUND, probe
 from search.alphabeta.transpositions import (
     AT_LEAST,
     AT_MOST,

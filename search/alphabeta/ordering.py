@@ -3,7 +3,7 @@
 from board.chess.bitboards.compiler import compiled
 from board.chess.bitboards.geometry import KINDS, SQUARES
 from board.chess.bitboards.position import Position, parts_of
-from search.alphabeta.exchanges import gain, loses_more_than
+from search.alphabeta.evaluation.exchanges import gain, loses_more_than
 from search.alphabeta.state import NO_ARRIVAL, Search
 
 # Priorities. Other quiet moves have the sum of three histories, each within MOST_HISTORY of zero.

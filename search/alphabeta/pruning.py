@@ -6,8 +6,8 @@ from board.chess.bitboards.bits import bit, lowest
 from board.chess.bitboards.compiler import compiled
 from board.chess.bitboards.geometry import BETWEEN, KING, PAWN, PAWN_ATTACKS, RAY_THROUGH, attacks
 from board.chess.bitboards.position import NO_MOVE, Position, occupied_in, parts_of, pieces
-from search.alphabeta.evaluation import force
-from search.alphabeta.exchanges import gain, loses_more_than
+from search.alphabeta.evaluation.exchanges import gain, loses_more_than
+from search.alphabeta.evaluation.tapered import force
 from search.alphabeta.ordering import KILLER, LOSING_CAPTURE, MOST_HISTORY
 from search.alphabeta.state import Search
 

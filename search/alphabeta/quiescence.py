@@ -4,9 +4,9 @@ from board.chess.bitboards.compiler import compiled
 from board.chess.bitboards.moves import generate
 from board.chess.bitboards.position import NO_MOVE, play
 from board.chess.bitboards.structs import Array
-from search.alphabeta.corrections import corrected
-from search.alphabeta.evaluation import evaluate
-from search.alphabeta.exchanges import gain
+from search.alphabeta.evaluation.corrections import corrected
+from search.alphabeta.evaluation.exchanges import gain
+from search.alphabeta.evaluation.tapered import evaluate
 from search.alphabeta.ordering import LOSING_CAPTURE, next_move, prioritise
 from search.alphabeta.state import DECISIVE, DRAW, INFINITY, LAST_PLY, MATE, NOT_EVALUATED, Search
 from search.alphabeta.transpositions import AT_LEAST, AT_MOST, Finding, recall, remember, settles

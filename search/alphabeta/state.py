@@ -12,8 +12,8 @@ from board.chess.bitboards.geometry import COLOURS, KINDS, SQUARES
 from board.chess.bitboards.moves import MOST_MOVES, Moves
 from board.chess.bitboards.position import Position
 from board.chess.bitboards.structs import Array, Struct, field
+from search.alphabeta.evaluation.terms import TERMS
 from search.alphabeta.techniques import Techniques
-from search.alphabeta.terms import TERMS
 
 DRAW = 0
 MATE = 32_000

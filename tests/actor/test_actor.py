@@ -1,6 +1,6 @@
 from actor.loop import Actor, lanes_within
 from actor.settings import ActorSettings
-from infra.standings import Match
+from infra.run.standings import Match
 from infra.stubs.selfplay_pb2 import ExchangeResponse
 from tests import tiny
 

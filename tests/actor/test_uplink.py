@@ -7,10 +7,10 @@ import pytest
 
 from actor.uplink import Uplink
 from infra.errors import UserError
-from infra.rpc import Address
+from infra.service.rpc import Address
 from infra.stubs.selfplay_pb2 import GameRecord
-from learner.replay import Refused
-from learner.server import News, Server
+from learner.intake.server import News, Server
+from learner.intake.validation import Refused
 from tests.tiny import eventually
 
 ANY_PORT = Address("127.0.0.1", 0)

@@ -6,10 +6,10 @@ from playwright.sync_api import expect
 
 from board.chess.actions import action_of
 from board.chess.setup import Setup
-from infra.records import to_shard
+from infra.run.records import to_shard
 from infra.stubs.selfplay_pb2 import ENDING_RULES
-from kosumi import preparation
-from players.drafts import Draft
+from kosumi.runs import planning as preparation
+from players.selfplay.recorder import Draft
 
 
 @pytest.fixture(scope="module")

@@ -4,8 +4,8 @@ import re
 from playwright.sync_api import expect
 from sgfmill import sgf, sgf_moves
 
-from infra.run import Run
-from kosumi.status import read_status
+from infra.run.layout import Run
+from kosumi.runs.status import read_status
 from tests import tiny
 from tests.tiny import eventually
 

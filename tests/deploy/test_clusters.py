@@ -11,15 +11,15 @@ import pytest
 import yaml
 from prometheus_client.parser import text_string_to_metric_families
 
-from board.games import GameSettings
-from kosumi.recipe import completed, read_recipe
-from learner.memory import WINDOW_SHARE, position_bytes
+from benchmarks.harness.fake_gcs import BUCKET, FakeGcs
+from board.registry import GameSettings
+from kosumi.recipes.reading import completed, read_recipe
+from learner.window.memory import WINDOW_SHARE, position_bytes
 from tests.commands import kosumi
 from tests.deploy.control_plane import make_certificate
 from tests.deploy.manifests import K8S, OVERLAYS, ROLE, container, of_kind, render, workloads
 from tests.deploy.node import Node, get, loopback_addresses, start_container, stop_containers
 from tests.deploy.programs import ROOT, free_port, output
-from tests.fake_gcs import BUCKET, FakeGcs
 
 MONITORING = K8S / "components" / "monitoring"
 TWO_HOSTS = """

@@ -5,7 +5,7 @@ import jax
 
 from evaluator import loop
 from evaluator.loop import Evaluator
-from infra.standings import Match
+from infra.run.standings import Match
 from nets.file import NetworkFile
 from nets.resnet import blank
 from tests import tiny

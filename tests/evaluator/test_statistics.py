@@ -5,12 +5,12 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from benchmarks.gate_accuracy import KINDS, YOUNG, coverage, played_out, promotion_rate
+from benchmarks.checks.gate_accuracy import KINDS, YOUNG, coverage, played_out, promotion_rate
 from evaluator.chain import Chain
 from evaluator.ratings import Rating, fit, place, rating_opponent
 from evaluator.settings import EvaluatorSettings
-from infra.standings import Match, Standings
-from infra.yardsticks import Tally
+from infra.run.standings import Match, Standings
+from infra.run.yardsticks import Tally
 
 SEQUENTIAL, FIXED = EvaluatorSettings(), EvaluatorSettings(gate="fixed")
 CHALLENGE = Match(1, 0, "gate", 0)

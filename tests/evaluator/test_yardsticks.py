@@ -5,10 +5,11 @@ from contextlib import closing
 from evaluator import yardsticks
 from evaluator.loop import Evaluator
 from evaluator.yardsticks import Yardsticks
-from infra.standings import Match
-from kosumi.recipe import yardsticks_given
-from kosumi.status import read_status, summary
-from tests import engine, tiny
+from infra.run.standings import Match
+from kosumi.recipes.reading import yardsticks_given
+from kosumi.runs.status import read_status, summary
+from tests import gtp_engine as engine
+from tests import tiny
 
 
 def naming(**players):

@@ -7,13 +7,13 @@ from contextlib import nullcontext
 import jax
 import numpy as np
 
-from infra.monitor import Monitor
-from infra.rpc import Address
-from infra.run import Run
-from learner import hosts
+from infra.run.layout import Run
+from infra.service.monitor import Monitor
+from infra.service.rpc import Address
+from learner.intake.validation import Replayed, Replayer
 from learner.loop import Learner
-from learner.replay import Replayed, Replayer
-from players.selfplay import SelfPlay
+from learner.training import hosts
+from players.selfplay.host import SelfPlay
 from tests import tiny
 
 

@@ -3,10 +3,10 @@ import numpy as np
 import pytest
 
 from infra.errors import DivergedError
-from infra.records import move_count
+from infra.run.records import move_count
 from learner.loop import Learner
 from learner.settings import LearnerSettings
-from learner.training import learning_rate
+from learner.training.trainer import learning_rate
 from nets import symmetry
 from nets.file import NetworkFile
 from tests import tiny

@@ -5,10 +5,10 @@ import pytest
 from actor.loop import Actor
 from evaluator.loop import Evaluator
 from infra.errors import UserError
-from infra.history import MOST_MOMENTS, History, Moment
-from infra.records import read_moves
+from infra.run.history import MOST_MOMENTS, History, Moment
+from infra.run.records import read_moves
 from infra.stubs.selfplay_pb2 import ExchangeResponse
-from kosumi import preparation
+from kosumi.runs import planning as preparation
 from learner.loop import Learner
 from nets.file import NetworkFile
 from tests import tiny

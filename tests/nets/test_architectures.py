@@ -3,14 +3,14 @@ import numpy as np
 import pytest
 
 from infra.errors import UserError
-from infra.sections import read_section
-from kosumi.recipe import completed, read_recipe
-from learner.replay import Replayer
+from infra.run.sections import read_section
+from kosumi.recipes.reading import completed, read_recipe
+from learner.intake.validation import Replayer
 from learner.settings import LearnerSettings
-from learner.training import Trainer
-from learner.window import Window
+from learner.training.trainer import Trainer
+from learner.window.buffer import Window
 from nets.resnet import predict, random_weights
-from players.engine import Engine
+from players.model import Engine
 from tests import tiny
 
 DENSE = "network.ownership=false", "network.global_pooling=false"

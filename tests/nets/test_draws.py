@@ -3,9 +3,9 @@ import jax.numpy as jnp
 import numpy as np
 
 from examples.connect_four import ConnectFour
-from learner.losses import losses
 from learner.settings import LearnerSettings
-from learner.window import Batch
+from learner.training.losses import losses
+from learner.window.buffer import Batch
 from nets.prediction import Prediction
 
 

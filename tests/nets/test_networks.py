@@ -6,13 +6,13 @@ import safetensors.numpy
 
 from board.game import Shape, square_symmetries
 from infra.errors import DamagedError
-from kosumi.recipe import completed, read_recipe
+from kosumi.recipes.reading import completed, read_recipe
 from nets import symmetry
 from nets.architectures import architecture_for
 from nets.file import NetworkFile
 from nets.resnet import ResNet, blank, network_for, predict, random_weights
 from nets.settings import NetworkSettings
-from players.engine import Engine
+from players.model import Engine
 from tests import tiny
 
 CHESS_LIKE = Shape(8, 8, planes=5, actions_per_point=73, extra_actions=0)

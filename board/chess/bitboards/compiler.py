@@ -72,14 +72,16 @@ def _widened(arguments: Any) -> tuple[Any, ...]:
 class _Cache(caching.NullCache):
     """One file for each entry point, named after all that its machine code depends on.
 
-    That is every source file beside the function and under this folder. A file appears whole or
-    not at all, so processes may compile at once. Without a folder to write in, each one compiles.
+    That is every source file under this folder, and under the function's own package of the second
+    level, such as `search.alphabeta`. A file appears whole or not at all, so processes may compile
+    at once. Without a folder to write in, each one compiles.
     """
 
     def __init__(self, function: Callable[..., Any]) -> None:
         self._name = f"{function.__module__}.{function.__name__}"
-        folders = Path(__file__).parent, Path(inspect.getfile(function)).parent
-        sources = [path.read_bytes() for each in folders for path in sorted(each.glob("*.py"))]
+        own, depth = Path(inspect.getfile(function)), function.__module__.count(".")
+        folders = Path(__file__).parent, own.parents[max(0, depth - 2)]
+        sources = [path.read_bytes() for each in folders for path in sorted(each.rglob("*.py"))]
         self._sources = hashlib.sha256(b"".join(sources)).hexdigest()
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:

@@ -1,0 +1,1 @@
+"""Long checks of correctness, of which the tests run a sample."""

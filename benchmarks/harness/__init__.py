@@ -1,0 +1,1 @@
+"""What the benchmarks share: clusters, a stand-in bucket, timing and pictures."""

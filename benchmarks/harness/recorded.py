@@ -1,0 +1,24 @@
+"""Real games to replay. An untrained network plays them, so a target covers every legal move."""
+
+from infra.stubs.selfplay_pb2 import GameRecord
+from kosumi.recipes.reading import completed, read_recipe, with_settings
+from nets.resnet import random_weights
+from players.model import Engine
+from players.selfplay.host import SelfPlay
+
+CHEAP = (
+    "network.blocks=1",
+    "network.channels=8",
+    "search.simulations=2",
+    "search.considered_moves=2",
+    "search.value_scale=0.01",
+)
+
+
+def recorded_games(recipe: str, count: int, lanes: int = 32) -> list[GameRecord]:
+    engine = Engine(completed(with_settings(read_recipe(recipe), CHEAP)))
+    selfplay, weights = SelfPlay(engine, lanes, 0, seed=0), random_weights(engine.network, 0)
+    games: list[GameRecord] = []
+    while len(games) < count:
+        games += selfplay.play(weights, 0, None)
+    return games[:count]

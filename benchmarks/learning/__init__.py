@@ -1,0 +1,1 @@
+"""How strong the players become, and what each technique is worth."""

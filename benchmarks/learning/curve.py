@@ -1,0 +1,132 @@
+"""Strength against minutes of training, on a clock that is the same for fast and slow machines.
+
+    python -m benchmarks.learning.curve train runs/timed 2 5 15 60 [--recipe NAME] [--set K=V]...
+    python -m benchmarks.learning.curve draw strength.svg 2=3/40 5=52/100 ...
+
+`train` makes one real run from zero, and names its champion after each number of standard minutes:
+those of cores that evaluate a bare 3x32 network 7,700 times a second. Play each of them against
+GNU Go, and give `draw` the points and the games.
+"""
+
+import argparse
+import json
+import math
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Sequence
+from pathlib import Path
+
+from benchmarks.harness.pictures import svg
+from infra.run.layout import Run
+from nets.file import NetworkFile
+from players.matches.score import wilson
+from players.names import network_named
+
+STANDARD_RATE = 7700
+RATE_PROGRAM = """
+import os
+if hasattr(os, "sched_setaffinity"):
+    os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])
+from benchmarks.search_speed import bare_network
+network = bare_network(64)
+print(max(done / seconds for done, seconds in map(network.run_for, [2] * 5)))
+"""
+LEFT, TOP, WIDTH, HEIGHT = 60, 40, 600, 240
+
+
+def bare_rate() -> float:
+    """Take the best of several timings on one core, so that a slow moment buys no extra time."""
+    command, one_thread = [sys.executable, "-c", RATE_PROGRAM], os.environ | {"PJRT_NPROC": "1"}
+    return float(subprocess.run(command, env=one_thread, capture_output=True, check=True).stdout)
+
+
+def train(run: str, minutes: list[float], options: list[str]) -> None:
+    """Start-up, compiling with an empty cache, and the gate are all on the clock."""
+    scale = STANDARD_RATE / (rate := bare_rate())
+    print(json.dumps({"bare_rate": round(rate), "clock_minutes": round(scale * max(minutes), 2)}))
+    command = [sys.executable, "-m", "kosumi", "train", run, *options]
+    with tempfile.TemporaryDirectory() as cache:
+        started, cold = time.monotonic(), os.environ | {"XDG_CACHE_HOME": cache}
+        with subprocess.Popen(command, env=cold, stdout=subprocess.DEVNULL) as process:
+            try:
+                for due in sorted(minutes):
+                    keep_running(process, started + 60 * scale * due)
+                    champion = Run(run).standings().totals.champion
+                    print(json.dumps({"minutes": due, "player": f"{run}@{champion}"}), flush=True)
+            finally:
+                process.terminate()
+
+
+def champion_after(
+    minutes: float, run: Path, recipe: str, assignments: Sequence[str]
+) -> NetworkFile:
+    """Train with all three roles for so many minutes on the clock."""
+    options = [f"--recipe={recipe}", f"--minutes={minutes}"]
+    options += [f"--set={assignment}" for assignment in assignments]
+    command = [sys.executable, "-m", "kosumi", "train", str(run), *options]
+    if status := subprocess.run(command, stdout=subprocess.DEVNULL).returncode:
+        sys.exit(status)
+    return network_named(str(run))
+
+
+def keep_running(process: subprocess.Popen[bytes], deadline: float) -> None:
+    try:
+        sys.exit(f"Training ended early: status {process.wait(deadline - time.monotonic())}.")
+    except subprocess.TimeoutExpired:
+        return
+
+
+def picture(scores: dict[float, tuple[int, int]]) -> str:
+    """Draw each share of the points with Wilson's 95% interval, on a logarithmic time axis."""
+    first, last = min(scores) / 1.2, max(scores) * 1.2
+
+    def x(minutes: float) -> int:
+        return round(LEFT + WIDTH * math.log(minutes / first) / math.log(last / first))
+
+    def y(share: float) -> int:
+        return round(TOP + HEIGHT * (1 - share))
+
+    def label(across: int, down: int, text: str, anchor: str = "middle") -> str:
+        return f'<text x="{across}" y="{down}" text-anchor="{anchor}">{text}</text>'
+
+    parts = [label(LEFT, 22, "Games won against GNU Go on 9x9, from zero", "start")]
+    for share in (0, 0.25, 0.5, 0.75, 1):
+        style = 'stroke="#1d1f24" stroke-dasharray="5 4"' if share == 0.5 else 'stroke="#e2e2de"'
+        parts.append(f'<path d="M{LEFT} {y(share)}h{WIDTH}" {style}/>')
+        parts.append(label(LEFT - 8, y(share) + 5, f"{share:.0%}", "end"))
+    parts.append(label(LEFT + WIDTH, y(0.5) - 7, "GNU Go", "end"))
+    parts.append(label(LEFT + WIDTH // 2, y(0) + 44, "minutes of training on two CPU cores"))
+    line = []
+    for minutes, (points, games) in sorted(scores.items()):
+        low, high = wilson(share := points / games, games)
+        line.append(f"{x(minutes)},{y(share)}")
+        parts += [
+            f'<path d="M{x(minutes)} {y(low)}V{y(high)}" stroke="#8fb4ee" stroke-width="4"/>',
+            f'<circle cx="{x(minutes)}" cy="{y(share)}" r="5" fill="#2563c9"/>',
+            label(x(minutes), y(0) + 22, f"{minutes:g}"),
+        ]
+    parts.append(f'<polyline points="{" ".join(line)}" fill="none" stroke="#2563c9"/>')
+    return svg(LEFT + WIDTH + 20, TOP + HEIGHT + 56, parts)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("action", choices=["train", "draw"])
+    parser.add_argument("path", metavar="RUN|PICTURE")
+    parser.add_argument("marks", nargs="+", metavar="MINUTES[=POINTS/GAMES]")
+    arguments, options = parser.parse_known_args()
+    if arguments.action == "draw":
+        marks = (each.replace("=", "/").split("/") for each in arguments.marks)
+        scores = {float(at): (int(points), int(games)) for at, points, games in marks}
+        Path(arguments.path).write_text(picture(scores), encoding="utf-8")
+    elif Run(arguments.path).exists():
+        parser.error(f"{arguments.path} has begun already. Name a new run.")
+    else:
+        train(arguments.path, list(map(float, arguments.marks)), options)
+
+
+if __name__ == "__main__":
+    main()

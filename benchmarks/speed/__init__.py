@@ -1,0 +1,1 @@
+"""How fast each part is, as a ratio to a peer in the same run."""

@@ -1,0 +1,79 @@
+"""`make bench`: Kosumi's speed as ratios to pgx, mctx and the bare network, on one core.
+
+The last line is a JSON object of the ratios. Name some of them as arguments to measure only those.
+"""
+
+import json
+import os
+import sys
+from collections.abc import Callable
+from functools import partial
+
+BATCH = 64
+BOARD_BATCHES = (16, 64, 256)  # each board is credited with its best
+
+
+def main(wanted: list[str]) -> None:
+    os.environ["PJRT_NPROC"] = "1"
+    if hasattr(os, "sched_setaffinity"):
+        os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
+    # JAX sizes its thread pools when it starts, so it is imported after the core is chosen.
+    import jax
+
+    from benchmarks.harness.timing import Workload, mean_rates
+    from benchmarks.speed import batched_search as search_speed
+    from benchmarks.speed import go_board as board_speed
+
+    def report(name: str, workloads: dict[str, Workload], turns: int) -> dict[str, float]:
+        rates = mean_rates(workloads, turns)
+        for who, rate in rates.items():
+            compiled = workloads[who].compile_seconds
+            print(
+                f"{name:9} {who:18} {rate:10,.0f} a second   compiled in {compiled:.1f} s",
+                flush=True,
+            )
+        return rates
+
+    def board(name: str, size: int) -> float:
+        boards = {"kosumi": board_speed.kosumi_board, "pgx": board_speed.pgx_board}
+        workloads = {
+            f"{who}, batch {batch}": make(size, batch)
+            for who, make in boards.items()
+            for batch in BOARD_BATCHES
+            if (who, size, batch) != ("pgx", 19, 256)  # no faster, and two minutes a turn
+        }
+        rates = report(name, workloads, turns=12 if size == 9 else 2)
+        ours, theirs = (max(r for n, r in rates.items() if n.startswith(who)) for who in boards)
+        return ours / theirs
+
+    def fed(name: str, simulations: int) -> float:
+        network = search_speed.small_network()
+        ours = search_speed.kosumi_search(network, simulations, BATCH)
+        workloads = {"kosumi": ours, "bare network": search_speed.bare_network(BATCH)}
+        rates = report(name, workloads, turns={16: 120, 200: 20, 800: 8}[simulations])
+        peer = {"pgx + mctx": search_speed.mctx_search(network, simulations, BATCH)}
+        report(name, peer, turns={16: 10, 200: 1, 800: 1}[simulations])
+        return rates["kosumi"] / rates["bare network"]
+
+    def free(name: str, simulations: int) -> float:
+        searches = {"kosumi": search_speed.kosumi_search, "pgx + mctx": search_speed.mctx_search}
+        workloads = {
+            who: make(search_speed.free_network, simulations, BATCH)
+            for who, make in searches.items()
+        }
+        rates = report(name, workloads, turns={16: 40, 200: 10}[simulations])
+        return rates["kosumi"] / rates["pgx + mctx"]
+
+    measures: dict[str, Callable[[str], float]] = {
+        **{f"board_{size}": partial(board, size=size) for size in (9, 19)},
+        **{f"fed_{count}": partial(fed, simulations=count) for count in (16, 200, 800)},
+        **{f"free_{count}": partial(free, simulations=count) for count in (16, 200)},
+    }
+    if unknown := [name for name in wanted if name not in measures]:
+        sys.exit(f"No ratio is called {unknown[0]}. Choose from {', '.join(measures)}.")
+    print(f"jax {jax.__version__} on {jax.devices()[0].device_kind}", flush=True)
+    print(json.dumps({name: round(measures[name](name), 3) for name in wanted or measures}))
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])

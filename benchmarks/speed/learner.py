@@ -1,0 +1,85 @@
+"""What a position takes in memory and in the store, and how fast the learner draws and trains."""
+
+import argparse
+import gc
+import json
+import time
+import tracemalloc
+from collections.abc import Callable
+from typing import Any
+
+import jax
+import numpy as np
+
+from benchmarks.harness.recorded import recorded_games
+from board.registry import GameSettings
+from infra.run.records import move_count
+from infra.run.sections import read_section
+from kosumi.recipes.reading import completed, read_recipe
+from learner.intake.validation import Replayed, Replayer
+from learner.settings import LearnerSettings
+from learner.training.trainer import Trainer
+from learner.window.buffer import Window
+from learner.window.memory import position_bytes
+from nets.resnet import random_weights
+from players.model import Engine
+
+SECONDS = 5
+
+
+def calls_a_second(call: Callable[[], Any]) -> float:
+    call()
+    started, calls = time.perf_counter(), 0
+    while (elapsed := time.perf_counter() - started) < SECONDS:
+        call()
+        calls += 1
+    return calls / elapsed
+
+
+def measure(recipe: str) -> dict[str, float]:
+    sections = completed(read_recipe(recipe))
+    engine, settings = Engine(sections), read_section(sections, "learner", LearnerSettings)
+    records, replayer = recorded_games(recipe, 64), Replayer(engine.game)
+    window, rng, size = Window(engine.game), np.random.default_rng(0), settings.batch_size
+
+    def fill(window: Window) -> None:
+        games = [game for game in replayer.replay(records) if isinstance(game, Replayed)]
+        window.add(games, LearnerSettings(window_start=0), 0)
+
+    fill(Window(engine.game))
+    tracemalloc.start()
+    fill(window)
+    gc.collect()
+    allocated, _ = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+
+    trainer = Trainer(engine.game, engine.network, settings)
+    state, batch = trainer.begin(random_weights(engine.network, 0)), window.draw(size, rng)
+    assert batch is not None
+    loaded = trainer.load(batch)
+
+    def step() -> None:
+        nonlocal state
+        state, _ = jax.block_until_ready(trainer.step(state, loaded, 1000))
+
+    positions = sum(map(move_count, records))
+    return {
+        "window_bytes": allocated / positions,
+        "window_bytes_as_counted": window.bytes / positions,
+        "window_bytes_as_estimated": position_bytes(read_section(sections, "game", GameSettings)),
+        "stored_bytes": sum(record.ByteSize() for record in records) / positions,
+        "validated_a_second": positions * calls_a_second(lambda: replayer.replay(records)),
+        "drawn_a_second": size * calls_a_second(lambda: window.draw(size, rng)),
+        "trained_a_second": size * calls_a_second(step),
+    }
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("recipes", nargs="*", default=["go9", "go19"])
+    for recipe in parser.parse_args().recipes:
+        print(json.dumps({"recipe": recipe} | {k: round(v) for k, v in measure(recipe).items()}))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,73 @@
+"""Games of chess as PGN, and as a page's frames."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import chess
+import chess.pgn
+
+from board.chess.actions import KINDS, OFFSETS, action_of, move_of
+from board.chess.setup import Setup
+from board.records.writer import Frame, Header, Scribe
+
+LINE_LENGTH = 79
+
+
+class ChessScribe(Scribe):
+    suffix, media_type = ".pgn", "application/x-chess-pgn"
+
+    def written(self, setup: str, actions: Sequence[int], header: Header) -> bytes:
+        board, (white, black) = _played(setup, actions), header.players
+        tags = {"Event": header.name, "White": white, "Black": black, "Result": header.result}
+        return to_pgn(board, tags | ({} if ending(board) else {"Termination": "adjudication"}))
+
+    def about(self, setup: str) -> dict[str, Any]:
+        """With these the page finds the squares of any action."""
+        return {"kinds": KINDS, "offsets": OFFSETS.tolist()}
+
+    def frames(self, setup: str, actions: Sequence[int]) -> list[Frame]:
+        board = Setup.parse(setup).board()
+        frames = [frame(board)]
+        for action in actions:
+            board.push(move_of(action, board))
+            frames.append(frame(board))
+        return frames
+
+
+def ending(board: chess.Board) -> str | None:
+    """Say how the game has ended, if it has. Draws need no claim."""
+    tests = {
+        "checkmate": board.is_checkmate,
+        "stalemate": board.is_stalemate,
+        "insufficient material": board.is_insufficient_material,
+        "the fifty-move rule": board.is_fifty_moves,
+        "repetition": board.is_repetition,
+    }
+    return next((name for name, holds in tests.items() if holds()), None)
+
+
+def to_pgn(board: chess.Board, tags: Mapping[str, str]) -> bytes:
+    game = chess.pgn.Game.from_board(board)
+    for name, text in tags.items():
+        game.headers[name] = "".join(each if each.isprintable() else " " for each in text)
+    return f"{game.accept(chess.pgn.StringExporter(columns=LINE_LENGTH))}\n\n".encode()
+
+
+def frame(board: chess.Board) -> Frame:
+    """`men` runs from a1 to h8, rank by rank, in a FEN's letters and with dots for no man."""
+    last: dict[str, Any] | None = None
+    if board.move_stack:
+        move = board.pop()
+        last = {"player": int(not board.turn), "action": action_of(move, board.turn)}
+        last |= {"vertex": board.san(move), "squares": [move.from_square, move.to_square]}
+        board.push(move)
+    men = "".join(str(board.piece_at(square) or ".") for square in chess.SQUARES)
+    check = board.king(board.turn) if board.is_check() else None
+    return {"men": men, "to_play": int(not board.turn), "last": last, "check": check}
+
+
+def _played(setup: str, actions: Sequence[int]) -> chess.Board:
+    board = Setup.parse(setup).board()
+    for action in actions:
+        board.push(move_of(action, board))
+    return board

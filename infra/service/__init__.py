@@ -1,0 +1,1 @@
+"""What a role needs as a process: signals, logs, gRPC, access, health and metrics."""

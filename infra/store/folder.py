@@ -1,0 +1,128 @@
+"""The store: named objects that appear whole or not at all."""
+
+import errno
+import os
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Protocol
+
+from infra.errors import UserError
+
+BUCKET_SCHEME = "gs://"
+NO_HARD_LINKS = (errno.EPERM, errno.ENOTSUP, errno.ENOSYS)
+
+
+class Store(Protocol):
+    """Names have the form "folder/object". Any method may raise OSError."""
+
+    location: str
+    poll_seconds: float
+    """How often it is reasonable to look for news, or to replace one object."""
+
+    def read(self, name: str) -> bytes | None:
+        """Return None if there is no such object."""
+
+    def exists(self, name: str) -> bool: ...
+
+    def names(self, folder: str, start: str = "") -> list[str]:
+        """List a folder's objects in order, from the name `start` on."""
+
+    def create(self, name: str, data: bytes) -> bool:
+        """Write durably, unless the name holds other data. Safe to repeat after a failure."""
+
+    def replace(self, name: str, data: bytes) -> None:
+        """Overwrite. Only for what can be lost, such as heartbeats."""
+
+    def delete(self, name: str) -> None: ...
+
+
+class FolderStore:
+    poll_seconds = 0.25
+
+    def __init__(self, location: str) -> None:
+        self.location = location
+        self.root = Path(location).expanduser()
+
+    def read(self, name: str) -> bytes | None:
+        try:
+            return (self.root / name).read_bytes()
+        except (FileNotFoundError, NotADirectoryError):
+            return None
+
+    def exists(self, name: str) -> bool:
+        return (self.root / name).is_file()
+
+    def names(self, folder: str, start: str = "") -> list[str]:
+        try:
+            with os.scandir(self.root / folder) as files:
+                names = (f"{folder}/{file.name}" for file in files if file.name[0] != ".")
+                return sorted(name for name in names if name >= start)
+        except (FileNotFoundError, NotADirectoryError):
+            return []
+
+    def create(self, name: str, data: bytes) -> bool:
+        path = self.root / name
+        with _staged(path, data, durable=True) as staged:
+            try:
+                os.link(staged, path)  # unlike a rename, this fails if the name is taken
+            except FileExistsError:
+                if self.read(name) != data:
+                    return False
+            except OSError as error:
+                if error.errno not in NO_HARD_LINKS:
+                    raise
+                reason = "is on a file system without hard links. Keep the run elsewhere."
+                raise UserError(f"{self.location} {reason}") from None
+        _sync_folder(path.parent)
+        return True
+
+    def replace(self, name: str, data: bytes) -> None:
+        path = self.root / name
+        with _staged(path, data, durable=False) as staged:
+            staged.replace(path)
+
+    def delete(self, name: str) -> None:
+        (self.root / name).unlink(missing_ok=True)
+
+
+@contextmanager
+def _staged(path: Path, data: bytes, durable: bool) -> Iterator[Path]:
+    if not path.parent.is_dir():
+        path.parent.mkdir(parents=True, exist_ok=True)
+        _sync_folder(path.parent.parent)
+    staged = path.with_name(f".{uuid.uuid4().hex}")
+    try:
+        with staged.open("xb") as file:
+            file.write(data)
+            if durable:
+                file.flush()
+                os.fsync(file.fileno())
+        yield staged
+    finally:
+        staged.unlink(missing_ok=True)
+
+
+def _sync_folder(folder: Path) -> None:
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)
+
+
+def is_bucket(location: str) -> bool:
+    return location.startswith(BUCKET_SCHEME)
+
+
+def open_store(location: str) -> Store:
+    if is_bucket(location):
+        from infra.store.bucket import BucketStore
+
+        return BucketStore(location)
+    if "://" in location:
+        raise UserError(f"{location} is neither a folder nor gs://BUCKET/PREFIX. Give one of them.")
+    if not location:
+        raise UserError("The run's name is empty. Give a folder.")
+    return FolderStore(location)

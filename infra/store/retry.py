@@ -1,0 +1,94 @@
+"""A role's view of the store: it waits out a full disk or an unreachable bucket, and counts."""
+
+import logging
+import random
+import time
+from collections.abc import Callable
+from typing import TypeVar
+
+from prometheus_client import Counter
+
+from infra.errors import StoppedError
+from infra.service.monitor import Monitor
+from infra.store.folder import Store
+
+FIRST_PAUSE_SECONDS, LONGEST_PAUSE_SECONDS = 0.25, 8.0
+REMINDER_SECONDS = 60
+NO_USE_WAITING = (PermissionError, NotADirectoryError, IsADirectoryError, FileExistsError)
+
+Answer = TypeVar("Answer")
+
+logger = logging.getLogger(__name__)
+
+
+class PatientStore:
+    """A call returns when it has worked. Only a stop, or a mistake, makes it raise."""
+
+    def __init__(self, store: Store, monitor: Monitor) -> None:
+        self.location, self.poll_seconds = store.location, store.poll_seconds
+        self._store, self._monitor = store, monitor
+        self._requests = monitor.metric(Counter, "store_requests", "Calls made.", "operation")
+        self._failures = monitor.metric(Counter, "store_failures", "Calls that failed.")
+        traffic = monitor.metric(Counter, "store_bytes", "Bytes of objects.", "direction")
+        self._read, self._written = traffic.labels("read"), traffic.labels("written")
+        self._replacing_fails = False
+
+    def read(self, name: str) -> bytes | None:
+        data = self._persist("read", lambda: self._store.read(name))
+        self._read.inc(len(data or b""))
+        return data
+
+    def exists(self, name: str) -> bool:
+        return self._persist("find", lambda: self._store.exists(name))
+
+    def names(self, folder: str, start: str = "") -> list[str]:
+        return self._persist("list", lambda: self._store.names(folder, start))
+
+    def create(self, name: str, data: bytes) -> bool:
+        created = self._persist("create", lambda: self._store.create(name, data))
+        self._written.inc(len(data))
+        return created
+
+    def replace(self, name: str, data: bytes) -> None:
+        """Try once. What is replaced can be lost, and would be stale after a wait."""
+        self._requests.labels("replace").inc()
+        try:
+            self._store.replace(name, data)
+        except OSError as error:
+            self._failures.inc()
+            if not self._replacing_fails:
+                logger.warning("Cannot write %s/%s: %s.", self.location, name, _cause(error))
+            self._replacing_fails = True
+        else:
+            self._written.inc(len(data))
+            self._replacing_fails = False
+
+    def delete(self, name: str) -> None:
+        self._persist("delete", lambda: self._store.delete(name))
+
+    def _persist(self, operation: str, call: Callable[[], Answer]) -> Answer:
+        began, reminder_due, pause = time.monotonic(), 0.0, FIRST_PAUSE_SECONDS
+        while True:
+            self._requests.labels(operation).inc()
+            try:
+                answer = call()
+                break
+            except NO_USE_WAITING:
+                raise
+            except OSError as error:
+                self._failures.inc()
+                trouble = f"The store at {self.location} failed to {operation}: {_cause(error)}."
+            if time.monotonic() >= reminder_due:
+                reminder_due = time.monotonic() + REMINDER_SECONDS
+                logger.warning("%s Waiting until the store works again.", trouble)
+            self._monitor.pulse()
+            if self._monitor.stop.wait(pause * random.uniform(0.5, 1)):
+                raise StoppedError(f"{trouble} Stopping without it.")
+            pause = min(2 * pause, LONGEST_PAUSE_SECONDS)
+        if reminder_due:
+            logger.info("The store works again, after %.0f s.", time.monotonic() - began)
+        return answer
+
+
+def _cause(error: OSError) -> str:
+    return str(error.strerror or error).rstrip(".")

@@ -1,0 +1,1 @@
+"""The command line, with a file for each family of commands."""

@@ -1,0 +1,154 @@
+"""`kosumi uci`, `perft`, `book` and `tablebases`. They need the optional chess packages."""
+
+import os
+import signal
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from board.chess import extra
+from infra.errors import INTERRUPTED, UserError
+from kosumi.cli.playing import leave
+from search.settings import MOST_SIMULATIONS
+
+app = typer.Typer()
+
+
+@app.command()
+def uci(
+    player: Annotated[
+        str,
+        typer.Argument(metavar="PLAYER", help="alphabeta[:DEPTH], a run, RUN@N or a network file."),
+    ] = "alphabeta",
+    simulations: Annotated[
+        int | None,
+        typer.Option(
+            metavar="N", min=1, max=MOST_SIMULATIONS, help="The most for a network's move."
+        ),
+    ] = None,
+    book: Annotated[str, typer.Option(metavar="FILE", help="A Polyglot book.")] = "",
+    tablebases: Annotated[
+        str, typer.Option(metavar="FOLDER", help="What kosumi tablebases wrote.")
+    ] = "",
+    syzygy: Annotated[str, typer.Option(metavar="FOLDER", help="Syzygy tablebases.")] = "",
+) -> None:
+    """Play chess over the Universal Chess Interface, on standard input and output."""
+    extra.require()
+    from kosumi.uci.server import Server
+    from kosumi.uci.thinker import Thinker
+    from players.names import alphabeta_depth, is_alphabeta, network_named
+
+    thinker: Thinker
+    if is_alphabeta(player):
+        from kosumi.uci.classical import ClassicalThinker
+
+        if simulations:
+            raise UserError("--simulations is for a network. Write alphabeta:DEPTH instead.")
+        thinker = ClassicalThinker(alphabeta_depth(player), book, tablebases, syzygy)
+    elif book or tablebases or syzygy:
+        raise UserError("Only alphabeta uses a book or tablebases. Leave them out.")
+    else:
+        from kosumi.uci.network import NetworkThinker
+
+        thinker = NetworkThinker(network_named(player), simulations)
+    try:
+        Server(thinker, _send).serve(line.decode(errors="replace") for line in sys.stdin.buffer)
+    except KeyboardInterrupt:
+        leave(INTERRUPTED)
+    leave()
+
+
+def _send(line: str) -> None:
+    try:
+        sys.stdout.buffer.write(f"{line}\n".encode(errors="replace"))
+        sys.stdout.flush()
+    except BrokenPipeError:  # the GUI has gone
+        os._exit(0)
+
+
+@app.command()
+def perft(
+    fen: Annotated[str, typer.Argument(metavar="FEN", help="In quotes, or startpos.")],
+    depth: Annotated[int, typer.Argument(metavar="DEPTH", min=0, max=20, help="In plies.")],
+) -> None:
+    """Count the lines of play from a chess position: after each move, and last in all."""
+    extra.require()
+    from board.chess.bitboards.perft import legal_moves
+    from board.chess.bitboards.perft import perft as count_lines
+    from board.chess.fen import board_of
+
+    try:
+        board = board_of(fen)
+    except ValueError as error:
+        raise UserError(f"That FEN cannot be used: {error}. Give a legal position.") from None
+    # Python cannot interrupt compiled code, and there is nothing here to tidy away.
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    total = 0 if depth else 1
+    for move in sorted(legal_moves(board), key=str) if depth else []:
+        board.push(move)
+        print(f"{move}: {(lines := count_lines(board, depth - 1))}", flush=True)
+        total += lines
+        board.pop()
+    print(total)
+
+
+@app.command()
+def book(
+    files: Annotated[
+        list[Path], typer.Argument(metavar="FILE...", help="PGN files, folders or archives.")
+    ],
+    to: Annotated[Path, typer.Option(metavar="BOOK", help="The file to write.")],
+    plies: Annotated[int, typer.Option(metavar="N", min=1, help="From each game's start.")] = 20,
+    fewest_games: Annotated[
+        int, typer.Option(metavar="N", min=1, help="Leave out moves that fewer games played.")
+    ] = 1,
+) -> None:
+    """Build a Polyglot opening book from games of chess."""
+    extra.require()
+    from board.chess import pgn
+    from board.records.reading import games_in
+    from infra.store.folder import FolderStore
+    from infra.text import printable
+    from kosumi.runs.health import counted
+    from search.alphabeta.book import ENTRY, Book, BookBuilder
+
+    if not (to := to.expanduser()).parent.is_dir() or to.is_dir():
+        raise UserError(f"{to} cannot be written. Give a file's name in a folder that exists.")
+    if to.exists() and to.stat().st_size:
+        try:
+            Book(to)
+        except UserError:
+            raise UserError(f"{to} exists and is not a book. Give another name.") from None
+    builder, games = BookBuilder(plies), 0
+    for name, number, game in games_in(files):
+        if isinstance(game, pgn.Record):
+            builder.add(game.end, {"white": True, "black": False}.get(game.winner or ""))
+            games += 1
+        else:
+            reason = game if isinstance(game, Exception) else "not chess"
+            print(printable(f"Skipped {name}, game {number}: {reason}."), file=sys.stderr)
+    if not (data := builder.to_bytes(fewest_games)):
+        raise UserError(f"No move of {counted(games, 'game')} qualifies. Give more PGN games.")
+    FolderStore(str(to.parent)).replace(to.name, data)
+    print(f"Wrote {counted(len(data) // ENTRY.size, 'move')} from {counted(games, 'game')} to {to}")
+
+
+@app.command()
+def tablebases(
+    folder: Annotated[Path, typer.Argument(metavar="FOLDER", help="Where to write.")],
+    endings: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="[ENDING]...", help="Such as KQKR. By default all 35."),
+    ] = None,
+) -> None:
+    """Solve endings of three and four pieces, and those that they lead to."""
+    extra.require()
+    from search.alphabeta.tablebases.folder import longest_mate, solve_into
+    from search.alphabeta.tablebases.materials import Material, every_material
+
+    wanted = [Material.named(name) for name in endings] if endings else every_material()
+    for material, entries in solve_into(folder.expanduser(), wanted):
+        moves = longest_mate(entries)
+        print(f"{material}: " + (f"longest mate {moves}" if moves else "no mate"), flush=True)

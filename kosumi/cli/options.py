@@ -1,0 +1,66 @@
+"""Arguments that several commands share."""
+
+import math
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from infra.errors import UserError
+from infra.service.logs import LogFormat
+
+
+def _allow_games(names: list[str] | None) -> list[str] | None:
+    if names:
+        from board.plugin import allow
+
+        allow(names)
+    return names
+
+
+RunArgument = Annotated[str, typer.Argument(metavar="RUN", help="A folder, or gs://BUCKET/PREFIX.")]
+RecipeOption = Annotated[
+    str | None,
+    typer.Option(
+        metavar="NAME|FILE",
+        help="A name such as go5 or go19, or a TOML file. By default the run's own, or go9.",
+    ),
+]
+SetOption = Annotated[
+    list[str] | None,
+    typer.Option("--set", metavar="KEY=VALUE", help="Change a setting, as in game.komi=7."),
+]
+NetworkArgument = Annotated[
+    str, typer.Argument(metavar="PLAYER", help="A run, RUN@N, a network file, or bundled.")
+]
+AllowOption = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--allow",
+        metavar="COMMAND|CLASS",
+        callback=_allow_games,
+        help="Let this yardstick's command, or this game's class, be run.",
+    ),
+]
+TokenOption = Annotated[
+    Path | None,
+    typer.Option(metavar="FILE", help="Holds the shared token. By default KOSUMI_TOKEN does."),
+]
+InsecureOption = Annotated[
+    bool, typer.Option("--insecure", help="Listen beyond loopback with no token, open to anyone.")
+]
+HealthOption = Annotated[
+    str | None, typer.Option(metavar="HOST:PORT", help="Answer gRPC health checks here.")
+]
+MetricsOption = Annotated[
+    str | None, typer.Option(metavar="HOST:PORT", help="Serve Prometheus metrics here.")
+]
+LogOption = Annotated[LogFormat, typer.Option(help="Plain lines, or a JSON object on each.")]
+WaitOption = Annotated[
+    int, typer.Option(metavar="SECONDS", min=0, help="How long to wait for the run to exist.")
+]
+
+
+def check_positive(flag: str, value: float | None) -> None:
+    if value is not None and not 0 < value < math.inf:
+        raise UserError(f"{flag} must be more than 0, not {value:g}.")

@@ -1,0 +1,157 @@
+"""`kosumi dashboard` and `play`: the commands that serve a page."""
+
+import contextlib
+import logging
+import os
+import sys
+import threading
+import webbrowser
+from collections.abc import Callable, Iterator
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from infra.errors import UserError
+from infra.service.logs import LogFormat
+from infra.service.rpc import Address
+from kosumi.cli.options import (
+    HealthOption,
+    InsecureOption,
+    LogOption,
+    MetricsOption,
+    NetworkArgument,
+    TokenOption,
+    WaitOption,
+)
+from kosumi.cli.playing import leave, prepare_to_think
+from kosumi.cli.roles import start_monitor
+
+if TYPE_CHECKING:
+    from fastapi import FastAPI
+
+    from infra.service.access import Access
+
+DASHBOARD_ADDRESS, PLAY_ADDRESS = "127.0.0.1:8600", "127.0.0.1:8700"
+
+app = typer.Typer()
+logger = logging.getLogger(__name__)
+
+
+def listen_option(usual: str) -> object:
+    return typer.Option(metavar="HOST:PORT", help=f"By default {usual}, or any free port.")
+
+
+@app.command()
+def dashboard(
+    runs: Annotated[
+        list[str], typer.Argument(metavar="RUN...", help="Any after the first are drawn over it.")
+    ],
+    listen: Annotated[str | None, listen_option(DASHBOARD_ADDRESS)] = None,
+    insecure: InsecureOption = False,
+    token_file: TokenOption = None,
+    health: HealthOption = None,
+    metrics: MetricsOption = None,
+    log_format: LogOption = LogFormat.TEXT,
+    wait: WaitOption = 0,
+) -> None:
+    """Serve a page that shows how runs are going, live or finished."""
+    from infra.service.access import Access, read_token
+    from infra.service.process import start_role, wait_for_run
+
+    access, address = (
+        Access(read_token(token_file), insecure),
+        Address.parse(listen or DASHBOARD_ADDRESS),
+    )
+    access.check_listening(address)
+    stop = start_role("dashboard", log_format)
+    monitor = start_monitor(stop, access, health, metrics)
+    found = [run for each in runs if (run := wait_for_run(each, stop, wait))]
+    if not stop.is_set():
+        from kosumi.web import server
+        from kosumi.web.dashboard.routes import dashboard
+
+        listener = server.listen(address, or_any_port=listen is None)
+        with server.serving(dashboard(found, access), listener):
+            if log_format == LogFormat.TEXT:
+                print(f"The dashboard is at {server.url_of(listener)} until Ctrl-C.", flush=True)
+            else:
+                logger.info("The dashboard is at %s", server.url_of(listener))
+            monitor.ready = True
+            stop.wait()
+
+
+@app.command()
+def play(
+    player: NetworkArgument = "bundled",
+    listen: Annotated[str | None, listen_option(PLAY_ADDRESS)] = None,
+    browser: Annotated[bool, typer.Option(help="Open the page, if this is a desktop.")] = True,
+    insecure: InsecureOption = False,
+    token_file: TokenOption = None,
+) -> None:
+    """Play a network, or alphabeta, in the browser, or have it review a game."""
+    from infra.service.access import Access, read_token
+    from kosumi.web import server
+
+    access, address = (
+        Access(read_token(token_file), insecure),
+        Address.parse(listen or PLAY_ADDRESS),
+    )
+    access.check_listening(address)
+    page, compile_search = _table(player, access)
+    listener = server.listen(address, or_any_port=listen is None)
+    prepare_to_think()
+    threading.Thread(target=compile_search, daemon=True).start()
+    with server.serving(page, listener), contextlib.suppress(KeyboardInterrupt):
+        print(f"Play {player} at {server.url_of(listener)} until Ctrl-C.", flush=True)
+        if browser:
+            _open_browser(server.url_of(listener))
+        threading.Event().wait()
+    leave()
+
+
+def _table(player: str, access: "Access") -> tuple["FastAPI", Callable[[], None]]:
+    """Return the page for this player's game, and what to call so that it answers quickly."""
+    from board.chess import extra
+    from kosumi.web.play.opponents import Opponents
+    from players.names import is_alphabeta, is_network
+
+    opponents = None if is_alphabeta(player) and not is_network(player) else Opponents(player)
+    if opponents and opponents.game.name == "go":
+        from kosumi.web.play.go import play
+
+        return play(opponents, access), opponents.compile
+    if opponents and opponents.game.name != "chess":
+        raise UserError(f"There is no board for {opponents.game.title}. Try `kosumi match`.")
+    extra.require()
+    from kosumi.web.play import chess as chess_play
+    from kosumi.web.play import chess_advisers as advisers
+
+    adviser = advisers.NetworkAdviser(opponents) if opponents else advisers.ClassicalAdviser(player)
+    return chess_play.play(adviser, access), adviser.compile
+
+
+@contextlib.contextmanager
+def beside_training(location: str, listen: str | None) -> Iterator[str | None]:
+    """Serve a run's dashboard on a thread, and give its address."""
+    if listen == "off":
+        yield None
+        return
+    from infra.run.layout import Run
+    from infra.service.access import Access, read_token
+    from kosumi.web import server
+    from kosumi.web.dashboard.routes import dashboard
+
+    address = Address.parse(listen or DASHBOARD_ADDRESS)
+    access = Access(None if address.is_loopback else read_token(None))
+    if not (address.is_loopback or access.token):
+        raise UserError(f"Anyone who can reach {address} could use it. Set KOSUMI_TOKEN.")
+    listener = server.listen(address, or_any_port=listen is None)
+    with server.serving(dashboard([Run(location)], access), listener):
+        yield server.url_of(listener)
+
+
+def _open_browser(url: str) -> None:
+    """With no desktop, Python would take the terminal over with a text browser."""
+    has_desktop = sys.platform == "darwin" or {"DISPLAY", "WAYLAND_DISPLAY"} & os.environ.keys()
+    if has_desktop and sys.stdout.isatty():
+        webbrowser.open(url)

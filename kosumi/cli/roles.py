@@ -1,0 +1,179 @@
+"""`kosumi learner`, `actor` and `evaluator`: one role in this process, as a cluster runs it."""
+
+import logging
+from pathlib import Path
+from threading import Event
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from infra.errors import UserError
+from infra.service.logs import LogFormat
+from infra.service.rpc import DEFAULT_ADDRESS, Address
+from kosumi.cli.options import (
+    AllowOption,
+    HealthOption,
+    InsecureOption,
+    LogOption,
+    MetricsOption,
+    RecipeOption,
+    RunArgument,
+    SetOption,
+    TokenOption,
+    WaitOption,
+)
+
+if TYPE_CHECKING:
+    from infra.run.layout import Run
+    from infra.service.access import Access
+    from infra.service.monitor import Monitor
+
+WAIT_SECONDS = 600
+
+app = typer.Typer()
+logger = logging.getLogger(__name__)
+
+
+@app.command()
+def learner(
+    run: RunArgument,
+    recipe: RecipeOption = None,
+    assignments: SetOption = None,
+    listen: Annotated[
+        str, typer.Option(metavar="HOST:PORT", help="Where actors connect.")
+    ] = DEFAULT_ADDRESS,
+    insecure: InsecureOption = False,
+    token_file: TokenOption = None,
+    tls_cert: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Use TLS, with this PEM certificate chain.")
+    ] = None,
+    tls_key: Annotated[Path | None, typer.Option(metavar="FILE", help="Its PEM key.")] = None,
+    coordinator: Annotated[
+        str | None, typer.Option(metavar="HOST:PORT", help="With --hosts: an address of host 0.")
+    ] = None,
+    hosts: Annotated[int, typer.Option(metavar="N", min=1, help="Hosts that train as one.")] = 1,
+    host_index: Annotated[
+        int, typer.Option(metavar="I", min=0, help="This host's number, from 0.")
+    ] = 0,
+    health: HealthOption = None,
+    metrics: MetricsOption = None,
+    log_format: LogOption = LogFormat.TEXT,
+    allowed: AllowOption = None,
+) -> None:
+    """Take in games, train, and publish candidates. Starts the run if it is new."""
+    from contextlib import ExitStack
+
+    from infra.service.access import Access, read_identity, read_token
+    from infra.service.process import start_role
+    from kosumi.runs import planning as preparation
+    from learner.intake.server import Server
+
+    stop = start_role("learner", log_format)
+    access = Access(read_token(token_file), insecure, identity=read_identity(tls_cert, tls_key))
+    address, meeting = Address.parse(listen), _meeting_place(coordinator, hosts, host_index)
+    for each in filter(None, (address, meeting)):
+        access.check_listening(each)
+    monitor = start_monitor(stop, access, health, metrics)
+    if meeting and host_index > 0:
+        from learner.training.hosts import follow, join
+
+        join(meeting, hosts, host_index)
+        return follow(monitor)
+
+    plan = preparation.plan(run, recipe, assignments or [], run=_patient_run(run, monitor))
+    with ExitStack() as stack:
+        server = stack.enter_context(Server(address, plan.revision.run_id, access, monitor))
+        logger.info("%s Listening on %s.", plan.message, server.address)
+        preparation.carry_out(plan)
+        # Only now, as JAX loads slowly and others are waiting for the run.
+        from learner.loop import learn
+        from learner.training.hosts import Team, join
+
+        if meeting:
+            join(meeting, hosts, host_index)
+        learn(plan.run, server, stop, monitor, stack.enter_context(Team(stop)) if meeting else None)
+    return None
+
+
+@app.command()
+def actor(
+    run: RunArgument,
+    learner: Annotated[
+        str, typer.Option(metavar="HOST:PORT", help="The learner's address.")
+    ] = DEFAULT_ADDRESS,
+    insecure: InsecureOption = False,
+    token_file: TokenOption = None,
+    tls_ca: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Use TLS, and trust these PEM certificates.")
+    ] = None,
+    health: HealthOption = None,
+    metrics: MetricsOption = None,
+    log_format: LogOption = LogFormat.TEXT,
+    wait: WaitOption = WAIT_SECONDS,
+    allowed: AllowOption = None,
+) -> None:
+    """Play the champion against itself, and send the games."""
+    from infra.service.access import Access, read_authority, read_token
+    from infra.service.process import start_role, wait_for_run
+
+    stop, address = start_role("actor", log_format), Address.parse(learner)
+    access = Access(read_token(token_file), insecure, authority=read_authority(tls_ca))
+    monitor = start_monitor(stop, access, health, metrics)
+    if found := wait_for_run(_patient_run(run, monitor), stop, wait):
+        from actor.loop import act
+
+        act(found, address, stop, access, monitor)
+
+
+@app.command()
+def evaluator(
+    run: RunArgument,
+    insecure: InsecureOption = False,
+    token_file: TokenOption = None,
+    health: HealthOption = None,
+    metrics: MetricsOption = None,
+    log_format: LogOption = LogFormat.TEXT,
+    wait: WaitOption = WAIT_SECONDS,
+    allowed: AllowOption = None,
+) -> None:
+    """Test candidates, promote winners, and rate them."""
+    from infra.service.access import Access, read_token
+    from infra.service.process import start_role, wait_for_run
+
+    stop = start_role("evaluator", log_format)
+    monitor = start_monitor(stop, Access(read_token(token_file), insecure), health, metrics)
+    if found := wait_for_run(_patient_run(run, monitor), stop, wait):
+        from evaluator.loop import evaluate
+
+        evaluate(found, stop, monitor, allowed or ())
+
+
+def _meeting_place(coordinator: str | None, hosts: int, index: int) -> Address | None:
+    if index >= hosts:
+        raise UserError(f"--host-index counts from 0, so it must be less than --hosts, {hosts}.")
+    if hosts > 1 and coordinator is None:
+        raise UserError("--hosts needs --coordinator, an address of host 0 that all can reach.")
+    return Address.parse(coordinator) if coordinator and hosts > 1 else None
+
+
+def start_monitor(
+    stop: Event, access: "Access", health: str | None, metrics: str | None
+) -> "Monitor":
+    from infra.service.monitor import Monitor
+
+    monitor = Monitor(stop)
+    if health is not None:
+        access.check_listening(address := Address.parse(health))
+        logger.info("Answering health checks on %s.", monitor.serve_health(address))
+    if metrics is not None:
+        access.check_listening(address := Address.parse(metrics))
+        logger.info("Serving metrics on %s.", monitor.serve_metrics(address, access))
+    return monitor
+
+
+def _patient_run(location: str, monitor: "Monitor") -> "Run":
+    from infra.run.layout import Run
+    from infra.store.folder import open_store
+    from infra.store.retry import PatientStore
+
+    return Run(location, PatientStore(open_store(location), monitor))

@@ -1,0 +1,105 @@
+"""`kosumi train`: a whole cluster on this machine, until the time is up or the user stops it."""
+
+import shlex
+import shutil
+import signal
+import sys
+import time
+from collections.abc import Sequence
+from contextlib import AbstractContextManager
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from infra.errors import UserError
+from infra.run.sections import Sections
+from infra.text import printable
+from kosumi.local import hardware
+from kosumi.local.progress import Progress
+from kosumi.local.supervisor import Supervisor, local_folder
+from kosumi.runs import planning as preparation
+from kosumi.runs.status import read_status, summary
+from players.names import COMMANDS
+
+TICK_SECONDS = 0.5
+PROTOCOLS = {"go": "gtp", "chess": "uci"}
+
+
+def train(
+    plan: preparation.Plan,
+    minutes: float | None,
+    actors: int | None,
+    allowed: Sequence[str] = (),
+    dashboard: str | None = None,
+) -> None:
+    """`allowed` are the yardsticks whose commands may run, and `dashboard` is its address."""
+    seconds = None if minutes is None else 60 * minutes
+    deadline = time.monotonic() + (seconds or float("inf"))
+    with locked(plan.run.location):
+        sharing = hardware.share(hardware.find_platform(), hardware.count_cores(), actors)
+        plural = "s" * (sharing.actors > 1)
+        print(plan.message, f"{sharing.actors} actor{plural} on {sharing.description}.", flush=True)
+        preparation.carry_out(plan)
+        for yardstick in plan.revision.sections["evaluator"].get("yardsticks", []):
+            if (player := yardstick["player"]).startswith(COMMANDS) and player not in allowed:
+                remedy = printable(shlex.quote(player))
+                print(f"To meet the yardstick {printable(yardstick['name'])}, add --allow {remedy}")
+        if dashboard:
+            print(f"Watch it at {dashboard}", flush=True)
+        with Progress(plan.run, seconds) as progress:
+            _supervise(Supervisor(plan.run, sharing, allowed), progress, deadline)
+    status = read_status(plan.run)
+    status.update(learner={}, evaluator={})  # neither is running, whatever its last heartbeat
+    print(f"\n{summary(status)}\n\n{what_next(plan.run.location, plan.revision.sections)}")
+
+
+def locked(location: str) -> AbstractContextManager[object]:
+    """Only for a clear message: it is the store's numbered logs that keep a run consistent."""
+    folder = local_folder(location)
+    folder.mkdir(parents=True, exist_ok=True)
+    try:
+        return FileLock(folder / preparation.LOCK_FILE, blocking=False).acquire()
+    except Timeout:
+        raise UserError(f"{location} is being trained already. Stop that first.") from None
+
+
+def _supervise(supervisor: Supervisor, progress: Progress, deadline: float) -> None:
+    signals: list[int] = []
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:  # nohup
+            signal.signal(number, lambda number, _: signals.append(number))
+    try:
+        supervisor.start()
+        while not signals and time.monotonic() < deadline:
+            for event in supervisor.tend():
+                progress.say(event)
+            progress.update()
+            time.sleep(TICK_SECONDS)
+        progress.say("stopping: saving the last games and a checkpoint")
+    finally:
+        supervisor.stop()
+    progress.tell_matches()
+
+
+def what_next(location: str, sections: Sections) -> str:
+    script = Path(sys.executable).with_name("kosumi")
+    if shutil.which("kosumi") == str(script):
+        program = "kosumi"
+    elif script.exists():
+        nearby = script.is_relative_to(Path.cwd())
+        program = shlex.quote(str(script.relative_to(Path.cwd()) if nearby else script))
+    else:
+        program = shlex.join([sys.executable, "-m", "kosumi"])
+    run = shlex.quote(location)
+    if protocol := PROTOCOLS.get(game := sections["game"].get("name", "go")):
+        allow = ""
+        playing = {
+            "Play it:": f"play {run}",
+            f"Play it, over {protocol.upper()}:": f"{protocol} {run}",
+        }
+    else:
+        allow = f" --allow {printable(shlex.quote(game))}"
+        playing = {"Test it:": f"match {run} random{allow}"}
+    commands = {"Train on:": f"train {run}{allow}", "See its charts:": f"dashboard {run}"}
+    commands |= playing | {"Read its games:": f"export {run} --to games"}
+    return "\n".join(f"{label:21}{program} {command}" for label, command in commands.items())

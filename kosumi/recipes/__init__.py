@@ -1,0 +1,1 @@
+"""The bundled recipes, and reading and checking any recipe."""

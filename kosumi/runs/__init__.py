@@ -1,0 +1,1 @@
+"""Whole runs, from outside: starting or revising one, and reading what it holds."""

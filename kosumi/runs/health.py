@@ -1,0 +1,82 @@
+"""One sentence on how a run is doing, which for a stalled one says what it is waiting for."""
+
+from itertools import takewhile
+from typing import Any, Literal, NamedTuple
+
+from infra.run.standings import Standings
+
+FRESH_SECONDS = 30  # a role with an older heartbeat is taken to have stopped
+COMPILING_SECONDS = 120  # for which a role may be silent as it starts or begins a stage
+STARVED_SECONDS = 120
+LOSING_STREAK = 10
+FIRST_CANDIDATES = 5  # which may come while the evaluator is still compiling
+
+Heartbeat = dict[str, Any]
+
+
+class Health(NamedTuple):
+    state: Literal["starting", "learning", "stalled", "stopped"]
+    sentence: str
+
+
+def health(learner: Heartbeat, evaluator: Heartbeat, standings: Standings, now: float) -> Health:
+    if not learner:
+        return Health("starting", "It is waiting for its learner to start.")
+    silent, has_trained = now - learner["time"], learner.get("steps", 0) > 0
+    if learner.get("stopped"):
+        ending = f"with network {standings.champion} as champion"
+        return Health("stopped", f"It stopped {duration(silent)} ago, {ending}.")
+    if silent > FRESH_SECONDS:
+        sentence = (
+            f"It is waiting for a learner: the last one has been silent for {duration(silent)}."
+        )
+        return Health("stalled", sentence)
+
+    idle, actors, lacking = (
+        learner.get("idle_seconds", 0),
+        learner.get("actors", 0),
+        learner.get("waiting_for"),
+    )
+    state: Literal["starting", "stalled"] = "stalled" if idle > STARVED_SECONDS else "starting"
+    if lacking and not actors:
+        state = "stalled" if has_trained and idle > FRESH_SECONDS else state
+        return Health(state, "It is waiting for games, and no actor is connected.")
+    if lacking and (not has_trained or idle > STARVED_SECONDS):
+        refused = sum(sum(each.values()) for each in learner.get("refused_by_actor", {}).values())
+        aside = f", and has refused {counted(refused, 'game')}" if refused else ""
+        playing = f"with {counted(actors, 'actor')} connected"
+        return Health(state, f"It has waited {duration(idle)} for {lacking}, {playing}{aside}.")
+
+    newest = learner.get("network", 0)
+    waiting = newest > standings.last_candidate
+    unheard = now - evaluator.get("time", 0)
+    if waiting and (evaluator.get("stopped") or unheard > COMPILING_SECONDS):
+        sentence = f"It is training, but network {newest} is waiting for an evaluator."
+        return Health("stalled" if evaluator or newest > FIRST_CANDIDATES else "starting", sentence)
+    gates = (match for match in reversed(standings.matches) if match.purpose == "gate")
+    streak = len(list(takewhile(lambda match: match.verdict == "rejected", gates)))
+    if streak >= LOSING_STREAK:
+        sentence = (
+            f"It is waiting for a better candidate: the last {streak} have not passed the gate."
+        )
+        return Health("stalled", sentence)
+    news = (
+        f"network {standings.champion} is champion"
+        if standings.champion
+        else "none is promoted yet"
+    )
+    candidates = counted(newest, "candidate")
+    return Health(
+        "learning", f"It is learning with {counted(actors, 'actor')}: of {candidates}, {news}."
+    )
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
+def duration(seconds: float) -> str:
+    for unit, length in (("day", 86_400), ("hour", 3600), ("minute", 60)):
+        if seconds >= 2 * length:
+            return counted(round(seconds / length), unit)
+    return counted(max(0, round(seconds)), "second")

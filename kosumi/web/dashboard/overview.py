@@ -1,0 +1,131 @@
+"""All that the dashboard draws of a run. Its size is bounded, however long the run."""
+
+import json
+import threading
+import time
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import pairwise
+from typing import Any, TypeVar
+
+import numpy as np
+
+from evaluator.ratings import Rating, fit
+from infra.run.history import Moment
+from infra.run.layout import Run
+from infra.run.sections import read_game
+from infra.run.standings import Standings
+from kosumi.runs.health import health
+from kosumi.runs.status import is_fresh, title, yardstick_facts
+
+MOST_POINTS = 300  # of each kind
+MOST_SPANS = 120
+LISTED_MATCHES = 100
+FOLLOW_SECONDS = 30  # after a longer gap, a summary is quicker than the entries since
+AXES = ("seconds", "games", "steps")
+
+Item = TypeVar("Item")
+
+
+class Overview:
+    """However many browsers ask, the store is read no more often than it should be polled."""
+
+    def __init__(self, run: Run) -> None:
+        self.run, self._lock = run, threading.Lock()
+        self._read_at, self._json = -float("inf"), b""
+        self._fitted, self._ratings = -1, list[Rating]()
+
+    def json(self) -> bytes:
+        with self._lock:
+            if (age := time.monotonic() - self._read_at) >= self.run.store.poll_seconds:
+                if age > FOLLOW_SECONDS:
+                    self.run = run = Run(self.run.location, self.run.store).checked()
+                    self._ledger, self._standings = run.ledger(), run.standings()
+                    self._history, self._tallies = run.history(), run.yardsticks()
+                self._json, self._read_at = json.dumps(self._read()).encode(), time.monotonic()
+            return self._json
+
+    def _read(self) -> dict[str, Any]:
+        run, ledger, standings = self.run, self._ledger.catch_up(), self._standings.catch_up()
+        moments, revision = self._history.catch_up().moments, run.revision()
+        learner, evaluator = run.heartbeat("learner"), run.heartbeat("evaluator")
+        if self._fitted != len(standings.matches):
+            self._fitted, self._ratings = len(standings.matches), fit(standings.matches)
+        state, sentence = health(learner, evaluator, standings, time.time())
+        is_live = is_fresh(learner)
+        return {
+            "location": run.location,
+            "title": title(revision.sections, learner.get("steps", 0)),
+            "sides": read_game(revision.sections).sides,
+            "state": state,
+            "sentence": sentence,
+            "games": ledger.games,
+            "positions": ledger.positions,
+            "shards": self._ledger.length,
+            "steps": learner.get("steps", 0),
+            "candidates": max(0, run.newest_network()),
+            "actors": learner.get("actors", 0) if is_live else 0,
+            "champion": standings.champion,
+            "promotions": len(standings.champions) - 1,
+            "has_history": bool(moments),
+            **_curve(standings, self._ratings, moments),
+            "yardsticks": yardstick_facts(
+                revision.sections, self._tallies.catch_up(), self._ratings
+            ),
+            "spans": [
+                _span(*each) for each in pairwise(_thinned([Moment(), *moments], MOST_SPANS))
+            ],
+            "matches": [match.facts() for match in standings.matches[: -LISTED_MATCHES - 1 : -1]],
+            "playing": evaluator.get("match") if is_live else None,
+            "revision": revision.number,
+            "recipe": revision.sections,
+        }
+
+
+def _curve(standings: Standings, ratings: list[Rating], moments: list[Moment]) -> dict[str, Any]:
+    """Place each rated network on every axis, between the moments on either side of it."""
+    champions, known = set(standings.champions), [Moment(), *moments]
+    numbers = [moment.network for moment in known]
+    curve = {}
+    for name, promoted in (("promoted", True), ("rejected", False)):
+        shown = _thinned([r for r in ratings if (r.network in champions) == promoted], MOST_POINTS)
+        networks = [rating.network for rating in shown]
+        curve[name] = {
+            "network": networks,
+            "elo": [round(rating.elo, 1) for rating in shown],
+            "error": [round(rating.error, 1) for rating in shown],
+        } | {
+            axis: np.interp(networks, numbers, [getattr(m, axis) for m in known]).round(1).tolist()
+            for axis in AXES
+        }
+    return curve
+
+
+def _span(start: Moment, end: Moment) -> dict[str, Any]:
+    """Describe the stretch between two moments."""
+    if not start.network:  # a run that is older than its history did not play it all just now
+        start = replace(start, games=end.games - sum(end.outcomes))
+        start = end if start.games else start
+    games, seconds = end.games - start.games, end.seconds - start.seconds
+    outcomes = np.subtract(end.outcomes, start.outcomes).tolist()
+
+    def ratio(top: float, bottom: float) -> float | None:
+        return round(top / bottom, 4) if bottom > 0 else None
+
+    return {
+        **{axis: getattr(end, axis) for axis in ("network", *AXES)},
+        "losses": end.losses,
+        "held_out_losses": end.held_out_losses,
+        "actors": end.actors,
+        "positions_rate": ratio(end.positions - start.positions, seconds),
+        "steps_rate": ratio(end.steps - start.steps, seconds),
+        "game_length": ratio(end.positions - start.positions, games),
+        "outcomes": [ratio(count, sum(outcomes)) for count in outcomes],
+        "false_resignations": end.false_resignations,
+    }
+
+
+def _thinned(items: Sequence[Item], most: int) -> Sequence[Item]:
+    """Keep the first, the last, and an even choice of the rest."""
+    places = np.linspace(0, len(items) - 1, min(most, len(items))).round().astype(int)
+    return [items[place] for place in places]

@@ -1,0 +1,55 @@
+"""Stored games, laid out for the dashboard's viewer."""
+
+from typing import Any
+
+import numpy as np
+
+from board.records.writer import Scribe
+from infra.run.layout import Run
+from infra.run.records import from_shard, move_count, read_moves
+from infra.store.envelope import unseal
+from infra.stubs.selfplay_pb2 import GameRecord
+from kosumi.runs.export import players_of, result_of
+
+SHOWN_SHARES = 8
+SMALLEST_SHARE = 0.01
+MOST_SHARD_READS = 20
+
+
+def self_play_games(run: Run, shard: int) -> list[GameRecord]:
+    return from_shard(run.games.read_if_kept(shard) or b"")
+
+
+def match_games(run: Run, network: int, purpose: str) -> list[GameRecord]:
+    data = run.store.read(name := run.match_games_name(network, purpose))
+    return from_shard(unseal(data, name)) if data else []
+
+
+def nearest_shard(run: Run, start: int) -> tuple[int, list[GameRecord]]:
+    """Look back a little from this shard for one with games, as a learner's first is empty."""
+    for shard in range(start, max(-1, start - MOST_SHARD_READS), -1):
+        if games := self_play_games(run, shard):
+            return shard, games
+    return start, []
+
+
+def listing(record: GameRecord, scribe: Scribe, is_match: bool) -> dict[str, Any]:
+    players = players_of(record, is_match)
+    return {"players": players, "result": result_of(record, scribe), "moves": move_count(record)}
+
+
+def replay(record: GameRecord, scribe: Scribe, first: str, is_match: bool) -> dict[str, Any]:
+    """Give each position, and what the search thought there. Chances go by the `first` side."""
+    moves = read_moves(record)
+    *positions, end = scribe.frames(record.setup, moves.actions.tolist())
+    ends = np.cumsum(moves.policy_sizes, dtype=int)[:-1]
+    policies = zip(*(np.split(each, ends) for each in moves[-2:]), strict=True)
+    for position, value, (actions, shares) in zip(
+        positions, moves.root_values.tolist(), policies, strict=True
+    ):
+        ranked = sorted(zip(shares.tolist(), actions.tolist(), strict=True), reverse=True)
+        shown = [(each, round(share, 3)) for share, each in ranked if share >= SMALLEST_SHARE]
+        chances = (1 + value * (1 - 2 * position["to_play"])) / 2
+        position |= {"shares": shown[:SHOWN_SHARES], first: round(chances, 3)}
+    positions.append(end | {"shares": [], first: (1 + record.outcome) / 2})
+    return listing(record, scribe, is_match) | scribe.about(record.setup) | {"positions": positions}

@@ -1,0 +1,75 @@
+"""The dashboard's routes. They only read the store, and name a run by its place in the list."""
+
+from collections.abc import Sequence
+from typing import Annotated, Any, Literal
+
+from fastapi import FastAPI, HTTPException, Path, Response
+
+from board.registry import scribe_for
+from infra.run.layout import Run
+from infra.run.sections import read_game
+from infra.service.access import Access
+from infra.stubs.selfplay_pb2 import GameRecord
+from kosumi.runs.export import game_file, scribe_of
+from kosumi.web.dashboard import replays
+from kosumi.web.dashboard.overview import Overview
+from kosumi.web.server import download, new_app
+
+LISTED_GAMES = 100
+
+Number = Annotated[int, Path(ge=0, lt=10**12)]
+Source = Literal["self-play", "gate", "rating"]  # numbered by shard, or by the network that played
+
+
+def dashboard(runs: Sequence[Run], access: Access | None = None) -> FastAPI:
+    app, overviews = new_app("dashboard.html", access), [Overview(run) for run in runs]
+
+    def overview_of(run: int) -> Overview:
+        if run >= len(overviews):
+            raise HTTPException(404, "There is no such run.")
+        return overviews[run]
+
+    def game_of(run: int, source: Source, number: int, place: int) -> GameRecord:
+        found = overview_of(run).run
+        if source == "self-play":
+            games = replays.self_play_games(found, number)
+        else:
+            games = replays.match_games(found, number, source)
+        if place >= len(games):
+            raise HTTPException(404, "That game is not in the store. Retention may have taken it.")
+        return games[place]
+
+    @app.get("/api/runs")
+    def locations() -> list[str]:
+        return [run.location for run in runs]
+
+    @app.get("/api/runs/{run}")
+    def overview(run: Number) -> Response:
+        return Response(overview_of(run).json(), media_type="application/json")
+
+    @app.get("/api/runs/{run}/{source}/{number}")
+    def games(run: Number, source: Source, number: Number) -> dict[str, Any]:
+        if is_match := source != "self-play":
+            records = replays.match_games(overview_of(run).run, number, source)
+        else:
+            number, records = replays.nearest_shard(overview_of(run).run, number)
+        scribe = scribe_of(overview_of(run).run)
+        listed = [replays.listing(record, scribe, is_match) for record in records[:LISTED_GAMES]]
+        return {"number": number, "games": listed}
+
+    @app.get("/api/runs/{run}/{source}/{number}/{place}")
+    def game(run: Number, source: Source, number: Number, place: Number) -> dict[str, Any]:
+        record = game_of(run, source, number, place)
+        game = read_game(overview_of(run).run.revision().sections)
+        return replays.replay(
+            record, scribe_for(game), game.sides[0].lower(), source != "self-play"
+        )
+
+    @app.get("/api/runs/{run}/{source}/{number}/{place}/sgf")
+    @app.get("/api/runs/{run}/{source}/{number}/{place}/file")
+    def file(run: Number, source: Source, number: Number, place: Number) -> Response:
+        name, is_match = f"{source}-{number}-{place + 1}", source != "self-play"
+        record, scribe = game_of(run, source, number, place), scribe_of(overview_of(run).run)
+        return download(game_file(record, scribe, name, is_match), name, scribe)
+
+    return app

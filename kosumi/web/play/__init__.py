@@ -1,0 +1,1 @@
+"""The page of `kosumi play`. It keeps the game, and sends it with each question."""

@@ -1,0 +1,32 @@
+"""Writing the run's history: one moment for each candidate."""
+
+import time
+from dataclasses import replace
+
+from infra.run.history import Moment
+from infra.run.layout import Run
+from learner.intake.games import Intake
+
+
+class Chronicle:
+    def __init__(self, run: Run) -> None:
+        self.actors = 0
+        self._started = time.monotonic()
+        self._journal = run.history()
+        self._journal.take_over()
+        moments = self._journal.totals.moments
+        self._before = moments[-1] if moments else Moment()  # where earlier learners left off
+
+    def note(self, moment: Moment, intake: Intake) -> None:
+        """Complete a moment that has its network, steps and losses, and store it."""
+        wins, draws, losses = map(sum, zip(self._before.outcomes, intake.outcomes, strict=True))
+        complete = replace(
+            moment,
+            seconds=round(self._before.seconds + time.monotonic() - self._started, 1),
+            games=intake.ledger.games,
+            positions=intake.ledger.positions,
+            outcomes=(wins, draws, losses),
+            actors=self.actors,
+            false_resignations=intake.false_resignations,
+        )
+        self._journal.append(complete.payload())

@@ -1,0 +1,1 @@
+"""From an actor's stream to the store: admit, validate, write, acknowledge, and later delete."""

@@ -1,0 +1,110 @@
+"""Taking games in: validate them, store them, and only then add them to the window."""
+
+import logging
+import threading
+from collections.abc import Iterator, Sequence, Sized
+from concurrent.futures import ThreadPoolExecutor
+
+from board.game import Game
+from infra.run.layout import Run
+from infra.run.records import from_shard, last_network, to_shard
+from infra.stubs.selfplay_pb2 import GameRecord
+from learner.intake.refusals import Refused
+from learner.intake.resignation import Resignation
+from learner.intake.retention import Retention
+from learner.intake.validation import Replayed, Replayer
+from learner.settings import LearnerSettings
+from learner.window.buffer import Window
+
+RELOAD_GAMES = 256  # at a time
+PARALLEL_READS = 8
+
+logger = logging.getLogger(__name__)
+
+
+class Intake:
+    """One thread may `take` while another does the `reload`."""
+
+    def __init__(self, run: Run, game: Game, settings: LearnerSettings) -> None:
+        self.settings = settings
+        self.window = Window(game)
+        self.resign_below: float | None = None
+        self.oldest_network = 0  # a game that ended under an older one is stale
+        self.outcomes = [0, 0, 0]  # of the games taken: player 0's wins, draws and losses
+        self._journal = run.ledger()
+        self._journal.take_over()
+        self.ledger = self._journal.totals
+        self.retention = Retention(run, self._journal)
+        self._earlier_shards = self._journal.length
+        self._replayer = Replayer(game)
+        self._resignation = Resignation()
+
+    @property
+    def false_resignations(self) -> float | None:
+        threshold = self.resign_below
+        return None if threshold is None else self._resignation.false_share(threshold)
+
+    def reload(self, stop: threading.Event | None = None) -> None:
+        """Fill the window from the shards that were there before, newest first, until full."""
+        for records in self._earlier_games():
+            if stop and stop.is_set():
+                return
+            games, refused = self._judge(records)
+            for record, reason, _ in refused:
+                logger.warning(
+                    "Passing over stored game %016x-%d: %s.", record.actor, record.sequence, reason
+                )
+            self._calibrate(games, older=True)
+            if not self.window.add_older(games, self.settings, self.ledger.positions):
+                return
+
+    def take(self, records: Sequence[GameRecord]) -> list[Refused]:
+        """When this returns, each record is durable, exactly once, or else is refused."""
+        oldest, recent, stale = self.oldest_network, [], []
+        for record in self.ledger.unseen(records):
+            if (network := last_network(record)) is not None and network < oldest:
+                reason = f"it ended under network {network}, and the oldest allowed is {oldest}"
+                stale.append(Refused(record, reason, "stale"))
+            else:
+                recent.append(record)
+        games, refused = self._judge(recent)
+        if games:
+            shard = self._journal.length
+            self._journal.append(to_shard(game.record for game in games))
+            self._note(shard, games)
+            for game in games:
+                self.outcomes[1 - game.record.outcome] += 1
+            self.window.add(games, self.settings, self.ledger.positions)
+            self._calibrate(games, older=False)
+        return stale + refused
+
+    def _earlier_games(self) -> Iterator[list[GameRecord]]:
+        """Yield runs of games, the newest run first, each in the order in which it was stored."""
+        log, waiting = self._journal.log, list[GameRecord]()
+        with ThreadPoolExecutor(PARALLEL_READS) as readers:
+            for end in range(self._earlier_shards, 0, -PARALLEL_READS):
+                numbers = range(max(0, end - PARALLEL_READS), end)[::-1]
+                payloads = list(readers.map(log.read_if_kept, numbers))
+                if all(payload is None for payload in payloads):
+                    break  # retention has deleted the rest
+                for number, payload in zip(numbers, payloads, strict=True):
+                    records = from_shard(payload or b"")
+                    self._note(number, records)
+                    waiting = records + waiting
+                    while len(waiting) >= RELOAD_GAMES:
+                        yield waiting[-RELOAD_GAMES:]
+                        del waiting[-RELOAD_GAMES:]
+        yield waiting
+
+    def _note(self, shard: int, games: Sized) -> None:
+        if self.settings.retained_games:
+            self.retention.note(shard, len(games))
+
+    def _judge(self, records: Sequence[GameRecord]) -> tuple[list[Replayed], list[Refused]]:
+        verdicts = self._replayer.replay(records)
+        refused = [verdict for verdict in verdicts if isinstance(verdict, Refused)]
+        return [verdict for verdict in verdicts if isinstance(verdict, Replayed)], refused
+
+    def _calibrate(self, games: Sequence[Replayed], older: bool) -> None:
+        self._resignation.add(games, older)
+        self.resign_below = self._resignation.threshold(self.settings.false_resignations)

@@ -1,0 +1,188 @@
+"""The learner's side of each actor's stream: who is admitted, and how fast it may send."""
+
+import asyncio
+import time
+from collections.abc import AsyncIterator
+from dataclasses import dataclass, field
+from typing import NamedTuple, NoReturn
+
+import grpc
+from google.protobuf.message import DecodeError
+
+from infra.service import rpc
+from infra.service.access import Access
+from infra.stubs.selfplay_pb2 import ExchangeRequest, ExchangeResponse, GameRecord, Refusal
+from learner.intake.refusals import Cause, Refusals
+
+CREDIT_GAMES = 1024  # that one stream may have unacknowledged
+MOST_GAMES_PER_SECOND = 2000  # from one stream
+GREETING_SECONDS = 30
+
+
+class News(NamedTuple):
+    """What every actor is told."""
+
+    credit: int
+    champion: int
+    revision: int
+    resign_below: float | None
+
+
+@dataclass(eq=False)
+class Stream:
+    actor: int
+    acknowledged: int = 0
+    refusals: list[Refusal] = field(default_factory=list)
+    received: int = 0  # this and the next two count games
+    settled: int = 0  # stored or refused
+    answered: int = 0
+    breach: tuple[Cause, str] | None = None  # what ends the stream
+    has_news: asyncio.Event = field(default_factory=asyncio.Event)
+    was_answered: asyncio.Event = field(default_factory=asyncio.Event)
+
+
+class Arrival(NamedTuple):
+    stream: Stream
+    record: GameRecord
+    size: int  # in bytes
+    time: float
+
+
+class Inbox:
+    """Games that wait for a shard. When it is full, streams take turns and gRPC holds them."""
+
+    def __init__(self, most_games: int, most_bytes: int) -> None:
+        self.full = asyncio.Event()
+        self._most_games, self._most_bytes = most_games, most_bytes
+        self._arrivals: list[Arrival] = []
+        self._bytes = 0
+        self._turn, self._emptied = asyncio.Lock(), asyncio.Event()
+
+    async def put(self, arrival: Arrival) -> None:
+        async with self._turn:
+            while self.full.is_set():
+                self._emptied.clear()
+                await self._emptied.wait()
+            self._arrivals.append(arrival)
+            self._bytes += arrival.size
+            if len(self._arrivals) >= self._most_games or self._bytes >= self._most_bytes:
+                self.full.set()
+
+    def take_all(self) -> list[Arrival]:
+        arrivals, self._arrivals, self._bytes = self._arrivals, [], 0
+        self.full.clear()
+        self._emptied.set()
+        return arrivals
+
+
+class Streams:
+    """All of this runs on the server's event loop."""
+
+    def __init__(self, run_id: str, access: Access, inbox: Inbox, refusals: Refusals) -> None:
+        self.open: set[Stream] = set()
+        self._run_id, self._access, self._inbox, self._refusals = run_id, access, inbox, refusals
+        self._news: News | None = None
+        self._has_credit = asyncio.Event()
+
+    def tell(self, news: News) -> None:
+        self._news = news
+        (self._has_credit.set if news.credit else self._has_credit.clear)()
+        for stream in self.open:
+            stream.has_news.set()
+
+    def settle(self, arrival: Arrival, refusal: str | None) -> None:
+        stream, sequence = arrival.stream, arrival.record.sequence
+        if refusal:
+            stream.refusals.append(Refusal(sequence=sequence, reason=refusal))
+        stream.acknowledged = max(stream.acknowledged, sequence)
+        stream.settled += 1
+        stream.has_news.set()
+
+    async def exchange(self, _: AsyncIterator[bytes], context: grpc.aio.ServicerContext) -> None:
+        stream = await self._admit(context)
+        stream.has_news.set()
+        self.open.add(stream)
+        reading = asyncio.create_task(self._read(stream, context))
+        try:
+            while True:
+                await stream.has_news.wait()
+                stream.has_news.clear()
+                if self._news is not None:
+                    await self._answer(stream, self._news, context)
+                if stream.breach and stream.answered == stream.received:
+                    code = grpc.StatusCode.INVALID_ARGUMENT
+                    await self._turn_away(context, code, stream.actor, *stream.breach)
+        finally:
+            reading.cancel()
+            self.open.discard(stream)
+
+    async def _admit(self, context: grpc.aio.ServicerContext) -> Stream:
+        if not self._access.admits(dict(context.invocation_metadata()).get("authorization")):
+            reason = "its token is missing or wrong. Give both the same KOSUMI_TOKEN."
+            await self._turn_away(context, grpc.StatusCode.UNAUTHENTICATED, 0, "token", reason)
+        try:
+            data = await asyncio.wait_for(context.read(), GREETING_SECONDS)
+            greeting = ExchangeRequest.FromString(data or b"").greeting
+        except DecodeError:
+            greeting = ExchangeRequest().greeting
+        except TimeoutError:
+            await context.abort(grpc.StatusCode.DEADLINE_EXCEEDED, "it sent no greeting.")
+        code = grpc.StatusCode.FAILED_PRECONDITION
+        if greeting.protocol != rpc.PROTOCOL:
+            reason = f"it speaks protocol {greeting.protocol}, not {rpc.PROTOCOL}. Use one version."
+            await self._turn_away(context, code, greeting.actor, "foreign", reason)
+        if greeting.run_id != self._run_id:
+            reason = "it belongs to another run. Give both the same RUN."
+            await self._turn_away(context, code, greeting.actor, "foreign", reason)
+        if len(self.open) >= rpc.MOST_STREAMS:
+            reason = f"it has {rpc.MOST_STREAMS} actors already, which is the limit."
+            await context.abort(grpc.StatusCode.RESOURCE_EXHAUSTED, reason)
+        return Stream(greeting.actor)
+
+    async def _turn_away(
+        self,
+        context: grpc.aio.ServicerContext,
+        code: grpc.StatusCode,
+        actor: int,
+        cause: Cause,
+        reason: str,
+    ) -> NoReturn:
+        self._refusals.add(actor, cause, "the stream", reason.rstrip("."))
+        await context.abort(code, reason)
+        raise AssertionError("abort raises")
+
+    async def _answer(self, stream: Stream, news: News, context: grpc.aio.ServicerContext) -> None:
+        refusals, stream.refusals, settled = stream.refusals, [], stream.settled
+        await context.write(
+            ExchangeResponse(acknowledged=stream.acknowledged, refusals=refusals, **news._asdict())
+        )
+        stream.answered = settled
+        stream.was_answered.set()
+
+    async def _read(self, stream: Stream, context: grpc.aio.ServicerContext) -> None:
+        sequence, due, grace = 0, 0.0, CREDIT_GAMES
+        while (data := await context.read()) is not grpc.aio.EOF:
+            try:
+                record = ExchangeRequest.FromString(data).game
+            except DecodeError:
+                record = GameRecord()
+            if record.sequence <= sequence:  # so it cannot be refused by its number
+                stream.breach = "malformed", "it sent something other than a later game."
+                stream.has_news.set()
+                return
+            sequence, now = record.sequence, time.monotonic()
+            record.actor = stream.actor  # a stream speaks for one actor only
+            stream.received += 1
+            await self._inbox.put(Arrival(stream, record, len(data), now))
+
+            # These limits hold whether or not the actor heeds its credit. The grace is for games
+            # that were on their way when it was withdrawn, and for those of an actor that leaves.
+            due = max(due, now - 1) + 1 / MOST_GAMES_PER_SECOND
+            if due > now:
+                await asyncio.sleep(due - now)
+            while stream.received - stream.answered >= CREDIT_GAMES:
+                stream.was_answered.clear()
+                await stream.was_answered.wait()
+            grace = CREDIT_GAMES if self._has_credit.is_set() else grace - 1
+            if grace <= 0:
+                await self._has_credit.wait()

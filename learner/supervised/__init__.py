@@ -1,0 +1,1 @@
+"""Learning from other people's games, and AlphaGo's stages that follow it."""

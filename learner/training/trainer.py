@@ -1,0 +1,177 @@
+"""The optimiser, and one step of training."""
+
+import math
+from functools import cached_property
+from typing import Any, NamedTuple, TypeAlias, TypeVar
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+import optax
+from jax.sharding import NamedSharding, PartitionSpec
+from jaxtyping import Array
+
+from board.game import Game
+from infra.devices import BATCH, mesh_for
+from learner.settings import LearnerSettings
+from learner.training.losses import Losses, losses, symmetric
+from learner.window.buffer import Batch
+from nets import symmetry
+from nets.resnet import ResNet, Weights, predict
+
+ADAM_SECOND_MOMENT = 0.99
+MUON_UPDATE_SIZE = 0.2  # Adam's usual root mean square, so that one learning rate suits both
+YOUNG_AVERAGE_SHARE = 0.1  # early in a run, the average spans at most this share of the steps
+
+Arrays = TypeVar("Arrays")
+Scalar: TypeAlias = Any  # NumPy's on the host, and JAX's inside the training step
+
+
+class TrainingState(NamedTuple):
+    weights: Weights
+    average: Weights  # what is published
+    optimiser: Any
+
+
+class Schedule(NamedTuple):
+    """What changes from step to step, without a new compilation."""
+
+    rate: Scalar
+    newest_share: Scalar  # of the average
+    tied: Scalar
+    seed: Scalar = 0  # for dropout
+
+
+class Trainer:
+    """Each device, of this host or another, has all the weights and a share of each batch."""
+
+    def __init__(self, game: Game, network: ResNet, settings: LearnerSettings) -> None:
+        self.settings = settings
+        self._game, self._network, self._optimiser = game, network, _optimiser(settings)
+        self.mesh = mesh_for(jax.devices(), settings.batch_size)
+        self._whole = whole = NamedSharding(self.mesh, PartitionSpec())
+        self._shared_out = NamedSharding(self.mesh, PartitionSpec(BATCH))
+        self.update = jax.jit(
+            self._update,
+            in_shardings=(whole, self._shared_out, whole),
+            out_shardings=whole,
+            donate_argnums=0,
+        )
+        self.measure = jax.jit(self._measure)
+
+    def begin(self, weights: Weights) -> TrainingState:
+        def state_of(weights: Weights) -> TrainingState:
+            newest, average = jax.tree.map(jnp.copy, (weights, weights))
+            return TrainingState(newest, average, self._optimiser.init(weights["params"]))
+
+        return TrainingState(*jax.jit(state_of)(weights))
+
+    def load(self, batch: Batch) -> Batch:
+        """Start copying a batch to the devices."""
+        return _placed(batch, self._shared_out)
+
+    @cached_property
+    def batch_structure(self) -> Any:
+        packed = jax.eval_shape(
+            self._game.pack, self._game.start([self._game.new_setup()]).position
+        )
+        return jax.tree.structure(Batch._make([packed, *[0] * (len(Batch._fields) - 1)]))
+
+    def step(self, state: TrainingState, batch: Batch, done: int) -> tuple[TrainingState, Losses]:
+        """Take the step that follows `done` others. This uses `state` up."""
+        return self.cooled_step(state, batch, done, 1.0)
+
+    def cooled_step(
+        self, state: TrainingState, batch: Batch, done: int, cooling: float
+    ) -> tuple[TrainingState, Losses]:
+        """The same on one host, with the learning rate times `cooling`."""
+        schedule = scheduled(self.settings, done)
+        schedule = _placed(schedule._replace(rate=np.float32(cooling * schedule.rate)), self._whole)
+        state, batch = _placed(state, self._whole), _placed(batch, self._shared_out)
+        state, measured = self.update(state, batch, schedule)
+        return state, measured
+
+    def _update(
+        self, state: TrainingState, batch: Batch, schedule: Schedule
+    ) -> tuple[TrainingState, Losses]:
+        planes, batch = symmetric(self._game, batch)
+
+        def total_loss(params: Any) -> tuple[Array, tuple[Losses, Any]]:
+            weights = state.weights | {"params": params}
+            keys = {"dropout": jax.random.key(schedule.seed)}
+            prediction, statistics = self._network.apply(
+                weights, planes, training=True, rngs=keys, mutable=["batch_stats"]
+            )
+            measured = losses(self._game, self.settings, prediction, batch)
+            return measured["total"], (measured, statistics)
+
+        params = state.weights["params"]
+        gradient, (measured, statistics) = jax.grad(total_loss, has_aux=True)(params)
+        gradient = self._tied(gradient, schedule.tied)
+        updates, optimiser = self._optimiser.update(gradient, state.optimiser, params)
+        updates = self._tied(updates, schedule.tied)  # again, as Muon magnifies rounding errors
+        params = optax.apply_updates(params, optax.tree.scale(schedule.rate, updates))
+        weights = {"params": params, **statistics}
+        average: Any = optax.incremental_update(weights, state.average, schedule.newest_share)
+        return TrainingState(weights, average, optimiser), measured
+
+    def _tied(self, changes: Any, tied: Scalar) -> Any:
+        if not self._network.settings.is_tied:
+            return changes
+        return optax.tree.where(tied, symmetry.averaged(self._network.settings, changes), changes)
+
+    def _measure(self, weights: Weights, batch: Batch) -> Losses:
+        planes, batch = symmetric(self._game, batch)
+        return losses(self._game, self.settings, predict(self._network, weights, planes), batch)
+
+
+def _placed(arrays: Arrays, sharding: NamedSharding) -> Arrays:
+    """Every host has all of each array, and gives its own devices their parts."""
+
+    def place(array: Any) -> jax.Array:
+        if getattr(array, "sharding", None) == sharding:
+            return array
+        on_host = np.array(array)
+        return jax.make_array_from_callback(on_host.shape, sharding, on_host.__getitem__)
+
+    return jax.tree.map(place, arrays)
+
+
+def scheduled(settings: LearnerSettings, done: int) -> Schedule:
+    span = min(settings.average_steps, 1 + YOUNG_AVERAGE_SHARE * done)
+    rate = np.float32(learning_rate(settings, done))
+    return Schedule(
+        rate, np.float32(1 / span), np.bool_(done < settings.tied_steps), np.uint32(done % 2**32)
+    )
+
+
+def learning_rate(settings: LearnerSettings, done: int) -> float:
+    warmth = min(1.0, (done + 1) / (settings.warmup_steps + 1))
+    # Unlike a fall towards a last step, this suits a run that has no end or is extended.
+    age = math.sqrt(1 + 3 * done / settings.halving_steps) if settings.halving_steps else 1
+    drops = sum(done >= step for step in settings.drop_steps)
+    return settings.learning_rate * warmth / age / 10.0**drops
+
+
+def _optimiser(settings: LearnerSettings) -> optax.GradientTransformation:
+    """Build it with a learning rate of 1: the real one scales each step's update."""
+    decay, momentum = settings.weight_decay, settings.momentum
+    if settings.optimiser == "sgd":
+        return optax.chain(optax.add_decayed_weights(decay), optax.sgd(1.0, momentum))
+    if settings.optimiser == "adam":
+        return optax.adamw(1.0, momentum, ADAM_SECOND_MOMENT, weight_decay=decay)
+
+    def as_matrix(kernel: Array) -> optax.contrib.MuonDimensionNumbers | None:
+        is_wide_convolution = kernel.ndim == 4 and kernel.shape[0] > 1
+        return optax.contrib.MuonDimensionNumbers((0, 1, 2), 3) if is_wide_convolution else None
+
+    return optax.contrib.muon(
+        1.0,
+        beta=momentum,
+        weight_decay=decay,
+        adam_b1=momentum,
+        adam_b2=ADAM_SECOND_MOMENT,
+        adam_weight_decay=decay,
+        consistent_rms=MUON_UPDATE_SIZE,
+        muon_weight_dimension_numbers=lambda params: jax.tree.map(as_matrix, params),
+    )

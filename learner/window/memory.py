@@ -1,0 +1,57 @@
+"""How large the replay window is, and whether that fits in memory. This needs no JAX."""
+
+import contextlib
+import math
+import os
+from pathlib import Path
+
+from board.registry import AnyGameSettings
+from infra.errors import UserError
+from infra.run.records import Ledger
+from learner.settings import LearnerSettings
+
+# KataGo's window: at first it takes 40% of new positions in, and ever less after that.
+GROWTH_SLOPE, GROWTH_EXPONENT = 0.4, 0.75
+LIMIT_FILES = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
+WINDOW_SHARE = 0.75  # of the memory. The rest is for JAX, the networks and games in transit.
+
+
+def position_limit(settings: LearnerSettings, played: int) -> float:
+    """Return how many positions the window may hold when this many have been played."""
+    start = settings.window_start
+    if start == 0:
+        return math.inf
+    growth = (max(played / start, 1) ** GROWTH_EXPONENT - 1) / GROWTH_EXPONENT
+    return float(start * (1 + GROWTH_SLOPE * growth))
+
+
+def expected_positions(settings: LearnerSettings, ledger: Ledger) -> int:
+    """Return about how many of a run's positions its window holds."""
+    share = min(1, settings.window_games / max(ledger.games, 1))
+    return int(min(share * ledger.positions, position_limit(settings, ledger.positions)))
+
+
+def window_budget() -> int:
+    """Return the bytes that a window may take on this machine, or in this container."""
+    memory = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
+    for name in LIMIT_FILES:
+        with contextlib.suppress(OSError, ValueError):
+            memory = min(memory, int(Path(name).read_text()))
+    return int(WINDOW_SHARE * memory)
+
+
+def position_bytes(game: AnyGameSettings) -> int:
+    return game.facts.position_bytes
+
+
+def check_window(game: AnyGameSettings, settings: LearnerSettings, positions: int | None) -> None:
+    """Refuse a window that cannot hold this many positions or, by default, all its games."""
+    budget, each, moves = window_budget(), position_bytes(game), game.facts.usual_moves
+    full = settings.window_games * moves
+    needed = each * (full if positions is None else min(positions, full))
+    if needed > budget:
+        raise UserError(
+            f"The replay window needs about {needed / 1e9:,.1f} GB, at {each:,} bytes a position, "
+            f"and may take {budget / 1e9:.1f} GB here. Give the learner more memory, or "
+            f"--set learner.window_games={budget // (each * moves)} at most."
+        )

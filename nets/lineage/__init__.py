@@ -1,0 +1,1 @@
+"""The networks that came before the one residual tower."""

@@ -1,0 +1,75 @@
+"""The `[growth]` section of a recipe: what a run makes larger as it goes on.
+
+A small network with a short search learns fastest at first, and stops learning soonest. Stages are
+counted in training steps, so they suit a run that has no end, or is extended later.
+"""
+
+from dataclasses import dataclass
+from typing import Annotated, Any
+
+from pydantic import ConfigDict, Field
+
+from infra.run.sections import Sections, read_section
+from nets.file import NetworkFile
+
+SECTION_OF = {
+    "komi_spread": "game",
+    "blocks": "network",
+    "channels": "network",
+    "simulations": "search",
+    "least_value_range": "search",
+    "settled_value": "search",
+    "samples_per_position": "learner",
+    "score_in_search": "learner",
+    "average_steps": "learner",
+}
+
+
+@dataclass(frozen=True)
+class Stage:
+    """From the first candidate at or after `step`, each setting is at least this."""
+
+    __pydantic_config__ = ConfigDict(extra="forbid")
+
+    step: Annotated[int, Field(ge=1, le=10**12)]
+    blocks: int = 0
+    channels: int = 0
+    simulations: int = 0
+    least_value_range: float = 0
+    samples_per_position: float = 0
+    average_steps: int = 0
+    komi_spread: int = 0
+    settled_value: float = 0
+    score_in_search: float = 0
+
+
+@dataclass(frozen=True)
+class GrowthSettings:
+    stages: tuple[Stage, ...] = ()
+    """Each has a `step`, and settings that are at least so large from then on."""
+
+
+def at_step(sections: Sections, step: int) -> dict[str, dict[str, Any]]:
+    """Apply the stages that have begun to a completed recipe."""
+    staged = {name: dict(section) for name, section in sections.items()}
+    for stage in read_section(sections, "growth", GrowthSettings).stages:
+        if stage.step <= step:
+            for key, name in SECTION_OF.items():
+                if least := getattr(stage, key):
+                    staged[name][key] = max(staged[name].get(key, 0), least)
+    return staged
+
+
+def sized_for(sections: Sections, *networks: NetworkFile) -> dict[str, dict[str, Any]]:
+    """Give a recipe the smallest tower that holds each of these networks."""
+    sized = {name: dict(section) for name, section in sections.items()}
+    for key in ("blocks", "channels"):
+        if sizes := [size for each in networks if (size := each.sections["network"].get(key))]:
+            sized["network"][key] = max(sizes)
+    return sized
+
+
+def holds(sections: Sections, network: NetworkFile) -> bool:
+    """Say whether a recipe's tower is at least as deep and as wide as this network's."""
+    size = sized_for(sections, network)["network"]
+    return all(size[key] <= sections["network"][key] for key in ("blocks", "channels"))

@@ -1,0 +1,55 @@
+"""Self-play as one program for all local devices. Each has its own lanes, and they never talk."""
+
+from functools import partial
+
+import jax
+from jax import lax
+from jax.sharding import NamedSharding, PartitionSpec
+from jaxtyping import Array
+
+from infra.devices import BATCH, mesh_for
+from nets.resnet import Weights
+from players.model import Engine
+from players.selfplay import lanes
+from players.selfplay.lanes import Lanes, Move, NextGames
+
+SIMULATIONS_PER_CALL = 64  # in each lane
+MOST_MOVES_PER_CALL = 8
+
+
+class LanesProgram:
+    """`begin` and `play` are jitted. Between calls, `Lanes.key` holds a key for each device."""
+
+    def __init__(self, engine: Engine, width: int) -> None:
+        search, game = engine.search, engine.game
+        self.mesh = mesh_for(jax.local_devices(), width)
+        self.everywhere = NamedSharding(self.mesh, whole := PartitionSpec())
+        self.moves = min(
+            max(SIMULATIONS_PER_CALL // search.settings.simulations, 1), MOST_MOVES_PER_CALL
+        )
+
+        def begin(games: NextGames, moves: Array, seed: Array) -> Lanes:
+            key = jax.random.fold_in(jax.random.key(seed), lax.axis_index(BATCH))
+            begun = lanes.begin(search, games, key)
+            return begun._replace(moves=moves, key=begun.key[None])
+
+        def play(
+            weights: Weights, now: Lanes, games: NextGames, resign_below: Array, rounds: Array
+        ) -> tuple[Lanes, Move]:
+            now, evaluate = now._replace(key=now.key[0]), engine.evaluator(weights)
+            now, moves = lanes.play_moves(
+                search, evaluate, now, games, resign_below, self.moves, rounds
+            )
+            return now._replace(key=now.key[None]), moves
+
+        first, second = PartitionSpec(BATCH), PartitionSpec(None, BATCH)
+        last = jax.tree.map(
+            lambda leaf: PartitionSpec(*[None] * (leaf.ndim - 1), BATCH),
+            game.start([game.new_setup()] * width),
+        )
+        all_lanes = Lanes._make([last, *[first] * (len(Lanes._fields) - 1)])
+        games = NextGames._make([last, first])
+        spread = partial(jax.shard_map, mesh=self.mesh, check_vma=False)
+        self.begin = jax.jit(spread(begin, in_specs=(games, first, whole), out_specs=all_lanes))
+        inputs, outputs = (whole, all_lanes, games, whole, whole), (all_lanes, second)
+        self.play = jax.jit(spread(play, in_specs=inputs, out_specs=outputs), donate_argnums=1)

@@ -1,0 +1,80 @@
+"""Self-play from the host's side: it runs the lanes, and writes their moves down as records."""
+
+import jax
+import numpy as np
+
+from infra.stubs.selfplay_pb2 import ENDING_RESIGNATION, ENDING_RULES, GameRecord
+from nets.resnet import Weights
+from players.model import Engine
+from players.selfplay.devices import LanesProgram
+from players.selfplay.lanes import NEVER_RESIGN, Lanes, Move, NextGames
+from players.selfplay.pace import Pace
+from players.selfplay.recorder import Draft
+
+
+class SelfPlay:
+    def __init__(self, engine: Engine, width: int, resigning_share: float, seed: int) -> None:
+        self.pace = Pace()
+        self._rng = np.random.default_rng(seed)
+        self._drafts: list[Draft] = []
+        self._lanes: Lanes | None = None
+        self.configure(engine, width, resigning_share)
+
+    @property
+    def unfinished_positions(self) -> int:
+        return sum(len(draft.moves) for draft in self._drafts)
+
+    def configure(self, engine: Engine, width: int, resigning_share: float) -> None:
+        """Compile for new settings. Games in progress go on, in as many lanes as remain."""
+        self.width, self.pace = width, Pace()
+        self._engine, self._resigning_share = engine, resigning_share
+        self.program = LanesProgram(engine, width)
+        drafts, games = self._draw_games()
+        moves = np.zeros(width, np.int32)
+        if (old := self._lanes) is not None:
+            kept = min(width, len(self._drafts))
+            drafts[:kept] = self._drafts[:kept]
+            games, moves = jax.tree.map(
+                lambda new, old: np.concatenate([old[..., :kept], new[..., kept:]], axis=-1),
+                *jax.device_get(
+                    ((games, moves), (NextGames(old.state, old.may_resign), old.moves))
+                ),
+            )
+        self._drafts = drafts
+        self._lanes = self.program.begin(games, moves, np.uint32(self._rng.integers(2**32)))
+        example = engine.weight_shapes(), self._lanes, games, np.float32(0), np.int32(0)
+        self._play = self.program.play.lower(*example).compile()
+
+    def play(self, weights: Weights, network: int, resign_below: float | None) -> list[GameRecord]:
+        """Play for a moment in every lane, and return the games that ended."""
+        following, games = self._draw_games()
+        threshold = np.float32(NEVER_RESIGN if resign_below is None else resign_below)
+        simulations = self._engine.search.settings.simulations
+        with self.pace.call(needed=self.program.moves * simulations) as rounds:
+            self._lanes, stacked = self._play(weights, self._lanes, games, threshold, rounds)
+            stacked = jax.device_get(stacked)
+        records = []
+        for move in map(Move._make, zip(*stacked, strict=True)):
+            for lane in np.flatnonzero(move.made).tolist():
+                spent = simulations * int(np.asarray(move.searched)[lane])
+                made = move.action[lane], network, spent, move.value[lane], move.policy[lane]
+                self._drafts[lane].add(*made)
+                if move.ended[lane]:
+                    records.append(self._record(self._drafts[lane], move, lane))
+                    self._drafts[lane] = Draft(following[lane].setup, following[lane].may_resign)
+        return records
+
+    def _draw_games(self) -> tuple[list[Draft], NextGames]:
+        game = self._engine.game
+        may_resign = self._rng.random(self.width) < self._resigning_share
+        drafts = [Draft(game.new_setup(self._rng), bool(each)) for each in may_resign]
+        state = game.start([draft.setup for draft in drafts])
+        return drafts, jax.device_get(NextGames(state, may_resign))  # type: ignore[arg-type]
+
+    def _record(self, draft: Draft, last: Move, lane: int) -> GameRecord:
+        return draft.record(
+            rules=self._engine.game.rules,
+            ending=ENDING_RESIGNATION if last.resigned[lane] else ENDING_RULES,
+            outcome=int(last.outcome[lane]),
+            score=float(last.score[lane]),
+        )

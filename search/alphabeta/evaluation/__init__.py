@@ -1,0 +1,1 @@
+"""What a chess position is worth without search. Begin reading at `tapered`."""

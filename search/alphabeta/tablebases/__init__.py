@@ -1,0 +1,1 @@
+"""Solved chess endings: Kosumi's own, and Syzygy's."""

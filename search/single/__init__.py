@@ -1,0 +1,1 @@
+"""The search of one position, for play against people and programs."""

@@ -1,0 +1,127 @@
+"""The device's share of searching one position: make a batch of moves, and judge each result.
+
+A position travels as one row of integers, so that a call moves a few arrays and not dozens.
+"""
+
+import math
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax import lax
+from jaxtyping import Array, Float, Int, PRNGKeyArray
+
+from board.fusion import materialise
+from board.game import Game, Position, select, sign_of
+from nets.prediction import Prediction, score_scale, squashed_score
+from search.batched.mcts import LOGIT_LIMIT
+
+STAY = -1  # the action that judges a position as it is
+SURE = 0.999  # of a squashed score, beyond which it stands for no more points
+
+Row = Int[np.ndarray, " words"]
+
+
+class Judged(NamedTuple):
+    rows: Int[np.ndarray, "batch words"]
+    priors: Float[np.ndarray, "batch actions"]  # 0 for moves that are not worth searching
+    ownership: Float[np.ndarray, "batch points"]  # player 0's
+    # For the player to move: the utility that the search seeks, the value of the win alone, the
+    # lead in points, and 1 if the game has ended, in which case the others are exact.
+    verdicts: Float[np.ndarray, "batch 4"]
+
+
+class Playouts(NamedTuple):
+    share: float  # of a leaf's value
+    outcomes: Callable[[Any, Position, PRNGKeyArray], Array]  # player 0's, given the weights
+
+
+class Leaves:
+    def __init__(
+        self,
+        game: Game,
+        predict: Callable[[Any, Array], Prediction],
+        example: Position,
+        score_weight: float,
+        temperature: float,
+        playouts: Playouts | None = None,
+    ) -> None:
+        """`example` is any position, with no batch axis. A `temperature` over 1 flattens priors."""
+        self.game, self._predict, self._example = game, predict, example
+        self._score_weight, self._temperature = score_weight, temperature
+        self._playouts = playouts
+        self._compiled = jax.jit(self._judge)
+
+    def row_of(self, position: Position) -> Row:
+        parts = [np.ravel(part) for part in jax.tree.leaves(position)]
+        words = [part.view("i4") if part.itemsize == 4 else part.astype("i4") for part in parts]
+        return np.concatenate(words)
+
+    def judge(self, weights: Any, rows: Any, actions: Any, symmetries: Any) -> Judged:
+        """Make each row's move, and show the result to the network under that row's symmetry."""
+        orders = np.empty((len(rows), len(rows[0]) + 2), np.int32)
+        orders[:, 2:], orders[:, 0], orders[:, 1] = rows, actions, symmetries
+        after, numbers = map(np.asarray, self._compiled(weights, orders))
+        split = self.game.shape.actions
+        return Judged(after, numbers[:, :split], numbers[:, split:-4], numbers[:, -4:])
+
+    def _judge(self, weights: Any, orders: Int[Array, "batch words"]) -> tuple[Array, Array]:
+        game, (action, symmetry) = self.game, orders[:, :2].T
+        parent = materialise(self._positions(orders[:, 2:]))
+        leaf = materialise(select(action == STAY, parent, game.step(parent, action.clip(0))))
+        prediction = self._turned(weights, leaf, symmetry)
+        logits = jnp.nan_to_num(prediction.policy_logits).clip(-LOGIT_LIMIT, LOGIT_LIMIT)
+        priors = jax.nn.softmax(logits / self._temperature, where=game.worth_searching(leaf))
+        priors = jnp.where(game.worth_searching(leaf), priors.clip(1e-12), 0)
+
+        ended, result, sign = game.is_over(leaf), game.result(leaf), sign_of(game.to_play(leaf))
+        win = prediction.expected_outcome()
+        if self._playouts:
+            share, key = self._playouts.share, jax.random.key(orders.sum())  # as random as they are
+            played = sign * self._playouts.outcomes(weights, leaf, key)
+            win = played if share == 1 else win + share * (played - win)
+        win = jnp.where(ended, result.outcome * sign, win)
+        guess = 0.0 if prediction.score is None else jnp.tanh(prediction.score)
+        margin = jnp.where(ended, squashed_score(result.score, game.shape) * sign, guess)
+        lead = score_scale(game.shape) * jnp.arctanh(margin.clip(-SURE, SURE))
+        verdicts = jnp.stack([win + self._score_weight * (margin - win), win, lead, ended], axis=1)
+        owned = 0.0 if prediction.ownership is None else jnp.tanh(prediction.ownership)
+        ownership = jnp.where(ended[:, None], result.ownership, owned * sign[:, None])
+        return self._rows(leaf), jnp.nan_to_num(jnp.hstack([priors, ownership, verdicts]))
+
+    def _turned(self, weights: Any, leaf: Position, symmetry: Int[Array, " batch"]) -> Prediction:
+        """Turn each board, ask the network, and turn its answers back."""
+        game, lanes = self.game, jnp.arange(len(symmetry))[:, None]
+        planes = game.planes(game.pack(leaf))
+        if len(game.symmetries.points) == 1:
+            return self._predict(weights, planes)
+        points = planes.reshape(len(planes), game.shape.points, -1)
+        turned = points[lanes, jnp.asarray(game.symmetries.points)[symmetry]]
+        answer = self._predict(weights, materialise(turned.reshape(planes.shape)))
+        points_back, actions_back = (
+            jnp.asarray(each.argsort())[symmetry] for each in game.symmetries
+        )
+        return answer._replace(
+            policy_logits=answer.policy_logits[lanes, actions_back],
+            ownership=None if answer.ownership is None else answer.ownership[lanes, points_back],
+        )
+
+    def _positions(self, rows: Int[Array, "batch words"]) -> Position:
+        parts, structure = jax.tree.flatten(self._example)
+        ends = np.cumsum([math.prod(part.shape) for part in parts])
+        arrays = [
+            _recast(words.reshape(*part.shape, -1), part.dtype)
+            for part, words in zip(parts, jnp.split(rows.T, ends[:-1]), strict=True)
+        ]
+        return jax.tree.unflatten(structure, arrays)
+
+    def _rows(self, position: Position) -> Int[Array, "batch words"]:
+        parts = [_recast(part, np.dtype("i4")) for part in jax.tree.leaves(position)]
+        return jnp.concatenate([part.reshape(-1, part.shape[-1]) for part in parts]).T
+
+
+def _recast(array: Array, kind: np.dtype) -> Array:
+    same_width = array.dtype.itemsize == kind.itemsize
+    return lax.bitcast_convert_type(array, kind) if same_width else array.astype(kind)

@@ -1,0 +1,222 @@
+"""Searching one position for as long as there is time, as when playing a person.
+
+Self-play fills the network's batch with one leaf from each of many games. Here all must come from
+one tree, so a descent counts as a small loss until its leaf is judged, and the next goes elsewhere.
+Choosing a leaf is a few sums at each node and cannot be batched, so the tree is plain Python. It
+grows without a set size, and can be read or put down between any two rounds.
+"""
+
+import math
+from collections.abc import Collection, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from search.single.leaves import STAY, Leaves, Row
+
+EXPLORATION = 1.1
+FIRST_PLAY_REDUCTION = 0.2
+PRIOR_TEMPERATURE = 1.5  # a policy learnt from a few simulations is too sure of itself for many
+VIRTUAL_LOSS = 0.5
+CAUTION = 2.0  # standard errors that a move's mean loses when the best is chosen
+FEWEST_VISITS_SHARE = 0.15  # of the most visited move's, for another to be chosen
+LONGEST_VARIATION = 15
+BARRED = -math.inf
+
+
+class FewPriors(dict[int, float]):
+    """The priors of a position's own moves, where an array for every action would be too large."""
+
+    item = dict.__getitem__
+
+    @staticmethod
+    def of(priors: np.ndarray) -> "FewPriors":
+        actions = np.flatnonzero(priors != 0)
+        return FewPriors(zip(actions.tolist(), priors[actions].tolist(), strict=True))
+
+
+class Node:
+    """A move and the position after it. Sums are from the view of the player who made the move."""
+
+    __slots__ = (
+        *("action", "prior", "row", "priors", "exact", "children", "untried", "tried"),
+        *("visits", "waiting", "utility", "squares", "wins", "lead", "worth", "novelty"),
+    )
+
+    def __init__(self, action: int, prior: float) -> None:
+        self.action, self.prior = action, prior
+        self.row: Row | None = None  # until the network has judged it
+        self.priors: Any = None
+        self.exact: Sequence[float] | None = None  # the verdict, if the game ends here
+        self.children: list[Node] = []
+        self.untried: list[int] | None = None  # the likeliest last; sorted when first needed
+        self.tried = 0.0  # the children's priors
+        self.visits = self.waiting = 0  # descents that have come back, and that have not
+        self.utility = self.squares = self.wins = self.lead = 0.0
+        self.worth, self.novelty = BARRED, prior  # the two terms of PUCT, kept up to date
+
+    def next_child(self) -> "Node | None":
+        """Choose by PUCT. None if every move is waiting for the network."""
+        reach = EXPLORATION * math.sqrt(self.visits + self.waiting)
+        best, highest = None, BARRED
+        for child in self.children:
+            if (score := child.worth + reach * child.novelty) > highest:
+                best, highest = child, score
+        if (untried := self.untried) is None:
+            order = self.priors.argsort()
+            untried = self.untried = order[len(order) - np.count_nonzero(self.priors) :].tolist()
+        if untried:
+            prior = self.priors.item(untried[-1])
+            assumed = -self.utility / self.visits - FIRST_PLAY_REDUCTION * math.sqrt(self.tried)
+            if assumed + reach * prior > highest:
+                best = Node(untried.pop(), prior)
+                self.children.append(best)
+                self.tried += prior
+        return best
+
+
+class Line(NamedTuple):
+    """What the search thinks of a move, for the player who would make it."""
+
+    action: int
+    visits: int
+    prior: float
+    utility: float
+    error: float  # by which a cautious player marks the utility down
+    win_rate: float
+    lead: float
+    variation: list[int]
+
+
+class SingleSearch:
+    def __init__(self, leaves: Leaves, weights: Any, width: int, seed: int | None = None) -> None:
+        """`width` is the network's batch."""
+        self.leaves, self.weights, self.width = leaves, weights, width
+        self.root = Node(STAY, 1)
+        self.evaluations = 0  # of new leaves
+        self._rng = np.random.default_rng(seed)
+        self._symmetries = len(leaves.game.symmetries.points)
+        self._set_aside: list[Node] = []
+        self._ownership, self._samples = np.zeros(leaves.game.shape.points), 0
+
+    def follow(self, actions: Sequence[int] | None) -> None:
+        """Keep the tree below these moves. With None, keep nothing."""
+        root = self.root if actions is not None else None
+        self.root.children += self._set_aside
+        self._set_aside = []
+        for action in actions or ():
+            root = root and next((each for each in root.children if each.action == action), None)
+        self.root = root if root and root.visits and not root.exact else Node(STAY, 1)
+
+    def begin(self, row: Row) -> None:
+        """Judge the root from all sides. Then `allow` must say what may be played there."""
+        turns = np.arange(self.width) % self._symmetries
+        judged, root = self.leaves.judge(self.weights, [row] * self.width, STAY, turns), self.root
+        root.row, root.priors = row, judged.priors.mean(axis=0)
+        self._ownership, self._samples = judged.ownership.mean(axis=0), 1
+        if not root.visits:
+            root.waiting = 1
+            _back_up([root], judged.verdicts.mean(axis=0).tolist())
+
+    def allow(self, actions: Collection[int]) -> None:
+        """Search only these moves from the root. What is known of the others is kept."""
+        root, known = self.root, self.root.children + self._set_aside
+        root.children = [child for child in known if child.action in actions]
+        self._set_aside = [child for child in known if child.action not in actions]
+        untried = set(actions) - {child.action for child in known}
+        root.untried = sorted(untried, key=root.priors.item)
+
+    def simulate(self, most: int) -> int:
+        """Make one round of at most this many simulations, and say how many it had."""
+        paths: list[list[Node]] = []
+        done = 0
+        while done < most and len(paths) < self.width and (path := self._descend()):
+            done += 1
+            if exact := path[-1].exact:
+                _back_up(path, exact)
+            else:
+                paths.append(path)
+        if paths:
+            self._expand(paths)
+        return done
+
+    def lines(self) -> list[Line]:
+        """Describe the root's moves, the best first."""
+        lines = [_line(child) for child in self.root.children]
+        lines.sort(key=lambda line: (-line.visits, -line.utility))
+        trusted = [each for each in lines if each.visits >= FEWEST_VISITS_SHARE * lines[0].visits]
+        if best := max(trusted, key=lambda line: line.utility - line.error, default=None):
+            lines.sort(key=lambda line: line is not best)
+        return lines
+
+    @property
+    def ownership(self) -> np.ndarray:
+        """Player 0's, averaged over the positions judged since `begin`."""
+        return self._ownership / self._samples
+
+    def _descend(self) -> list[Node] | None:
+        node: Node | None = self.root
+        path = [self.root]
+        while node and node.row is not None:
+            if node := node.next_child():
+                path.append(node)
+        if node is None:
+            return None
+        for each in path:
+            each.waiting = waiting = each.waiting + 1
+            if visits := each.visits:
+                each.worth = each.utility / visits - VIRTUAL_LOSS * waiting / (visits + waiting)
+                each.novelty = each.prior / (1 + visits + waiting)
+        return path
+
+    def _expand(self, paths: list[list[Node]]) -> None:
+        seats = paths + paths[:1] * (self.width - len(paths))
+        judged = self.leaves.judge(
+            self.weights,
+            [path[-2].row for path in seats],
+            [path[-1].action for path in seats],
+            self._rng.integers(self._symmetries, size=self.width),
+        )
+        found = zip(paths, judged.rows, judged.priors, judged.verdicts.tolist(), strict=False)
+        for path, row, priors, verdict in found:
+            if verdict[-1]:
+                path[-1].exact = verdict
+            elif self.leaves.game.most_moves:
+                path[-1].row, path[-1].priors = row, (few := FewPriors.of(priors))
+                path[-1].untried = sorted(few, key=few.item)
+            else:
+                path[-1].row, path[-1].priors = row, priors
+            _back_up(path, verdict)
+        self._ownership = self._ownership + judged.ownership[: len(paths)].sum(axis=0)
+        self._samples += len(paths)
+        self.evaluations += len(paths)
+
+
+def _back_up(path: list[Node], verdict: Sequence[float]) -> None:
+    utility, win, lead, _ = verdict
+    square = utility * utility
+    for node in reversed(path):
+        utility, win, lead = -utility, -win, -lead
+        node.visits = visits = node.visits + 1
+        node.waiting = waiting = node.waiting - 1
+        node.utility += utility
+        node.squares += square
+        node.wins += win
+        node.lead += lead
+        if not waiting:  # or else the last to come back does this
+            node.worth, node.novelty = node.utility / visits, node.prior / (1 + visits)
+
+
+def _line(node: Node) -> Line:
+    visits, mean = node.visits, node.utility / node.visits
+    # One imagined result that is far off keeps a few that agree from looking certain.
+    variance = (max(0.0, node.squares - visits * mean * mean) + 1 / visits) / visits
+    error = 0.0 if node.exact else CAUTION * math.sqrt(variance / visits)
+    variation, deeper = [node.action], node
+    while deeper.children and len(variation) < LONGEST_VARIATION:
+        deeper = max(deeper.children, key=lambda child: child.visits)
+        variation.append(deeper.action)
+    win_rate = (1 + node.wins / visits) / 2
+    return Line(
+        node.action, visits, node.prior, mean, error, win_rate, node.lead / visits, variation
+    )

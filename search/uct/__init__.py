@@ -1,0 +1,1 @@
+"""Monte Carlo Go with random playouts and no network."""

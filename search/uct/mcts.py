@@ -1,0 +1,127 @@
+"""Monte Carlo Go with no network: UCT (Kocsis and Szepesvári, "Bandit based Monte-Carlo planning").
+
+Each node is a bandit whose arms are moves. A playout pulls an arm at each node until it leaves the
+tree, adds a node there, plays on at random to the end, and rewards the arms of the winner.
+
+The board is fast only in a batch, so a round makes several descents before it plays them all out.
+A pull counts at once and its reward later, which sends the next descent another way.
+"""
+
+from typing import NamedTuple
+
+import jax
+import jax.numpy as jnp
+from jax import lax
+from jaxtyping import Array, Bool, Float, Int, PRNGKeyArray
+
+from board.fusion import materialise
+from board.go import playouts, rules
+from board.go.rules import Position
+from search.uct.bandits import Arms, Rule, choose
+
+ROOT = UNEXPANDED = 0  # the root is nobody's child
+DEEPEST = 32
+WIDTHS, FEWEST_ROUNDS = (1, 8, 16, 32), 8  # other widths fill a CPU's vectors badly
+
+
+class Tree(NamedTuple):
+    positions: Position  # with a lane for each node
+    allowed: Bool[Array, "nodes actions"]
+    features: Bool[Array, "nodes actions features"]
+    pulls: Float[Array, "nodes actions"]
+    rewards: Float[Array, "nodes actions"]  # of the player who would make the move
+    children: Int[Array, "nodes actions"]
+
+
+class Path(NamedTuple):
+    nodes: Int[Array, "*batch deepest"]
+    actions: Int[Array, "*batch deepest"]
+    length: Int[Array, "*batch"]
+
+
+def search(
+    rule: Rule, count: int, root: Position, legal: Bool[Array, " actions"], key: PRNGKeyArray
+) -> tuple[Float[Array, " actions"], Float[Array, " actions"]]:
+    """Make `count` playouts from a position in one lane. Return each move's pulls and rewards."""
+    width = max(each for each in WIDTHS if each == 1 or each * FEWEST_ROUNDS <= count)
+    rounds = -(-count // width)
+    nodes, (allowed, features) = 1 + rounds * width, _arms(root)
+    allowed &= legal
+    allowed = allowed.at[0, -1].set(allowed[0, -1] | ~allowed.any())
+    edges = jnp.zeros((nodes, len(legal)))
+    tree = Tree(
+        jax.tree.map(lambda leaf: leaf.repeat(nodes, axis=-1), root),
+        allowed.repeat(nodes, axis=0),
+        features.repeat(nodes, axis=0),
+        pulls=edges,
+        rewards=edges,
+        children=edges.astype(jnp.int32),
+    )
+
+    def one_round(number: Array, tree: Tree) -> Tree:
+        def descend(pulls: Array, turn: Array) -> tuple[Array, Path]:
+            turn_key = jax.random.fold_in(key, turn)
+            return _descend(rule, tree._replace(pulls=pulls), count, turn < count, turn_key)
+
+        turns = number * width + jnp.arange(width)
+        pulls, paths = lax.scan(descend, tree.pulls, turns)
+        tree, leaves = _expand(tree._replace(pulls=pulls), paths, 1 + turns)
+        black = playouts.outcomes(leaves, jax.random.fold_in(key, nodes + number))
+        movers = (root.to_play + jnp.arange(DEEPEST)) % 2
+        rewards = (1 + black[:, None] * (1 - 2 * movers)) / 2
+        rewards *= jnp.arange(DEEPEST) < paths.length[:, None]
+        return tree._replace(rewards=tree.rewards.at[paths.nodes, paths.actions].add(rewards))
+
+    tree = lax.fori_loop(0, rounds, one_round, tree)
+    return tree.pulls[ROOT], tree.rewards[ROOT]
+
+
+def _descend(
+    rule: Rule, tree: Tree, horizon: int, is_wanted: Array, key: PRNGKeyArray
+) -> tuple[Array, Path]:
+    def pull(carry: tuple[Path, Array]) -> tuple[Path, Array]:
+        (nodes, actions, depth), node = carry
+        features = tree.features[node].astype(jnp.float32)
+        arms = Arms(tree.pulls[node], tree.rewards[node], tree.allowed[node], features, horizon)
+        action = choose(rule, arms, jax.random.fold_in(key, depth))
+        path = Path(nodes.at[depth].set(node), actions.at[depth].set(action), depth + 1)
+        return path, tree.children[node, action]
+
+    def goes_on(carry: tuple[Path, Array]) -> Array:
+        depth = carry[0].length
+        return jnp.where(depth == 0, is_wanted, (carry[1] != UNEXPANDED) & (depth < DEEPEST))
+
+    empty = Path(jnp.zeros(DEEPEST, jnp.int32), jnp.zeros(DEEPEST, jnp.int32), jnp.int32(0))
+    path, _ = lax.while_loop(goes_on, pull, (empty, jnp.int32(ROOT)))
+    return tree.pulls.at[path.nodes, path.actions].add(jnp.arange(DEEPEST) < path.length), path
+
+
+def _expand(tree: Tree, paths: Path, fresh: Int[Array, " batch"]) -> tuple[Tree, Position]:
+    """Make each path's last move. Unless that ends the game, the position becomes a node."""
+    ends = jnp.arange(len(fresh)), paths.length - 1
+    parents, actions = paths.nodes[ends], paths.actions[ends]
+    leaves = materialise(jax.tree.map(lambda leaf: leaf[..., parents], tree.positions))
+    leaves = materialise(rules.step(leaves, actions))
+    links = jnp.where(rules.is_over(leaves) | (paths.length == 0), UNEXPANDED, fresh)
+
+    def put(array: Array, part: Array, axis: int) -> Array:
+        return lax.dynamic_update_slice_in_dim(array, part, fresh[0], axis)
+
+    allowed, features = _arms(leaves)
+    return tree._replace(
+        positions=jax.tree.map(lambda array, part: put(array, part, -1), tree.positions, leaves),
+        allowed=put(tree.allowed, allowed, 0),
+        features=put(tree.features, features, 0),
+        children=tree.children.at[parents, actions].max(links),
+    ), leaves
+
+
+def _arms(position: Position) -> tuple[Bool[Array, "batch actions"], Array]:
+    """A pass is tried only in reply to one, or when there is nothing else."""
+    batch = len(position.to_play)
+    points = playouts.sensible(position).reshape(-1, batch)
+    may_pass = (position.passes > 0) | ~points.any(axis=0)
+    features = playouts.move_features(position)
+    features = jnp.pad(features.reshape(len(features), -1, batch), [(0, 0), (0, 1), (0, 0)])
+    features = jnp.pad(features, [(0, 1), (0, 0), (0, 0)], constant_values=True)  # a bias
+    return jnp.concatenate([points, may_pass[None]]).T, features.T

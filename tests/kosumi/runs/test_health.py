@@ -1,0 +1,31 @@
+import pytest
+
+from infra.run.standings import Match, Standings
+from kosumi.runs.health import health
+
+NOW = 10_000
+LEARNER = {"time": NOW, "steps": 500, "network": 12, "actors": 2, "waiting_for": None}
+STARVED = {"waiting_for": "40 more positions", "idle_seconds": 300}
+
+
+@pytest.mark.parametrize(
+    ("learner", "evaluator", "rejections", "state", "words"),
+    [
+        ({}, {}, 0, "learning", "with 2 actors"),
+        ({"waiting_for": "3 more positions"}, {}, 0, "learning", "with 2 actors"),
+        ({"stopped": True, "time": NOW - 7200}, {}, 0, "stopped", "2 hours ago"),
+        ({"time": NOW - 600}, {}, 0, "stalled", "waiting for a learner"),
+        (STARVED | {"actors": 0}, {}, 0, "stalled", "no actor is connected"),
+        (STARVED | {"actors": 0, "steps": 0, "idle_seconds": 9}, {}, 0, "starting", "no actor"),
+        (STARVED, {}, 0, "stalled", "5 minutes for 40 more positions"),
+        (STARVED | {"refused_by_actor": {"a": {"stale": 7}}}, {}, 0, "stalled", "refused 7 games"),
+        ({}, {"time": NOW - 600}, 0, "stalled", "waiting for an evaluator"),
+        ({}, {}, 11, "stalled", "the last 11 have not passed"),
+    ],
+)
+def test_the_sentence_says_what_a_run_is_waiting_for(learner, evaluator, rejections, state, words):
+    standings = Standings()
+    for network in range(1, rejections + 1):
+        standings.record(Match(network, 0, "gate", 0, verdict="rejected"))
+    found = health(LEARNER | learner, {"time": NOW} | evaluator, standings, NOW)
+    assert (found.state, words in found.sentence) == (state, True), found

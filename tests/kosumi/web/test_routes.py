@@ -1,0 +1,125 @@
+"""The routes of the two pages. tests/browser has the pages themselves."""
+
+import threading
+
+import pytest
+from fastapi.testclient import TestClient
+from sgfmill import sgf
+
+from benchmarks.speed.dashboard import build
+from board.go.notation import score_text
+from evaluator.loop import Evaluator
+from infra.run.layout import Run
+from infra.run.records import read_moves, to_shard
+from infra.service.access import Access
+from kosumi.web.dashboard import overview
+from kosumi.web.dashboard.routes import dashboard
+from kosumi.web.play.go import play
+from kosumi.web.play.opponents import Opponents
+from tests import tiny
+from tests.diagrams import goban
+
+HERE = "http://127.0.0.1"
+
+
+def test_the_dashboard_follows_a_run_in_either_store_and_writes_nothing(location):
+    run = tiny.new_run(location)
+    watched = Run(location)
+    watched.store.poll_seconds = 0
+    watched.store.create = watched.store.replace = watched.store.delete = None
+    client = TestClient(dashboard([watched]), HERE)
+    assert client.get("/api/runs/0").json()["state"] == "starting"
+    run.ledger().append(to_shard(records := tiny.games(3)))
+    assert client.get("/api/runs/0").json()["games"] == 3
+
+    assert len(client.get("/api/runs/0/self-play/5").json()["games"]) == 3
+    positions = client.get("/api/runs/0/self-play/0/1").json()["positions"]
+    assert [each["last"]["action"] for each in positions[1:]] == read_moves(
+        records[1]
+    ).actions.tolist()
+    assert 0.9 < sum(share for _, share in positions[-3]["shares"]) < 1.01
+    record = sgf.Sgf_game.from_bytes(client.get("/api/runs/0/self-play/0/1/sgf").content)
+    assert len(record.get_main_sequence()) == len(positions)
+    for path in ("1", "0/self-play/0/3", "0/gate/7/0", "0/..%2Frecipes/0", "-1"):
+        assert client.get(f"/api/runs/{path}").status_code in (404, 422)
+
+
+def test_the_first_games_of_a_match_can_be_replayed_to_their_results(tmp_path):
+    run = tiny.new_run(tmp_path, "evaluator.gate=fixed", "evaluator.games=8")
+    tiny.publish(run, 0)
+    tiny.publish(run, 1, seed=1)
+    evaluator = Evaluator(run)
+    evaluator.play(evaluator.next_match(), threading.Event())
+    client = TestClient(dashboard([run]), HERE)
+    games = client.get("/api/runs/0/gate/1").json()["games"]
+    assert sorted(game["players"][0] for game in games) == ["network 0"] * 2 + ["network 1"] * 2
+    for place, game in enumerate(games):
+        end = client.get(f"/api/runs/0/gate/1/{place}").json()["positions"][-1]
+        board = goban(" ".join(end["stones"]), komi=7.5)
+        assert score_text(board.score()) == game["result"]
+
+
+def test_a_long_run_is_thinned_but_keeps_its_ends(tmp_path):
+    run = build(str(tmp_path), networks=700, shards=3, records=tiny.games(2), recipe="go5")
+    facts = TestClient(dashboard([run]), HERE).get("/api/runs/0").json()
+    promoted = facts["promoted"]
+    assert len(promoted["elo"]) == overview.MOST_POINTS < facts["promotions"]
+    assert (promoted["network"][0], promoted["network"][-1]) == (0, facts["champion"])
+    assert promoted["seconds"] == sorted(set(promoted["seconds"]))
+    assert len(facts["spans"]) < overview.MOST_SPANS
+
+
+def test_a_page_needs_the_token_or_else_a_loopback_name(run):
+    token = "0123456789abcdef"
+    guarded = TestClient(dashboard([run], Access(token)), "http://cluster.test")
+    assert guarded.get("/").status_code == 401
+    assert guarded.get("/api/runs", auth=("me", "wrong")).status_code == 401
+    assert guarded.get("/api/runs", auth=("me", token)).json() == [run.location]
+    assert TestClient(dashboard([run]), "http://rebound.test").get("/").status_code == 403
+    assert TestClient(dashboard([run]), "http://localhost:8600").get("/").status_code == 200
+
+
+@pytest.fixture(scope="module")
+def board(tmp_path_factory):
+    run = tiny.new_run(tmp_path_factory.mktemp("run"))
+    tiny.publish(run, 0)
+    tiny.publish(run, 1, seed=1)
+    return TestClient(play(Opponents(run.location)), HERE)
+
+
+def test_each_network_of_a_run_can_be_asked(board):
+    assert board.get("/api/about").json()["networks"] == [0, 1]
+    question = {"game": {"komi": 7.5, "moves": [[0, 12]]}, "simulations": 1}
+    answers = [
+        board.post("/api/analysis", json=question | {"network": n}).json() for n in (0, 1, 0)
+    ]
+    leads = [round(sum(answer["ownership"]), 0) for answer in answers]
+    assert answers[0]["ownership"] != answers[1]["ownership"]
+    assert leads[0] == leads[2]
+
+
+@pytest.mark.parametrize(
+    ("question", "cause"),
+    [
+        ({"game": {"komi": 0, "moves": [[0, 1], [1, 1]]}}, "Move 2 is illegal"),
+        ({"game": {"komi": 0, "moves": [[0, -5]]}}, "off the board"),
+        ({"game": {"komi": 0, "black": [25]}}, "The setup is illegal"),
+        ({"game": {"komi": 0, "moves": [[0, 25]] * 3001}}, "at most 3000"),
+        ({"game": {"komi": 0}, "simulations": 10**6}, "simulations"),
+        ({"game": {"komi": 0}, "network": 2}, "no network 2"),
+        ({"game": {"komi": 0}, "result": "x" * 2**20}, "1 MB"),
+    ],
+)
+def test_a_bad_or_boundless_request_is_refused_with_its_cause(board, question, cause):
+    response = board.post("/api/move", json=question)
+    assert response.is_client_error
+    assert cause in response.json()["detail"]
+
+
+@pytest.mark.parametrize(
+    ("data", "cause"),
+    [(b"", "Not valid SGF"), (b"(;SZ[19])", "19x19"), (b"(;SZ[5];B[zz])", "move 1")],
+)
+def test_a_record_that_cannot_be_reviewed_is_refused_with_its_cause(board, data, cause):
+    headers = {"Content-Type": "application/octet-stream"}
+    assert cause in board.post("/api/open", content=data, headers=headers).json()["detail"]

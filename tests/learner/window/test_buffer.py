@@ -1,0 +1,116 @@
+import numpy as np
+import pytest
+
+from infra.stubs.selfplay_pb2 import ENDING_RESIGNATION
+from learner.intake.validation import Replayer
+from learner.settings import LearnerSettings
+from learner.training.losses import losses, symmetric
+from learner.window.buffer import Window, position_limit
+from nets.prediction import Prediction
+from tests import tiny
+
+RNG = np.random.default_rng(0)
+
+
+@pytest.fixture(scope="module")
+def games():
+    return Replayer(tiny.engine().game).replay(tiny.games(60))
+
+
+def window_of(games, played=0, **settings):
+    window = Window(tiny.engine().game)
+    window.add(games, LearnerSettings(**{"held_out_share": 0} | settings), played)
+    return window
+
+
+def test_the_window_keeps_the_newest_games_within_both_limits(games):
+    newest = sum(len(game.signs) for game in games[-10:])
+    assert window_of(games, window_games=10).positions == newest
+    assert window_of(games, window_start=newest).games == 10
+    assert 10 < window_of(games, played=10 * newest, window_start=newest).games < 60
+    assert position_limit(LearnerSettings(window_start=100), 1600) == pytest.approx(473.3, abs=0.1)
+
+
+def test_the_window_stays_within_its_memory(games, monkeypatch, caplog):
+    whole = window_of(games)
+    monkeypatch.setattr("learner.window.buffer.window_budget", lambda: whole.bytes // 2)
+    assert 20 < window_of(games).games < 40
+    assert "lack of memory" in caplog.text
+
+
+def test_every_position_is_as_likely_whatever_its_games_length(games):
+    pair = sorted(games, key=lambda game: len(game.signs))[::59]
+    marked = [game._replace(ownership=np.full(25, n)) for n, game in enumerate(pair)]
+    short, long = (len(game.signs) for game in pair)
+    drawn = np.abs(window_of(marked).draw(10_000, RNG).ownership[:, 0])
+    assert long > 1.5 * short
+    assert drawn.mean() == pytest.approx(long / (short + long), abs=0.02)
+
+
+@pytest.mark.parametrize("period", [3, None])
+def test_hurried_moves_are_not_drawn_unless_no_move_was_searched(games, period):
+    numbers = np.arange(len(games[0].signs))
+    searched = numbers % period == 0 if period else 0 * numbers
+    packed = games[0].packed._replace(numbers=numbers)
+    game = games[0]._replace(packed=packed, moves=games[0].moves._replace(simulations=searched))
+    drawn = window_of([game]).draw(2000, RNG).packed.numbers
+    assert np.unique(drawn).tolist() == numbers[::period].tolist()
+
+
+def test_whole_games_are_held_out(games):
+    marked = [game._replace(ownership=np.full(25, n)) for n, game in enumerate(games)]
+    window = window_of(marked, held_out_share=0.25)
+    trained, held_out = (
+        set(np.abs(window.draw(4000, RNG, side).ownership[:, 0])) for side in (False, True)
+    )
+    assert trained.isdisjoint(held_out)
+    assert len(trained | held_out) == 60
+    assert 5 < len(held_out) < 25
+    assert window_of(games).draw(8, RNG, held_out=True) is None
+
+
+def test_targets_are_from_the_movers_view_and_turn_with_the_board(games):
+    game, record = tiny.engine().game, games[0].record
+    drawn = window_of(games[:1]).draw(500, RNG)
+    assert set(drawn.symmetry) == set(range(8))
+    planes, batch = symmetric(game, drawn)
+    sign = 2 * planes[:, 0, 0, 13] - 1  # the plane that says Black is to move
+    np.testing.assert_array_equal(batch.outcome, sign * record.outcome)
+    np.testing.assert_array_equal(batch.score, sign * record.score)
+    np.testing.assert_allclose(batch.policy.sum(axis=1), 1, atol=1e-5)
+    occupied = (planes[..., 0] + planes[..., 1]).reshape(-1, 25)
+    assert not (batch.policy[:, :25] * occupied).any()
+    assert (drawn.policy[:, :25] * occupied).any()
+    for row, symmetry in enumerate(drawn.symmetry[:50]):
+        turned = games[0].ownership[game.symmetries.points[symmetry]]
+        np.testing.assert_array_equal(batch.ownership[row], sign[row] * turned)
+
+
+def test_later_values_decay_towards_the_outcome(games):
+    silent = games[0]._replace(moves=games[0].moves._replace(root_values=0 * games[0].signs))
+    batch = window_of([silent]).draw(2000, RNG)
+    expected = 0.9 ** np.arange(len(silent.signs), 0, -1)
+    np.testing.assert_allclose(np.unique(batch.later_value * batch.outcome), expected, rtol=1e-3)
+
+
+def test_a_resigned_game_teaches_neither_score_nor_ownership(games):
+    record = tiny.games(1)[0]
+    record.ending = ENDING_RESIGNATION
+    batch = window_of([games[0]._replace(record=record)]).draw(4, RNG)
+    blank = Prediction(*(np.zeros(shape, np.float32) for shape in ((4, 26), 4, 4, (4, 25))))
+    found = losses(tiny.engine().game, LearnerSettings(value_loss="squared"), blank, batch)
+    expected = {"policy": np.log(26), "value": 1, "score": 0, "ownership": 0}
+    assert found == pytest.approx(expected | {"total": np.log(26) + 1})
+
+
+@pytest.mark.parametrize(("taken_out", "chance"), [(0, 0.5 * 0.75 + 0.1 * 0.25), (0.25, 0.5)])
+def test_the_margin_can_be_taken_out_of_the_searchs_values(games, taken_out, chance):
+    utility = np.full(4, 0.75 * 0.5 + 0.25 * 0.1, np.float32)
+    batch = window_of(games).draw(4, RNG)._replace(later_value=utility)
+    value, score = np.arctanh(np.full((4, 2), [chance, 0.1], np.float32)).T
+    settings = LearnerSettings(
+        value_loss="squared", search_value_share=1, score_in_search=taken_out
+    )
+    prediction = Prediction(np.zeros((4, 26), np.float32), value, score, None)
+    found = losses(tiny.engine().game, settings, prediction, batch)
+    assert found["value"] == pytest.approx(0, abs=1e-9)

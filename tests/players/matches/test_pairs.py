@@ -1,0 +1,70 @@
+import copy
+
+import jax
+import numpy as np
+import pytest
+
+from nets.resnet import random_weights
+from players.matches.pairs import PairPlay
+from players.model import Engine
+from tests import tiny
+
+
+@pytest.fixture(scope="module")
+def scores():
+    sections = tiny.sections("game.earliest_pass=0", "game.komi=0.5")
+    pairs = PairPlay(Engine(sections, simulations=1), width=6, opening_moves=2)
+
+    def play(first, second, numbers, seed=0):
+        return [s for s in pairs.scores([first, second], numbers, [seed]) if s is not None]
+
+    return play
+
+
+def passing_with(logit, seed=0):
+    weights = copy.deepcopy(jax.device_get(tiny.network(seed).weights))
+    weights["params"]["extra_policy"]["bias"] = np.float32([logit])
+    return weights
+
+
+def test_a_network_ties_every_pair_with_itself(scores):
+    weights = tiny.network().weights
+    assert scores(weights, weights, range(12)) == [0.5] * 12
+
+
+def test_a_network_that_only_passes_loses_with_either_colour(scores):
+    eager, idle = passing_with(-50), passing_with(50)
+    assert scores(eager, idle, range(5)) == [1.0] * 5
+    assert scores(idle, eager, range(5)) == [0.0] * 5
+
+
+def test_a_pair_depends_on_its_number_and_seed_and_not_on_where_the_match_began(scores):
+    players = passing_with(-3, seed=0), passing_with(-3, seed=1)
+    whole = scores(*players, range(20))
+    assert len(set(whole)) > 1
+    assert scores(*players, range(7, 20)) == whole[7:]
+    assert scores(*players, range(20), seed=1) != whole
+
+
+def test_players_may_differ_in_architecture():
+    changes = "game.earliest_pass=0", "game.komi=0.5"
+    narrow, wide = (Engine(tiny.sections(*changes, f"network.channels={n}"), 1) for n in (8, 12))
+    eager = random_weights(wide.network, 0)
+    eager["params"]["extra_policy"]["bias"] -= 50
+    scores = PairPlay(narrow, 6, 2, opponent=wide).scores([passing_with(50), eager], range(3), [0])
+    assert [score for score in scores if score is not None] == [0.0] * 3
+
+
+@pytest.mark.parametrize("rule", ["gumbel", "puct"])
+def test_noise_changes_the_games_but_depends_only_on_the_pair(rule):
+    changes = "game.earliest_pass=0", "game.komi=0.5", f"search.rule={rule}"
+    engine = Engine(tiny.sections(*changes), simulations=2)
+    players = passing_with(-3, seed=0), passing_with(-3, seed=1)
+    quiet, noisy = (PairPlay(engine, 6, 2, noise=noise) for noise in (False, True))
+
+    def play(pairs, numbers):
+        return [score for score in pairs.scores(players, numbers, [0]) if score is not None]
+
+    whole = play(noisy, range(20))
+    assert whole != play(quiet, range(20))
+    assert play(noisy, range(7, 20)) == whole[7:]

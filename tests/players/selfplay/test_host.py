@@ -1,0 +1,109 @@
+from types import SimpleNamespace
+
+import jax
+import numpy as np
+import pytest
+
+from board.go.setup import Setup
+from infra.run.records import read_moves
+from infra.stubs.selfplay_pb2 import ENDING_RESIGNATION
+from learner.intake.validation import Replayed, Replayer
+from players.model import Engine
+from players.selfplay import pace
+from players.selfplay.host import SelfPlay
+from tests import tiny
+
+FIXED_KOMI = tiny.sections("game.komi_spread=0")
+
+
+@pytest.fixture(autouse=True)
+def unhurried(monkeypatch):
+    """Let every call make all its moves, however slow the machine."""
+    monkeypatch.setattr(pace, "FIRST_ROUNDS", pace.MOST_ROUNDS)
+    monkeypatch.setattr(pace, "CALL_SECONDS", 1e9)
+
+
+def play(selfplay, calls, network=0, resign_below=None):
+    weights = tiny.network(network).weights
+    return [
+        record for _ in range(calls) for record in selfplay.play(weights, network, resign_below)
+    ]
+
+
+def assert_all_valid(records):
+    verdicts = Replayer(tiny.engine().game).replay(records)
+    assert [each.reason for each in verdicts if not isinstance(each, Replayed)] == []
+
+
+def test_games_survive_a_new_champion_and_a_new_recipe(caplog):
+    selfplay = SelfPlay(tiny.engine(), width=8, resigning_share=0, seed=0)
+    tiny.network(1)
+    records = play(selfplay, 1)
+    with jax.log_compiles():
+        records += play(selfplay, 1, network=1)
+    assert "Compiling" not in caplog.text
+
+    changes = "search.rule=puct", "search.simulations=3", "game.komi=-40"
+    selfplay.configure(Engine(tiny.sections(*changes)), width=12, resigning_share=0)
+    records += play(selfplay, 12, network=1)
+    assert_all_valid(records)
+    old = [read_moves(record) for record in records if Setup.parse(record.setup).komi > -20]
+    assert len(old) == 8 < len(records)
+    longest = max(old, key=lambda moves: len(moves.actions))
+    assert longest.networks[[7, 8]].tolist() == [0, 1]
+    assert longest.simulations[[15, 16]].tolist() == [4, 3]
+
+
+def test_only_games_that_may_resign_do():
+    selfplay = SelfPlay(tiny.engine(), width=16, resigning_share=0.7, seed=0)
+    records = play(selfplay, 20, resign_below=-0.001)
+    assert_all_valid(records)
+    resigned = [record for record in records if record.ending == ENDING_RESIGNATION]
+    assert len(resigned) > 20
+    assert 0.1 < np.mean([not record.may_resign for record in records]) < 0.5
+    for record in resigned:
+        moves = read_moves(record)
+        assert record.may_resign
+        assert moves.root_values[-1] <= np.float16(-0.001) <= moves.root_values[:-1].min(initial=0)
+        assert record.outcome == (-1 if len(moves.actions) % 2 else 1)
+
+
+@pytest.mark.parametrize("rule", ["gumbel", "puct"])
+def test_only_moves_after_a_settled_value_are_hurried_and_some_of_those_are_spared(rule):
+    changes = f"search.rule={rule}", "search.settled_value=0.03125", "search.settled_share=0.3"
+    records = play(SelfPlay(Engine(tiny.sections(*changes)), 16, resigning_share=0, seed=0), 20)
+    assert_all_valid(records)
+    games = [read_moves(record) for record in records]
+    assert all(game.simulations[0] == 4 for game in games)
+    before = np.abs(np.concatenate([game.root_values[:-1] for game in games]))
+    spent = np.concatenate([game.simulations[1:] for game in games])
+    assert set(spent[before < 0.03125]) == {4}
+    assert set(spent[before > 0.03125]) == {0, 4}
+    assert spent[before > 0.03125].mean() / 4 == pytest.approx(0.3, abs=0.1)
+
+
+def test_a_search_cut_into_short_calls_plays_the_same_games():
+    whole, cut = (SelfPlay(engine, 4, 0, seed=0) for engine in [Engine(FIXED_KOMI)] * 2)
+    expected, found = play(whole, 8), []
+    for _ in range(200):
+        cut.pace.rounds = 3  # less than one move's
+        found += play(cut, 1)
+    assert len(expected) >= 4
+    assert found[: len(expected)] == expected
+
+
+def test_calls_are_sized_to_the_time_that_a_round_takes(monkeypatch):
+    monkeypatch.undo()
+    clock, paced, given = [0.0], pace.Pace(), []
+    monkeypatch.setattr(pace, "time", SimpleNamespace(monotonic=lambda: clock[0]))
+    for round_seconds in (1 / 64, 1 / 64, 1 / 64, 1 / 4, 4, 4):
+        with paced.call(needed=1600) as rounds:
+            given.append(rounds)
+            clock[0] += rounds * round_seconds
+    assert given == [2, 16, 96, 96, 6, 1]
+
+
+def test_games_differ_from_each_other():
+    records = tiny.games(60)
+    assert len({record.actions for record in records}) == 60
+    assert len({record.setup for record in records}) > 5

@@ -1,0 +1,92 @@
+import jax
+import jax.numpy as jnp
+import numpy as np
+import pytest
+
+from board.go.goban import Goban
+from board.go.notation import action_at
+from nets.prediction import Prediction
+from players.go.analyst import Analyst
+from search.single.leaves import STAY, Leaves
+from search.single.mcts import SingleSearch
+from tests import tiny
+from tests.diagrams import GO5, after, goban
+
+EMPTY = Goban.begin(5, 0.5)
+
+
+def knows_stones(_, planes):
+    """A network that likes the points where the mover has stones, and says that it owns them."""
+    own = planes[..., 0].reshape(len(planes), -1)
+    return Prediction(jnp.pad(3 * own, ((0, 0), (0, 1))), jnp.zeros(len(own)), None, own)
+
+
+@pytest.fixture(scope="module")
+def leaves():
+    return Leaves(GO5, knows_stones, GO5.position_of(EMPTY), score_weight=0, temperature=1)
+
+
+@pytest.fixture(scope="module")
+def analyst():
+    return Analyst(tiny.network(), simulations=64, seed=0)
+
+
+def nodes_below(node):
+    return [node, *(each for child in node.children for each in nodes_below(child))]
+
+
+def searched(leaves, board, simulations):
+    search = SingleSearch(leaves, None, width=8, seed=0)
+    search.begin(leaves.row_of(GO5.position_of(board)))
+    search.allow(board.legal_actions())
+    while simulations:
+        simulations -= search.simulate(simulations)
+    return search
+
+
+def test_answers_are_turned_back_from_every_symmetry(leaves):
+    board = after(EMPTY, "B5 E1")
+    rows = [leaves.row_of(GO5.position_of(board))] * 8
+    judged = leaves.judge(None, rows, STAY, np.arange(8))
+    assert (judged.ownership.argmax(axis=1) == action_at("B5", 5)).all()
+    moved = leaves.judge(None, rows, action_at("C3", 5), np.arange(8))
+    assert (moved.ownership.argmin(axis=1) == action_at("E1", 5)).all()
+
+
+def test_each_round_fills_the_batch_with_distinct_leaves_and_takes_back_its_losses(leaves):
+    search = searched(leaves, EMPTY, 200)
+    nodes = nodes_below(search.root)
+    assert len(nodes) - 1 == search.evaluations > 190
+    assert search.root.visits == 201
+    for node in nodes:
+        assert node.waiting == 0
+        assert node.exact or node.visits == 1 + sum(child.visits for child in node.children)
+        assert len({child.action for child in node.children}) == len(node.children)
+    assert search.simulate(100) >= 8
+
+
+@pytest.mark.parametrize(("komi", "passes"), [(0.5, True), (30.5, False)])
+def test_it_ends_a_game_that_it_has_won_and_not_one_that_it_has_lost(leaves, komi, passes):
+    board = after(goban("X" + " ." * 24, to_play=1, komi=komi), "pass")
+    best = searched(leaves, board, 200).lines()[0]
+    assert (best.action == board.pass_action) == passes
+    assert (best.win_rate == 1) == passes
+
+
+def test_the_tree_is_kept_from_move_to_move_and_only_then(analyst):
+    board = after(EMPTY, "C3")
+    best = analyst.analyse(board, 300).lines[0]
+    analyst.look_at(onward := board.play(best.action))
+    assert analyst.search.root.visits == best.visits > 1
+    for unrelated in (onward.turn_of(1), board, board.with_komi(3), after(EMPTY, "C2")):
+        analyst.analyse(onward, 20)
+        analyst.look_at(unrelated)
+        assert analyst.search.root.visits == 1
+
+
+def test_a_network_that_gives_nan_still_plays_a_legal_move():
+    network = tiny.network()
+    broken = jax.tree.map(lambda x: x * np.nan, network.weights)
+    analyst = Analyst(type(network)(broken, network.sections, 0), 16)
+    board = after(EMPTY, "C3")
+    assert analyst.analyse(board, 16).lines[0].action in board.legal_actions()
