@@ -20,10 +20,10 @@ from infra.service.monitor import Monitor
 from infra.service.process import yield_to_other_roles
 from infra.service.rpc import Address
 from infra.stubs.selfplay_pb2 import ExchangeResponse, GameRecord
-from nets.file import NetworkFile, first_sound
+from nets.file import NetworkFile, first_intact
 from nets.resnet import Weights
 from nets.stages import at_step, sized_for
-from players.model import Engine
+from players.model import Model
 from players.selfplay.host import SelfPlay
 
 SMALLEST_BACKLOG_LIMIT = 512  # games; with more unacknowledged, the actor waits
@@ -76,7 +76,7 @@ class Actor:
         self._settings = read_section(self.revision.sections, "actor", ActorSettings)
         # Until the champion says which stage it is of, guess, so as to compile only once.
         self._sections = at_step(self.revision.sections, run.heartbeat("learner").get("steps", 0))
-        self._engine = Engine(self._sections)
+        self._engine = Model(self._sections)
         self.selfplay = SelfPlay(
             self._engine, self._settings.lanes, self._settings.resigning_share, seed=self.id
         )
@@ -111,7 +111,7 @@ class Actor:
         except DamagedError as error:
             logger.warning("Passing over the champion: %s", error)
             earlier = [n for n in self._run.standings().totals.champions if n != champion]
-            self.network, file = first_sound(self._run, reversed(earlier))
+            self.network, file = first_intact(self._run, reversed(earlier))
         self._file, self._champion, self._fetch_at = file, champion, None
         self._take_up()
         self._weights = jax.device_put(file.weights, self.selfplay.program.everywhere)
@@ -130,13 +130,13 @@ class Actor:
         old, self._sections = self._sections, new
         if differ(old, new, "game", "network", "search", "actor"):
             self._settings = read_section(new, "actor", ActorSettings)
-            self._engine, self._sized = Engine(new), False
+            self._engine, self._sized = Model(new), False
             self._configure(self._settings.lanes)
 
     def _size_lanes(self) -> None:
         """Games that outlast the Pod are never sent. With fewer lanes, each game goes faster."""
         self._sized, selfplay, engine = True, self.selfplay, self._engine
-        rounds = engine.search.settings.simulations * read_game(self._sections).facts.usual_moves
+        rounds = engine.search.settings.simulations * read_game(self._sections).sizes.usual_moves
         minutes = rounds * selfplay.pace.fastest_round / 60
         width = lanes_within(self._settings, minutes, selfplay.program.mesh.size)
         if width < selfplay.width:

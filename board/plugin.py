@@ -19,7 +19,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from pydantic import Field
 
 from board.errors import GameError
-from board.facts import Facts, dense_position_bytes
+from board.sizes import GameSizes, dense_position_bytes
 
 if TYPE_CHECKING:
     from board.game import Game
@@ -44,11 +44,11 @@ class PluginSettings:
         return self.name.rpartition(":")[2]
 
     @property
-    def facts(self) -> Facts:
+    def sizes(self) -> GameSizes:
         game = load(self)
         longest, actions = game.longest_game, game.most_moves or game.shape.actions
         usual = min(longest, game.shape.points)
-        return Facts(game.rules, longest, usual, actions, dense_position_bytes(game.shape.points))
+        return GameSizes(game.rules, longest, usual, actions, dense_position_bytes(game.shape.points))
 
 
 def allow(names: Iterable[str]) -> None:

@@ -7,7 +7,7 @@ from board.chess import extra
 from board.chess.settings import ChessSettings
 from board.go.settings import GoSettings
 from board.plugin import PluginSettings
-from board.records.writer import Scribe
+from board.records.writer import RecordWriter
 
 if TYPE_CHECKING:
     from board.game import Game
@@ -32,14 +32,14 @@ def game_for(settings: AnyGameSettings) -> "Game":
     return Go(settings)
 
 
-def scribe_for(settings: AnyGameSettings) -> Scribe:
+def writer_for(settings: AnyGameSettings) -> RecordWriter:
     if isinstance(settings, PluginSettings):
-        return Scribe()
+        return RecordWriter()
     if isinstance(settings, ChessSettings):
         extra.require()
-        from board.chess.writer import ChessScribe
+        from board.chess.writer import PgnWriter
 
-        return ChessScribe()
-    from board.go.writer import GoScribe
+        return PgnWriter()
+    from board.go.writer import SgfWriter
 
-    return GoScribe(settings.size)
+    return SgfWriter(settings.size)

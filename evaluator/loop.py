@@ -24,13 +24,13 @@ from infra.run.sections import Sections, differ, read_game, read_section
 from infra.run.standings import Match
 from infra.service.monitor import Monitor
 from infra.store.envelope import seal
-from nets.file import NetworkFile, first_sound
+from nets.file import NetworkFile, first_intact
 from nets.growth import grown
 from nets.resnet import Weights
 from nets.stages import at_step, holds, sized_for
 from players.matches.arenas import arena_for
 from players.matches.pairs import PairPlay
-from players.model import Engine
+from players.model import Model
 
 BEAT_SECONDS = 1.0  # and longer in proportion for a store that is polled less often than that
 SAVE_SECONDS = 10.0
@@ -115,7 +115,7 @@ class Evaluator:
             self._record(replace(match, verdict="rejected" if is_gate else "rated"))
             return 0
         others = [n for n in reversed(self.standings.champions) if n < match.network]
-        number, opponent = first_sound(self.run, dict.fromkeys([match.opponent, *others]))
+        number, opponent = first_intact(self.run, dict.fromkeys([match.opponent, *others]))
         if number != match.opponent:
             match = Match(match.network, number, match.purpose, match.revision)
 
@@ -155,7 +155,7 @@ class Evaluator:
         number = self.standings.champion
         if stop.is_set() or not number or not (due := yardsticks.due(self.settings, number)):
             return 0
-        number, champion = first_sound(self.run, reversed(self.standings.champions))
+        number, champion = first_intact(self.run, reversed(self.standings.champions))
         if not holds(self._sections, champion):
             self._compile(sized_for(self._sections, champion))
         self._champion.weights = jax.device_put(self._fitted(champion))
@@ -189,7 +189,7 @@ class Evaluator:
         old, self._sections = self._sections, sections
         if differ(old, sections, "game", "network", "search", "evaluator"):
             self.settings = read_section(sections, "evaluator", EvaluatorSettings)
-            engine = Engine(sections, self.settings.simulations)
+            engine = Model(sections, self.settings.simulations)
             lanes, opening_moves = self.settings.lanes, self.settings.opening_moves
             self._pairs = PairPlay(engine, lanes, opening_moves, noise=self.settings.noise)
             self._arena = arena_for(read_game(sections))

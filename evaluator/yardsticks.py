@@ -12,7 +12,7 @@ from infra.run.yardsticks import Meeting
 from players.matches.arena import Arena, Contestant, Effort
 from players.names import COMMANDS
 
-PATIENCE_SECONDS = 120  # for one reply
+TIMEOUT_SECONDS = 120  # for one reply
 RETRY_SECONDS = 600  # after a failure
 
 logger = logging.getLogger(__name__)
@@ -84,6 +84,6 @@ class Yardsticks:
             raise UserError("its command is not allowed here. Name it with --allow.")
         if name not in self._players:
             self._players[name] = arena.player(
-                name, Effort(settings.simulations, PATIENCE_SECONDS), seed
+                name, Effort(settings.simulations, TIMEOUT_SECONDS), seed
             )
         return self._players[name]

@@ -8,7 +8,7 @@ from infra.run.layout import Run
 from learner.intake.games import Intake
 
 
-class Chronicle:
+class HistoryWriter:
     def __init__(self, run: Run) -> None:
         self.actors = 0
         self._started = time.monotonic()

@@ -16,7 +16,7 @@ from infra.run.history import Moment
 from infra.run.layout import Run
 from infra.run.sections import read_section
 from infra.service.monitor import Monitor
-from learner.history import Chronicle
+from learner.history import HistoryWriter
 from learner.intake.games import Intake
 from learner.intake.server import CREDIT_GAMES, News, Server
 from learner.report import Report
@@ -27,11 +27,11 @@ from learner.training.hosts import Team
 from learner.training.trainer import Trainer
 from learner.window.buffer import Batch
 from learner.window.memory import expected_positions
-from nets.file import NetworkFile, first_sound
+from nets.file import NetworkFile, first_intact
 from nets.growth import grown
 from nets.resnet import blank, random_weights
 from nets.stages import at_step, sized_for
-from players.model import Engine
+from players.model import Model
 
 NEWS_SECONDS = 0.25
 IDLE_SECONDS = 0.1
@@ -80,17 +80,17 @@ class Learner:
     def __init__(self, run: Run, team: Team | None = None, reloaded: bool = True) -> None:
         """Unless `reloaded`, the window is left for `keep_house` to fill."""
         self.run, self._team = run, team
-        self.chronicle = Chronicle(run)
+        self.history = HistoryWriter(run)
         self.revision = run.revision()
-        engine = Engine(self.revision.sections)
+        engine = Model(self.revision.sections)
         self.game, self.network = engine.game, engine.network
         self.standings = run.standings()
         if run.newest_network() < 0:  # first, so that the others need not wait for more compiling
             run.store.create(run.network_name(0), self._first_network().to_bytes())
         self.newest = run.newest_network()
-        _, self._published = first_sound(run, range(self.newest, -1, -1))
+        _, self._published = first_intact(run, range(self.newest, -1, -1))
         self.sections = self._staged()  # the recipe in force
-        self.network = Engine(self.sections).network
+        self.network = Model(self.sections).network
         self.settings = read_section(self.sections, "learner", LearnerSettings)
         self.trainer = self._new_trainer()
         self.intake = Intake(run, self.game, self.settings)
@@ -215,7 +215,7 @@ class Learner:
 
     def _take_up(self, sections: dict[str, dict[str, Any]]) -> None:
         old, architecture = self.settings, self.network.settings
-        self.sections, self.network = sections, Engine(sections).network
+        self.sections, self.network = sections, Model(sections).network
         self.settings = self.intake.settings = read_section(sections, "learner", LearnerSettings)
         if (grows := self.network.settings != architecture) or self.settings != old:
             self.trainer, self._batch = self._new_trainer(), None
@@ -260,7 +260,7 @@ class Learner:
         moment = Moment(
             self.newest, steps=self.progress.steps, losses=losses, held_out_losses=held_out
         )
-        self.chronicle.note(moment, self.intake)
+        self.history.note(moment, self.intake)
         logger.info(
             "Published network %d at step %d. Losses: %s. Held out: %s.",
             *(self.newest, self.progress.steps, _listed(self.losses), _listed(means) or "no games"),

@@ -50,7 +50,7 @@ class Report(Collector):
     def update(self, news: News) -> None:
         learner, now = self._learner, time.monotonic()
         self._monitor.pulse()
-        learner.chronicle.actors = self._server.actors
+        learner.history.actors = self._server.actors
         if learner.reloaded:
             starved, held_back = learner.waiting_for is not None, news.credit == 0
             self._demand.note(now - self._updated_at, self._server.actors, starved, held_back)

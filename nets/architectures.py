@@ -37,11 +37,11 @@ class Perceptron(Plain):
             x = nn.Dense(settings.channels, dtype=self.dtype, name=f"layer{layer}")(x)
             x = self._dropped(getattr(nn, settings.activation)(x), training)
 
-        def verdict(name: str, is_wanted: bool) -> Features | None:
+        def scalar(name: str, is_wanted: bool) -> Features | None:
             return self._output(x, 1, name)[:, 0] if is_wanted else None
 
         policy, value = self._output(x, self.shape.actions, "policy"), self._output(x, 1, "value")
-        score, draw = verdict("score", settings.score), verdict("draw", settings.draws)
+        score, draw = scalar("score", settings.score), scalar("draw", settings.draws)
         return Prediction(policy, value[:, 0], score, None, draw)
 
 

@@ -21,12 +21,12 @@ class NetworkFile:
     steps: int
 
     def to_bytes(self) -> bytes:
-        facts = {"recipe": self.sections, "steps": self.steps}
-        return seal_arrays(KIND, dict(_flattened(self.weights)), facts)
+        metadata = {"recipe": self.sections, "steps": self.steps}
+        return seal_arrays(KIND, dict(_flattened(self.weights)), metadata)
 
     @staticmethod
     def from_bytes(data: bytes, name: str) -> "NetworkFile":
-        arrays, facts = unseal_arrays(KIND, data, name)
+        arrays, metadata = unseal_arrays(KIND, data, name)
         weights: dict[str, Any] = {}
         for path, array in arrays.items():
             *modules, leaf = path.split("/")
@@ -34,7 +34,7 @@ class NetworkFile:
             for module in modules:
                 level = level.setdefault(module, {})
             level[leaf] = array
-        return NetworkFile(weights, facts["recipe"], facts["steps"])
+        return NetworkFile(weights, metadata["recipe"], metadata["steps"])
 
     @staticmethod
     def of_run(run: Run, number: int) -> "NetworkFile":
@@ -55,7 +55,7 @@ def stored_network(run: Run, number: int) -> tuple[bytes, str]:
     return data, f"{run.location}/{name}"
 
 
-def first_sound(run: Run, numbers: Iterable[int]) -> tuple[int, NetworkFile]:
+def first_intact(run: Run, numbers: Iterable[int]) -> tuple[int, NetworkFile]:
     """Load the first of these networks that is whole, and name each one that is passed over."""
     for number in numbers:
         try:

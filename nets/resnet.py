@@ -47,15 +47,15 @@ class ResNet(nn.Module):
         else:
             policy, hidden = self._dense_heads(x, training)
 
-        def verdict(name: str) -> Float[Array, " batch"]:
+        def scalar(name: str) -> Float[Array, " batch"]:
             output = self._output(hidden, 1, name)[:, 0]
             if count is not None:
                 output += self._output(count, 1, f"count_{name}")[:, 0] + COUNT_TRUST * count[:, 1]
             return output
 
-        score = verdict("score") if settings.score else None
+        score = scalar("score") if settings.score else None
         draw = self._output(hidden, 1, "draw")[:, 0] if settings.draws else None
-        return Prediction(policy, verdict("value"), score, ownership, draw)
+        return Prediction(policy, scalar("value"), score, ownership, draw)
 
     def tower(self, planes: Features, training: bool) -> Features:
         x = self._convolve(planes, self.settings.channels, 3, "stem", training)

@@ -20,7 +20,7 @@ SIMULATIONS_PER_CONSIDERED_MOVE = 16  # with more to spend, a match looks at mor
 MOST_CONSIDERED_MOVES = 16
 
 
-class Engine:
+class Model:
     """Weights are an argument of everything here, so that new ones need no recompiling."""
 
     def __init__(self, sections: Sections, simulations: int | None = None) -> None:

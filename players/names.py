@@ -67,8 +67,8 @@ def go_network_named(player: str) -> NetworkFile:
     return network
 
 
-def player_named(player: str, simulations: int, patience: float, seed: int) -> Player:
-    """Make a player of Go. `patience` is an outside engine's seconds."""
+def player_named(player: str, simulations: int, timeout: float, seed: int) -> Player:
+    """Make a player of Go. `timeout` is an outside engine's seconds."""
     if is_network(player):
         network = go_network_named(player)
         from players.go.network import NetworkPlayer
@@ -84,7 +84,7 @@ def player_named(player: str, simulations: int, patience: float, seed: int) -> P
         raise cannot_play(player, "Go")
     from players.go.outside import OutsideEngine
 
-    return OutsideEngine(player.removeprefix(OUTSIDE), patience)
+    return OutsideEngine(player.removeprefix(OUTSIDE), timeout)
 
 
 def _is_file(player: str) -> bool:

@@ -11,7 +11,7 @@ import numpy as np
 from board.game import Position
 from nets.file import NetworkFile
 from nets.resnet import predict
-from players.model import Engine
+from players.model import Model
 from search.settings import MOST_SIMULATIONS
 from search.single.leaves import Leaves, Playouts
 from search.single.mcts import PRIOR_TEMPERATURE, SingleSearch
@@ -25,7 +25,7 @@ MOST_VISITS = 3 * MOST_SIMULATIONS  # in a tree: about 400 MB on 9x9, and 1.5 GB
 class Searcher(ABC):
     def __init__(
         self,
-        engine: Engine,
+        engine: Model,
         example: Position,
         network: NetworkFile,
         simulations: int,

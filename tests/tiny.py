@@ -5,10 +5,10 @@ from functools import cache
 
 from infra.stubs.selfplay_pb2 import GameRecord
 from kosumi.recipes.reading import completed, read_recipe, with_settings
-from kosumi.runs import planning as preparation
+from kosumi.runs import planning
 from nets.file import NetworkFile
 from nets.resnet import random_weights
-from players.model import Engine
+from players.model import Model
 from players.selfplay.host import SelfPlay
 
 SETTINGS = [
@@ -34,18 +34,18 @@ def sections(*changes):
 
 
 def new_run(folder, *changes):
-    plan = preparation.plan(str(folder), "go5", [*SETTINGS, *changes])
-    preparation.carry_out(plan)
+    plan = planning.plan(str(folder), "go5", [*SETTINGS, *changes])
+    planning.carry_out(plan)
     return plan.run
 
 
 def revise(run, *changes):
-    preparation.carry_out(preparation.plan(run.location, None, changes))
+    planning.carry_out(planning.plan(run.location, None, changes))
 
 
 @cache
 def engine():
-    return Engine(sections())
+    return Model(sections())
 
 
 @cache

@@ -27,8 +27,8 @@ def random_board(material: Material, chance: random.Random) -> chess.Board:
     while True:
         board, strong = chess.Board(None), chance.choice(chess.COLORS)
         board.turn, squares = chance.choice(chess.COLORS), chance.sample(chess.SQUARES, 4)
-        for colour, men in zip((strong, not strong), material, strict=True):
-            for kind in (chess.KING, *men):
+        for colour, pieces in zip((strong, not strong), material, strict=True):
+            for kind in (chess.KING, *pieces):
                 board.set_piece_at(squares.pop(), chess.Piece(kind, colour))
         if board.is_valid():
             return board

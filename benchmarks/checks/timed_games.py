@@ -23,7 +23,7 @@ OPPONENT_SIMULATIONS = 32
 
 class Timed(OutsideEngine):
     def __init__(self, control: str) -> None:
-        super().__init__(shlex.join([sys.executable, "-m", "kosumi", "gtp"]), patience=60)
+        super().__init__(shlex.join([sys.executable, "-m", "kosumi", "gtp"]), timeout=60)
         self._control, (system, *numbers) = control, control.split()
         self._main, self._period, stones = [*map(float, numbers), 0.0, 0.0][:3]
         self._stones = int(stones) if system == "canadian" else 1

@@ -12,7 +12,7 @@ from nets.file import NetworkFile
 from players.go.arena import GoArena
 from players.matches.pairs import PairPlay
 from players.matches.score import Score, paired_openings, play_match
-from players.model import Engine
+from players.model import Model
 from players.player import Player
 
 SIZE, KOMI, OPENING_MOVES = 9, 7.5, 2
@@ -32,7 +32,7 @@ def short_duel(
     first: NetworkFile, second: NetworkFile, games: int, simulations: int
 ) -> dict[str, float]:
     """Play many games at once, as the gate does. The error is half of a 95% interval."""
-    ours, theirs = (Engine(each.sections, simulations) for each in (first, second))
+    ours, theirs = (Model(each.sections, simulations) for each in (first, second))
     pairs = PairPlay(ours, LANES, OPENING_MOVES, theirs)
     found = pairs.scores([first.weights, second.weights], range(games // 2), [LANES_SEED])
     points = 2 * float(np.sum([score for score in found if score is not None]))

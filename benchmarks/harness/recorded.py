@@ -3,7 +3,7 @@
 from infra.stubs.selfplay_pb2 import GameRecord
 from kosumi.recipes.reading import completed, read_recipe, with_settings
 from nets.resnet import random_weights
-from players.model import Engine
+from players.model import Model
 from players.selfplay.host import SelfPlay
 
 CHEAP = (
@@ -16,7 +16,7 @@ CHEAP = (
 
 
 def recorded_games(recipe: str, count: int, lanes: int = 32) -> list[GameRecord]:
-    engine = Engine(completed(with_settings(read_recipe(recipe), CHEAP)))
+    engine = Model(completed(with_settings(read_recipe(recipe), CHEAP)))
     selfplay, weights = SelfPlay(engine, lanes, 0, seed=0), random_weights(engine.network, 0)
     games: list[GameRecord] = []
     while len(games) < count:

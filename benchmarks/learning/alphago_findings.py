@@ -13,8 +13,8 @@ from benchmarks.harness.duels import duel
 from kosumi.local.alphago import ROLLOUT_SHARE, SHARES, assembled
 from nets.file import NetworkFile
 from players.go.network import NetworkPlayer
-from players.go.policy_play import Instinct
-from players.model import Engine
+from players.go.policy_play import PolicyPlay
+from players.model import Model
 from players.names import network_named
 
 LANES = 200  # games with each colour, for the policies alone
@@ -30,7 +30,7 @@ def main() -> None:
     supervised, rollouts, reinforced, value = (
         network_named(str(arguments.folder / f"{name}.safetensors")) for name in SHARES
     )
-    lanes = Instinct(Engine(supervised.sections), LANES, seed=1)
+    lanes = PolicyPlay(Model(supervised.sections), LANES, seed=1)
     outcomes = [lanes.duel(reinforced.weights, supervised.weights, side)[1] for side in (0, 1)]
     points = (1 + np.concatenate(outcomes, dtype=float)) / 2
     share, error = points.mean(), 1.96 * points.std(ddof=1) / np.sqrt(len(points))

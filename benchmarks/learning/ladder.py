@@ -28,7 +28,7 @@ from players.player import Player
 
 TRIAL_EFFORT = 256
 SAMPLED_MOVES = (4, 12, 24, 36, 48)
-PATIENCE_SECONDS = 60
+TIMEOUT_SECONDS = 60
 ROW, LEFT, WIDTH = 30, 190, 440
 
 
@@ -52,7 +52,7 @@ def sized(name: str, seconds: float) -> tuple[Player, int | None]:
     """Return the player, and its simulations or playouts."""
 
     def player(effort: int) -> Player:
-        return player_named(f"{UCT}{effort}" if name == UCT else name, effort, PATIENCE_SECONDS, 0)
+        return player_named(f"{UCT}{effort}" if name == UCT else name, effort, TIMEOUT_SECONDS, 0)
 
     if name != UCT and not is_network(name):
         return player(0), None

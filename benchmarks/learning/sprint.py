@@ -15,7 +15,7 @@ from actor.loop import Actor
 from benchmarks.learning.curve import STANDARD_RATE
 from benchmarks.speed.batched_search import bare_network
 from infra.stubs.selfplay_pb2 import ExchangeResponse, GameRecord
-from kosumi.runs import planning as preparation
+from kosumi.runs import planning
 from learner.loop import Learner
 from nets.file import NetworkFile
 
@@ -50,7 +50,7 @@ class Budget:
 
 def sprint(folder: Path, recipe: str, assignments: Sequence[str], minutes: float) -> NetworkFile:
     """Start a run or go on with it, and return its newest network."""
-    preparation.carry_out(plan := preparation.plan(str(folder), recipe, assignments))
+    planning.carry_out(plan := planning.plan(str(folder), recipe, assignments))
     learner, actor, budget = Learner(plan.run), Actor(plan.run), Budget(minutes)
     sequence, games = itertools.count(1), list[GameRecord]()
 

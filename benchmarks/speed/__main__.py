@@ -21,8 +21,8 @@ def main(wanted: list[str]) -> None:
     import jax
 
     from benchmarks.harness.timing import Workload, mean_rates
-    from benchmarks.speed import batched_search as search_speed
-    from benchmarks.speed import go_board as board_speed
+    from benchmarks.speed import batched_search
+    from benchmarks.speed import go_board
 
     def report(name: str, workloads: dict[str, Workload], turns: int) -> dict[str, float]:
         rates = mean_rates(workloads, turns)
@@ -35,7 +35,7 @@ def main(wanted: list[str]) -> None:
         return rates
 
     def board(name: str, size: int) -> float:
-        boards = {"kosumi": board_speed.kosumi_board, "pgx": board_speed.pgx_board}
+        boards = {"kosumi": go_board.kosumi_board, "pgx": go_board.pgx_board}
         workloads = {
             f"{who}, batch {batch}": make(size, batch)
             for who, make in boards.items()
@@ -47,18 +47,18 @@ def main(wanted: list[str]) -> None:
         return ours / theirs
 
     def fed(name: str, simulations: int) -> float:
-        network = search_speed.small_network()
-        ours = search_speed.kosumi_search(network, simulations, BATCH)
-        workloads = {"kosumi": ours, "bare network": search_speed.bare_network(BATCH)}
+        network = batched_search.small_network()
+        ours = batched_search.kosumi_search(network, simulations, BATCH)
+        workloads = {"kosumi": ours, "bare network": batched_search.bare_network(BATCH)}
         rates = report(name, workloads, turns={16: 120, 200: 20, 800: 8}[simulations])
-        peer = {"pgx + mctx": search_speed.mctx_search(network, simulations, BATCH)}
+        peer = {"pgx + mctx": batched_search.mctx_search(network, simulations, BATCH)}
         report(name, peer, turns={16: 10, 200: 1, 800: 1}[simulations])
         return rates["kosumi"] / rates["bare network"]
 
     def free(name: str, simulations: int) -> float:
-        searches = {"kosumi": search_speed.kosumi_search, "pgx + mctx": search_speed.mctx_search}
+        searches = {"kosumi": batched_search.kosumi_search, "pgx + mctx": batched_search.mctx_search}
         workloads = {
-            who: make(search_speed.free_network, simulations, BATCH)
+            who: make(batched_search.free_network, simulations, BATCH)
             for who, make in searches.items()
         }
         rates = report(name, workloads, turns={16: 40, 200: 10}[simulations])

@@ -20,7 +20,7 @@ from infra.run.layout import Run
 from infra.run.records import to_shard
 from infra.run.standings import Match
 from infra.stubs.selfplay_pb2 import GameRecord
-from kosumi.runs import planning as preparation
+from kosumi.runs import planning
 
 SHARD_GAMES, WHOLE_SHARDS = 100, 50
 SIZES = {"small": (50, 50), "large": (5000, 10_000)}  # networks and shards
@@ -32,7 +32,7 @@ def build(
     location: str, networks: int, shards: int, records: list[GameRecord], recipe: str = "go9"
 ) -> Run:
     """Half of the candidates are promoted, and each of those then meets an older champion."""
-    preparation.carry_out(plan := preparation.plan(location, recipe, []))
+    planning.carry_out(plan := planning.plan(location, recipe, []))
     run, rng = plan.run, random.Random(0)
     ledger, matches, history = run.ledger(), run.standings(), run.history()
     for shard in range(shards):

@@ -33,7 +33,7 @@ from infra.run.records import move_count
 from infra.service import rpc
 from infra.service.process import allow_many_connections
 from infra.stubs.selfplay_pb2 import ExchangeRequest, ExchangeResponse, GameRecord, Greeting
-from kosumi.runs import planning as preparation
+from kosumi.runs import planning
 from learner.intake.server import CREDIT_GAMES, News, Server
 
 SETTINGS = ["learner.window_games=5000", "learner.window_start=0"]
@@ -146,11 +146,11 @@ async def measure(games: list[bytes], streams: int, rate: float, seconds: float)
         learner = stack.enter_context(Role(arguments, Path(folder, "log"), learner_core))
         wait_for(lambda: "learner_actors" in learner.metrics(), "the learner")
         senders = Senders(address, Run(location).revision().run_id, games)
-        training = preparation.plan(location, None, ["learner.first_positions=1"])
+        training = planning.plan(location, None, ["learner.first_positions=1"])
         phases = {
             "steady": lambda: setattr(senders, "period", streams / rate),
             "flooded": lambda: setattr(senders, "period", None),
-            "flooded_and_training": lambda: preparation.carry_out(training),
+            "flooded_and_training": lambda: planning.carry_out(training),
         }
         found = await load(senders, streams, phases, learner.process, seconds)
 

@@ -16,13 +16,13 @@ from board.registry import GameSettings
 from infra.run.records import move_count
 from infra.run.sections import read_section
 from kosumi.recipes.reading import completed, read_recipe
-from learner.intake.validation import Replayed, Replayer
+from learner.intake.validation import Replayed, Validator
 from learner.settings import LearnerSettings
 from learner.training.trainer import Trainer
 from learner.window.buffer import Window
 from learner.window.memory import position_bytes
 from nets.resnet import random_weights
-from players.model import Engine
+from players.model import Model
 
 SECONDS = 5
 
@@ -38,8 +38,8 @@ def calls_a_second(call: Callable[[], Any]) -> float:
 
 def measure(recipe: str) -> dict[str, float]:
     sections = completed(read_recipe(recipe))
-    engine, settings = Engine(sections), read_section(sections, "learner", LearnerSettings)
-    records, replayer = recorded_games(recipe, 64), Replayer(engine.game)
+    engine, settings = Model(sections), read_section(sections, "learner", LearnerSettings)
+    records, replayer = recorded_games(recipe, 64), Validator(engine.game)
     window, rng, size = Window(engine.game), np.random.default_rng(0), settings.batch_size
 
     def fill(window: Window) -> None:

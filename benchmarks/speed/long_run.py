@@ -18,17 +18,17 @@ from infra.run.layout import Run
 from infra.run.records import to_shard
 from infra.run.standings import Match
 from infra.stubs.selfplay_pb2 import GameRecord
-from kosumi.runs import planning as preparation
+from kosumi.runs import planning
 from nets.file import NetworkFile
 from nets.resnet import random_weights
-from players.model import Engine
+from players.model import Model
 
 SHARDS, SHARD_GAMES, NETWORKS = 300, 20, 50  # somewhat more than `make train` makes
 
 
 def build(location: str, scale: int, records: list[GameRecord]) -> Run:
-    plan = preparation.plan(location, "go9", ["learner.first_positions=1000000000000"])
-    preparation.carry_out(plan)
+    plan = planning.plan(location, "go9", ["learner.first_positions=1000000000000"])
+    planning.carry_out(plan)
     run, sections, rng = plan.run, plan.revision.sections, random.Random(0)
     games, source = run.ledger(), cycle(records)
     for shard in range(scale * SHARDS):
@@ -36,7 +36,7 @@ def build(location: str, scale: int, records: list[GameRecord]) -> Run:
         for sequence, record in enumerate(batch, shard * SHARD_GAMES + 1):
             record.actor, record.sequence = shard // 30, sequence  # actors come and go
         games.append(to_shard(batch))
-    data = NetworkFile(random_weights(Engine(sections).network, 0), sections, 0).to_bytes()
+    data = NetworkFile(random_weights(Model(sections).network, 0), sections, 0).to_bytes()
     matches = run.standings()
     for number in range(scale * NETWORKS):
         run.store.create(run.network_name(number), data)

@@ -14,18 +14,18 @@ from pathlib import Path
 from sgfmill import sgf, sgf_moves
 
 from board.errors import RecordError
-from board.records.example import Lesson
+from board.records.example import Example
 from board.records.files import game_files
 from board.records.reading import games_in
 
 
-def lessons(files: list[Path], games: int) -> list[Lesson]:
+def lessons(files: list[Path], games: int) -> list[Example]:
     """Unpack, decode and parse, and play each move to check it, as `kosumi imitate` does."""
     found = []
     for *_, game in islice(games_in(files), games):
         with suppress(RecordError):
             if not isinstance(game, RecordError):
-                found.append(game.lesson())
+                found.append(game.example())
     return found
 
 

@@ -24,15 +24,15 @@ def main() -> None:
 
     from board.go.goban import Goban
     from players.go.analyst import Analyst
-    from players.go.passing import Manners, choose
-    from players.model import Engine
+    from players.go.passing import PassPolicy, choose
+    from players.model import Model
     from players.names import BUNDLED, network_named
 
     network = network_named(sys.argv[1] if sys.argv[1:] else BUNDLED)
-    analyst, engine = Analyst(network, SIMULATIONS, seed=0), Engine(network.sections)
+    analyst, engine = Analyst(network, SIMULATIONS, seed=0), Model(network.sections)
     goban = Goban.begin(analyst.game.settings.size, analyst.game.settings.komi)
     while goban.passes < 2:
-        goban = goban.play(choose(analyst, goban, Manners(50)))
+        goban = goban.play(choose(analyst, goban, PassPolicy(50)))
     positions = goban.line()[:-2:MOVES_APART]
 
     weights, rng = jax.device_put(network.weights), np.random.default_rng(0)

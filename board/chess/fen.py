@@ -6,7 +6,7 @@ LARGEST_COUNT = 100_000  # of moves, in either of a FEN's counters
 FAULTS = {
     chess.STATUS_MISSING_KING: "a side has no king",
     chess.STATUS_TOO_MANY_KINGS: "it has too many kings",
-    chess.STATUS_TOO_MUCH_MATERIAL: "a side has more men than promotions could give it",
+    chess.STATUS_TOO_MUCH_MATERIAL: "a side has more pieces than promotions could give it",
     chess.STATUS_PAWNS_ON_BACKRANK: "a pawn is on the first or last rank",
     chess.STATUS_INVALID_CASTLING_RIGHTS: "it allows castling with a king or rook that has moved",
     chess.STATUS_INVALID_EP_SQUARE: "no pawn has just passed its en passant square",

@@ -11,7 +11,7 @@ from jaxtyping import Array, Bool, Float, Int
 
 from board.chess import planes, rules
 from board.chess.actions import KINDS, action_of
-from board.chess.moves import Men
+from board.chess.moves import Pieces
 from board.chess.rules import QUIET_LIMIT, Position
 from board.chess.settings import LONGEST_GAME, MOST_MOVES, RULES, ChessSettings
 from board.chess.setup import NO_MOVE_LIMIT, Setup
@@ -59,13 +59,13 @@ class Chess(Game):
     def _set_up(self, text: str) -> Position:
         board = (setup := Setup.parse(text)).board()
         seen = board if board.turn == chess.WHITE else board.mirror()
-        pieces = [seen.pawns, seen.knights, seen.bishops, seen.rooks, seen.queens, seen.kings]
+        kinds = [seen.pawns, seen.knights, seen.bishops, seen.rooks, seen.queens, seen.kings]
         passed = 0 if seen.ep_square is None else 1 << seen.ep_square
-        sets = pieces, seen.occupied_co[chess.WHITE], seen.clean_castling_rights(), passed
-        men = Men._make(np.array(each, "<u8")[..., None].view("<u4")[..., None] for each in sets)
+        sets = kinds, seen.occupied_co[chess.WHITE], seen.clean_castling_rights(), passed
+        pieces = Pieces._make(np.array(each, "<u8")[..., None].view("<u4")[..., None] for each in sets)
         counters = np.array([[board.halfmove_clock], [setup.move_limit], [not board.turn]], "i4")
         earlier = np.zeros((QUIET_LIMIT, 2, 1), np.uint32)
-        return jax.device_get(self._arrive(men, earlier, *counters))
+        return jax.device_get(self._arrive(pieces, earlier, *counters))
 
     def play(self, state: State, action: Int[Array, " batch"]) -> State:
         return State(rules.step(state.position, action), None)

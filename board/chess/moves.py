@@ -1,8 +1,8 @@
-"""Every legal move of a batch of positions, with no loop over the men and no list to overflow.
+"""Every legal move of a batch of positions, with no loop over the pieces and no list to overflow.
 
 For each kind of move this finds the set of squares that it can be made from. The player to move
 is at the bottom of the board. No move is tried out: looking outwards from the king finds who
-checks him and who is pinned, and so what every other man may do.
+checks it and who is pinned, and so what every other piece may do.
 """
 
 from typing import NamedTuple
@@ -47,8 +47,8 @@ CASTLING_GAPS = _on_first_rank("bcd", "fg")
 CASTLING_WALKS = _on_first_rank("cde", "efg")
 
 
-class Men(NamedTuple):
-    pieces: Squares  # of both sides, one set for each of PAWN to KING
+class Pieces(NamedTuple):
+    kinds: Squares  # of both sides, one set for each of PAWN to KING
     own: Squares  # those of the player to move
     castling: Squares  # the rooks that still may
     en_passant: Squares  # the square that a pawn has just passed
@@ -60,30 +60,30 @@ class Survey(NamedTuple):
     en_passant: Squares  # empty unless the capture is legal
 
 
-def survey(men: Men) -> Survey:
-    occupied = materialise(union(men.pieces))
-    own, other, empty = men.own, occupied & ~men.own, ~occupied
-    pawns, knights, king = (men.pieces[each] & own for each in (PAWN, KNIGHT, KING))
-    sliders = men.pieces[QUEEN] | jnp.where(IS_DIAGONAL, men.pieces[BISHOP], men.pieces[ROOK])
+def survey(pieces: Pieces) -> Survey:
+    occupied = materialise(union(pieces.kinds))
+    own, other, empty = pieces.own, occupied & ~pieces.own, ~occupied
+    pawns, knights, king = (pieces.kinds[each] & own for each in (PAWN, KNIGHT, KING))
+    sliders = pieces.kinds[QUEEN] | jnp.where(IS_DIAGONAL, pieces.kinds[BISHOP], pieces.kinds[ROOK])
 
-    # En passant takes two men off one line, so there the king looks again, after each capture.
-    takers = pawns & moved(men.en_passant, -CAPTURES)
-    passer = moved(men.en_passant, -DIRECTIONS[UP])
-    after = (empty | takers | passer) & ~men.en_passant
+    # En passant takes two pieces off one line, so there the king looks again, after each capture.
+    takers = pawns & moved(pieces.en_passant, -CAPTURES)
+    passer = moved(pieces.en_passant, -DIRECTIONS[UP])
+    after = (empty | takers | passer) & ~pieces.en_passant
     sources = jnp.stack([sliders & own, sliders & other, *[king | 0 * sliders] * 3])
     # The opponent's rays go through the king, as he cannot shelter behind himself.
     through = jnp.stack([empty, empty | king, empty, *after])[:, None]
     seen = materialise(rays(*materialise((sources, through))))
     incoming, outgoing = _opposite(seen[1]), seen[2]
     sides = zip((own, other), seen, (CAPTURES, -CAPTURES), strict=False)
-    attacked = materialise(jnp.stack([_attacks(men, *side) for side in sides]))
+    attacked = materialise(jnp.stack([_attacks(pieces, *side) for side in sides]))
 
     near_checkers = other & (
-        men.pieces[KNIGHT] & union(moved(king, JUMPS))
-        | men.pieces[PAWN] & union(moved(king, CAPTURES))
+        pieces.kinds[KNIGHT] & union(moved(king, JUMPS))
+        | pieces.kinds[PAWN] & union(moved(king, CAPTURES))
     )
     checkers = near_checkers | union(outgoing & sliders & other)
-    between = outgoing & incoming  # an open line to a checker, or the one man who blocks it
+    between = outgoing & incoming  # an open line to a checker, or the one piece who blocks it
     answers = given(count(checkers) == 1, checkers | union(between & empty))
     targets = ~own & (answers | given(~has_any(checkers), EVERYWHERE))
     unpinned = own & ~union(between)
@@ -100,7 +100,7 @@ def survey(men: Men) -> Survey:
     pawn_steps = jnp.stack([captures[0], push, captures[1]])
     king_steps = king & moved(~own & ~attacked[1], -DIRECTIONS)
     hindered = CASTLING_GAPS & occupied | CASTLING_WALKS & attacked[1]
-    castles = given(has_any(men.castling & CASTLING_ROOKS) & ~has_any(hindered), king)
+    castles = given(has_any(pieces.castling & CASTLING_ROOKS) & ~has_any(hindered), king)
 
     one = king_steps | _by_direction(dict(zip(PAWN_WAYS.tolist(), pawn_steps, strict=True)))
     two = _by_direction({UP: leap & constant(RANKS == 1), LEFT: castles[0], RIGHT: castles[1]})
@@ -110,17 +110,17 @@ def survey(men: Men) -> Survey:
         knights & unpinned & moved(targets, -JUMPS),
         *[pawn_steps & constant(RANKS == 6)] * len(LESSER_PIECES),
     ]
-    en_passant = given(has_any(union(takers)), men.en_passant)
+    en_passant = given(has_any(union(takers)), pieces.en_passant)
     return materialise(Survey(jnp.concatenate(moves), attacked, en_passant))
 
 
-def _attacks(men: Men, side: Squares, sliding: Squares, captures: np.ndarray) -> Squares:
+def _attacks(pieces: Pieces, side: Squares, sliding: Squares, captures: np.ndarray) -> Squares:
     steps = (PAWN, captures), (KNIGHT, JUMPS), (KING, DIRECTIONS)
-    return union(jnp.concatenate([sliding, *(moved(men.pieces[p] & side, s) for p, s in steps)]))
+    return union(jnp.concatenate([sliding, *(moved(pieces.kinds[p] & side, s) for p, s in steps)]))
 
 
 def _clear_paths(empty: Squares) -> Squares:
-    """For each direction and distance, find the squares with no man on the way there."""
+    """For each direction and distance, find the squares with no piece on the way there."""
     ahead = materialise(moved(empty, -SLIDES[:, :-1]))
     paths = [jnp.full_like(ahead[:, 0], EVERYWHERE)]
     for distance in range(ahead.shape[1]):

@@ -17,7 +17,7 @@ from board.chess.fen import board_of
 from board.chess.settings import RULES
 from board.chess.setup import Setup
 from board.errors import LARGEST_FILE_BYTES, RecordError
-from board.records.example import Lesson
+from board.records.example import Example
 
 MOST_MOVES = 3000  # of either side
 WINNERS = {"1-0": "white", "0-1": "black", "1/2-1/2": "draw"}
@@ -51,12 +51,12 @@ class Record:
     result: str
     players: tuple[str, str]  # White, Black
 
-    def lesson(self) -> Lesson:
+    def example(self) -> Example:
         first = self.end.root()
         moves = enumerate(self.end.move_stack)
         actions = [action_of(move, first.turn == (turn % 2 == 0)) for turn, move in moves]
         outcome = {"white": 1, "draw": 0, "black": -1}.get(self.winner or "")
-        return Lesson(RULES, Setup(fen=first.fen()).text(), int(not first.turn), actions, outcome)
+        return Example(RULES, Setup(fen=first.fen()).text(), int(not first.turn), actions, outcome)
 
 
 @dataclass
@@ -162,7 +162,7 @@ def _move(board: chess.Board, word: str) -> chess.Move:
             return move
         reason, cause = "illegal move", "chess has no pass"
     except chess.AmbiguousMoveError:
-        reason, cause = "illegal move", "more than one man could make it"
+        reason, cause = "illegal move", "more than one piece could make it"
     except chess.IllegalMoveError:
         reason, cause = "illegal move", "it cannot be played there"
     except ValueError:

@@ -7,7 +7,7 @@ the move generator has found out anyway and a small network would be slow to lea
 | 0 to 5, 6 to 11 | the mover's pawns, knights, bishops, rooks, queens, king; the opponent's |
 | 12, 13 | rooks that may castle; the square of a legal capture en passant |
 | 14, 15 | squares that the mover attacks, and that the opponent does |
-| 16 | men that can move |
+| 16 | pieces that can move |
 | 17, 18 | the position has occurred before; the share of the fifty moves that is gone |
 | 19 | the rank, from -1 to 1 |
 """
@@ -31,11 +31,11 @@ class Packed(NamedTuple):
 
 
 def pack(position: Position) -> Packed:
-    men = position.men
+    pieces = position.pieces
     sets = [
-        men.pieces & men.own,
-        men.pieces & ~men.own,
-        jnp.stack([men.castling, men.en_passant]),
+        pieces.kinds & pieces.own,
+        pieces.kinds & ~pieces.own,
+        jnp.stack([pieces.castling, pieces.en_passant]),
         position.attacked,
         union(position.moves)[None],
     ]

@@ -10,7 +10,7 @@ import numpy as np
 from jaxtyping import Array, Bool, Int, UInt32
 
 from board.chess.actions import KINDS, OFFSETS, PROMOTIONS
-from board.chess.moves import BISHOP, KING, KNIGHT, PAWN, QUEEN, ROOK, Men, survey
+from board.chess.moves import BISHOP, KING, KNIGHT, PAWN, QUEEN, ROOK, Pieces, survey
 from board.chess.squares import (
     FILES,
     RANKS,
@@ -28,14 +28,14 @@ from board.fusion import materialise
 from board.game import Result, sign_of
 
 QUIET_LIMIT = 100  # moves of either side with no capture and no pawn's move
-MATE_SCORE = 40  # far more than any lead in men
+MATE_SCORE = 40  # far more than any lead in pieces
 DARK = constant((RANKS + FILES) % 2 == 0)
 
 
 class Position(NamedTuple):
     """Sets of squares are as the player to move sees them, from the bottom of the board."""
 
-    men: Men
+    pieces: Pieces
     moves: Squares  # as in `Survey`
     attacked: Squares
     # Of this position and those before it. The fifty-move rule bounds how far back a repetition
@@ -48,41 +48,41 @@ class Position(NamedTuple):
 
 
 def arrive(
-    men: Men, earlier: Array, quiet_moves: Array, moves_left: Array, to_play: Array
+    pieces: Pieces, earlier: Array, quiet_moves: Array, moves_left: Array, to_play: Array
 ) -> Position:
     """Work out the rest of a position, given the hashes of the `earlier` ones."""
-    moves, attacked, en_passant = survey(materialise(men))
-    men = men._replace(en_passant=en_passant)
-    now = materialise(_hash(men, to_play))
+    moves, attacked, en_passant = survey(materialise(pieces))
+    pieces = pieces._replace(en_passant=en_passant)
+    now = materialise(_hash(pieces, to_play))
     repetitions = (~has_any(earlier ^ now)).sum(axis=0, dtype=jnp.int32)
     hashes = jnp.concatenate([now[None], earlier[:-1]])
-    return Position(men, moves, attacked, hashes, repetitions, quiet_moves, moves_left, to_play)
+    return Position(pieces, moves, attacked, hashes, repetitions, quiet_moves, moves_left, to_play)
 
 
 def step(position: Position, action: Int[Array, " batch"]) -> Position:
-    men, (start, kind) = position.men, jnp.divmod(action, KINDS)
+    pieces, (start, kind) = position.pieces, jnp.divmod(action, KINDS)
     offset = jnp.asarray(OFFSETS)[kind]
     origin, target, halfway = materialise(
         (only(start), only(start + offset), only(start + offset // 2))
     )
-    mover = materialise(has_any(men.pieces & origin))  # for each piece, whether it is that
+    mover = materialise(has_any(pieces.kinds & origin))  # for each piece, whether it is that
     kinds = np.arange(len(mover))[:, None]
 
     promotes = mover[PAWN] & (start + offset >= 56)
     landed = jnp.where(promotes, kinds == jnp.asarray(PROMOTIONS)[kind] - 1, mover)
-    passer = given(mover[PAWN] & has_any(target & men.en_passant), only(start + offset - 8))
+    passer = given(mover[PAWN] & has_any(target & pieces.en_passant), only(start + offset - 8))
     castles = mover[KING] & (abs(offset) == 2)
     rook_trip = given(castles, halfway | only(jnp.where(offset > 0, 7, 0)))
-    pieces = (men.pieces & ~(origin | target | passer)) | given(landed, target)
-    pieces ^= given(jnp.asarray(kinds == ROOK), rook_trip)
+    after_kinds = (pieces.kinds & ~(origin | target | passer)) | given(landed, target)
+    after_kinds ^= given(jnp.asarray(kinds == ROOK), rook_trip)
 
-    other = union(men.pieces) & ~men.own
-    castling = men.castling & ~(origin | target | given(mover[KING], constant(RANKS == 0)))
+    other = union(pieces.kinds) & ~pieces.own
+    castling = pieces.castling & ~(origin | target | given(mover[KING], constant(RANKS == 0)))
     en_passant = given(mover[PAWN] & (offset == 16), halfway)
-    after = pieces, other & ~(target | passer), castling, en_passant
+    after = after_kinds, other & ~(target | passer), castling, en_passant
     is_quiet = ~mover[PAWN] & ~has_any(target & other)
     return arrive(
-        Men._make(map(flipped, materialise(after))),
+        Pieces._make(map(flipped, materialise(after))),
         position.hashes,
         jnp.where(is_quiet, position.quiet_moves + 1, 0),
         position.moves_left - 1,
@@ -105,21 +105,21 @@ def is_over(position: Position) -> Bool[Array, " batch"]:
         | (position.repetitions >= 2)
         | (position.quiet_moves >= QUIET_LIMIT)
         | (position.moves_left <= 0)
-        | _lacks_material(position.men.pieces)
+        | _lacks_material(position.pieces.kinds)
     )
 
 
 def result(position: Position) -> Result:
-    """The score is the lead in men, whatever their kind, so it says nothing of what each is worth.
+    """The score is the lead in pieces, whatever their kind, so it says nothing of what each is worth.
 
-    A square is owned by the side whose man is on it.
+    A square is owned by the side whose piece is on it.
     """
-    men, sign = position.men, sign_of(position.to_play) * is_over(position)
-    mated = ~can_move(position) & has_any(position.attacked[1] & men.pieces[KING] & men.own)
-    other = union(men.pieces) & ~men.own
-    lead = jnp.where(mated, -MATE_SCORE, count(men.own) - count(other))
+    pieces, sign = position.pieces, sign_of(position.to_play) * is_over(position)
+    mated = ~can_move(position) & has_any(position.attacked[1] & pieces.kinds[KING] & pieces.own)
+    other = union(pieces.kinds) & ~pieces.own
+    lead = jnp.where(mated, -MATE_SCORE, count(pieces.own) - count(other))
     outcome, score = ((sign * each).astype(jnp.float32) for each in (-1 * mated, lead))
-    sides = jnp.stack([men.own, other])
+    sides = jnp.stack([pieces.own, other])
     sides = spread(jnp.where(position.to_play == 0, sides, flipped(sides)).T).astype(jnp.int8)
     return Result(outcome, score, (sides[..., 0] - sides[..., 1]) * sign[:, None].astype(jnp.int8))
 
@@ -132,9 +132,9 @@ def _lacks_material(pieces: Squares) -> Bool[Array, " batch"]:
     return minor & ~has_any(pieces[PAWN] | pieces[ROOK] | pieces[QUEEN])
 
 
-def _hash(men: Men, to_play: Array) -> UInt32[Array, "2 batch"]:
+def _hash(pieces: Pieces, to_play: Array) -> UInt32[Array, "2 batch"]:
     """Scramble each word with two salts of its own, and add them up."""
-    sets = jnp.concatenate([men.pieces, jnp.stack(men[1:])])
+    sets = jnp.concatenate([pieces.kinds, jnp.stack(pieces[1:])])
     words = jnp.concatenate([sets.reshape(-1, len(to_play)), to_play[None].astype(jnp.uint32)])
     salts = np.random.default_rng(0).integers(2**32, size=(len(words), 2, 1), dtype=np.uint32)
     mixed = words[:, None] ^ salts

@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from board.chess import extra
-from board.facts import Facts
+from board.sizes import GameSizes
 
 RULES = "chess"
 LONGEST_GAME = 1024  # moves of either side
@@ -26,7 +26,7 @@ class ChessSettings:
     sides = ("White", "Black")
 
     @property
-    def facts(self) -> Facts:
+    def sizes(self) -> GameSizes:
         extra.require()
         usual = min(USUAL_MOVES, self.move_limit)
-        return Facts(RULES, self.move_limit, usual, MOST_MOVES, POSITION_BYTES)
+        return GameSizes(RULES, self.move_limit, usual, MOST_MOVES, POSITION_BYTES)

@@ -40,7 +40,7 @@ def moved(squares: Squares, steps: Steps) -> Squares:
 
 
 def rays(sources: Squares, empty: Squares) -> Squares:
-    """Slide along each of the `DIRECTIONS` up to the first man, and include him.
+    """Slide along each of the `DIRECTIONS` up to the first piece, and include it.
 
     This is Kogge and Stone's fill: each round doubles the distance covered.
     """

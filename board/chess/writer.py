@@ -8,12 +8,12 @@ import chess.pgn
 
 from board.chess.actions import KINDS, OFFSETS, action_of, move_of
 from board.chess.setup import Setup
-from board.records.writer import Frame, Header, Scribe
+from board.records.writer import Frame, Header, RecordWriter
 
 LINE_LENGTH = 79
 
 
-class ChessScribe(Scribe):
+class PgnWriter(RecordWriter):
     suffix, media_type = ".pgn", "application/x-chess-pgn"
 
     def written(self, setup: str, actions: Sequence[int], header: Header) -> bytes:
@@ -54,16 +54,16 @@ def to_pgn(board: chess.Board, tags: Mapping[str, str]) -> bytes:
 
 
 def frame(board: chess.Board) -> Frame:
-    """`men` runs from a1 to h8, rank by rank, in a FEN's letters and with dots for no man."""
+    """The key `men` runs from a1 to h8, rank by rank, in a FEN's letters and with dots for no piece."""
     last: dict[str, Any] | None = None
     if board.move_stack:
         move = board.pop()
         last = {"player": int(not board.turn), "action": action_of(move, board.turn)}
         last |= {"vertex": board.san(move), "squares": [move.from_square, move.to_square]}
         board.push(move)
-    men = "".join(str(board.piece_at(square) or ".") for square in chess.SQUARES)
+    pieces = "".join(str(board.piece_at(square) or ".") for square in chess.SQUARES)
     check = board.king(board.turn) if board.is_check() else None
-    return {"men": men, "to_play": int(not board.turn), "last": last, "check": check}
+    return {"men": pieces, "to_play": int(not board.turn), "last": last, "check": check}
 
 
 def _played(setup: str, actions: Sequence[int]) -> chess.Board:

@@ -37,18 +37,18 @@ def result_text(outcome: float, score: float | None) -> str:
     return f"{'B' if outcome > 0 else 'W'}+{'R' if score is None else format(abs(score), 'g')}"
 
 
-def to_sgf(size: int, setup: Setup, actions: Sequence[int], facts: Mapping[str, str]) -> bytes:
+def to_sgf(size: int, setup: Setup, actions: Sequence[int], properties: Mapping[str, str]) -> bytes:
     """Write a game, with further properties of its root node such as RE, PB and PW."""
-    return _written(size, setup, enumerate(actions, start=setup.to_play), facts)
+    return _written(size, setup, enumerate(actions, start=setup.to_play), properties)
 
 
-def goban_to_sgf(goban: Goban, facts: Mapping[str, str]) -> bytes:
+def goban_to_sgf(goban: Goban, properties: Mapping[str, str]) -> bytes:
     first = goban.line()[0]
     black, white = (tuple(first.points_of(player)) for player in (0, 1))
     if len(black) > 1 and not white:
-        facts = {"HA": len(black), **facts}  # type: ignore[dict-item]
+        properties = {"HA": len(black), **properties}  # type: ignore[dict-item]
     setup = Setup(goban.komi, 1, black, white, 1 if first.to_play else 0)
-    return _written(goban.size, setup, goban.moves(), facts)
+    return _written(goban.size, setup, goban.moves(), properties)
 
 
 def drawn(goban: Goban) -> str:
@@ -58,11 +58,11 @@ def drawn(goban: Goban) -> str:
 
 
 def _written(
-    size: int, setup: Setup, moves: Iterable[tuple[int, int]], facts: Mapping[str, str]
+    size: int, setup: Setup, moves: Iterable[tuple[int, int]], properties: Mapping[str, str]
 ) -> bytes:
     record = sgf.Sgf_game(size)
     root = record.get_root()
-    for name, value in {"KM": setup.komi, "RU": "Chinese", **facts}.items():
+    for name, value in {"KM": setup.komi, "RU": "Chinese", **properties}.items():
         root.set(name, value)
     root.set_setup_stones(*([_point(a, size) for a in side] for side in (setup.black, setup.white)))
     if setup.to_play:

@@ -44,20 +44,20 @@ def sensible(position: Position) -> Bool[Array, "size size batch"]:
 
 
 def move_features(position: Position) -> Bool[Array, "features size size batch"]:
-    """A few plain facts about a move at each point."""
+    """A few plain features about a move at each point."""
     size, stones = len(position.chains), position.chains * rules.own_sign(position)
     touched = [stones > 0, stones < 0]
     touched += [side & (position.liberties == count) for side in touched for count in (1, 2)]
     last = rules.point_actions(size) == position.recent_moves[0]
     from_edge = np.minimum(np.arange(size), np.arange(size)[::-1])
     line = np.minimum.outer(from_edge, from_edge)[..., None]
-    facts: list[Array] = [
+    features: list[Array] = [
         *(reduce(or_, rules.neighbours(each, False)) for each in touched),
         reduce(or_, around(last, False)),
         ~reduce(or_, rules.neighbours(stones == EMPTY, False)),
         *(jnp.broadcast_to(line == each, stones.shape) for each in (0, 1)),
     ]
-    return jnp.stack(facts)
+    return jnp.stack(features)
 
 
 def outcomes(

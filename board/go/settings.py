@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from board.facts import Facts, dense_position_bytes
+from board.sizes import GameSizes, dense_position_bytes
 
 SMALLEST, LARGEST = 5, 19
 MOST_MOVES_PER_POINT = 4
@@ -38,9 +38,9 @@ class GoSettings:
         return f"{self.size}x{self.size} Go, komi {self.komi:g}"
 
     @property
-    def facts(self) -> Facts:
+    def sizes(self) -> GameSizes:
         points = self.size**2
-        return Facts(self.rules, self.move_limit, points, points, dense_position_bytes(points))
+        return GameSizes(self.rules, self.move_limit, points, points, dense_position_bytes(points))
 
     @property
     def rules(self) -> str:

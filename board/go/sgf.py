@@ -16,7 +16,7 @@ from board.go.goban import Goban, IllegalMoveError
 from board.go.handicap import fixed_handicap
 from board.go.settings import LARGEST_KOMI, GoSettings
 from board.go.setup import Setup
-from board.records.example import Lesson
+from board.records.example import Example
 
 LARGEST_BOARD = 25
 MOST_MOVES = 3000
@@ -39,7 +39,7 @@ class Record:
     result: str  # as written
     players: tuple[str, str]
 
-    def lesson(self) -> Lesson:
+    def example(self) -> Example:
         first, moves = self.end.line()[0], self.end.moves()
         for turn, (player, _) in enumerate(moves):
             if player != (first.to_play + turn) % 2:
@@ -48,7 +48,7 @@ class Record:
         setup = Setup(first.komi, MOST_MOVES + 1, black, white, 1 if first.to_play else 0)
         outcome = {"black": 1, "draw": 0, "white": -1}.get(self.winner or "")
         rules, actions = GoSettings(size=first.size).rules, [action for _, action in moves]
-        return Lesson(rules, setup.text(), first.to_play, actions, outcome)
+        return Example(rules, setup.text(), first.to_play, actions, outcome)
 
 
 def read_game(data: bytes) -> Record:
@@ -100,13 +100,13 @@ def _record(tree: Any) -> Record:
     first_move = next((i for i, node in enumerate(nodes) if "B" in node or "W" in node), len(nodes))
     header = {key: each for node in nodes[first_move::-1] for key, each in node.items()}
 
-    def fact(name: str) -> str:
+    def text_of(name: str) -> str:
         return str(sgf_grammar.simpletext_value(header.get(name, [b""])[0]).decode().strip())
 
-    if fact("GM") not in ("", "1"):
-        raise RecordError("not Go", f"GM is {fact('GM')}")
-    size, komi = _size(fact("SZ") or "19"), _komi(fact("KM") or _japanese_komi(fact("KO")))
-    goban = _start(nodes[: first_move + 1], size, komi or 0.0, fact("HA"))
+    if text_of("GM") not in ("", "1"):
+        raise RecordError("not Go", f"GM is {text_of('GM')}")
+    size, komi = _size(text_of("SZ") or "19"), _komi(text_of("KM") or _japanese_komi(text_of("KO")))
+    goban = _start(nodes[: first_move + 1], size, komi or 0.0, text_of("HA"))
     number = 0
     for node in nodes[first_move:]:
         if number and any(node.get(key, [b""]) != [b""] for key in ("AB", "AW", "AE")):
@@ -114,10 +114,10 @@ def _record(tree: Any) -> Record:
         for player, key in enumerate("BW"):
             if key in node:
                 goban = _after(goban.turn_of(player), node[key], number := number + 1)
-    result = fact("RE")
+    result = text_of("RE")
     winners = [name for name, words in WINNERS.items() if re.search(words, result.lower())]
     winner = winners[0] if len(winners) == 1 else None
-    return Record(goban, komi, winner, result, (fact("PB"), fact("PW")))
+    return Record(goban, komi, winner, result, (text_of("PB"), text_of("PW")))
 
 
 def _size(text: str) -> int:

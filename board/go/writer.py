@@ -7,10 +7,10 @@ from typing import Any
 from board.go import notation
 from board.go.goban import Goban
 from board.go.setup import Setup
-from board.records.writer import Frame, Header, Scribe
+from board.records.writer import Frame, Header, RecordWriter
 
 
-class GoScribe(Scribe):
+class SgfWriter(RecordWriter):
     suffix, media_type = ".sgf", "application/x-go-sgf"
 
     def __init__(self, size: int) -> None:
@@ -21,8 +21,8 @@ class GoScribe(Scribe):
 
     def written(self, setup: str, actions: Sequence[int], header: Header) -> bytes:
         black, white = header.players
-        facts = {"GN": header.name, "PB": black, "PW": white, "RE": header.result}
-        return notation.to_sgf(self._size, Setup.parse(setup), actions, facts)
+        properties = {"GN": header.name, "PB": black, "PW": white, "RE": header.result}
+        return notation.to_sgf(self._size, Setup.parse(setup), actions, properties)
 
     def about(self, setup: str) -> dict[str, Any]:
         return {"size": self._size, "komi": Setup.parse(setup).komi}

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 
-class Lesson(NamedTuple):
+class Example(NamedTuple):
     rules: str
     setup: str
     first_player: int

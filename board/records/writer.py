@@ -14,7 +14,7 @@ class Header(NamedTuple):
     result: str
 
 
-class Scribe:
+class RecordWriter:
     """As it stands this knows no rules, so it serves any game: a file is JSON, with no board."""
 
     suffix, media_type = ".json", "application/json"

@@ -33,16 +33,16 @@ class BucketStore:
         self.location = location
         self._bucket_name, self._prefix = parts[1], f"{parts[2]}/".lstrip("/")
         retry = DEFAULT_RETRY.with_timeout(RETRY_SECONDS).with_delay(initial=0.2, maximum=2)
-        self._patience = {"retry": retry, "timeout": TIMEOUT_SECONDS}
+        self._request_options = {"retry": retry, "timeout": TIMEOUT_SECONDS}
 
     def read(self, name: str) -> bytes | None:
         with self._reaching(name), suppress(NotFound):
-            return self._blob(name).download_as_bytes(**self._patience)
+            return self._blob(name).download_as_bytes(**self._request_options)
         return None
 
     def exists(self, name: str) -> bool:
         with self._reaching(name):
-            return self._blob(name).exists(**self._patience)
+            return self._blob(name).exists(**self._request_options)
 
     def names(self, folder: str, start: str = "") -> list[str]:
         with self._reaching(folder), self._bucket_needed():
@@ -50,7 +50,7 @@ class BucketStore:
                 prefix=f"{self._prefix}{folder}/",
                 start_offset=self._prefix + start if start else None,
                 fields="items(name),nextPageToken",
-                **self._patience,
+                **self._request_options,
             )
             # The console makes a folder as an empty object whose name ends in a slash.
             return [b.name.removeprefix(self._prefix) for b in blobs if not b.name.endswith("/")]
@@ -67,13 +67,13 @@ class BucketStore:
 
     def delete(self, name: str) -> None:
         with self._reaching(name), suppress(NotFound):
-            self._blob(name).delete(**self._patience)
+            self._blob(name).delete(**self._request_options)
 
     def _upload(self, name: str, data: bytes, if_generation_match: int | None) -> None:
         with self._reaching(name), self._bucket_needed():
             self._blob(name).upload_from_string(
                 data, "application/octet-stream", if_generation_match=if_generation_match,
-                **self._patience,
+                **self._request_options,
             )  # fmt: skip
 
     def _blob(self, name: str) -> Blob:

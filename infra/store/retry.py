@@ -21,7 +21,7 @@ Answer = TypeVar("Answer")
 logger = logging.getLogger(__name__)
 
 
-class PatientStore:
+class RetryingStore:
     """A call returns when it has worked. Only a stop, or a mistake, makes it raise."""
 
     def __init__(self, store: Store, monitor: Monitor) -> None:

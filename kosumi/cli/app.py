@@ -71,11 +71,11 @@ def train(
     """Start or resume a run, with all its roles on this machine."""
     from kosumi.local import train as training
     from kosumi.recipes.reading import DEFAULT_RECIPE, yardsticks_given
-    from kosumi.runs import planning as preparation
+    from kosumi.runs import planning
 
     check_positive("--minutes", minutes)
     location = f"runs/{Path(recipe or DEFAULT_RECIPE).stem}" if run is None else run
-    plan = preparation.plan(location, recipe, assignments or [], origin, games_from)
+    plan = planning.plan(location, recipe, assignments or [], origin, games_from)
     allowed = [*(allowed or []), *yardsticks_given(recipe, assignments or [])]
     with pages.beside_training(plan.run.location, dashboard) as url:
         training.train(plan, minutes, actors, allowed, url)

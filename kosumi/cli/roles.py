@@ -65,7 +65,7 @@ def learner(
 
     from infra.service.access import Access, read_identity, read_token
     from infra.service.process import start_role
-    from kosumi.runs import planning as preparation
+    from kosumi.runs import planning
     from learner.intake.server import Server
 
     stop = start_role("learner", log_format)
@@ -80,11 +80,11 @@ def learner(
         join(meeting, hosts, host_index)
         return follow(monitor)
 
-    plan = preparation.plan(run, recipe, assignments or [], run=_patient_run(run, monitor))
+    plan = planning.plan(run, recipe, assignments or [], run=_retrying_run(run, monitor))
     with ExitStack() as stack:
         server = stack.enter_context(Server(address, plan.revision.run_id, access, monitor))
         logger.info("%s Listening on %s.", plan.message, server.address)
-        preparation.carry_out(plan)
+        planning.carry_out(plan)
         # Only now, as JAX loads slowly and others are waiting for the run.
         from learner.loop import learn
         from learner.training.hosts import Team, join
@@ -119,7 +119,7 @@ def actor(
     stop, address = start_role("actor", log_format), Address.parse(learner)
     access = Access(read_token(token_file), insecure, authority=read_authority(tls_ca))
     monitor = start_monitor(stop, access, health, metrics)
-    if found := wait_for_run(_patient_run(run, monitor), stop, wait):
+    if found := wait_for_run(_retrying_run(run, monitor), stop, wait):
         from actor.loop import act
 
         act(found, address, stop, access, monitor)
@@ -142,7 +142,7 @@ def evaluator(
 
     stop = start_role("evaluator", log_format)
     monitor = start_monitor(stop, Access(read_token(token_file), insecure), health, metrics)
-    if found := wait_for_run(_patient_run(run, monitor), stop, wait):
+    if found := wait_for_run(_retrying_run(run, monitor), stop, wait):
         from evaluator.loop import evaluate
 
         evaluate(found, stop, monitor, allowed or ())
@@ -171,9 +171,9 @@ def start_monitor(
     return monitor
 
 
-def _patient_run(location: str, monitor: "Monitor") -> "Run":
+def _retrying_run(location: str, monitor: "Monitor") -> "Run":
     from infra.run.layout import Run
     from infra.store.folder import open_store
-    from infra.store.retry import PatientStore
+    from infra.store.retry import RetryingStore
 
-    return Run(location, PatientStore(open_store(location), monitor))
+    return Run(location, RetryingStore(open_store(location), monitor))

@@ -21,7 +21,7 @@ from kosumi.gtp.analysis import Request
 from kosumi.gtp.clocks import Clocks
 from kosumi.gtp.protocol import Command, CommandError, Conversation
 from nets.file import NetworkFile
-from players.go.passing import Manners, think
+from players.go.passing import PassPolicy, think
 from players.player import RESIGN
 
 if TYPE_CHECKING:
@@ -44,12 +44,12 @@ class Gtp:
         settings = read_section(network.sections, "game", GameSettings)
         self._goban, self._size = Goban.begin(settings.size, settings.komi), settings.size
         self._simulations, self._clocks = simulations, Clocks()
-        self._manners = Manners(
+        self._policy = PassPolicy(
             simulations or DEFAULT_SIMULATIONS, math.inf, leaves_dead, resign_below
         )
         self._conversation = Conversation(())
         self._loading = protocol.in_background(
-            partial(_load, network, int(self._manners.simulations))
+            partial(_load, network, int(self._policy.simulations))
         )
         self.commands: dict[str, Command] = {
             "protocol_version": lambda: "2",
@@ -68,7 +68,7 @@ class Gtp:
             "play": self._play,
             "undo": self._undo,
             "showboard": lambda: "\n" + notation.drawn(self._goban),
-            "genmove": lambda colour: self._genmove(colour, self._manners),
+            "genmove": lambda colour: self._genmove(colour, self._policy),
             "reg_genmove": self._reg_genmove,
             "kgs-genmove_cleanup": self._genmove_cleanup,
             "time_settings": self._time_settings,
@@ -173,26 +173,26 @@ class Gtp:
             raise CommandError("cannot undo")
         self._goban = self._goban.before
 
-    def _genmove(self, colour: str, manners: Manners) -> str:
-        *_, vertex = self._moving(self._goban.turn_of(protocol.player(colour)), manners)
+    def _genmove(self, colour: str, policy: PassPolicy) -> str:
+        *_, vertex = self._moving(self._goban.turn_of(protocol.player(colour)), policy)
         return vertex or ""
 
     def _reg_genmove(self, colour: str) -> str:
         goban = self._goban
-        vertex, self._goban = self._genmove(colour, self._manners), goban
+        vertex, self._goban = self._genmove(colour, self._policy), goban
         return vertex
 
     def _genmove_cleanup(self, colour: str) -> str:
-        return self._genmove(colour, replace(self._manners, leaves_dead=False, resign_below=0))
+        return self._genmove(colour, replace(self._policy, leaves_dead=False, resign_below=0))
 
-    def _moving(self, goban: Goban, manners: Manners) -> Generator[str | None, None, None]:
+    def _moving(self, goban: Goban, policy: PassPolicy) -> Generator[str | None, None, None]:
         """Yield None between rounds of search, and last the move, which is then made."""
         started, analyst = time.monotonic(), self._analyst
         if clock := self._clocks.of[goban.to_play]:
             seconds = clock.allowance(goban.stones.count(0)) - (time.monotonic() - started)
             simulations = self._simulations or math.inf
-            manners = replace(manners, seconds=max(0.0, seconds), simulations=simulations)
-        action = yield from think(analyst, goban, manners)
+            policy = replace(policy, seconds=max(0.0, seconds), simulations=simulations)
+        action = yield from think(analyst, goban, policy)
         if clock:
             clock.spend(time.monotonic() - started)
         if action != RESIGN:
@@ -246,7 +246,7 @@ class Gtp:
             raise CommandError("allow and avoid are for lz-analyze and kata-analyze")
 
         def lines() -> Iterator[str]:
-            for vertex in self._moving(request.goban, self._manners):
+            for vertex in self._moving(request.goban, self._policy):
                 yield from request.report(self._analyst, anyway=bool(vertex))
             yield f"play {vertex}"
 

@@ -10,22 +10,22 @@ from typing import TYPE_CHECKING, Any
 
 from board.errors import RecordError
 from board.go import sgf
-from board.records.example import Lesson
+from board.records.example import Example
 from board.records.reading import games_in, place_of, skipping
 from infra.errors import UserError
 from infra.run.layout import Run
 from infra.text import printable
 from kosumi.local.train import locked
 from kosumi.recipes.reading import bundled_names
-from kosumi.runs import planning as preparation
+from kosumi.runs import planning
 from kosumi.runs.health import counted
 
 if TYPE_CHECKING:
-    from learner.supervised.evaluation import Marks
+    from learner.supervised.evaluation import Accuracy
     from learner.supervised.imitation import Imitation
 
 LINE_SECONDS, SAVE_SECONDS = 10, 60
-GLANCE_POSITIONS, EXAM_POSITIONS = 2000, 200_000  # held out: at each checkpoint, and at the end
+GLANCE_POSITIONS, FINAL_POSITIONS = 2000, 200_000  # held out: at each checkpoint, and at the end
 MOST_NAMED = 20  # games that are skipped
 
 Say = Callable[[str], None]
@@ -33,7 +33,7 @@ Say = Callable[[str], None]
 
 def plan_for(
     location: str, files: Sequence[Path], recipe: str | None, assignments: Sequence[str]
-) -> preparation.Plan:
+) -> planning.Plan:
     """A new run's recipe is by default the one for the first game in the files."""
     if (run := Run(location)).exists():
         if run.ledger().totals.games:
@@ -41,7 +41,7 @@ def plan_for(
                 f"{location} has begun self-play, and records come first. Name a new run."
             )
         next(games_in(files), None)  # which says so if a file is missing
-        return preparation.plan(location, recipe, assignments)
+        return planning.plan(location, recipe, assignments)
     games = (game for *_, game in games_in(files) if not isinstance(game, RecordError))
     if (first := next(games, None)) is None:
         raise UserError("No game can be read. Give SGF or PGN files; `kosumi records` says more.")
@@ -50,17 +50,17 @@ def plan_for(
         recipe = f"go{size}-records" if size else "chess-records"
         if recipe not in bundled_names():
             recipe, assignments = "go9-records", [f"game.size={size}", *assignments]
-    return preparation.plan(location, recipe, assignments)
+    return planning.plan(location, recipe, assignments)
 
 
 def imitate(
-    plan: preparation.Plan, files: Sequence[Path], minutes: float | None, passes: float, say: Say
+    plan: planning.Plan, files: Sequence[Path], minutes: float | None, passes: float, say: Say
 ) -> dict[str, Any]:
     """Stop after `minutes`, which include the reading, or when the run has made `passes`."""
     deadline = time.monotonic() + 60 * (minutes or float("inf"))
     with locked(plan.run.location):
         say(plan.message)
-        preparation.carry_out(plan)
+        planning.carry_out(plan)
         from learner.supervised.imitation import Imitation
 
         imitation = Imitation(plan.run)
@@ -68,31 +68,31 @@ def imitate(
         was_stopped = _train(imitation, deadline, passes, say)
         imitation.save()
         number = imitation.publish()
-        marks = imitation.exam.mark(imitation.state.average, EXAM_POSITIONS)
+        accuracy = imitation.evaluation.measure(imitation.state.average, FINAL_POSITIONS)
     steps = imitation.progress.steps
     say(
         f"\nNetwork {number} is the champion, after {steps:,} steps: {imitation.passes:.1f} passes."
     )
-    say(_verdict(marks) if marks else "No game is held out, so nothing was measured. Add more.")
-    shelf = imitation.library.training
+    say(_described(accuracy) if accuracy else "No game is held out, so nothing was measured. Add more.")
+    split = imitation.dataset.training
     return {"network": number, "steps": steps, "passes": round(imitation.passes, 2)} | {
-        "games": shelf.games,
-        "positions": shelf.positions,
+        "games": split.games,
+        "positions": split.positions,
         "skipped": skipped,
         "was_stopped": was_stopped,
-        "held_out": marks and marks._asdict(),
+        "held_out": accuracy and accuracy._asdict(),
     }
 
 
 def _take_in(imitation: "Imitation", files: Sequence[Path], say: Say) -> dict[str, int]:
-    library, skipped = imitation.library, Counter[str]()
+    dataset, skipped = imitation.dataset, Counter[str]()
 
     def skip(place: str, reason: str, detail: str) -> None:
         skipped[reason] += 1
         if detail and skipped.total() - skipped["duplicate"] <= MOST_NAMED:
             print(printable(f"Skipped {place}: {reason}: {detail}."), file=sys.stderr)
 
-    def lessons() -> Iterator[tuple[str, Lesson]]:
+    def examples() -> Iterator[tuple[str, Example]]:
         line_due = time.monotonic() + LINE_SECONDS
         for count, (name, number, game) in enumerate(games_in(files)):
             if time.monotonic() >= line_due:
@@ -101,18 +101,18 @@ def _take_in(imitation: "Imitation", files: Sequence[Path], say: Say) -> dict[st
             try:
                 if isinstance(game, RecordError):
                     raise game
-                if (lesson := game.lesson()).rules != imitation.game.rules:
-                    raise RecordError("another game", f"it is {lesson.rules}")
-                if not lesson.actions:
+                if (example := game.example()).rules != imitation.game.rules:
+                    raise RecordError("another game", f"it is {example.rules}")
+                if not example.actions:
                     raise RecordError("no moves", "there is nothing to learn")
-                yield place_of(name, number), lesson
+                yield place_of(name, number), example
             except RecordError as error:
                 skip(place_of(name, number), error.reason, error.detail)
 
-    for fault in library.add(lessons()):
+    for fault in dataset.add(examples()):
         skip(*fault)
-    games, positions = counted(library.training.games, "game"), library.training.positions
-    total = f"{games} to learn from, with {positions:,} positions, and {library.held_out.games:,}"
+    games, positions = counted(dataset.training.games, "game"), dataset.training.positions
+    total = f"{games} to learn from, with {positions:,} positions, and {dataset.held_out.games:,}"
     total = f"The run has {total} held out{skipping(skipped)}."
     if not positions:
         raise UserError(f"{total} Give records of {imitation.game.rules}.")
@@ -138,17 +138,17 @@ def _train(imitation: "Imitation", deadline: float, passes: float, say: Say) -> 
             if now >= saved_at + SAVE_SECONDS:
                 saved_at = now
                 imitation.save()
-                if marks := imitation.exam.mark(imitation.state.average, GLANCE_POSITIONS):
-                    line += f" | top-1 about {marks.top_1:.0%}"
+                if accuracy := imitation.evaluation.measure(imitation.state.average, GLANCE_POSITIONS):
+                    line += f" | top-1 about {accuracy.top_1:.0%}"
             say(line)
     for number, handler in zip(numbers, handlers, strict=True):
         signal.signal(number, handler)
     return bool(signals)
 
 
-def _verdict(marks: "Marks") -> str:
-    value = "" if marks.value_error is None else f", value error {marks.value_error:.3f}"
+def _described(accuracy: "Accuracy") -> str:
+    value = "" if accuracy.value_error is None else f", value error {accuracy.value_error:.3f}"
     return (
-        f"On {marks.positions:,} positions of {counted(marks.games, 'held-out game')}: "
-        f"top-1 {marks.top_1:.1%} ± {100 * marks.top_1_error:.1f}, top-5 {marks.top_5:.1%}{value}."
+        f"On {accuracy.positions:,} positions of {counted(accuracy.games, 'held-out game')}: "
+        f"top-1 {accuracy.top_1:.1%} ± {100 * accuracy.top_1_error:.1f}, top-5 {accuracy.top_5:.1%}{value}."
     )

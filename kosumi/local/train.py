@@ -17,7 +17,7 @@ from infra.text import printable
 from kosumi.local import hardware
 from kosumi.local.progress import Progress
 from kosumi.local.supervisor import Supervisor, local_folder
-from kosumi.runs import planning as preparation
+from kosumi.runs import planning
 from kosumi.runs.status import read_status, summary
 from players.names import COMMANDS
 
@@ -26,7 +26,7 @@ PROTOCOLS = {"go": "gtp", "chess": "uci"}
 
 
 def train(
-    plan: preparation.Plan,
+    plan: planning.Plan,
     minutes: float | None,
     actors: int | None,
     allowed: Sequence[str] = (),
@@ -39,7 +39,7 @@ def train(
         sharing = hardware.share(hardware.find_platform(), hardware.count_cores(), actors)
         plural = "s" * (sharing.actors > 1)
         print(plan.message, f"{sharing.actors} actor{plural} on {sharing.description}.", flush=True)
-        preparation.carry_out(plan)
+        planning.carry_out(plan)
         for yardstick in plan.revision.sections["evaluator"].get("yardsticks", []):
             if (player := yardstick["player"]).startswith(COMMANDS) and player not in allowed:
                 remedy = printable(shlex.quote(player))
@@ -58,7 +58,7 @@ def locked(location: str) -> AbstractContextManager[object]:
     folder = local_folder(location)
     folder.mkdir(parents=True, exist_ok=True)
     try:
-        return FileLock(folder / preparation.LOCK_FILE, blocking=False).acquire()
+        return FileLock(folder / planning.LOCK_FILE, blocking=False).acquire()
     except Timeout:
         raise UserError(f"{location} is being trained already. Stop that first.") from None
 

@@ -101,7 +101,7 @@ def _checked(recipe: Sections) -> Recipe:
     kinds: dict[str, type] = SECTIONS | {"game": game_kind(recipe)}
     sections = {name: asdict(read_section(recipe, name, kind)) for name, kind in kinds.items()}
     full: Recipe = json.loads(json.dumps(sections))
-    game, learner = read_game(full).facts, LearnerSettings(**full["learner"])
+    game, learner = read_game(full).sizes, LearnerSettings(**full["learner"])
     if fault := (network := NetworkSettings(**full["network"])).fault():
         raise UserError(f"{fault}.")
     sizes = [stage[key] for stage in full["growth"]["stages"] for key in ("blocks", "channels")]

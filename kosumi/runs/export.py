@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from board.records.writer import Header, Scribe
-from board.registry import scribe_for
+from board.records.writer import Header, RecordWriter
+from board.registry import writer_for
 from infra.errors import UserError
 from infra.run.layout import Run
 from infra.run.records import from_shard, read_moves
@@ -16,7 +16,7 @@ NETWORK_SUFFIX = ".safetensors"
 
 def export_games(run: Run, folder: Path) -> int:
     """Write one file a game, numbered in the order in which they were stored. Say how many."""
-    scribe = scribe_of(run)
+    writer = writer_of(run)
     _make_folder(folder)
     # Count back from the total, so that a game keeps its number when older ones are deleted.
     ledger, count = run.ledger(), 0
@@ -24,7 +24,7 @@ def export_games(run: Run, folder: Path) -> int:
     for payload in run.games.readable(shards):
         for record in reversed(from_shard(payload)):
             number, name = ledger.totals.games - count, f"{record.actor:016x}-{record.sequence}"
-            _write(folder / f"{number:08d}-{name}{scribe.suffix}", game_file(record, scribe, name))
+            _write(folder / f"{number:08d}-{name}{writer.suffix}", game_file(record, writer, name))
             count += 1
     return count
 
@@ -42,14 +42,14 @@ def export_network(run: Run, which: str, target: Path) -> Path:
     return target
 
 
-def scribe_of(run: Run) -> Scribe:
-    return scribe_for(read_game(run.revision().sections))
+def writer_of(run: Run) -> RecordWriter:
+    return writer_for(read_game(run.revision().sections))
 
 
-def game_file(record: GameRecord, scribe: Scribe, name: str, is_match: bool = False) -> bytes:
+def game_file(record: GameRecord, writer: RecordWriter, name: str, is_match: bool = False) -> bytes:
     first, second = (f"Kosumi {player}" for player in players_of(record, is_match))
-    header = Header(name, (first, second), result_of(record, scribe))
-    return scribe.written(record.setup, read_moves(record).actions.tolist(), header)
+    header = Header(name, (first, second), result_of(record, writer))
+    return writer.written(record.setup, read_moves(record).actions.tolist(), header)
 
 
 def players_of(record: GameRecord, is_match: bool) -> tuple[str, str]:
@@ -61,8 +61,8 @@ def players_of(record: GameRecord, is_match: bool) -> tuple[str, str]:
     return player, player
 
 
-def result_of(record: GameRecord, scribe: Scribe) -> str:
-    return scribe.result(record.outcome, record.score if record.ending == ENDING_RULES else None)
+def result_of(record: GameRecord, writer: RecordWriter) -> str:
+    return writer.result(record.outcome, record.score if record.ending == ENDING_RULES else None)
 
 
 def _make_folder(folder: Path) -> None:

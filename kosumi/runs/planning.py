@@ -133,7 +133,7 @@ def _check_window(sections: Sections, played: Ledger | None) -> None:
 
 
 def _rules(sections: Sections) -> str:
-    return read_game(sections).facts.rules
+    return read_game(sections).sizes.rules
 
 
 def _check_room(location: str) -> None:

@@ -15,7 +15,7 @@ from fastapi.responses import FileResponse, JSONResponse
 from fastapi.staticfiles import StaticFiles
 
 from board.errors import GameError
-from board.records.writer import Scribe
+from board.records.writer import RecordWriter
 from infra.errors import UserError
 from infra.service.access import Access
 from infra.service.rpc import Address, cannot_listen
@@ -60,9 +60,9 @@ def new_app(page: str, access: Access | None = None) -> FastAPI:
     return app
 
 
-def download(data: bytes, name: str, scribe: Scribe) -> Response:
-    disposition = {"Content-Disposition": f'attachment; filename="{name}{scribe.suffix}"'}
-    return Response(data, media_type=scribe.media_type, headers=disposition)
+def download(data: bytes, name: str, writer: RecordWriter) -> Response:
+    disposition = {"Content-Disposition": f'attachment; filename="{name}{writer.suffix}"'}
+    return Response(data, media_type=writer.media_type, headers=disposition)
 
 
 def listen(address: Address, or_any_port: bool = False) -> socket.socket:

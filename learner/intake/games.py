@@ -12,7 +12,7 @@ from infra.stubs.selfplay_pb2 import GameRecord
 from learner.intake.refusals import Refused
 from learner.intake.resignation import Resignation
 from learner.intake.retention import Retention
-from learner.intake.validation import Replayed, Replayer
+from learner.intake.validation import Replayed, Validator
 from learner.settings import LearnerSettings
 from learner.window.buffer import Window
 
@@ -36,7 +36,7 @@ class Intake:
         self.ledger = self._journal.totals
         self.retention = Retention(run, self._journal)
         self._earlier_shards = self._journal.length
-        self._replayer = Replayer(game)
+        self._validator = Validator(game)
         self._resignation = Resignation()
 
     @property
@@ -101,9 +101,9 @@ class Intake:
             self.retention.note(shard, len(games))
 
     def _judge(self, records: Sequence[GameRecord]) -> tuple[list[Replayed], list[Refused]]:
-        verdicts = self._replayer.replay(records)
-        refused = [verdict for verdict in verdicts if isinstance(verdict, Refused)]
-        return [verdict for verdict in verdicts if isinstance(verdict, Replayed)], refused
+        replays = self._validator.replay(records)
+        refused = [replay_of for replay_of in replays if isinstance(replay_of, Refused)]
+        return [replay_of for replay_of in replays if isinstance(replay_of, Replayed)], refused
 
     def _calibrate(self, games: Sequence[Replayed], older: bool) -> None:
         self._resignation.add(games, older)

@@ -43,7 +43,7 @@ class _FaultError(Exception):
         self.cause, self.reason = cause, reason
 
 
-class Replayer:
+class Validator:
     def __init__(self, game: Game, strict: bool = True, packs: bool = True) -> None:
         """Unless `strict`, a game may end as people's do: anywhere, and with any result or none.
 
@@ -75,19 +75,19 @@ class Replayer:
             self._ending = jax.jit(ending).lower(state).compile()
 
     def replay(self, records: Sequence[GameRecord]) -> list[Replayed | Refused]:
-        """Judge each record, and return the verdicts in the same order."""
-        verdicts: dict[int, Replayed | Refused] = {}
+        """Judge each record, and return the replays in the same order."""
+        replays: dict[int, Replayed | Refused] = {}
         plausible = []
         for index, record in enumerate(records):
             try:
                 plausible.append((index, record, self._checked_moves(record)))
             except _FaultError as fault:
-                verdicts[index] = Refused(record, fault.reason, fault.cause)
+                replays[index] = Refused(record, fault.reason, fault.cause)
         plausible.sort(key=lambda game: len(game[2].actions))  # so that lanes end together
         for start in range(0, len(plausible), WIDTH):
             indices, batch, moves = zip(*plausible[start : start + WIDTH], strict=True)
-            verdicts.update(zip(indices, self._replay_batch(batch, moves), strict=True))
-        return [verdicts[index] for index in range(len(records))]
+            replays.update(zip(indices, self._replay_batch(batch, moves), strict=True))
+        return [replays[index] for index in range(len(records))]
 
     def _checked_moves(self, record: GameRecord) -> Moves:
         game = self._game
@@ -157,7 +157,7 @@ class Replayer:
         trace = jax.tree.map(lambda *parts: np.concatenate(parts), *traces)
         arrays, structure = jax.tree.flatten(trace)
 
-        def verdict(lane: int) -> Replayed | Refused:
+        def replay_of(lane: int) -> Replayed | Refused:
             count = len(moves[lane].actions)
             own = jax.tree.unflatten(structure, [array[:count, lane].copy() for array in arrays])
             end = Result._make(array[lane] for array in result)
@@ -171,7 +171,7 @@ class Replayer:
             signs = (1 - 2 * own.to_play).astype(np.int8)
             return Replayed(records[lane], moves[lane], own.packed, signs, np.array(end.ownership))
 
-        return [verdict(lane) for lane in range(len(records))]
+        return [replay_of(lane) for lane in range(len(records))]
 
 
 def _illegality(moves: Moves, trace: _Trace) -> str | None:

@@ -20,8 +20,8 @@ from learner.training.trainer import Trainer, TrainingState
 from learner.window.buffer import Batch
 from nets.file import NetworkFile
 from nets.resnet import Weights
-from players.go.policy_play import Instinct
-from players.model import Engine
+from players.go.policy_play import PolicyPlay
+from players.model import Model
 
 # Shares of the rate that learnt from records. A policy gradient is mostly noise: at five times this
 # rate, the policy soon forgets as much as it learns.
@@ -39,12 +39,12 @@ class Stage:
     """A copy of a network in training, with lanes for it to play in."""
 
     def __init__(self, network: NetworkFile, seed: int, **changes: Any) -> None:
-        engine, self._network = Engine(network.sections), network
+        engine, self._network = Model(network.sections), network
         settings = read_section(network.sections, "learner", LearnerSettings)
         self.settings = replace(settings, tied_steps=0, search_value_share=0, **changes)
         self.game, self.trainer = engine.game, Trainer(engine.game, engine.network, self.settings)
         self.state: TrainingState = self.trainer.begin(network.weights)
-        self.lanes = Instinct(engine, network.sections["actor"]["lanes"], seed)
+        self.lanes = PolicyPlay(engine, network.sections["actor"]["lanes"], seed)
         self.rng, self.steps = np.random.default_rng(seed), 0
 
     def train(self, batch: Batch, rate: float) -> None:

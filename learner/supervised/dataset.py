@@ -8,20 +8,20 @@ from itertools import islice
 import numpy as np
 
 from board.game import Game
-from board.records.example import Lesson
+from board.records.example import Example
 from infra.run.layout import Run
 from infra.run.records import Moves, from_shard, move_count, to_shard, write_moves
 from infra.store.journal import Log
 from infra.stubs.selfplay_pb2 import ENDING_RESIGNATION, ENDING_UNSPECIFIED, GameRecord
 from learner.intake.refusals import Refused
-from learner.intake.validation import Replayed, Replayer
+from learner.intake.validation import Replayed, Validator
 
 SHARD_GAMES = 256
 TELLING_MOVES = 20  # games this long with the same moves are one, whatever komi is written
 
 
 @dataclass
-class Shelf:
+class Split:
     log: Log
     shards: list[int] = field(default_factory=list)
     games: int = 0
@@ -33,61 +33,61 @@ class Shelf:
         self.positions += sum(map(move_count, records))
 
 
-class Library:
+class Dataset:
     """Only a 64-bit digest of each game stays in memory."""
 
     def __init__(self, run: Run, game: Game, held_out_share: float) -> None:
         self._game, self._held_out_share = game, held_out_share
-        self._replayer = Replayer(game, strict=False)
-        self.training = Shelf(Log(run.store, "records"))
-        self.held_out = Shelf(Log(run.store, "held-out-records"))
+        self._validator = Validator(game, strict=False)
+        self.training = Split(Log(run.store, "records"))
+        self.held_out = Split(Log(run.store, "held-out-records"))
         self._digests: set[int] = set()
-        for shelf in (self.training, self.held_out):
-            for number in shelf.log.numbers():
-                shelf.count(number, records := from_shard(shelf.log.read_if_kept(number) or b""))
+        for split in (self.training, self.held_out):
+            for number in split.log.numbers():
+                split.count(number, records := from_shard(split.log.read_if_kept(number) or b""))
                 self._digests.update(record.actor for record in records)
 
-    def add(self, lessons: Iterable[tuple[str, Lesson]]) -> Iterator[tuple[str, str, str]]:
+    def add(self, examples: Iterable[tuple[str, Example]]) -> Iterator[tuple[str, str, str]]:
         """Store the games that are new. Yield the place of each other one, the reason, and more."""
-        lessons, judge = iter(lessons), Replayer(self._game, strict=False, packs=False)
-        while some := list(islice(lessons, SHARD_GAMES)):
+        examples, judge = iter(examples), Validator(self._game, strict=False, packs=False)
+        while some := list(islice(examples, SHARD_GAMES)):
             fresh = []
-            for place, lesson in some:
-                if (record := self._record(lesson)).actor in self._digests:
+            for place, example in some:
+                if (record := self._record(example)).actor in self._digests:
                     yield place, "duplicate", ""
                 else:
                     self._digests.add(record.actor)
                     fresh.append((place, record))
-            sound: tuple[list[GameRecord], ...] = [], []
-            verdicts = judge.replay([record for _, record in fresh])
-            for (place, record), verdict in zip(fresh, verdicts, strict=True):
-                if isinstance(verdict, Refused):
-                    yield place, "against Kosumi's rules", verdict.reason
+            legal: tuple[list[GameRecord], ...] = [], []
+            replays = judge.replay([record for _, record in fresh])
+            for (place, record), replay_of in zip(fresh, replays, strict=True):
+                if isinstance(replay_of, Refused):
+                    yield place, "against Kosumi's rules", replay_of.reason
                 else:
-                    sound[record.actor / 2**64 < self._held_out_share].append(record)
-            for shelf, records in zip((self.training, self.held_out), sound, strict=True):
+                    legal[record.actor / 2**64 < self._held_out_share].append(record)
+            for split, records in zip((self.training, self.held_out), legal, strict=True):
                 if records:
-                    number = max(shelf.shards, default=-1) + 1
-                    shelf.log.write(number, to_shard(records))
-                    shelf.count(number, records)
+                    number = max(split.shards, default=-1) + 1
+                    split.log.write(number, to_shard(records))
+                    split.count(number, records)
 
-    def replayed(self, shelf: Shelf, shards: Iterable[int]) -> Iterator[list[Replayed]]:
-        for payload in shelf.log.readable(shards):
-            verdicts = self._replayer.replay(from_shard(payload))
-            yield [each for each in verdicts if isinstance(each, Replayed)]
+    def replayed(self, split: Split, shards: Iterable[int]) -> Iterator[list[Replayed]]:
+        for payload in split.log.readable(shards):
+            replays = self._validator.replay(from_shard(payload))
+            yield [each for each in replays if isinstance(each, Replayed)]
 
-    def _record(self, lesson: Lesson) -> GameRecord:
+    def _record(self, example: Example) -> GameRecord:
         """The move made is the whole policy target. No ending is trusted to give a score."""
-        actions = np.array(lesson.actions, np.uint16)
+        actions = np.array(example.actions, np.uint16)
         record = GameRecord(
-            actor=self._digest(lesson.setup, actions),
-            rules=lesson.rules,
-            setup=lesson.setup,
-            ending=ENDING_UNSPECIFIED if lesson.outcome is None else ENDING_RESIGNATION,
-            outcome=lesson.outcome or 0,
+            actor=self._digest(example.setup, actions),
+            rules=example.rules,
+            setup=example.setup,
+            ending=ENDING_UNSPECIFIED if example.outcome is None else ENDING_RESIGNATION,
+            outcome=example.outcome or 0,
         )
         ones, zeros = np.ones_like(actions), np.zeros_like(actions)
-        values = record.outcome * (-1) ** (lesson.first_player + np.arange(len(actions)))
+        values = record.outcome * (-1) ** (example.first_player + np.arange(len(actions)))
         write_moves(record, Moves(actions, zeros, zeros, values, ones, actions, ones))
         return record
 

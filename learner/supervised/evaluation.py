@@ -9,14 +9,14 @@ from jaxtyping import Array, Float
 from board.game import Game, Packed
 from infra.stubs.selfplay_pb2 import ENDING_UNSPECIFIED
 from learner.intake.validation import Replayed
-from learner.supervised.dataset import Library
+from learner.supervised.dataset import Dataset
 from nets.resnet import ResNet, Weights, predict
 
 WIDTH = 128  # positions in each call
 DEVIATIONS = 1.96  # for a 95% interval
 
 
-class Marks(NamedTuple):
+class Accuracy(NamedTuple):
     games: int
     positions: int
     top_1: float
@@ -26,22 +26,22 @@ class Marks(NamedTuple):
     value_error_error: float | None = None  # half of its interval, likewise
 
 
-class Exam:
+class Evaluation:
     """An illegal move that is ranked first counts as a miss, like any other."""
 
-    def __init__(self, game: Game, network: ResNet, library: Library) -> None:
+    def __init__(self, game: Game, network: ResNet, dataset: Dataset) -> None:
         def answer(weights: Weights, packed: Packed, actions: Array) -> tuple[Array, Array]:
             prediction = predict(network, weights, game.planes(packed))
             logits = prediction.policy_logits
             played = logits[np.arange(WIDTH), actions, None]
             return (~(logits < played)).sum(axis=1), prediction.expected_outcome()
 
-        self._library, self._answer = library, jax.jit(answer)
+        self._dataset, self._answer = dataset, jax.jit(answer)
 
-    def mark(self, weights: Weights, most_positions: int) -> Marks | None:
+    def measure(self, weights: Weights, most_positions: int) -> Accuracy | None:
         """Go through whole games, until there have been this many positions."""
-        shelf, rows, positions = self._library.held_out, [], 0
-        for games in self._library.replayed(shelf, shelf.shards):
+        split, rows, positions = self._dataset.held_out, [], 0
+        for games in self._dataset.replayed(split, split.shards):
             if games:
                 rows += self._rows(weights, games)
                 positions += sum(len(game.signs) for game in games)
@@ -52,7 +52,7 @@ class Exam:
         moves, first, among_five, judged, squares = np.array(rows).T
         value = _mean(squares, judged) if judged.any() else (None, None)
         top_5, _ = _mean(among_five, moves)
-        return Marks(len(rows), positions, *_mean(first, moves), top_5, *value)
+        return Accuracy(len(rows), positions, *_mean(first, moves), top_5, *value)
 
     def _rows(self, weights: Weights, games: list[Replayed]) -> list[tuple[Any, ...]]:
         """For each game: its moves, two counts of hits, moves with a result, and squared errors."""

@@ -1,4 +1,4 @@
-"""Training on a library of games, with the learner's own training step."""
+"""Training on a dataset of games, with the learner's own training step."""
 
 import math
 from collections.abc import Iterator
@@ -12,16 +12,16 @@ from infra.run.layout import Run
 from infra.run.sections import read_section
 from infra.run.standings import Match
 from learner.settings import LearnerSettings
-from learner.supervised.dataset import Library
-from learner.supervised.evaluation import Exam
+from learner.supervised.dataset import Dataset
+from learner.supervised.evaluation import Evaluation
 from learner.training import checkpoints
 from learner.training.checkpoints import Progress
 from learner.training.trainer import Trainer
 from learner.window.buffer import Batch, Window
 from learner.window.memory import window_budget
-from nets.file import NetworkFile, first_sound
+from nets.file import NetworkFile, first_intact
 from nets.resnet import random_weights
-from players.model import Engine
+from players.model import Model
 
 CHECKPOINTS = "imitation"
 MOST_WINDOW_BYTES = 1 << 30
@@ -33,7 +33,7 @@ class Imitation:
     def __init__(self, run: Run) -> None:
         self.run = run = run.leased("learner")
         self._revision = revision = run.revision()
-        engine = Engine(revision.sections)
+        engine = Model(revision.sections)
         self.game, self.settings = (
             engine.game,
             read_section(revision.sections, "learner", LearnerSettings),
@@ -43,10 +43,10 @@ class Imitation:
             run.store.create(
                 run.network_name(0), NetworkFile(weights, revision.sections, 0).to_bytes()
             )
-        self.library = Library(run, self.game, self.settings.held_out_share)
-        self.exam = Exam(self.game, engine.network, self.library)
+        self.dataset = Dataset(run, self.game, self.settings.held_out_share)
+        self.evaluation = Evaluation(self.game, engine.network, self.dataset)
         self._trainer = Trainer(self.game, engine.network, self.settings)
-        _, newest = first_sound(run, range(run.newest_network(), -1, -1))
+        _, newest = first_intact(run, range(run.newest_network(), -1, -1))
         blank = self._trainer.begin(newest.weights)
         resumed = checkpoints.load(run, blank, self.settings.optimiser, CHECKPOINTS)
         self.state, self.progress = resumed or (blank, Progress())
@@ -56,7 +56,7 @@ class Imitation:
 
     @property
     def passes(self) -> float:
-        return self.progress.samples / max(1, self.library.training.positions)
+        return self.progress.samples / max(1, self.dataset.training.positions)
 
     def train(self, share_done: float) -> None:
         """Take one step. Unlike self-play this has an end, so the learning rate can fall to it."""
@@ -86,7 +86,7 @@ class Imitation:
         """
         run, weights = self.run, jax.device_get(self.state.average)
         standings = run.standings()
-        number, newest = first_sound(run, range(run.newest_network(), -1, -1))
+        number, newest = first_intact(run, range(run.newest_network(), -1, -1))
         if not jax.tree.all(jax.tree.map(np.array_equal, weights, newest.weights)):
             data = NetworkFile(weights, self._revision.sections, steps=0).to_bytes()
             run.store.create(run.network_name(number := run.newest_network() + 1), data)
@@ -98,11 +98,11 @@ class Imitation:
 
     def _draw(self, rng: np.random.Generator) -> Iterator[Batch]:
         """From each windowful of shuffled shards, draw about as many positions as it has."""
-        shelf, size = self.library.training, self.settings.batch_size
+        split, size = self.dataset.training, self.settings.batch_size
         unlimited = replace(self.settings, window_games=10**12, window_start=0, held_out_share=0)
         room = min(MOST_WINDOW_BYTES, window_budget() // 2)
         while True:
-            shards = self.library.replayed(shelf, rng.permutation(shelf.shards).tolist())
+            shards = self.dataset.replayed(split, rng.permutation(split.shards).tolist())
             window, is_whole, has_any = Window(self.game), True, False
             while (games := next(shards, None)) is not None or window.positions:
                 window.add(games or [], unlimited, 0)

@@ -43,13 +43,13 @@ def load(
     """Fill `blank` from the newest sound checkpoint. Another kind of optimiser starts afresh."""
     for name in reversed(run.store.names(folder)):
         try:
-            arrays, facts = unseal_arrays(
+            arrays, metadata = unseal_arrays(
                 KIND, run.store.read(name) or b"", f"{run.location}/{name}"
             )
         except DamagedError as error:
             logger.warning("Passing over a checkpoint: %s", error)
             continue
-        wanted = blank if facts["optimiser"] == optimiser else blank._replace(optimiser=None)
+        wanted = blank if metadata["optimiser"] == optimiser else blank._replace(optimiser=None)
         paths, structure = jax.tree.flatten_with_path(wanted)
         shapes = {jax.tree_util.keystr(path): leaf.shape for path, leaf in paths}
         if _of_weights(shapes) != _of_weights({key: each.shape for key, each in arrays.items()}):
@@ -58,7 +58,7 @@ def load(
         state = jax.tree.unflatten(structure, [arrays[key] for key in shapes])
         if state.optimiser is None:
             state = state._replace(optimiser=blank.optimiser)
-        return state, Progress(**facts["progress"])
+        return state, Progress(**metadata["progress"])
     return None
 
 

@@ -25,7 +25,7 @@ from learner.settings import LearnerSettings
 from learner.training.losses import Losses
 from learner.training.trainer import Trainer, TrainingState
 from learner.window.buffer import Batch
-from players.model import Engine
+from players.model import Model
 
 KEEPALIVE_SECONDS = 0.5
 JOIN_SECONDS = 3600
@@ -125,7 +125,7 @@ def follow(monitor: Monitor) -> None:
     while (message := _exchange(None, monitor.stop.is_set())[0]).kind != "stop":
         monitor.pulse()
         if message.kind == "recipe":
-            trainer, engine = Trainer(*_parts(message.detail)), Engine(message.detail)
+            trainer, engine = Trainer(*_parts(message.detail)), Model(message.detail)
         elif message.kind == "state":
             structure = jax.tree.structure(jax.eval_shape(trainer.begin, engine.weight_shapes()))
             state = jax.tree.unflatten(structure, message.arrays)
@@ -136,7 +136,7 @@ def follow(monitor: Monitor) -> None:
 
 
 def _parts(sections: Sections) -> tuple[Any, Any, LearnerSettings]:
-    engine = Engine(sections)
+    engine = Model(sections)
     return engine.game, engine.network, read_section(sections, "learner", LearnerSettings)
 
 

@@ -41,12 +41,12 @@ def window_budget() -> int:
 
 
 def position_bytes(game: AnyGameSettings) -> int:
-    return game.facts.position_bytes
+    return game.sizes.position_bytes
 
 
 def check_window(game: AnyGameSettings, settings: LearnerSettings, positions: int | None) -> None:
     """Refuse a window that cannot hold this many positions or, by default, all its games."""
-    budget, each, moves = window_budget(), position_bytes(game), game.facts.usual_moves
+    budget, each, moves = window_budget(), position_bytes(game), game.sizes.usual_moves
     full = settings.window_games * moves
     needed = each * (full if positions is None else min(positions, full))
     if needed > budget:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import chess
 
 from board.chess.settings import ChessSettings
-from board.chess.writer import ChessScribe, ending, to_pgn
+from board.chess.writer import PgnWriter, ending, to_pgn
 from infra.run.sections import game_kind
 from players.chess.player import ChessPlayer
 from players.matches.arena import Arena, Champion, Effort, cannot_play
@@ -15,7 +15,7 @@ from players.names import RANDOM, UCI, alphabeta_depth, is_alphabeta, is_network
 from players.player import ForfeitError
 
 if TYPE_CHECKING:
-    from players.model import Engine
+    from players.model import Model
 
 
 @dataclass(frozen=True)
@@ -26,7 +26,7 @@ class Outcome:
 
     @property
     def result(self) -> str:
-        return ChessScribe().result(2 * self.first_points - 1, None)
+        return PgnWriter().result(2 * self.first_points - 1, None)
 
     @property
     def moves(self) -> list[chess.Move]:
@@ -40,7 +40,7 @@ class Outcome:
 
 
 class ChessArena(Arena[chess.Board]):
-    sides, suffix = ChessSettings.sides, ChessScribe.suffix
+    sides, suffix = ChessSettings.sides, PgnWriter.suffix
 
     def opening(self, moves: int, seed: object) -> tuple[chess.Board, Hashable]:
         board, chance = chess.Board(), ChessPlayer(seed)
@@ -66,10 +66,10 @@ class ChessArena(Arena[chess.Board]):
         elif name.startswith(UCI):
             from players.chess.outside import UciEngine
 
-            return UciEngine(name.removeprefix(UCI), effort.move_seconds, effort.patience)
+            return UciEngine(name.removeprefix(UCI), effort.move_seconds, effort.timeout)
         raise cannot_play(name, "chess")
 
-    def champion(self, engine: "Engine") -> Champion:
+    def champion(self, engine: "Model") -> Champion:
         from players.chess.network import GatePlayer
 
         return GatePlayer(engine)

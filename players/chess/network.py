@@ -12,14 +12,14 @@ from board.game import State
 from nets.file import NetworkFile
 from nets.resnet import Weights
 from players.chess.player import ChessPlayer
-from players.model import Engine
+from players.model import Model
 from players.network import Searcher
 from search.single.mcts import Line
 
 
 class ChessAnalyst(Searcher):
     def __init__(self, network: NetworkFile, simulations: int, seed: int | None = None) -> None:
-        engine = Engine(network.sections)
+        engine = Model(network.sections)
         assert isinstance(engine.game, Chess)
         self.game, board = engine.game, chess.Board()
         board.push_san("Nf3")  # so that bringing moves over is compiled too
@@ -75,7 +75,7 @@ class NetworkPlayer(ChessPlayer):
 class GatePlayer(ChessPlayer):
     name = "the champion"
 
-    def __init__(self, engine: Engine) -> None:
+    def __init__(self, engine: Model) -> None:
         assert isinstance(engine.game, Chess)
         self.weights: Weights = {}
         self._game, self._best_move = engine.game, jax.jit(engine.best_move)

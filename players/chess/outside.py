@@ -17,9 +17,9 @@ from players.player import ForfeitError
 class UciEngine(ChessPlayer):
     """An engine that fails is stopped, and started afresh for the next game."""
 
-    def __init__(self, command: str, seconds: float, patience: float) -> None:
-        """It is asked to think for `seconds`, and may be `patience` late."""
-        self.name, self._seconds, self._patience = f"uci:{command}", seconds, patience
+    def __init__(self, command: str, seconds: float, timeout: float) -> None:
+        """It is asked to think for `seconds`, and may be `timeout` late."""
+        self.name, self._seconds, self._timeout = f"uci:{command}", seconds, timeout
         self._command = command_of(command, self.name)
         self._engine: chess.engine.SimpleEngine | None = None
         self._games = 0
@@ -30,7 +30,7 @@ class UciEngine(ChessPlayer):
         if self._engine is None:
             try:
                 self._engine = chess.engine.SimpleEngine.popen_uci(
-                    self._command, timeout=self._patience, setpgrp=True, stderr=subprocess.DEVNULL
+                    self._command, timeout=self._timeout, setpgrp=True, stderr=subprocess.DEVNULL
                 )
             except (TimeoutError, chess.engine.EngineError) as error:
                 raise self._failed("uci", error) from None
@@ -58,7 +58,7 @@ class UciEngine(ChessPlayer):
     def _failed(self, command: str, error: Exception) -> ForfeitError:
         self._kill()
         if isinstance(error, TimeoutError):
-            return ForfeitError(f"did not answer {command} within {self._patience:g} s")
+            return ForfeitError(f"did not answer {command} within {self._timeout:g} s")
         if isinstance(error, chess.engine.EngineTerminatedError):
             return ForfeitError(f"died at {command}")
         return ForfeitError(f"answered {command} wrongly ({str(error)[:200]!r})")

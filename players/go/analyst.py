@@ -14,7 +14,7 @@ from board.go.rules import Position
 from nets.file import NetworkFile
 from nets.lineage.patterns import playout_policy
 from nets.resnet import Weights
-from players.model import Engine
+from players.model import Model
 from players.network import Searcher
 from search.single.leaves import STAY, Playouts
 from search.single.mcts import Line
@@ -27,7 +27,7 @@ class Analysis(NamedTuple):
 
 class Analyst(Searcher):
     def __init__(self, network: NetworkFile, simulations: int, seed: int | None = None) -> None:
-        engine = Engine(network.sections)
+        engine = Model(network.sections)
         assert isinstance(engine.game, Go)
         self.game = engine.game
         empty = self.game.position_of(Goban.begin(self.game.settings.size, 0))
@@ -73,15 +73,15 @@ class Analyst(Searcher):
         starts = [self.game.position_of(goban.turn_of(1 - p).turn_of(p)) for p in (0, 1)]
         rows = np.stack([self._leaves.row_of(starts[lane % 2]) for lane in lanes])
         turns = lanes % len(self.game.symmetries.points)
-        judged = self._leaves.judge(self.search.weights, rows, STAY, turns)
-        guess = judged.ownership.mean(axis=0)
+        evaluated = self._leaves.evaluate(self.search.weights, rows, STAY, turns)
+        guess = evaluated.ownership.mean(axis=0)
         for _ in range(2 * goban.pass_action):
-            ended = judged.verdicts[:, -1] > 0
+            ended = evaluated.values[:, -1] > 0
             if ended.all() or time.monotonic() >= deadline:
                 break
-            actions = np.where(ended, STAY, judged.priors.argmax(axis=1))
-            judged = self._leaves.judge(self.search.weights, judged.rows, actions, turns)
-        played = judged.ownership.mean(axis=0)
+            actions = np.where(ended, STAY, evaluated.priors.argmax(axis=1))
+            evaluated = self._leaves.evaluate(self.search.weights, evaluated.rows, actions, turns)
+        played = evaluated.ownership.mean(axis=0)
         return (guess + played) / 2 if self.architecture.ownership else played
 
     def dead_stones(self, goban: Goban, seconds: float = math.inf) -> frozenset[int]:

@@ -11,7 +11,7 @@ from players.names import player_named
 from players.player import Player
 
 if TYPE_CHECKING:
-    from players.model import Engine
+    from players.model import Model
 
 
 class GoArena(Arena[Goban]):
@@ -25,9 +25,9 @@ class GoArena(Arena[Goban]):
         return start, start.stones
 
     def player(self, name: str, effort: Effort, seed: int) -> Player:
-        return player_named(name, effort.simulations, effort.patience, seed)
+        return player_named(name, effort.simulations, effort.timeout, seed)
 
-    def champion(self, engine: "Engine") -> Champion:
+    def champion(self, engine: "Model") -> Champion:
         from players.go.gate_player import GatePlayer
 
         return GatePlayer(engine)

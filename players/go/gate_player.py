@@ -8,7 +8,7 @@ from board.go.game import NO_MOVE_LIMIT
 from board.go.goban import Goban
 from board.go.setup import Setup
 from nets.resnet import Weights
-from players.model import Engine
+from players.model import Model
 from players.player import Player
 
 
@@ -17,7 +17,7 @@ class GatePlayer(Player):
 
     name = "the champion"
 
-    def __init__(self, engine: Engine) -> None:
+    def __init__(self, engine: Model) -> None:
         self.weights: Weights = {}
         self._game = engine.game
         self._best_move, self._play = jax.jit(engine.best_move), jax.jit(engine.game.play)

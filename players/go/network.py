@@ -4,7 +4,7 @@ from board.go.goban import Goban
 from infra.errors import UserError
 from nets.file import NetworkFile
 from players.go.analyst import Analyst
-from players.go.passing import Manners, choose
+from players.go.passing import PassPolicy, choose
 from players.player import Player
 
 
@@ -12,7 +12,7 @@ class NetworkPlayer(Player):
     def __init__(
         self, name: str, network: NetworkFile, simulations: int, seed: int, resign_below: float = 0
     ) -> None:
-        self.name, self._manners = name, Manners(simulations, resign_below=resign_below)
+        self.name, self._policy = name, PassPolicy(simulations, resign_below=resign_below)
         self._analyst = Analyst(network, simulations, seed)
 
     def begin(self, goban: Goban) -> None:
@@ -21,7 +21,7 @@ class NetworkPlayer(Player):
         self._analyst.forget()
 
     def move(self, goban: Goban, cleanup: bool) -> int:
-        return choose(self._analyst, goban, self._manners)
+        return choose(self._analyst, goban, self._policy)
 
     def dead_stones(self, goban: Goban) -> frozenset[int]:
         return self._analyst.dead_stones(goban)

@@ -39,9 +39,9 @@ def cannot_start(command: list[str], error: OSError) -> UserError:
 class OutsideEngine(Player):
     """An engine that fails is stopped, and started afresh for the next game."""
 
-    def __init__(self, command: str, patience: float) -> None:
-        """`patience` is the seconds allowed for any one reply."""
-        self.name, self._patience = f"gtp:{command}", patience
+    def __init__(self, command: str, timeout: float) -> None:
+        """`timeout` is the seconds allowed for any one reply."""
+        self.name, self._timeout = f"gtp:{command}", timeout
         self._command = command_of(command, self.name)
         self._process: subprocess.Popen[bytes] | None = None
         self._told = 0  # moves of this game
@@ -116,10 +116,10 @@ class OutsideEngine(Player):
         assert self._process and self._process.stdout
         with contextlib.suppress(BrokenPipeError):  # reading will find that it has died
             self._send(command)
-        output, heard, deadline = self._process.stdout, b"", time.monotonic() + self._patience
+        output, heard, deadline = self._process.stdout, b"", time.monotonic() + self._timeout
         while not (reply := REPLY.search(heard)):
             if not select.select([output], [], [], max(0, deadline - time.monotonic()))[0]:
-                raise self._failed(f"did not answer {command} within {self._patience:g} s")
+                raise self._failed(f"did not answer {command} within {self._timeout:g} s")
             if not (more := os.read(output.fileno(), 1 << 16)):
                 raise self._failed(f"died at {command}{self._last_words()}")
             heard += more.replace(b"\r", b"")

@@ -26,15 +26,15 @@ FEWEST_VISITS_TO_RESIGN = 16
 
 
 @dataclass(frozen=True)
-class Manners:
+class PassPolicy:
     simulations: float = 400
     seconds: float = math.inf
     leaves_dead: bool = False  # passes without capturing dead stones, as people do
     resign_below: float = 0.0  # a chance of winning
 
 
-def choose(analyst: "Analyst", goban: Goban, manners: Manners) -> int:
-    thinking = think(analyst, goban, manners)
+def choose(analyst: "Analyst", goban: Goban, policy: PassPolicy) -> int:
+    thinking = think(analyst, goban, policy)
     while True:
         try:
             next(thinking)
@@ -42,14 +42,14 @@ def choose(analyst: "Analyst", goban: Goban, manners: Manners) -> int:
             return int(end.value)
 
 
-def think(analyst: "Analyst", goban: Goban, manners: Manners) -> Generator[None, None, int]:
+def think(analyst: "Analyst", goban: Goban, policy: PassPolicy) -> Generator[None, None, int]:
     """Yield between rounds of search, and return an action or RESIGN."""
     started, passing = time.monotonic(), goban.pass_action
 
     def search(actions: list[int], share: float, until: float) -> Generator[None, None, None]:
-        for _ in analyst.rounds(actions, manners.simulations, share):
+        for _ in analyst.rounds(actions, policy.simulations, share):
             yield
-            if time.monotonic() >= started + until * manners.seconds:
+            if time.monotonic() >= started + until * policy.seconds:
                 return
 
     actions = analyst.look_at(goban)
@@ -59,42 +59,42 @@ def think(analyst: "Analyst", goban: Goban, manners: Manners) -> Generator[None,
     else:
         yield from search(points, 1 - PASSING_SHARE, 1 - PASSING_SHARE)
         (best, *_), ownership = analyst.analysis().lines, analyst.search.ownership
-        if _is_settled(ownership) and not _gains(goban, ownership, manners):
+        if _is_settled(ownership) and not _gains(goban, ownership, policy):
             # The search counts dead stones as alive, so it cannot judge a pass that leaves some.
-            if manners.leaves_dead and goban.passes:
+            if policy.leaves_dead and goban.passes:
                 return passing
             yield from search([passing], PASSING_SHARE, 1)
             if analyst.analysis().lines[0].utility >= best.utility - PASSING_MARGIN:
                 return passing
             return best.action
-        is_early = _is_early_to_pass(goban, ownership, manners)
+        is_early = _is_early_to_pass(goban, ownership, policy)
         yield from search(points if is_early else actions, PASSING_SHARE, 1)
 
     best = analyst.analysis().lines[0]
     is_late = sum(map(bool, goban.stones)) > passing // 3  # a handicap game starts out hopeless
     is_sure = best.visits >= FEWEST_VISITS_TO_RESIGN
-    return RESIGN if is_late and is_sure and best.win_rate < manners.resign_below else best.action
+    return RESIGN if is_late and is_sure and best.win_rate < policy.resign_below else best.action
 
 
 def _is_settled(ownership: np.ndarray) -> bool:
     return bool((np.abs(ownership) < DOUBTFUL_BELOW).mean() <= MOST_DOUBTFUL_SHARE)
 
 
-def _gains(goban: Goban, ownership: np.ndarray, manners: Manners) -> bool:
+def _gains(goban: Goban, ownership: np.ndarray, policy: PassPolicy) -> bool:
     """Say whether playing on should win a point that a count of the board would not give."""
     counted = np.array(
-        goban.owners(goban.dead_by(ownership.tolist()) if manners.leaves_dead else ())
+        goban.owners(goban.dead_by(ownership.tolist()) if policy.leaves_dead else ())
     )
     counted, expected = (each * (1 - 2 * goban.to_play) for each in (counted, ownership))
     to_take, to_fill = (counted < 0) & (expected > 0), (counted == 0) & (expected > -DOUBTFUL_BELOW)
     return bool((to_take | to_fill).any())
 
 
-def _is_early_to_pass(goban: Goban, ownership: np.ndarray, manners: Manners) -> bool:
+def _is_early_to_pass(goban: Goban, ownership: np.ndarray, policy: PassPolicy) -> bool:
     """On a crowded board the search decides, as only it can see a seki, or an eye about to go."""
     if len(goban.moves()) >= 3 * goban.pass_action:
         return False
     is_open = goban.stones.count(0) > goban.pass_action / 2 and not _is_settled(ownership)
     theirs = 2 - goban.to_play
     has_prey = any(goban.stones[point] == theirs for point in goban.dead_by(ownership.tolist()))
-    return is_open or (has_prey and not manners.leaves_dead)
+    return is_open or (has_prey and not policy.leaves_dead)

@@ -11,7 +11,7 @@ from jaxtyping import Array, Bool, Float, Int, PRNGKeyArray
 from board.game import Packed, State, select
 from board.go import playouts
 from nets.resnet import Weights, predict
-from players.model import Engine
+from players.model import Model
 
 Mover = Callable[[int], Weights | None]
 """Gives the weights that make each move of a game, from 0. With None, the move is random."""
@@ -26,10 +26,10 @@ class Turn(NamedTuple):
     is_real: Bool[np.ndarray, " batch"]  # unless the game had ended
 
 
-class Instinct:
+class PolicyPlay:
     """Moves are drawn from the policy. A player passes only when it has no sensible move."""
 
-    def __init__(self, engine: Engine, width: int, seed: int) -> None:
+    def __init__(self, engine: Model, width: int, seed: int) -> None:
         game, self.width = engine.game, width
 
         def move(

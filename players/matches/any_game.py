@@ -9,11 +9,11 @@ import numpy as np
 
 from board.game import State
 from board.plugin import PluginSettings, load
-from board.records.writer import Header, Scribe
+from board.records.writer import Header, RecordWriter
 from infra.run.sections import read_game
 from nets.resnet import Weights
 from players.matches.arena import Arena, Effort, cannot_play
-from players.model import Engine
+from players.model import Model
 from players.names import RANDOM, is_network, network_named
 
 Start = tuple[State, tuple[int, ...]]  # with the moves that led there
@@ -35,7 +35,7 @@ class Mover:
 
 
 class NetworkMover(Mover):
-    def __init__(self, name: str, engine: Engine, weights: Weights) -> None:
+    def __init__(self, name: str, engine: Model, weights: Weights) -> None:
         self.name, self.weights, self._best_move = name, weights, jax.jit(engine.best_move)
 
     def move(self, state: State, legal: list[int]) -> int:
@@ -51,14 +51,14 @@ class Outcome:
 
     @property
     def result(self) -> str:
-        return Scribe().result(2 * self.first_points - 1, None)
+        return RecordWriter().result(2 * self.first_points - 1, None)
 
     def written(self, players: tuple[str, str]) -> bytes:
-        return Scribe().written(self.setup, self.moves, Header("match", players, self.result))
+        return RecordWriter().written(self.setup, self.moves, Header("match", players, self.result))
 
 
 class AnyArena(Arena[Start]):
-    sides, suffix = PluginSettings.sides, Scribe.suffix
+    sides, suffix = PluginSettings.sides, RecordWriter.suffix
 
     def __init__(self, settings: PluginSettings) -> None:
         self._settings, game = settings, load(settings)
@@ -79,13 +79,13 @@ class AnyArena(Arena[Start]):
         if is_network(name):
             network = network_named(name)
             if read_game(network.sections) == self._settings:
-                engine = Engine(network.sections, effort.simulations)
+                engine = Model(network.sections, effort.simulations)
                 return NetworkMover(name, engine, jax.device_put(network.weights))
         elif name == RANDOM:
             return Mover(seed)
         raise cannot_play(name, self._settings.title)
 
-    def champion(self, engine: Engine) -> NetworkMover:
+    def champion(self, engine: Model) -> NetworkMover:
         return NetworkMover("the champion", engine, {})
 
     def play(

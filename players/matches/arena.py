@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, Generic, Protocol, TypeVar
 from infra.errors import UserError
 
 if TYPE_CHECKING:
-    from players.model import Engine
+    from players.model import Model
 
 Start = TypeVar("Start")
 
@@ -20,7 +20,7 @@ Start = TypeVar("Start")
 @dataclass(frozen=True)
 class Effort:
     simulations: int  # for each move of a network
-    patience: float  # seconds, for each reply of an outside engine
+    timeout: float  # seconds, for each reply of an outside engine
     move_seconds: float = 0.1  # for an engine that thinks for as long as it is told to
 
 
@@ -68,7 +68,7 @@ class Arena(ABC, Generic[Start]):
         """Raises UserError if this PLAYER cannot play here."""
 
     @abstractmethod
-    def champion(self, engine: "Engine") -> Champion: ...
+    def champion(self, engine: "Model") -> Champion: ...
 
     @abstractmethod
     def play(

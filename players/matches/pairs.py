@@ -17,9 +17,9 @@ from jaxtyping import Array, Bool, Float, UInt32
 from board.game import State, sign_of
 from infra.stubs.selfplay_pb2 import ENDING_RULES, GameRecord
 from nets.resnet import Weights
-from players.model import Engine
+from players.model import Model
 from players.selfplay.pace import Pace
-from players.selfplay.recorder import Draft
+from players.selfplay.recorder import Recorder
 from search.batched.mcts import Rounds, Task
 from search.batched.rule import Decision, best
 from search.batched.tree import Tree
@@ -36,13 +36,13 @@ class Seat:
     pair: int
     opening: np.random.Generator
     moves: int = 0
-    draft: Draft | None = None  # if the game is to be kept
+    recorder: Recorder | None = None  # if the game is to be kept
 
 
 class Turns:
     """One engine's moves in all lanes, in calls to the device that are each short."""
 
-    def __init__(self, engine: Engine, fresh: State, width: int, noise: bool = False) -> None:
+    def __init__(self, engine: Model, fresh: State, width: int, noise: bool = False) -> None:
         game, search = engine.game, engine.search
         on_board = np.arange(game.shape.actions) < game.shape.actions - game.shape.extra_actions
 
@@ -112,10 +112,10 @@ class Turns:
 class PairPlay:
     def __init__(
         self,
-        engine: Engine,
+        engine: Model,
         width: int,
         opening_moves: int,
-        opponent: Engine | None = None,
+        opponent: Model | None = None,
         noise: bool = False,
     ) -> None:
         """Give an `opponent` if the second player has another architecture or search.
@@ -155,15 +155,15 @@ class PairPlay:
                     if seats[lane] is None and is_fair and started[mover] < len(pairs):
                         pair = pairs[started[mover]]
                         is_kept = numbers and started[mover] < KEPT_PAIRS
-                        draft = Draft(self._setup, may_resign=False) if is_kept else None
-                        seats[lane] = Seat(pair, np.random.default_rng([*seed, pair]), 0, draft)
+                        recorder = Recorder(self._setup, may_resign=False) if is_kept else None
+                        seats[lane] = Seat(pair, np.random.default_rng([*seed, pair]), 0, recorder)
                         started[mover] += 1
                 starting = np.array([seat is None or seat.moves == 0 for seat in seats])
                 lots = np.stack([self._lots(seat) for seat in seats])
                 seeds = _seeds(seats) if self._noise else None
                 turn = self._turns[mover].take(players[mover], state, starting, lots, seeds)
                 state, *news = yield from turn
-                if any(seat and seat.draft for seat in seats):
+                if any(seat and seat.recorder for seat in seats):
                     self._write_down(seats, self._turns[mover], numbers[mover], news[0])
                 for lane, (over, outcome) in enumerate(zip(*news, strict=True)):
                     if seat := seats[lane]:
@@ -179,12 +179,12 @@ class PairPlay:
     ) -> None:
         (action, policy, value), score, outcome = jax.device_get(turns.details)
         for lane, seat in enumerate(seats):
-            if seat and (draft := seat.draft):
-                draft.add(action[lane], network, turns.simulations, value[lane], policy[lane])
+            if seat and (recorder := seat.recorder):
+                recorder.add(action[lane], network, turns.simulations, value[lane], policy[lane])
                 if over[lane]:
                     result = {"outcome": int(outcome[lane]), "score": float(score[lane])}
                     self.games.append(
-                        draft.record(rules=self._rules, ending=ENDING_RULES, **result)
+                        recorder.record(rules=self._rules, ending=ENDING_RULES, **result)
                     )
 
     def _lots(self, seat: Seat | None) -> np.ndarray:

@@ -93,8 +93,8 @@ def game_between(
     for name, each in games.items():
         if each.name != chosen.name:
             raise cannot_play(name, chosen.title)
-        if isinstance(each, GoSettings) and is_network(name) and each.rules != chosen.facts.rules:
-            asked = chosen.facts.rules.removeprefix("go-")
+        if isinstance(each, GoSettings) and is_network(name) and each.rules != chosen.sizes.rules:
+            asked = chosen.sizes.rules.removeprefix("go-")
             raise UserError(f"{name} plays only {each.size}x{each.size}, not {asked}.")
     return chosen
 

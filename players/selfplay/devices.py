@@ -9,7 +9,7 @@ from jaxtyping import Array
 
 from infra.devices import BATCH, mesh_for
 from nets.resnet import Weights
-from players.model import Engine
+from players.model import Model
 from players.selfplay import lanes
 from players.selfplay.lanes import Lanes, Move, NextGames
 
@@ -20,7 +20,7 @@ MOST_MOVES_PER_CALL = 8
 class LanesProgram:
     """`begin` and `play` are jitted. Between calls, `Lanes.key` holds a key for each device."""
 
-    def __init__(self, engine: Engine, width: int) -> None:
+    def __init__(self, engine: Model, width: int) -> None:
         search, game = engine.search, engine.game
         self.mesh = mesh_for(jax.local_devices(), width)
         self.everywhere = NamedSharding(self.mesh, whole := PartitionSpec())

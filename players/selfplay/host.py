@@ -5,42 +5,42 @@ import numpy as np
 
 from infra.stubs.selfplay_pb2 import ENDING_RESIGNATION, ENDING_RULES, GameRecord
 from nets.resnet import Weights
-from players.model import Engine
+from players.model import Model
 from players.selfplay.devices import LanesProgram
 from players.selfplay.lanes import NEVER_RESIGN, Lanes, Move, NextGames
 from players.selfplay.pace import Pace
-from players.selfplay.recorder import Draft
+from players.selfplay.recorder import Recorder
 
 
 class SelfPlay:
-    def __init__(self, engine: Engine, width: int, resigning_share: float, seed: int) -> None:
+    def __init__(self, engine: Model, width: int, resigning_share: float, seed: int) -> None:
         self.pace = Pace()
         self._rng = np.random.default_rng(seed)
-        self._drafts: list[Draft] = []
+        self._recorders: list[Recorder] = []
         self._lanes: Lanes | None = None
         self.configure(engine, width, resigning_share)
 
     @property
     def unfinished_positions(self) -> int:
-        return sum(len(draft.moves) for draft in self._drafts)
+        return sum(len(recorder.moves) for recorder in self._recorders)
 
-    def configure(self, engine: Engine, width: int, resigning_share: float) -> None:
+    def configure(self, engine: Model, width: int, resigning_share: float) -> None:
         """Compile for new settings. Games in progress go on, in as many lanes as remain."""
         self.width, self.pace = width, Pace()
         self._engine, self._resigning_share = engine, resigning_share
         self.program = LanesProgram(engine, width)
-        drafts, games = self._draw_games()
+        recorders, games = self._draw_games()
         moves = np.zeros(width, np.int32)
         if (old := self._lanes) is not None:
-            kept = min(width, len(self._drafts))
-            drafts[:kept] = self._drafts[:kept]
+            kept = min(width, len(self._recorders))
+            recorders[:kept] = self._recorders[:kept]
             games, moves = jax.tree.map(
                 lambda new, old: np.concatenate([old[..., :kept], new[..., kept:]], axis=-1),
                 *jax.device_get(
                     ((games, moves), (NextGames(old.state, old.may_resign), old.moves))
                 ),
             )
-        self._drafts = drafts
+        self._recorders = recorders
         self._lanes = self.program.begin(games, moves, np.uint32(self._rng.integers(2**32)))
         example = engine.weight_shapes(), self._lanes, games, np.float32(0), np.int32(0)
         self._play = self.program.play.lower(*example).compile()
@@ -58,21 +58,21 @@ class SelfPlay:
             for lane in np.flatnonzero(move.made).tolist():
                 spent = simulations * int(np.asarray(move.searched)[lane])
                 made = move.action[lane], network, spent, move.value[lane], move.policy[lane]
-                self._drafts[lane].add(*made)
+                self._recorders[lane].add(*made)
                 if move.ended[lane]:
-                    records.append(self._record(self._drafts[lane], move, lane))
-                    self._drafts[lane] = Draft(following[lane].setup, following[lane].may_resign)
+                    records.append(self._record(self._recorders[lane], move, lane))
+                    self._recorders[lane] = Recorder(following[lane].setup, following[lane].may_resign)
         return records
 
-    def _draw_games(self) -> tuple[list[Draft], NextGames]:
+    def _draw_games(self) -> tuple[list[Recorder], NextGames]:
         game = self._engine.game
         may_resign = self._rng.random(self.width) < self._resigning_share
-        drafts = [Draft(game.new_setup(self._rng), bool(each)) for each in may_resign]
-        state = game.start([draft.setup for draft in drafts])
-        return drafts, jax.device_get(NextGames(state, may_resign))  # type: ignore[arg-type]
+        recorders = [Recorder(game.new_setup(self._rng), bool(each)) for each in may_resign]
+        state = game.start([recorder.setup for recorder in recorders])
+        return recorders, jax.device_get(NextGames(state, may_resign))  # type: ignore[arg-type]
 
-    def _record(self, draft: Draft, last: Move, lane: int) -> GameRecord:
-        return draft.record(
+    def _record(self, recorder: Recorder, last: Move, lane: int) -> GameRecord:
+        return recorder.record(
             rules=self._engine.game.rules,
             ending=ENDING_RESIGNATION if last.resigned[lane] else ENDING_RULES,
             outcome=int(last.outcome[lane]),

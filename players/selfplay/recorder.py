@@ -12,7 +12,7 @@ SMALLEST_SHARE = 1e-4  # of a policy target that is worth recording
 
 
 @dataclass
-class Draft:
+class Recorder:
     """A game in progress."""
 
     setup: str

@@ -1,4 +1,4 @@
-"""The device's share of searching one position: make a batch of moves, and judge each result.
+"""The device's share of searching one position: make a batch of moves, and evaluate each result.
 
 A position travels as one row of integers, so that a call moves a few arrays and not dozens.
 """
@@ -24,13 +24,13 @@ SURE = 0.999  # of a squashed score, beyond which it stands for no more points
 Row = Int[np.ndarray, " words"]
 
 
-class Judged(NamedTuple):
+class Evaluated(NamedTuple):
     rows: Int[np.ndarray, "batch words"]
     priors: Float[np.ndarray, "batch actions"]  # 0 for moves that are not worth searching
     ownership: Float[np.ndarray, "batch points"]  # player 0's
     # For the player to move: the utility that the search seeks, the value of the win alone, the
     # lead in points, and 1 if the game has ended, in which case the others are exact.
-    verdicts: Float[np.ndarray, "batch 4"]
+    values: Float[np.ndarray, "batch 4"]
 
 
 class Playouts(NamedTuple):
@@ -52,22 +52,22 @@ class Leaves:
         self.game, self._predict, self._example = game, predict, example
         self._score_weight, self._temperature = score_weight, temperature
         self._playouts = playouts
-        self._compiled = jax.jit(self._judge)
+        self._compiled = jax.jit(self._evaluate)
 
     def row_of(self, position: Position) -> Row:
         parts = [np.ravel(part) for part in jax.tree.leaves(position)]
         words = [part.view("i4") if part.itemsize == 4 else part.astype("i4") for part in parts]
         return np.concatenate(words)
 
-    def judge(self, weights: Any, rows: Any, actions: Any, symmetries: Any) -> Judged:
+    def evaluate(self, weights: Any, rows: Any, actions: Any, symmetries: Any) -> Evaluated:
         """Make each row's move, and show the result to the network under that row's symmetry."""
         orders = np.empty((len(rows), len(rows[0]) + 2), np.int32)
         orders[:, 2:], orders[:, 0], orders[:, 1] = rows, actions, symmetries
         after, numbers = map(np.asarray, self._compiled(weights, orders))
         split = self.game.shape.actions
-        return Judged(after, numbers[:, :split], numbers[:, split:-4], numbers[:, -4:])
+        return Evaluated(after, numbers[:, :split], numbers[:, split:-4], numbers[:, -4:])
 
-    def _judge(self, weights: Any, orders: Int[Array, "batch words"]) -> tuple[Array, Array]:
+    def _evaluate(self, weights: Any, orders: Int[Array, "batch words"]) -> tuple[Array, Array]:
         game, (action, symmetry) = self.game, orders[:, :2].T
         parent = materialise(self._positions(orders[:, 2:]))
         leaf = materialise(select(action == STAY, parent, game.step(parent, action.clip(0))))
@@ -86,10 +86,10 @@ class Leaves:
         guess = 0.0 if prediction.score is None else jnp.tanh(prediction.score)
         margin = jnp.where(ended, squashed_score(result.score, game.shape) * sign, guess)
         lead = score_scale(game.shape) * jnp.arctanh(margin.clip(-SURE, SURE))
-        verdicts = jnp.stack([win + self._score_weight * (margin - win), win, lead, ended], axis=1)
+        values = jnp.stack([win + self._score_weight * (margin - win), win, lead, ended], axis=1)
         owned = 0.0 if prediction.ownership is None else jnp.tanh(prediction.ownership)
         ownership = jnp.where(ended[:, None], result.ownership, owned * sign[:, None])
-        return self._rows(leaf), jnp.nan_to_num(jnp.hstack([priors, ownership, verdicts]))
+        return self._rows(leaf), jnp.nan_to_num(jnp.hstack([priors, ownership, values]))
 
     def _turned(self, weights: Any, leaf: Position, symmetry: Int[Array, " batch"]) -> Prediction:
         """Turn each board, ask the network, and turn its answers back."""

@@ -1,7 +1,7 @@
 """Searching one position for as long as there is time, as when playing a person.
 
 Self-play fills the network's batch with one leaf from each of many games. Here all must come from
-one tree, so a descent counts as a small loss until its leaf is judged, and the next goes elsewhere.
+one tree, so a descent counts as a small loss until its leaf is evaluated, and the next goes elsewhere.
 Choosing a leaf is a few sums at each node and cannot be batched, so the tree is plain Python. It
 grows without a set size, and can be read or put down between any two rounds.
 """
@@ -40,27 +40,27 @@ class Node:
 
     __slots__ = (
         *("action", "prior", "row", "priors", "exact", "children", "untried", "tried"),
-        *("visits", "waiting", "utility", "squares", "wins", "lead", "worth", "novelty"),
+        *("visits", "waiting", "utility", "squares", "wins", "lead", "q", "u"),
     )
 
     def __init__(self, action: int, prior: float) -> None:
         self.action, self.prior = action, prior
-        self.row: Row | None = None  # until the network has judged it
+        self.row: Row | None = None  # until the network has evaluated it
         self.priors: Any = None
-        self.exact: Sequence[float] | None = None  # the verdict, if the game ends here
+        self.exact: Sequence[float] | None = None  # the value, if the game ends here
         self.children: list[Node] = []
         self.untried: list[int] | None = None  # the likeliest last; sorted when first needed
         self.tried = 0.0  # the children's priors
         self.visits = self.waiting = 0  # descents that have come back, and that have not
         self.utility = self.squares = self.wins = self.lead = 0.0
-        self.worth, self.novelty = BARRED, prior  # the two terms of PUCT, kept up to date
+        self.q, self.u = BARRED, prior  # the two terms of PUCT, kept up to date
 
     def next_child(self) -> "Node | None":
         """Choose by PUCT. None if every move is waiting for the network."""
-        reach = EXPLORATION * math.sqrt(self.visits + self.waiting)
+        exploration = EXPLORATION * math.sqrt(self.visits + self.waiting)
         best, highest = None, BARRED
         for child in self.children:
-            if (score := child.worth + reach * child.novelty) > highest:
+            if (score := child.q + exploration * child.u) > highest:
                 best, highest = child, score
         if (untried := self.untried) is None:
             order = self.priors.argsort()
@@ -68,7 +68,7 @@ class Node:
         if untried:
             prior = self.priors.item(untried[-1])
             assumed = -self.utility / self.visits - FIRST_PLAY_REDUCTION * math.sqrt(self.tried)
-            if assumed + reach * prior > highest:
+            if assumed + exploration * prior > highest:
                 best = Node(untried.pop(), prior)
                 self.children.append(best)
                 self.tried += prior
@@ -111,12 +111,12 @@ class SingleSearch:
     def begin(self, row: Row) -> None:
         """Judge the root from all sides. Then `allow` must say what may be played there."""
         turns = np.arange(self.width) % self._symmetries
-        judged, root = self.leaves.judge(self.weights, [row] * self.width, STAY, turns), self.root
-        root.row, root.priors = row, judged.priors.mean(axis=0)
-        self._ownership, self._samples = judged.ownership.mean(axis=0), 1
+        evaluated, root = self.leaves.evaluate(self.weights, [row] * self.width, STAY, turns), self.root
+        root.row, root.priors = row, evaluated.priors.mean(axis=0)
+        self._ownership, self._samples = evaluated.ownership.mean(axis=0), 1
         if not root.visits:
             root.waiting = 1
-            _back_up([root], judged.verdicts.mean(axis=0).tolist())
+            _back_up([root], evaluated.values.mean(axis=0).tolist())
 
     def allow(self, actions: Collection[int]) -> None:
         """Search only these moves from the root. What is known of the others is kept."""
@@ -151,7 +151,7 @@ class SingleSearch:
 
     @property
     def ownership(self) -> np.ndarray:
-        """Player 0's, averaged over the positions judged since `begin`."""
+        """Player 0's, averaged over the positions evaluated since `begin`."""
         return self._ownership / self._samples
 
     def _descend(self) -> list[Node] | None:
@@ -165,35 +165,35 @@ class SingleSearch:
         for each in path:
             each.waiting = waiting = each.waiting + 1
             if visits := each.visits:
-                each.worth = each.utility / visits - VIRTUAL_LOSS * waiting / (visits + waiting)
-                each.novelty = each.prior / (1 + visits + waiting)
+                each.q = each.utility / visits - VIRTUAL_LOSS * waiting / (visits + waiting)
+                each.u = each.prior / (1 + visits + waiting)
         return path
 
     def _expand(self, paths: list[list[Node]]) -> None:
         seats = paths + paths[:1] * (self.width - len(paths))
-        judged = self.leaves.judge(
+        evaluated = self.leaves.evaluate(
             self.weights,
             [path[-2].row for path in seats],
             [path[-1].action for path in seats],
             self._rng.integers(self._symmetries, size=self.width),
         )
-        found = zip(paths, judged.rows, judged.priors, judged.verdicts.tolist(), strict=False)
-        for path, row, priors, verdict in found:
-            if verdict[-1]:
-                path[-1].exact = verdict
+        found = zip(paths, evaluated.rows, evaluated.priors, evaluated.values.tolist(), strict=False)
+        for path, row, priors, value in found:
+            if value[-1]:
+                path[-1].exact = value
             elif self.leaves.game.most_moves:
                 path[-1].row, path[-1].priors = row, (few := FewPriors.of(priors))
                 path[-1].untried = sorted(few, key=few.item)
             else:
                 path[-1].row, path[-1].priors = row, priors
-            _back_up(path, verdict)
-        self._ownership = self._ownership + judged.ownership[: len(paths)].sum(axis=0)
+            _back_up(path, value)
+        self._ownership = self._ownership + evaluated.ownership[: len(paths)].sum(axis=0)
         self._samples += len(paths)
         self.evaluations += len(paths)
 
 
-def _back_up(path: list[Node], verdict: Sequence[float]) -> None:
-    utility, win, lead, _ = verdict
+def _back_up(path: list[Node], value: Sequence[float]) -> None:
+    utility, win, lead, _ = value
     square = utility * utility
     for node in reversed(path):
         utility, win, lead = -utility, -win, -lead
@@ -204,7 +204,7 @@ def _back_up(path: list[Node], verdict: Sequence[float]) -> None:
         node.wins += win
         node.lead += lead
         if not waiting:  # or else the last to come back does this
-            node.worth, node.novelty = node.utility / visits, node.prior / (1 + visits)
+            node.q, node.u = node.utility / visits, node.prior / (1 + visits)
 
 
 def _line(node: Node) -> Line:

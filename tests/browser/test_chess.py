@@ -8,8 +8,8 @@ from board.chess.actions import action_of
 from board.chess.setup import Setup
 from infra.run.records import to_shard
 from infra.stubs.selfplay_pb2 import ENDING_RULES
-from kosumi.runs import planning as preparation
-from players.selfplay.recorder import Draft
+from kosumi.runs import planning
+from players.selfplay.recorder import Recorder
 
 
 @pytest.fixture(scope="module")
@@ -24,23 +24,23 @@ def press(page, *names):
         expect(page.locator("#game")).to_have_attribute("aria-busy", "false")
 
 
-def man_on(page, square):
-    return page.locator(f".man[data-square={square}]")
+def piece_on(page, square):
+    return page.locator(f".piece[data-square={square}]")
 
 
 def test_a_game_is_played_by_clicks_undone_saved_and_reviewed(page, url):
     page.goto(url)
     expect(page.locator("#status")).to_have_text("Your move, as White")
-    expect(page.locator(".man")).to_have_count(32)
+    expect(page.locator(".piece")).to_have_count(32)
     expect(page.get_by_role("button", name="Pass")).to_have_count(0)
     press(page, "e2")
     expect(page.locator(".target")).to_have_count(2)
     press(page, "e4")
     expect(page.locator("#detail")).to_contain_text("Black played")
     page.reload()
-    expect(man_on(page, "e4")).to_have_class("man white")
+    expect(piece_on(page, "e4")).to_have_class("piece white")
     press(page, "Undo")
-    expect(man_on(page, "e4")).to_have_count(0)
+    expect(piece_on(page, "e4")).to_have_count(0)
 
     page.get_by_label("Start from").fill("nonsense")
     press(page, "New game")
@@ -49,7 +49,7 @@ def test_a_game_is_played_by_clicks_undone_saved_and_reviewed(page, url):
     page.get_by_label("You play").select_option(label="Black")
     press(page, "New game", "Hint")
     expect(page.locator("#status")).to_contain_text("Try g1=")
-    assert man_on(page, "a8").bounding_box()["y"] > man_on(page, "b1").bounding_box()["y"]
+    assert piece_on(page, "a8").bounding_box()["y"] > piece_on(page, "b1").bounding_box()["y"]
     press(page, "g2", "g1")
     page.get_by_role("button", name="Rook").click()
     expect(page.locator("#status")).to_have_text("You win")
@@ -69,23 +69,23 @@ def test_a_game_is_played_by_clicks_undone_saved_and_reviewed(page, url):
 
 
 def test_the_dashboard_steps_through_a_game(page, serving, tmp_path):
-    preparation.carry_out(plan := preparation.plan(str(tmp_path / "run"), "chess", []))
-    board, draft = chess.Board(), Draft(Setup().text(), may_resign=False)
+    planning.carry_out(plan := planning.plan(str(tmp_path / "run"), "chess", []))
+    board, recorder = chess.Board(), Recorder(Setup().text(), may_resign=False)
     for san in ("f3", "e5", "g4", "Qh4"):
         action = action_of(board.parse_san(san), board.turn)
-        draft.add(action, 0, 8, 0.5, np.eye(1, 4672, action)[0])
+        recorder.add(action, 0, 8, 0.5, np.eye(1, 4672, action)[0])
         board.push_san(san)
-    record = draft.record(rules="chess", ending=ENDING_RULES, outcome=-1, sequence=1)
+    record = recorder.record(rules="chess", ending=ENDING_RULES, outcome=-1, sequence=1)
     plan.run.ledger().append(to_shard([record]))
     with serving("dashboard", plan.run.location, "--listen=127.0.0.1:0") as url:
         page.goto(url)
-        expect(page.locator(".man")).to_have_count(32)
+        expect(page.locator(".piece")).to_have_count(32)
         page.get_by_role("button", name="Forward").click()
         expect(page.locator("#caption")).to_contain_text("White f3. White's chances: 25%.")
         arrow = page.locator(".mark line")
         ends = [float(arrow.get_attribute(name)) for name in ("x1", "y1", "x2", "y2")]
         assert ends == [4.5, 1.5, 4.5, 3.5]  # from e7 to e5
         page.get_by_role("button", name="Last move").click()
-        expect(man_on(page, "h4")).to_have_class("man black")
+        expect(piece_on(page, "h4")).to_have_class("piece black")
         expect(page.locator("#caption")).to_contain_text("Black Qh4#. Result: 0-1.")
         expect(page.get_by_role("link", name="Download PGN")).to_be_visible()

@@ -8,7 +8,7 @@ from evaluator.yardsticks import Yardsticks
 from infra.run.standings import Match
 from kosumi.recipes.reading import yardsticks_given
 from kosumi.runs.status import read_status, summary
-from tests import gtp_engine as engine
+from tests import gtp_engine
 from tests import tiny
 
 
@@ -27,9 +27,9 @@ def run_with(folder, *changes):
 
 def test_champions_meet_yardsticks_in_turn_and_run_only_the_commands_allowed(tmp_path):
     players = {
-        "Weak": engine.player("resigns"),
+        "Weak": gtp_engine.player("resigns"),
         "Chance": "random",
-        "Broken": engine.player("dies"),
+        "Broken": gtp_engine.player("dies"),
         "Smuggled": f"gtp:touch {tmp_path}/ran",
     }
     run = run_with(tmp_path / "run", naming(**players), "evaluator.yardstick_share=1")

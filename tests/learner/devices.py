@@ -10,7 +10,7 @@ import numpy as np
 from infra.run.layout import Run
 from infra.service.monitor import Monitor
 from infra.service.rpc import Address
-from learner.intake.validation import Replayed, Replayer
+from learner.intake.validation import Replayed, Validator
 from learner.loop import Learner
 from learner.training import hosts
 from players.selfplay.host import SelfPlay
@@ -31,7 +31,7 @@ def play():
     assert selfplay.program.mesh.size == jax.device_count()
     records = [r for _ in range(12) for r in selfplay.play(tiny.network().weights, 0, None)]
     assert len({record.actions for record in records}) == len(records) >= 8
-    assert all(isinstance(v, Replayed) for v in Replayer(tiny.engine().game).replay(records))
+    assert all(isinstance(v, Replayed) for v in Validator(tiny.engine().game).replay(records))
 
 
 def main(job, location=None, output=None, coordinator=None, index=None):

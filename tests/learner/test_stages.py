@@ -8,7 +8,7 @@ from infra.errors import UserError
 from infra.run.history import MOST_MOMENTS, History, Moment
 from infra.run.records import read_moves
 from infra.stubs.selfplay_pb2 import ExchangeResponse
-from kosumi.runs import planning as preparation
+from kosumi.runs import planning
 from learner.loop import Learner
 from nets.file import NetworkFile
 from tests import tiny
@@ -49,7 +49,7 @@ def test_all_three_roles_follow_a_run_that_grows(tmp_path):
         records += actor.play(ExchangeResponse(champion=2))
     assert read_moves(records[-1]).simulations[-1] == 6
 
-    branch = preparation.plan(
+    branch = planning.plan(
         str(tmp_path / "new"), "go5", [*tiny.SETTINGS, STAGES], f"{run.location}@2"
     )
     assert branch.revision.sections["network"]["channels"] == 12

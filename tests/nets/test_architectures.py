@@ -5,12 +5,12 @@ import pytest
 from infra.errors import UserError
 from infra.run.sections import read_section
 from kosumi.recipes.reading import completed, read_recipe
-from learner.intake.validation import Replayer
+from learner.intake.validation import Validator
 from learner.settings import LearnerSettings
 from learner.training.trainer import Trainer
 from learner.window.buffer import Window
 from nets.resnet import predict, random_weights
-from players.model import Engine
+from players.model import Model
 from tests import tiny
 
 DENSE = "network.ownership=false", "network.global_pooling=false"
@@ -24,9 +24,9 @@ VARIANTS = {
 
 @pytest.mark.parametrize("name", VARIANTS)
 def test_each_trains_through_the_same_step(name):
-    engine = Engine(sections := tiny.sections(*VARIANTS[name], "learner.learning_rate=0.02"))
+    engine = Model(sections := tiny.sections(*VARIANTS[name], "learner.learning_rate=0.02"))
     settings, window = read_section(sections, "learner", LearnerSettings), Window(engine.game)
-    window.add(Replayer(engine.game).replay(tiny.games(4)), settings, 0)
+    window.add(Validator(engine.game).replay(tiny.games(4)), settings, 0)
     batch = window.draw(32, np.random.default_rng(0))
     trainer, history = Trainer(engine.game, engine.network, settings), []
     state = trainer.begin(random_weights(engine.network, 0))
@@ -38,7 +38,7 @@ def test_each_trains_through_the_same_step(name):
 
 
 def test_two_towers_share_nothing():
-    network = Engine(tiny.sections("network.towers=2")).network
+    network = Model(tiny.sections("network.towers=2")).network
     weights, planes = random_weights(network, 0), np.ones((1, 5, 5, 16), np.float32)
     params = weights["params"] | {"value": random_weights(network, 1)["params"]["value"]}
     first, second = (predict(network, each, planes) for each in (weights, {"params": params}))
@@ -47,7 +47,7 @@ def test_two_towers_share_nothing():
 
 
 def test_alphago19_has_the_published_layers():
-    params = Engine(completed(read_recipe("alphago19"))).weight_shapes()["params"]
+    params = Model(completed(read_recipe("alphago19"))).weight_shapes()["params"]
     kernels = jax.tree.map(lambda each: each.shape, {n: p["kernel"] for n, p in params.items()})
     layers = [kernels[name] for name in [*(f"layer{n}" for n in range(12)), "policy"]]
     assert layers == [(5, 5, 49, 192), *[(3, 3, 192, 192)] * 11, (192, 1)]

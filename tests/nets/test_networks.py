@@ -12,7 +12,7 @@ from nets.architectures import architecture_for
 from nets.file import NetworkFile
 from nets.resnet import ResNet, blank, network_for, predict, random_weights
 from nets.settings import NetworkSettings
-from players.model import Engine
+from players.model import Model
 from tests import tiny
 
 CHESS_LIKE = Shape(8, 8, planes=5, actions_per_point=73, extra_actions=0)
@@ -24,7 +24,7 @@ def random_planes(shape):
 
 
 def test_agz19_has_the_published_architecture():
-    weights = Engine(completed(read_recipe("agz19"))).weight_shapes()["params"]
+    weights = Model(completed(read_recipe("agz19"))).weight_shapes()["params"]
     kernels = {name: layer["kernel"].shape for name, layer in weights.items() if "kernel" in layer}
     tower = [kernels.pop(name) for name in list(kernels) if name.startswith("block")]
     assert tower == [(3, 3, 256, 256)] * 38
@@ -108,7 +108,7 @@ def test_tied_weights_treat_the_symmetries_alike_and_averaging_keeps_them_tied()
 
 @pytest.mark.parametrize(("komi", "sign"), [(20.5, 1), (29.5, -1)])
 def test_a_new_counting_network_expects_whoever_owns_enough_to_win(komi, sign):
-    engine = Engine(tiny.sections("network.counting=true", f"game.komi={komi}"))
+    engine = Model(tiny.sections("network.counting=true", f"game.komi={komi}"))
     game, weights = engine.game, random_weights(engine.network, 0)
     weights["params"]["ownership"]["bias"] += 10  # Black, who is to move, owns all 25 points
     planes = game.planes(game.pack(game.start([game.new_setup()]).position))

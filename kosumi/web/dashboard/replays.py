@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from board.records.writer import Scribe
+from board.records.writer import RecordWriter
 from infra.run.layout import Run
 from infra.run.records import from_shard, move_count, read_moves
 from infra.store.envelope import unseal
@@ -33,15 +33,15 @@ def nearest_shard(run: Run, start: int) -> tuple[int, list[GameRecord]]:
     return start, []
 
 
-def listing(record: GameRecord, scribe: Scribe, is_match: bool) -> dict[str, Any]:
+def listing(record: GameRecord, writer: RecordWriter, is_match: bool) -> dict[str, Any]:
     players = players_of(record, is_match)
-    return {"players": players, "result": result_of(record, scribe), "moves": move_count(record)}
+    return {"players": players, "result": result_of(record, writer), "moves": move_count(record)}
 
 
-def replay(record: GameRecord, scribe: Scribe, first: str, is_match: bool) -> dict[str, Any]:
+def replay(record: GameRecord, writer: RecordWriter, first: str, is_match: bool) -> dict[str, Any]:
     """Give each position, and what the search thought there. Chances go by the `first` side."""
     moves = read_moves(record)
-    *positions, end = scribe.frames(record.setup, moves.actions.tolist())
+    *positions, end = writer.frames(record.setup, moves.actions.tolist())
     ends = np.cumsum(moves.policy_sizes, dtype=int)[:-1]
     policies = zip(*(np.split(each, ends) for each in moves[-2:]), strict=True)
     for position, value, (actions, shares) in zip(
@@ -52,4 +52,4 @@ def replay(record: GameRecord, scribe: Scribe, first: str, is_match: bool) -> di
         chances = (1 + value * (1 - 2 * position["to_play"])) / 2
         position |= {"shares": shown[:SHOWN_SHARES], first: round(chances, 3)}
     positions.append(end | {"shares": [], first: (1 + record.outcome) / 2})
-    return listing(record, scribe, is_match) | scribe.about(record.setup) | {"positions": positions}
+    return listing(record, writer, is_match) | writer.about(record.setup) | {"positions": positions}

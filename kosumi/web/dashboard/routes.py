@@ -5,12 +5,12 @@ from typing import Annotated, Any, Literal
 
 from fastapi import FastAPI, HTTPException, Path, Response
 
-from board.registry import scribe_for
+from board.registry import writer_for
 from infra.run.layout import Run
 from infra.run.sections import read_game
 from infra.service.access import Access
 from infra.stubs.selfplay_pb2 import GameRecord
-from kosumi.runs.export import game_file, scribe_of
+from kosumi.runs.export import game_file, writer_of
 from kosumi.web.dashboard import replays
 from kosumi.web.dashboard.overview import Overview
 from kosumi.web.server import download, new_app
@@ -53,8 +53,8 @@ def dashboard(runs: Sequence[Run], access: Access | None = None) -> FastAPI:
             records = replays.match_games(overview_of(run).run, number, source)
         else:
             number, records = replays.nearest_shard(overview_of(run).run, number)
-        scribe = scribe_of(overview_of(run).run)
-        listed = [replays.listing(record, scribe, is_match) for record in records[:LISTED_GAMES]]
+        writer = writer_of(overview_of(run).run)
+        listed = [replays.listing(record, writer, is_match) for record in records[:LISTED_GAMES]]
         return {"number": number, "games": listed}
 
     @app.get("/api/runs/{run}/{source}/{number}/{place}")
@@ -62,14 +62,14 @@ def dashboard(runs: Sequence[Run], access: Access | None = None) -> FastAPI:
         record = game_of(run, source, number, place)
         game = read_game(overview_of(run).run.revision().sections)
         return replays.replay(
-            record, scribe_for(game), game.sides[0].lower(), source != "self-play"
+            record, writer_for(game), game.sides[0].lower(), source != "self-play"
         )
 
     @app.get("/api/runs/{run}/{source}/{number}/{place}/sgf")
     @app.get("/api/runs/{run}/{source}/{number}/{place}/file")
     def file(run: Number, source: Source, number: Number, place: Number) -> Response:
         name, is_match = f"{source}-{number}-{place + 1}", source != "self-play"
-        record, scribe = game_of(run, source, number, place), scribe_of(overview_of(run).run)
-        return download(game_file(record, scribe, name, is_match), name, scribe)
+        record, writer = game_of(run, source, number, place), writer_of(overview_of(run).run)
+        return download(game_file(record, writer, name, is_match), name, writer)
 
     return app

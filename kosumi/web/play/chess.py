@@ -10,7 +10,7 @@ from board.chess import pgn
 from board.chess.actions import action_of
 from board.chess.fen import board_of
 from board.chess.settings import RULES, ChessSettings
-from board.chess.writer import ChessScribe, ending, frame, to_pgn
+from board.chess.writer import PgnWriter, ending, frame, to_pgn
 from board.errors import RecordError
 from infra.errors import UserError
 from infra.service.access import Access
@@ -30,12 +30,12 @@ class Question(AnyQuestion):
 
 
 def play(adviser: Adviser, access: Access | None = None) -> FastAPI:
-    app, scribe = new_app("play.html", access), ChessScribe()
+    app, writer = new_app("play.html", access), PgnWriter()
 
     @app.get("/api/about")
     def about() -> dict[str, Any]:
-        facts = {"rules": RULES, "sides": ChessSettings.sides, "suffix": scribe.suffix}
-        return facts | scribe.about("") | adviser.about()
+        facts = {"rules": RULES, "sides": ChessSettings.sides, "suffix": writer.suffix}
+        return facts | writer.about("") | adviser.about()
 
     @app.post("/api/position")
     def position(question: Question) -> dict[str, Any]:
@@ -73,7 +73,7 @@ def play(adviser: Adviser, access: Access | None = None) -> FastAPI:
     def record(question: Question) -> Response:
         result = question.result if question.result in pgn.WINNERS else "*"
         tags = {"White": question.players[0], "Black": question.players[1], "Result": result}
-        return download(to_pgn(_board(question.game), tags), "kosumi", scribe)
+        return download(to_pgn(_board(question.game), tags), "kosumi", writer)
 
     @app.post("/api/open")
     def open_record(data: Annotated[bytes, Body()] = b"") -> dict[str, Any]:

@@ -9,13 +9,13 @@ from board.errors import RecordError
 from board.go import handicap, notation, sgf
 from board.go.goban import Goban, IllegalMoveError
 from board.go.settings import LARGEST, LARGEST_KOMI, GoSettings
-from board.go.writer import GoScribe, frame
+from board.go.writer import SgfWriter, frame
 from infra.errors import UserError
 from infra.service.access import Access
 from kosumi.web.play.opponents import Opponents
 from kosumi.web.play.questions import MOST_SECONDS, SHOWN_LINES, AnyQuestion, Text, unreadable
 from kosumi.web.server import download, new_app
-from players.go.passing import Manners, choose
+from players.go.passing import PassPolicy, choose
 from players.player import RESIGN
 
 RESIGN_BELOW = 0.02
@@ -48,7 +48,7 @@ def play(opponents: Opponents, access: Access | None = None) -> FastAPI:
         counts = range(2, handicap.most_fixed_stones(size) + 1)
         handicaps = {count: handicap.fixed_handicap(size, count) for count in counts}
         facts = {"name": opponents.name, "size": size, "komi": settings.komi}
-        facts |= {"rules": settings.rules, "sides": settings.sides, "suffix": GoScribe.suffix}
+        facts |= {"rules": settings.rules, "sides": settings.sides, "suffix": SgfWriter.suffix}
         return facts | {"handicaps": handicaps} | opponents.choices()
 
     @app.post("/api/position")
@@ -59,9 +59,9 @@ def play(opponents: Opponents, access: Access | None = None) -> FastAPI:
     @app.post("/api/move")
     def move(question: Question) -> dict[str, Any]:
         goban = _goban(question.game, size)
-        manners = Manners(question.simulations, MOST_SECONDS, True, RESIGN_BELOW)
+        policy = PassPolicy(question.simulations, MOST_SECONDS, True, RESIGN_BELOW)
         with opponents.analyst(question.network) as analyst:
-            action = choose(analyst, goban, manners)
+            action = choose(analyst, goban, policy)
         return {"action": None if action == RESIGN else action}
 
     @app.post("/api/analysis")
@@ -112,7 +112,7 @@ def play(opponents: Opponents, access: Access | None = None) -> FastAPI:
         facts = dict(zip(("PB", "PW", "RE"), (*question.players, question.result), strict=True))
         written = {name: text for name, text in facts.items() if text}
         data = notation.goban_to_sgf(_goban(question.game, size), written)
-        return download(data, "kosumi", GoScribe(size))
+        return download(data, "kosumi", SgfWriter(size))
 
     @app.post("/api/open")
     def open_record(data: Annotated[bytes, Body()] = b"") -> dict[str, Any]:

@@ -1,4 +1,4 @@
-// Chess's share of the page of `kosumi play`: a move is a click on a man, and then on a square.
+// Chess's share of the page of `kosumi play`: a move is a click on a piece, and then on a square.
 
 import { drawChessboard, figure, squaresOf } from "./chessboard.js";
 import { Game } from "./game.js";
@@ -61,7 +61,7 @@ export class ChessGame extends Game {
 
   describe() {
     const { position: { last, to_play, ending, check }, hinted, promotions, human } = this;
-    const made = last ? `${COLOURS[last.player]} played ${last.vertex}.` : "Click a man, and then where it goes.";
+    const made = last ? `${COLOURS[last.player]} played ${last.vertex}.` : "Click a piece, and then where it goes.";
     if (ending === "checkmate") return [to_play === human ? "Kosumi wins" : "You win", `${made} Checkmate.`];
     if (ending) return ["A draw", `By ${ending}.`];
     if (to_play !== human) return ["Kosumi is thinking…", last ? made : ""];

@@ -40,7 +40,7 @@ export function drawChessboard(box, { men, last, check }, { isTurned, arrows = [
   for (const square of squares.filter((each) => men[each] !== ".")) {
     const [x, y] = middle(square);
     const shade = men[square] < "a" ? "white" : "black";
-    parts.push(svg("text", { class: `man ${shade}`, x, y: y + BASELINE, "data-square": squareName(square) }, figure(men[square])));
+    parts.push(svg("text", { class: `piece ${shade}`, x, y: y + BASELINE, "data-square": squareName(square) }, figure(men[square])));
   }
   for (const { squares: [from, to], text, weight, best } of arrows.toReversed()) { // the best on top
     const [[x1, y1], [x2, y2]] = [middle(from), middle(to)];

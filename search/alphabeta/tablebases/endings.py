@@ -1,8 +1,8 @@
 """Where a position of three or four pieces is in the tablebases, and what they say of it.
 
-The pieces besides the kings are its *men*. The side with the better men is treated as White, and
+Kings aside, the side with the better pieces is treated as White, and
 the board is mirrored until that side's king is on files a to d, and without pawns on ranks 1 to 4.
-The index is then made of that king's square, the turn, the other king's square and the men's.
+The index is then made of that king's square, the turn, the other king's square and the rest's.
 
 An entry is one byte: 0 for a draw, or else one more than the plies to mate. So it is odd where the
 player to move loses, and even where that player wins. Castling and en passant have no entries.
@@ -30,14 +30,14 @@ HALF = SIDE // 2
 DRAWN = 0
 ABSENT = -1
 NOT_FOUND = INFINITY
-MATERIALS = KINDS, 2 * KINDS  # the best man's kind; the other's, plus KINDS if it is an opponent
+MATERIALS = KINDS, 2 * KINDS  # the best piece's kind; the other's, plus KINDS if it is an opponent
 
 
 @compiled
 def locate(position: Position) -> tuple[int, int, int]:
-    """Return the two numbers that name the material, and the index. There must be a man or two."""
-    men = occupied_in(position) ^ position.kinds[KING]
-    first, second = lowest(men), highest(men)
+    """Return the two numbers that name the material, and the index. There must be a third piece."""
+    others = occupied_in(position) ^ position.kinds[KING]
+    first, second = lowest(others), highest(others)
     is_black = position.colours[BLACK]
     first_rank = 2 * position.kind_on[first] - (is_black >> first & 1)
     if 2 * position.kind_on[second] - (is_black >> second & 1) > first_rank:

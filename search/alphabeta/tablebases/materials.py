@@ -10,16 +10,16 @@ from board.chess.bitboards.geometry import KINDS, KING, KNIGHT, PAWN, SQUARES
 from infra.errors import UserError
 from search.alphabeta.tablebases.endings import MOST_MEN
 
-Men = tuple[int, ...]  # their kinds, best first
+Pieces = tuple[int, ...]  # their kinds, best first
 
 
 class Material(NamedTuple):
-    strong: Men
-    weak: Men
+    strong: Pieces
+    weak: Pieces
 
     @classmethod
-    def of(cls, one: Men, other: Men) -> Self:
-        return cls(*sorted((tuple(sorted(men))[::-1] for men in (one, other)), reverse=True))
+    def of(cls, one: Pieces, other: Pieces) -> Self:
+        return cls(*sorted((tuple(sorted(pieces))[::-1] for pieces in (one, other)), reverse=True))
 
     @classmethod
     def named(cls, name: str) -> Self:
@@ -29,7 +29,7 @@ class Material(NamedTuple):
         return cls.of(*(tuple(map(chess.PIECE_SYMBOLS.index, s.lower())) for s in sides.groups()))
 
     def __str__(self) -> str:
-        return "".join(chess.piece_symbol(kind) for men in self for kind in (KING, *men)).upper()
+        return "".join(chess.piece_symbol(kind) for pieces in self for kind in (KING, *pieces)).upper()
 
     @property
     def numbers(self) -> tuple[int, int]:
@@ -39,9 +39,9 @@ class Material(NamedTuple):
 
     @property
     def size(self) -> int:
-        men = self.strong + self.weak
-        king_squares = SQUARES // (2 if PAWN in men else 4)
-        return king_squares * 2 * SQUARES ** (1 + len(men))
+        pieces = self.strong + self.weak
+        king_squares = SQUARES // (2 if PAWN in pieces else 4)
+        return king_squares * 2 * SQUARES ** (1 + len(pieces))
 
     def sequels(self) -> list["Material"]:
         """List every ending that captures and promotions can lead to, each after its own."""

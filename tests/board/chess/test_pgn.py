@@ -87,7 +87,7 @@ def test_results_come_from_the_tag_or_the_moves_and_games_need_no_blank_lines():
 
 def test_a_game_may_begin_anywhere_and_with_black():
     (game,) = read('[FEN "4k3/8/8/8/1p6/8/P5p1/4K3 b - - 0 9"]\n9... g1=N 10. a4 bxa3e.p.')
-    assert (moves(game), game.lesson().first_player) == ("g2g1n a2a4 b4a3", 1)
+    assert (moves(game), game.example().first_player) == ("g2g1n a2a4 b4a3", 1)
 
 
 @pytest.mark.parametrize(

@@ -12,7 +12,7 @@ from infra.run.standings import Match
 from infra.store import bucket as module
 from infra.store.folder import open_store
 from infra.stubs.selfplay_pb2 import GameRecord
-from kosumi.runs import planning as preparation
+from kosumi.runs import planning
 from kosumi.runs.status import read_status
 
 
@@ -66,7 +66,7 @@ def test_missing_credentials_are_explained(monkeypatch):
 def test_requests_do_not_grow_with_the_run(gcs):
     def requests_after(length):
         location = f"gs://bucket/{length}"
-        preparation.carry_out(preparation.plan(location, "go5", []))
+        planning.carry_out(planning.plan(location, "go5", []))
         run = Run(location)
         games, matches = run.ledger(), run.standings()
         for number in range(length):

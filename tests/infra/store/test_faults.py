@@ -7,10 +7,10 @@ import pytest
 
 from infra.errors import StoppedError, SupersededError
 from infra.service.monitor import Monitor
-from infra.store import retry as patience
+from infra.store import retry
 from infra.store.folder import open_store
 from infra.store.lease import LeasedStore
-from infra.store.retry import PatientStore
+from infra.store.retry import RetryingStore
 from tests import tiny
 
 DISK_FULL = OSError(errno.ENOSPC, "No space left on device")
@@ -52,7 +52,7 @@ def failing(store, monkeypatch, method, *errors):
             raise errors.pop()
         return real(*arguments)
 
-    monkeypatch.setattr(patience, "FIRST_PAUSE_SECONDS", 0.001)
+    monkeypatch.setattr(retry, "FIRST_PAUSE_SECONDS", 0.001)
     monkeypatch.setattr(store, method, call)
     return store
 
@@ -60,7 +60,7 @@ def failing(store, monkeypatch, method, *errors):
 def test_a_full_disk_is_waited_out_with_one_clear_line(tmp_path, monkeypatch, caplog):
     caplog.set_level(logging.INFO)
     store, monitor = open_store(str(tmp_path)), Monitor()
-    patient = PatientStore(failing(store, monkeypatch, "create", *[DISK_FULL] * 4), monitor)
+    patient = RetryingStore(failing(store, monkeypatch, "create", *[DISK_FULL] * 4), monitor)
     assert patient.create("a/1", b"data")
     assert store.read("a/1") == b"data"
     assert caplog.text.count("No space left on device") == caplog.text.count("again, after") == 1
@@ -70,7 +70,7 @@ def test_a_full_disk_is_waited_out_with_one_clear_line(tmp_path, monkeypatch, ca
 def test_a_stop_or_a_mistake_ends_the_wait(tmp_path, monkeypatch):
     store, monitor = open_store(str(tmp_path)), Monitor()
     failing(store, monkeypatch, "create", DISK_FULL, PermissionError())
-    patient = PatientStore(store, monitor)
+    patient = RetryingStore(store, monitor)
     with pytest.raises(PermissionError):
         patient.create("a/1", b"")
     monitor.stop.set()

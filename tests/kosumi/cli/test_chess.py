@@ -15,7 +15,7 @@ from board.chess.actions import action_of
 from infra.errors import UserError
 from infra.run.layout import Run
 from kosumi.recipes.reading import completed, read_recipe, with_settings
-from kosumi.runs import planning as preparation
+from kosumi.runs import planning
 from kosumi.runs.status import read_status
 from kosumi.web.dashboard.routes import dashboard
 from kosumi.web.play import chess as chess_play
@@ -23,7 +23,7 @@ from kosumi.web.play.chess_advisers import NetworkAdviser
 from kosumi.web.play.opponents import Opponents
 from nets.file import NetworkFile
 from nets.resnet import random_weights
-from players.model import Engine
+from players.model import Model
 from tests import tiny, uci_engine
 from tests.commands import COMMAND, environment, kosumi, training
 from tests.tiny import eventually
@@ -35,7 +35,7 @@ ROOT = Path(__file__).parents[3]
 @cache
 def _untrained():
     sections = completed(with_settings(read_recipe("chess"), tiny.SETTINGS))
-    return NetworkFile(random_weights(Engine(sections).network, 0), sections, 0).to_bytes()
+    return NetworkFile(random_weights(Model(sections).network, 0), sections, 0).to_bytes()
 
 
 @pytest.fixture
@@ -144,7 +144,7 @@ def test_players_of_different_games_are_kept_apart(network, tmp_path):
 
 def test_a_run_cannot_change_its_game(run):
     with pytest.raises(UserError, match=re.escape('game.name from "go" to "chess"')):
-        preparation.plan(run.location, "chess", [])
+        planning.plan(run.location, "chess", [])
 
 
 def test_a_network_speaks_uci_and_its_search_finds_a_mate(network):

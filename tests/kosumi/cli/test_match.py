@@ -8,7 +8,7 @@ from board.go.notation import action_at
 from players.matches.loop import Outcome, play_game
 from players.matches.score import Score
 from players.player import Player
-from tests import gtp_engine as engine
+from tests import gtp_engine
 from tests import tiny
 from tests.commands import kosumi
 from tests.diagrams import SETTLED, goban
@@ -22,7 +22,7 @@ def match(folder, *arguments):
 
 
 def test_each_opening_is_played_with_both_colours_and_the_records_bear_the_score_out(tmp_path):
-    names = "random", engine.player("behaves")
+    names = "random", gtp_engine.player("behaves")
     facts, records = match(tmp_path, *names, "--games=6", "--size=5", "--komi=0.5")
     openings, points = [], 0
     for number, record in enumerate(records):
@@ -51,7 +51,7 @@ def test_each_opening_is_played_with_both_colours_and_the_records_bear_the_score
     ],
 )
 def test_an_engine_that_fails_forfeits_by_name_and_is_started_again(tmp_path, behaviour, cause):
-    name = engine.player(behaviour)
+    name = gtp_engine.player(behaviour)
     facts, records = match(tmp_path, "random", name, "--games=2", "--timeout=5")
     assert (facts["points"], len(facts["forfeits"])) == (2, 2)
     assert facts["forfeits"][0].startswith(name)
@@ -61,7 +61,7 @@ def test_an_engine_that_fails_forfeits_by_name_and_is_started_again(tmp_path, be
 
 def test_a_network_plays_on_its_own_board_and_the_summary_gives_a_bound(run, tmp_path):
     tiny.publish(run, 0)
-    arguments = run.location, engine.player("resigns"), "--games=2", "--simulations=2"
+    arguments = run.location, gtp_engine.player("resigns"), "--games=2", "--simulations=2"
     done = kosumi("match", *arguments, cwd=tmp_path)
     assert "Elo difference: above -113, with 95% confidence" in done.stdout
     assert [b"SZ[5]" in path.read_bytes() for path in tmp_path.glob("matches/*/*")] == [True] * 2

@@ -13,7 +13,7 @@ from board import plugin
 from board.errors import GameError
 from examples.connect_four import ConnectFour
 from infra.run.layout import Run
-from kosumi.runs import planning as preparation
+from kosumi.runs import planning
 from kosumi.runs.status import read_status
 from tests import tiny
 from tests.commands import kosumi, training
@@ -90,4 +90,4 @@ def test_a_class_that_cannot_be_loaded_is_named_before_the_run_begins(
     monkeypatch.setitem(os.environ, plugin.ALLOWED, "")
     (recipe := tmp_path / "mine.toml").write_text("[game]")
     with pytest.raises(GameError, match=cause):
-        preparation.plan(str(tmp_path / "run"), str(recipe), changes)
+        planning.plan(str(tmp_path / "run"), str(recipe), changes)

@@ -12,9 +12,9 @@ from nets.file import NetworkFile
 from nets.lineage.patterns import playout_policy
 from nets.resnet import predict
 from players.go.analyst import Analyst
-from players.go.policy_play import Instinct
+from players.go.policy_play import PolicyPlay
 from players.matches.loop import play_game
-from players.model import Engine
+from players.model import Model
 from players.names import network_named
 from players.player import Player
 from tests import tiny
@@ -54,7 +54,7 @@ def test_one_command_makes_a_player_and_a_second_does_only_what_is_missing(tmp_p
     board = Goban.begin(5, 0.5).play(12).play(7).play(0).play(1)
 
     def opinion(network):
-        engine = Engine(network.sections)
+        engine = Model(network.sections)
         position = jax.tree.map(lambda x: np.asarray(x)[..., None], engine.game.position_of(board))
         planes = jax.jit(lambda now: engine.game.planes(engine.game.pack(now)))(position)
         return predict(engine.network, network.weights, planes), position
@@ -78,7 +78,7 @@ def test_reinforcement_beats_where_it_began_and_the_value_stage_learns_who_wins(
     # A random policy has nothing to forget, so it can take far larger steps than a trained one.
     bold = sections | {"learner": sections["learner"] | {"learning_rate": 0.15}}
     better = alphago.reinforce(NetworkFile(first.weights, bold, 0), 40, said.append)
-    lanes = Instinct(Engine(sections), 256, seed=1)
+    lanes = PolicyPlay(Model(sections), 256, seed=1)
     outcomes = [lanes.duel(better.weights, first.weights, side)[1] for side in (0, 1)]
     assert (1 + np.mean(outcomes)) / 2 > 0.6
 

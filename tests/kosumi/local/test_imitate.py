@@ -10,7 +10,7 @@ from board.go.notation import goban_to_sgf
 from board.records.reading import games_in
 from infra.run.layout import Run
 from infra.run.records import to_shard
-from kosumi.runs import planning as preparation
+from kosumi.runs import planning
 from kosumi.runs.status import read_status
 from learner.loop import Learner
 from learner.supervised import imitation
@@ -58,17 +58,17 @@ def test_it_learns_what_can_be_learnt_resumes_and_hands_over_to_self_play(tmp_pa
     second = imitate(tmp_path, records, "--passes=12")
     assert second["skipped"] == {"duplicate": 300}
     assert second["steps"] == -(-12 * second["positions"] // 64)
-    marks = second["held_out"]
-    assert first["held_out"]["top_1"] < 0.6 < marks["top_1"] < 0.9  # a first move is a guess
-    assert marks["top_1"] <= marks["top_5"]
-    assert marks["value_error"] < 0.1
+    accuracy = second["held_out"]
+    assert first["held_out"]["top_1"] < 0.6 < accuracy["top_1"] < 0.9  # a first move is a guess
+    assert accuracy["top_1"] <= accuracy["top_5"]
+    assert accuracy["value_error"] < 0.1
     assert imitate(tmp_path, "--passes=12")["network"] == second["network"] == 2
 
     run = Run(str(tmp_path / "run"))
     assert read_status(run)["champions"] == [0, 1, 2]
     taken_over = Learner(run).state.weights["params"]["stem"]["kernel"]
     assert (taken_over == NetworkFile.of_run(run, 2).weights["params"]["stem"]["kernel"]).all()
-    assert preparation.plan(str(tmp_path / "other"), None, [], origin=run.location).origin
+    assert planning.plan(str(tmp_path / "other"), None, [], origin=run.location).origin
 
 
 def test_ctrl_c_keeps_what_was_learnt(tmp_path, records):
@@ -91,8 +91,8 @@ def test_a_turned_game_is_a_duplicate_and_a_small_window_still_sees_every_game(
     monkeypatch.setattr("learner.supervised.dataset.SHARD_GAMES", 2)
     monkeypatch.setattr(imitation, "MOST_WINDOW_BYTES", 1)
     learning = imitation.Imitation(run)
-    lessons = [(str(number), game.lesson()) for _, number, game in games_in([path])]
-    assert list(learning.library.add(lessons)) == [("13", "duplicate", "")]
+    examples = [(str(number), game.example()) for _, number, game in games_in([path])]
+    assert list(learning.dataset.add(examples)) == [("13", "duplicate", "")]
     batches = [learning.game.planes(next(learning._batches).packed) for _ in range(6)]
     plane, scale = learning.game.komi_plane
     komis = [{round(abs(scale * each)) for each in b[:, 0, 0, plane].tolist()} for b in batches]

@@ -6,7 +6,7 @@ import pytest
 from infra.errors import UserError
 from infra.run.records import to_shard
 from kosumi.recipes.reading import bundled_names, completed, read_recipe, with_settings
-from kosumi.runs import planning as preparation
+from kosumi.runs import planning
 from learner.loop import Learner
 from nets.file import NetworkFile
 from tests import tiny
@@ -122,8 +122,8 @@ def test_a_folder_of_other_files_is_left_alone(tmp_path):
 
 
 def start(folder, recipe=None, changes=(), **sources):
-    plan = preparation.plan(str(folder), recipe, changes, **sources)
-    preparation.carry_out(plan)
+    plan = planning.plan(str(folder), recipe, changes, **sources)
+    planning.carry_out(plan)
     return plan.run
 
 

@@ -8,7 +8,7 @@ import pytest
 from infra.errors import UserError
 from infra.run.layout import Run
 from kosumi.recipes.reading import completed, former_recipe
-from kosumi.runs import planning as preparation
+from kosumi.runs import planning
 from kosumi.runs.export import export_games
 from kosumi.runs.status import read_status
 from learner.loop import Learner
@@ -24,7 +24,7 @@ def test_an_old_run_opens_whole_and_trains_on(tmp_path):
     assert (status["games"], status["champion"], len(status["matches"])) == (23, 1, 1)
     assert export_games(run, tmp_path / "games") == 23
     assert network_named(run.location).steps == 20
-    assert preparation.plan(run.location, None, []).changes == []
+    assert planning.plan(run.location, None, []).changes == []
 
     learner = Learner(run.leased("learner"))
     assert (learner.progress.steps, learner.intake.window.games) == (status["steps"], 23)
@@ -37,11 +37,11 @@ def test_an_old_run_opens_whole_and_trains_on(tmp_path):
 @pytest.mark.parametrize("name", ["go9", "go13", "go19"])
 def test_the_command_that_began_an_old_run_still_resumes_it(tmp_path, name):
     run, old = Run(str(tmp_path)), completed(former_recipe(name))
-    run.add_revision(preparation.Revision(0, "0" * 32, old))
+    run.add_revision(planning.Revision(0, "0" * 32, old))
     assert (
         old["network"]
-        != preparation.plan(str(tmp_path / "new"), name, []).revision.sections["network"]
+        != planning.plan(str(tmp_path / "new"), name, []).revision.sections["network"]
     )
-    assert preparation.plan(run.location, name, []).changes == []
+    assert planning.plan(run.location, name, []).changes == []
     with pytest.raises(UserError, match="are fixed"):
-        preparation.plan(run.location, name, ["network.blocks=1"])
+        planning.plan(run.location, name, ["network.blocks=1"])

@@ -16,7 +16,7 @@ from search.alphabeta.tablebases.folder import solve_into
 from search.alphabeta.tablebases.materials import Material
 from tests.commands import COMMAND, environment, kosumi
 
-PATIENCE_SECONDS = 300
+TIMEOUT_SECONDS = 300
 MATE_IN_TWO = "r5k1/5ppp/8/8/8/8/4RPPP/4R1K1 w - - 0 1"
 
 
@@ -33,9 +33,9 @@ class Gui:
     def ask(self, *commands, until):
         for command in commands:
             self._commands.put(command)
-        lines = [self._replies.get(timeout=PATIENCE_SECONDS)]
+        lines = [self._replies.get(timeout=TIMEOUT_SECONDS)]
         while not lines[-1].startswith(until):
-            lines.append(self._replies.get(timeout=PATIENCE_SECONDS))
+            lines.append(self._replies.get(timeout=TIMEOUT_SECONDS))
         return lines
 
     def move(self, *commands):
@@ -45,7 +45,7 @@ class Gui:
         """End the input, and return what was still to be said."""
         for command in (*commands, None):
             self._commands.put(command)
-        self._thread.join(PATIENCE_SECONDS)
+        self._thread.join(TIMEOUT_SECONDS)
         assert not self._thread.is_alive()
         return [self._replies.get() for _ in range(self._replies.qsize())]
 
@@ -55,7 +55,7 @@ class Scripted(Thinker):
         self.compiled, self.limits = threading.Event(), []
 
     def prepare(self):
-        self.compiled.wait(PATIENCE_SECONDS)
+        self.compiled.wait(TIMEOUT_SECONDS)
 
     def forget(self):
         pass
@@ -230,7 +230,7 @@ def test_spending_the_most_allowed_never_empties_the_clock(increment, period):
 def test_python_chess_plays_a_whole_game_through_the_command():
     command = [*COMMAND, "uci", "alphabeta:3"]
     with chess.engine.SimpleEngine.popen_uci(
-        command, timeout=PATIENCE_SECONDS, env=environment()
+        command, timeout=TIMEOUT_SECONDS, env=environment()
     ) as engine:
         board = chess.Board()
         while not board.is_game_over():

@@ -6,14 +6,14 @@ from infra.run.records import move_count, read_moves, write_moves
 from infra.stubs.selfplay_pb2 import ENDING_RESIGNATION, ENDING_RULES, GameRecord
 from learner.intake.games import Intake
 from learner.intake.resignation import Resignation
-from learner.intake.validation import Replayed, Replayer
+from learner.intake.validation import Replayed, Validator
 from learner.settings import LearnerSettings
 from tests import tiny
 
 
 @pytest.fixture(scope="module")
 def replayer():
-    return Replayer(tiny.engine().game)
+    return Validator(tiny.engine().game)
 
 
 def with_field(name, change):

@@ -11,13 +11,13 @@ import numpy as np
 import pytest
 
 from infra.run.records import to_shard
-from learner.intake.validation import Replayer
+from learner.intake.validation import Validator
 from learner.settings import LearnerSettings
 from learner.training.trainer import Trainer, scheduled
 from learner.window.buffer import Window
 from nets.file import NetworkFile
 from nets.resnet import random_weights
-from players.model import Engine
+from players.model import Model
 from players.selfplay.devices import LanesProgram
 from players.selfplay.lanes import NextGames
 from tests import tiny
@@ -46,7 +46,7 @@ def test_four_devices_and_two_hosts_make_the_same_update_as_one(tmp_path):
     run = tiny.new_run(tmp_path / "one", *CHANGES)
     run.ledger().append(to_shard(tiny.games(30)))
     sections = tiny.sections(*CHANGES)
-    first = random_weights(Engine(sections).network, 0)
+    first = random_weights(Model(sections).network, 0)
     run.store.create(run.network_name(0), NetworkFile(first, sections, 0).to_bytes())
     for name in ("four", "hosts"):
         shutil.copytree(tmp_path / "one", tmp_path / name)
@@ -74,10 +74,10 @@ def test_an_actor_plays_different_legal_games_on_each_device():
 @pytest.mark.parametrize("rule", ["gumbel", "puct"])
 def test_self_play_and_training_lower_for_accelerators(monkeypatch, platform, rule):
     window = Window(tiny.engine().game)
-    window.add(Replayer(tiny.engine().game).replay(tiny.games(2)), LearnerSettings(), 0)
+    window.add(Validator(tiny.engine().game).replay(tiny.games(2)), LearnerSettings(), 0)
     batch = window.draw(128, np.random.default_rng(0))
     monkeypatch.setattr(jax, "default_backend", lambda: platform)
-    engine = Engine(
+    engine = Model(
         tiny.sections(f"search.rule={rule}", f"network.batch_norm={rule == 'puct'}".lower())
     )
     game, weights = engine.game, engine.weight_shapes()

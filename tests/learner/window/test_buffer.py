@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from infra.stubs.selfplay_pb2 import ENDING_RESIGNATION
-from learner.intake.validation import Replayer
+from learner.intake.validation import Validator
 from learner.settings import LearnerSettings
 from learner.training.losses import losses, symmetric
 from learner.window.buffer import Window, position_limit
@@ -14,7 +14,7 @@ RNG = np.random.default_rng(0)
 
 @pytest.fixture(scope="module")
 def games():
-    return Replayer(tiny.engine().game).replay(tiny.games(60))
+    return Validator(tiny.engine().game).replay(tiny.games(60))
 
 
 def window_of(games, played=0, **settings):

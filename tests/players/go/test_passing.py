@@ -5,7 +5,7 @@ import pytest
 from board.go.goban import Goban
 from board.go.notation import action_at
 from players.go.analyst import Analyst
-from players.go.passing import Manners, choose
+from players.go.passing import PassPolicy, choose
 from players.names import network_named
 from players.player import RESIGN, Player
 from tests.diagrams import SETTLED, after, goban
@@ -19,7 +19,7 @@ def analyst():
 
 
 def test_it_plays_on_when_the_opponent_passes_on_an_open_board(analyst):
-    assert choose(analyst, after(Goban.begin(9, 7.5), "E5 pass"), Manners(64)) != PASS
+    assert choose(analyst, after(Goban.begin(9, 7.5), "E5 pass"), PassPolicy(64)) != PASS
 
 
 def test_it_finds_the_dead_stones(analyst):
@@ -28,9 +28,9 @@ def test_it_finds_the_dead_stones(analyst):
 
 def test_it_leaves_dead_stones_only_if_asked_and_passes_soon_after_taking_them(analyst):
     board = after(goban(SETTLED, to_play=1), "pass")
-    assert choose(analyst, board, Manners(64, leaves_dead=True)) == PASS
+    assert choose(analyst, board, PassPolicy(64, leaves_dead=True)) == PASS
     for _ in range(8):
-        if (action := choose(analyst, board, Manners(64))) == PASS:
+        if (action := choose(analyst, board, PassPolicy(64))) == PASS:
             break
         board = board.play(action).play(PASS)
     assert action == PASS
@@ -39,9 +39,9 @@ def test_it_leaves_dead_stones_only_if_asked_and_passes_soon_after_taking_them(a
 
 def test_it_passes_in_a_lost_game_too_or_resigns_if_allowed(analyst):
     board = goban(SETTLED.replace("O O X", "O O ."), to_play=1, komi=-20.5)
-    assert choose(analyst, board, Manners(64)) == PASS
+    assert choose(analyst, board, PassPolicy(64)) == PASS
     unsettled = goban(SETTLED, to_play=1, komi=-20.5)
-    assert choose(analyst, unsettled, Manners(200, resign_below=0.1)) == RESIGN
+    assert choose(analyst, unsettled, PassPolicy(200, resign_below=0.1)) == RESIGN
 
 
 def test_the_bundled_network_takes_the_board_from_a_random_player(analyst):
@@ -49,7 +49,7 @@ def test_the_bundled_network_takes_the_board_from_a_random_player(analyst):
     while board.passes < 2 and len(board.moves()) < 300:
         mine = board.to_play == 1
         board = board.play(
-            choose(analyst, board, Manners(8)) if mine else opponent.move(board, False)
+            choose(analyst, board, PassPolicy(8)) if mine else opponent.move(board, False)
         )
     assert board.passes == 2
     assert board.score() < -30

@@ -6,14 +6,14 @@ import pytest
 
 from nets.resnet import random_weights
 from players.matches.pairs import PairPlay
-from players.model import Engine
+from players.model import Model
 from tests import tiny
 
 
 @pytest.fixture(scope="module")
 def scores():
     sections = tiny.sections("game.earliest_pass=0", "game.komi=0.5")
-    pairs = PairPlay(Engine(sections, simulations=1), width=6, opening_moves=2)
+    pairs = PairPlay(Model(sections, simulations=1), width=6, opening_moves=2)
 
     def play(first, second, numbers, seed=0):
         return [s for s in pairs.scores([first, second], numbers, [seed]) if s is not None]
@@ -48,7 +48,7 @@ def test_a_pair_depends_on_its_number_and_seed_and_not_on_where_the_match_began(
 
 def test_players_may_differ_in_architecture():
     changes = "game.earliest_pass=0", "game.komi=0.5"
-    narrow, wide = (Engine(tiny.sections(*changes, f"network.channels={n}"), 1) for n in (8, 12))
+    narrow, wide = (Model(tiny.sections(*changes, f"network.channels={n}"), 1) for n in (8, 12))
     eager = random_weights(wide.network, 0)
     eager["params"]["extra_policy"]["bias"] -= 50
     scores = PairPlay(narrow, 6, 2, opponent=wide).scores([passing_with(50), eager], range(3), [0])
@@ -58,7 +58,7 @@ def test_players_may_differ_in_architecture():
 @pytest.mark.parametrize("rule", ["gumbel", "puct"])
 def test_noise_changes_the_games_but_depends_only_on_the_pair(rule):
     changes = "game.earliest_pass=0", "game.komi=0.5", f"search.rule={rule}"
-    engine = Engine(tiny.sections(*changes), simulations=2)
+    engine = Model(tiny.sections(*changes), simulations=2)
     players = passing_with(-3, seed=0), passing_with(-3, seed=1)
     quiet, noisy = (PairPlay(engine, 6, 2, noise=noise) for noise in (False, True))
 

@@ -7,8 +7,8 @@ import pytest
 from board.go.setup import Setup
 from infra.run.records import read_moves
 from infra.stubs.selfplay_pb2 import ENDING_RESIGNATION
-from learner.intake.validation import Replayed, Replayer
-from players.model import Engine
+from learner.intake.validation import Replayed, Validator
+from players.model import Model
 from players.selfplay import pace
 from players.selfplay.host import SelfPlay
 from tests import tiny
@@ -31,7 +31,7 @@ def play(selfplay, calls, network=0, resign_below=None):
 
 
 def assert_all_valid(records):
-    verdicts = Replayer(tiny.engine().game).replay(records)
+    verdicts = Validator(tiny.engine().game).replay(records)
     assert [each.reason for each in verdicts if not isinstance(each, Replayed)] == []
 
 
@@ -44,7 +44,7 @@ def test_games_survive_a_new_champion_and_a_new_recipe(caplog):
     assert "Compiling" not in caplog.text
 
     changes = "search.rule=puct", "search.simulations=3", "game.komi=-40"
-    selfplay.configure(Engine(tiny.sections(*changes)), width=12, resigning_share=0)
+    selfplay.configure(Model(tiny.sections(*changes)), width=12, resigning_share=0)
     records += play(selfplay, 12, network=1)
     assert_all_valid(records)
     old = [read_moves(record) for record in records if Setup.parse(record.setup).komi > -20]
@@ -71,7 +71,7 @@ def test_only_games_that_may_resign_do():
 @pytest.mark.parametrize("rule", ["gumbel", "puct"])
 def test_only_moves_after_a_settled_value_are_hurried_and_some_of_those_are_spared(rule):
     changes = f"search.rule={rule}", "search.settled_value=0.03125", "search.settled_share=0.3"
-    records = play(SelfPlay(Engine(tiny.sections(*changes)), 16, resigning_share=0, seed=0), 20)
+    records = play(SelfPlay(Model(tiny.sections(*changes)), 16, resigning_share=0, seed=0), 20)
     assert_all_valid(records)
     games = [read_moves(record) for record in records]
     assert all(game.simulations[0] == 4 for game in games)
@@ -83,7 +83,7 @@ def test_only_moves_after_a_settled_value_are_hurried_and_some_of_those_are_spar
 
 
 def test_a_search_cut_into_short_calls_plays_the_same_games():
-    whole, cut = (SelfPlay(engine, 4, 0, seed=0) for engine in [Engine(FIXED_KOMI)] * 2)
+    whole, cut = (SelfPlay(engine, 4, 0, seed=0) for engine in [Model(FIXED_KOMI)] * 2)
     expected, found = play(whole, 8), []
     for _ in range(200):
         cut.pace.rounds = 3  # less than one move's

@@ -47,9 +47,9 @@ def searched(leaves, board, simulations):
 def test_answers_are_turned_back_from_every_symmetry(leaves):
     board = after(EMPTY, "B5 E1")
     rows = [leaves.row_of(GO5.position_of(board))] * 8
-    judged = leaves.judge(None, rows, STAY, np.arange(8))
-    assert (judged.ownership.argmax(axis=1) == action_at("B5", 5)).all()
-    moved = leaves.judge(None, rows, action_at("C3", 5), np.arange(8))
+    evaluated = leaves.evaluate(None, rows, STAY, np.arange(8))
+    assert (evaluated.ownership.argmax(axis=1) == action_at("B5", 5)).all()
+    moved = leaves.evaluate(None, rows, action_at("C3", 5), np.arange(8))
     assert (moved.ownership.argmin(axis=1) == action_at("E1", 5)).all()
 
 

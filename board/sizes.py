@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 
-class Facts(NamedTuple):
+class GameSizes(NamedTuple):
     rules: str  # as `Game.rules`
     move_limit: int
     usual_moves: int  # in a game
