@@ -6,13 +6,16 @@ BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
 PROTOC := $(BIN)/python -m grpc_tools.protoc -Iinfra/stubs=proto/kosumi/v1 infra/stubs/selfplay.proto
 
-.PHONY: train test bench install install-chess lint format stubs check-stubs settings check-wheel check-browser check-deploy
+.PHONY: train test test-quick bench install install-chess lint format stubs check-stubs settings check-wheel check-browser check-deploy
 
 train: .venv/installed
 	$(BIN)/kosumi train --minutes $(MINUTES) $(ARGS)
 
 test: .venv/installed-dev
 	$(BIN)/pytest -q --numprocesses 2 --dist worksteal $(ARGS)
+
+test-quick: .venv/installed-dev
+	$(BIN)/pytest -q --numprocesses 2 --dist worksteal -m "not slow" $(ARGS)
 
 bench: .venv/installed-dev
 	@$(BIN)/python -m benchmarks.speed $(ARGS)

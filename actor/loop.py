@@ -14,17 +14,18 @@ from actor.uplink import Uplink
 from infra.errors import DamagedError
 from infra.run.layout import Revision, Run
 from infra.run.records import move_count
-from infra.run.sections import differ, read_game, read_section
+from infra.run.sections import Sections, differ, read_game, read_section
 from infra.service.access import Access
 from infra.service.monitor import Monitor
 from infra.service.process import yield_to_other_roles
 from infra.service.rpc import Address
 from infra.stubs.selfplay_pb2 import ExchangeResponse, GameRecord
 from nets.file import NetworkFile, first_intact
-from nets.resnet import Weights
+from nets.network import Weights
 from nets.stages import at_step, sized_for
 from players.model import Model
 from players.selfplay.host import SelfPlay
+from search.memory import check_trees
 
 SMALLEST_BACKLOG_LIMIT = 512  # games; with more unacknowledged, the actor waits
 FLUSH_SECONDS = 5
@@ -68,6 +69,8 @@ def act(
 
 
 class Actor:
+    """Self-play under a run's newest recipe and champion, which it reads from the store."""
+
     def __init__(self, run: Run) -> None:
         self.id = secrets.randbits(64)
         self.revision = run.revision()
@@ -76,9 +79,9 @@ class Actor:
         self._settings = read_section(self.revision.sections, "actor", ActorSettings)
         # Until the champion says which stage it is of, guess, so as to compile only once.
         self._sections = at_step(self.revision.sections, run.heartbeat("learner").get("steps", 0))
-        self._engine = Model(self._sections)
+        self._model = self._model_for(self._sections)
         self.selfplay = SelfPlay(
-            self._engine, self._settings.lanes, self._settings.resigning_share, seed=self.id
+            self._model, self._settings.lanes, self._settings.resigning_share, seed=self.id
         )
         self._file: NetworkFile | None = None
         self._weights: Weights = {}
@@ -130,13 +133,18 @@ class Actor:
         old, self._sections = self._sections, new
         if differ(old, new, "game", "network", "search", "actor"):
             self._settings = read_section(new, "actor", ActorSettings)
-            self._engine, self._sized = Model(new), False
+            self._model, self._sized = self._model_for(new), False
             self._configure(self._settings.lanes)
+
+    def _model_for(self, sections: Sections) -> Model:
+        if jax.default_backend() == "cpu":
+            check_trees(sections, self._settings.lanes)
+        return Model(sections)
 
     def _size_lanes(self) -> None:
         """Games that outlast the Pod are never sent. With fewer lanes, each game goes faster."""
-        self._sized, selfplay, engine = True, self.selfplay, self._engine
-        rounds = engine.search.settings.simulations * read_game(self._sections).sizes.usual_moves
+        self._sized, selfplay, model = True, self.selfplay, self._model
+        rounds = model.search.settings.simulations * read_game(self._sections).sizes.usual_moves
         minutes = rounds * selfplay.pace.fastest_round / 60
         width = lanes_within(self._settings, minutes, selfplay.program.mesh.size)
         if width < selfplay.width:
@@ -148,7 +156,7 @@ class Actor:
             self._configure(width)
 
     def _configure(self, width: int) -> None:
-        self.selfplay.configure(self._engine, width, self._settings.resigning_share)
+        self.selfplay.configure(self._model, width, self._settings.resigning_share)
         self._weights = jax.device_put(self._weights, self.selfplay.program.everywhere)
 
 
@@ -159,6 +167,8 @@ def lanes_within(settings: ActorSettings, minutes: float, devices: int) -> int:
 
 
 class ActorMetrics:
+    """What an actor tells Prometheus."""
+
     def __init__(self, monitor: Monitor, actor: Actor, uplink: Uplink) -> None:
         self._games = monitor.metric(Counter, "actor_games", "Games finished.")
         self._positions = monitor.metric(Counter, "actor_positions", "Their positions.")

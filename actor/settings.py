@@ -8,6 +8,8 @@ from pydantic import Field
 
 @dataclass(frozen=True)
 class ActorSettings:
+    """How an actor plays."""
+
     lanes: Annotated[int, Field(ge=1, le=65_536)] = 64
     """Games that each actor plays at once. Lowering it abandons the games in the lanes that go."""
     game_minutes: Annotated[float, Field(gt=0, le=10**6)] = 15.0

@@ -24,7 +24,7 @@ logger = logging.getLogger(__name__)
 
 
 class Uplink:
-    """Connects, reconnects and resends on a thread of its own."""
+    """An actor's stream. It connects, reconnects and resends on a thread of its own."""
 
     def __init__(
         self, address: rpc.Address, run_id: str, actor: int, access: Access | None = None

@@ -4,7 +4,7 @@ LARGEST_FILE_BYTES = 32 << 20  # of records, that is read in one piece
 
 
 class GameError(Exception):
-    """A game cannot be played here. The message names the cause and the remedy."""
+    """A game cannot be played or read here. The message names the cause and the remedy."""
 
 
 class RecordError(ValueError):
@@ -13,3 +13,7 @@ class RecordError(ValueError):
     def __init__(self, reason: str, detail: str) -> None:
         super().__init__(f"{reason}: {detail}")
         self.reason, self.detail = reason, detail
+
+
+class IllegalMoveError(ValueError):
+    """A move that the rules forbid. The message says why."""

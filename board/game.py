@@ -24,6 +24,8 @@ Batch = TypeVar("Batch")
 
 
 class State(NamedTuple):
+    """A batch of games: their positions, and what the rules need of their pasts."""
+
     position: Position
     history: Any
 

@@ -18,7 +18,10 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from pydantic import Field
 
+from board.arena import Arena
+from board.entry import Entry
 from board.errors import GameError
+from board.records.writer import RecordWriter
 from board.sizes import GameSizes, dense_position_bytes
 
 if TYPE_CHECKING:
@@ -32,6 +35,8 @@ MOST_ACTIONS = 2**16  # a record has 16 bits for one
 
 @dataclass(frozen=True)
 class PluginSettings:
+    """The `[game]` section for a class from outside."""
+
     name: Annotated[str, Field(pattern=r"^[^\n]+:\w+$")]
     """`FILE.py:Class` or `package.module:Class`. Fixed for a run."""
     options: dict[str, Any] = field(default_factory=dict)
@@ -48,7 +53,26 @@ class PluginSettings:
         game = load(self)
         longest, actions = game.longest_game, game.most_moves or game.shape.actions
         usual = min(longest, game.shape.points)
-        return GameSizes(game.rules, longest, usual, actions, dense_position_bytes(game.shape.points))
+        return GameSizes(
+            game.rules, longest, usual, actions, dense_position_bytes(game.shape.points)
+        )
+
+
+class PluginEntry(Entry[PluginSettings]):
+    """The registry's entry for every game from outside. Only its writer runs none of their code."""
+
+    settings = PluginSettings
+
+    def game(self, settings: PluginSettings) -> "Game":
+        return load(settings)
+
+    def arena(self, settings: PluginSettings) -> Arena[Any]:
+        from board.jitted_arena import JittedArena
+
+        return JittedArena(load(settings))
+
+    def writer(self, settings: PluginSettings) -> RecordWriter:
+        return RecordWriter()
 
 
 def allow(names: Iterable[str]) -> None:
@@ -83,7 +107,8 @@ def _allowed() -> list[str]:
 
 def _module(source: str) -> ModuleType:
     is_file = source.endswith(".py")
-    return _run(Path(source).expanduser().resolve()) if is_file else importlib.import_module(source)
+    path = Path(os.path.expanduser(source))  # noqa: PTH111
+    return _run(path.resolve()) if is_file else importlib.import_module(source)
 
 
 @cache

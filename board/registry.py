@@ -1,45 +1,38 @@
 """The games that a recipe can name. Importing this does not import JAX."""
 
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
-from board import plugin
-from board.chess import extra
+from board.arena import Arena
+from board.chess.entry import ChessEntry
 from board.chess.settings import ChessSettings
+from board.entry import Entry
+from board.go.entry import GoEntry
 from board.go.settings import GoSettings
-from board.plugin import PluginSettings
+from board.plugin import PluginEntry, PluginSettings
 from board.records.writer import RecordWriter
 
 if TYPE_CHECKING:
     from board.game import Game
 
-GameSettings: TypeAlias = GoSettings  # those of the default game
-AnyGameSettings: TypeAlias = GoSettings | ChessSettings | PluginSettings
-BUNDLED: dict[str, type[GoSettings | ChessSettings]] = {"go": GoSettings, "chess": ChessSettings}
+GameSettings: TypeAlias = GoSettings | ChessSettings | PluginSettings
+DEFAULT_GAME = "go"
+BUNDLED: dict[str, Entry[Any]] = {"go": GoEntry(), "chess": ChessEntry()}
 FIXED_SETTINGS = ("name", "size", "planes", "options")
 """Those that decide what a network reads and writes."""
 
 
-def game_for(settings: AnyGameSettings) -> "Game":
-    if isinstance(settings, PluginSettings):
-        return plugin.load(settings)
-    if isinstance(settings, ChessSettings):
-        extra.require()
-        from board.chess.game import Chess
-
-        return Chess(settings)
-    from board.go.game import Go
-
-    return Go(settings)
+def entry_for(name: str) -> Entry[Any]:
+    """Any name that is not a bundled game's is that of a class from outside."""
+    return BUNDLED.get(name) or PluginEntry()
 
 
-def writer_for(settings: AnyGameSettings) -> RecordWriter:
-    if isinstance(settings, PluginSettings):
-        return RecordWriter()
-    if isinstance(settings, ChessSettings):
-        extra.require()
-        from board.chess.writer import PgnWriter
+def game_for(settings: GameSettings) -> "Game":
+    return entry_for(settings.name).game(settings)
 
-        return PgnWriter()
-    from board.go.writer import SgfWriter
 
-    return SgfWriter(settings.size)
+def arena_for(settings: GameSettings) -> Arena[Any]:
+    return entry_for(settings.name).arena(settings)
+
+
+def writer_for(settings: GameSettings) -> RecordWriter:
+    return entry_for(settings.name).writer(settings)

@@ -4,6 +4,8 @@ from typing import NamedTuple
 
 
 class GameSizes(NamedTuple):
+    """How large a game is, by which memory and settings are checked."""
+
     rules: str  # as `Game.rules`
     move_limit: int
     usual_moves: int  # in a game

@@ -14,6 +14,8 @@ BLOCK = 64
 
 
 class Block(NamedTuple):
+    """Some consecutive nodes, which are eliminated together."""
+
     outer: np.ndarray  # older nodes that this block or a newer one links to, and node 0
     inner: np.ndarray
     links: np.ndarray  # those whose newer end is here
@@ -22,6 +24,8 @@ class Block(NamedTuple):
 
 
 class Inverse(NamedTuple):
+    """What the fit needs of the inverted curvature."""
+
     variance: np.ndarray  # of each node's distance from node 0
     link_variance: np.ndarray  # of the distance between each link's ends
     solve: Callable[[np.ndarray], np.ndarray]

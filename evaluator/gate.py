@@ -1,6 +1,7 @@
 """Whether a candidate has won its match, lost it, or must play on.
 
-The sequential gate makes two bets on each pair of games, each from a purse that starts at 1. One
+The sequential gate does the job of the SPRT of engine testing, with no model of the scores. It
+makes two bets on each pair of games, each from a purse that starts at 1. One
 bets that the candidate will score more than a clearly weaker player would, the other that it will
 score less than a clearly stronger one. If the candidate *is* clearly weaker, the first bet is at
 best fair, and by Ville's inequality its purse ever reaches 1 / error_rate with a chance of at most
@@ -13,9 +14,9 @@ self-play with it. So a young candidate's match is short: more mistakes, each so
 
 import math
 
-from evaluator.ratings import expected_score
 from evaluator.settings import EvaluatorSettings
 from infra.run.standings import PAIR_SCORES, Match, Verdict
+from players.matches.score import expected_score
 
 PAIR_VARIANCE = 0.125  # of two independent even games; it sizes the bets, not the error rates
 YOUNG_GAMES = 16  # a young candidate's match is a multiple of this
@@ -53,9 +54,7 @@ def verdict(settings: EvaluatorSettings, match: Match, steps: float = math.inf) 
 
 
 def _sequential(settings: EvaluatorSettings, match: Match) -> Verdict | None:
-    weaker, stronger = expected_score(-settings.weaker_elo), expected_score(settings.stronger_elo)
-    gap = stronger - weaker
-    stake = gap / (PAIR_VARIANCE + gap**2)  # about the one that grows a purse fastest
+    weaker, stronger, stake = _bets(settings)
 
     def purse_is_full(gains: list[float]) -> bool:
         growth = sum(
@@ -69,3 +68,18 @@ def _sequential(settings: EvaluatorSettings, match: Match) -> Verdict | None:
     if purse_is_full([stronger - score for score in PAIR_SCORES]):
         return "rejected"
     return None
+
+
+def fewest_games_to_promote(settings: EvaluatorSettings) -> int:
+    """Say how long a clean sweep must be, once candidates are no longer young."""
+    if settings.gate != "sequential":
+        return 0
+    weaker, _, stake = _bets(settings)
+    return 2 * math.ceil(-math.log(settings.error_rate) / math.log1p(stake * (1 - weaker)))
+
+
+def _bets(settings: EvaluatorSettings) -> tuple[float, float, float]:
+    """Return the scores of a clearly weaker and a clearly stronger player, and the stake."""
+    weaker, stronger = expected_score(-settings.weaker_elo), expected_score(settings.stronger_elo)
+    gap = stronger - weaker
+    return weaker, stronger, gap / (PAIR_VARIANCE + gap**2)  # it grows a purse about fastest

@@ -13,24 +13,26 @@ from dataclasses import replace
 import jax
 import numpy as np
 
+from board.registry import arena_for
 from evaluator import gate, ratings
 from evaluator.metrics import Metrics
 from evaluator.settings import EvaluatorSettings
 from evaluator.yardsticks import Yardsticks
 from infra.errors import DamagedError, StoppedError
-from infra.run.layout import Run
+from infra.run.layout import Revision, Run
 from infra.run.records import to_shard
 from infra.run.sections import Sections, differ, read_game, read_section
 from infra.run.standings import Match
 from infra.service.monitor import Monitor
 from infra.store.envelope import seal
 from nets.file import NetworkFile, first_intact
-from nets.growth import grown
-from nets.resnet import Weights
+from nets.network import Weights
 from nets.stages import at_step, holds, sized_for
-from players.matches.arenas import arena_for
+from players.matches.gate_player import GatePlayer
 from players.matches.pairs import PairPlay
 from players.model import Model
+from search.memory import check_trees
+from search.settings import SearchSettings
 
 BEAT_SECONDS = 1.0  # and longer in proportion for a store that is polled less often than that
 SAVE_SECONDS = 10.0
@@ -47,12 +49,11 @@ def evaluate(
     with closing(Yardsticks(evaluator.run, allowed)) as yardsticks:
         while not stop.is_set():
             evaluator.attend(None)
-            if time.monotonic() < rested_at:
+            if time.monotonic() < rested_at and not evaluator.is_outdated:
                 stop.wait(run.store.poll_seconds)
                 continue
             seconds = 0.0
             if match := evaluator.next_match():
-                evaluator.prepare(match.revision)
                 seconds = evaluator.play(match, stop)
             seconds += evaluator.meet_a_yardstick(yardsticks, stop)
             rest = seconds * (1 / evaluator.settings.time_share - 1)
@@ -61,6 +62,8 @@ def evaluate(
 
 
 class Evaluator:
+    """The matches of a run: which is due, playing it, and recording its verdict."""
+
     def __init__(self, run: Run, monitor: Monitor | None = None) -> None:
         self.run = run
         self.journal = run.standings()
@@ -71,20 +74,18 @@ class Evaluator:
         self.revision = run.revision()
         self._sections: Sections = {}
         self._compile(at_step(self.revision.sections, run.heartbeat("learner").get("steps", 0)))
-        self._beat_due = 0.0
+        self._beat_due, self.is_outdated = 0.0, False
         self._monitor.ready = True
 
-    def prepare(self, revision: int) -> None:
-        if revision != self.revision.number:
-            self.revision = self.run.revision(revision)
-            self._compile(self._sections)
-            logger.info("Took up revision %d of the recipe.", revision)
-
     def next_match(self) -> Match | None:
-        if self.standings.unfinished:
-            return self.standings.unfinished
-        self.prepare(self.run.newest_revision())
+        """Take up the newest revision, and choose what to play under it."""
+        self._revise()
         champion, revision = self.standings.champion, self.revision.number
+        if match := self.standings.unfinished:
+            if _terms(self.run.revision(match.revision)) == _terms(self.revision):
+                return replace(match, revision=revision)
+            logger.info("Network %d begins its match again, on new terms.", match.network)
+            return Match(match.network, match.opponent, match.purpose, revision)
         opponent = ratings.rating_opponent(self.standings, self.settings.rating_spacing)
         if opponent is not None:
             return Match(champion, opponent, "rating", revision)
@@ -97,13 +98,14 @@ class Evaluator:
             return
         self._beat_due = time.monotonic() + BEAT_SECONDS * max(1, self.run.store.poll_seconds)
         self.run.beat("evaluator", match=match and match.facts(), revision=self.revision.number)
+        self.is_outdated = self.run.newest_revision() > self.revision.number
         gate_in_hand = self.standings.unfinished and self.standings.unfinished.purpose == "gate"
         has_no_gate = self.settings.gate == "off" and promoting and not gate_in_hand
         if has_no_gate and (challenge := self._challenge()):
             self.play(challenge, threading.Event())
 
     def play(self, match: Match, stop: threading.Event) -> float:
-        """Play until there is a verdict or `stop` is set, saving the score now and then.
+        """Play until a verdict, a `stop` or a new revision, saving the score now and then.
 
         Return the seconds of play. Waiting for the store, or a pause, earns no rest.
         """
@@ -127,10 +129,11 @@ class Evaluator:
         scores = table.scores(players, pairs, seed, (match.network, match.opponent))
         saved, saved_at, seconds = None, -SAVE_SECONDS, 0.0
         while (verdict := gate.verdict(self.settings, match, network.steps)) is None:
-            if match != saved and (stop.is_set() or time.monotonic() >= saved_at + SAVE_SECONDS):
+            must_end = stop.is_set() or self.is_outdated
+            if match != saved and (must_end or time.monotonic() >= saved_at + SAVE_SECONDS):
                 self.journal.append(match.payload())
                 saved, saved_at = match, time.monotonic()
-            if stop.is_set() and match == saved:
+            if must_end:
                 return seconds
             self.attend(match)
             started, score = time.monotonic(), next(scores)
@@ -161,14 +164,19 @@ class Evaluator:
         self._champion.weights = jax.device_put(self._fitted(champion))
         with suppress(StoppedError):
             ours = number, self._champion
-            return yardsticks.meet(due, self.settings, ours, self._arena, between_moves)
+            return yardsticks.meet(due, self.settings, ours, self._game, self._arena, between_moves)
         return 0
+
+    def _revise(self) -> None:
+        if (revision := self.run.newest_revision()) != self.revision.number:
+            self.revision, self.is_outdated = self.run.revision(revision), False
+            self._compile(self._sections)
+            logger.info("Took up revision %d of the recipe.", revision)
 
     def _fitted(self, network: NetworkFile) -> Weights:
         """Pad a network of an earlier stage, so that one compiled program plays both sides."""
-        return grown(
-            network.weights, jax.tree.map(lambda x: np.zeros(x.shape, x.dtype), self._shapes)
-        )
+        zeros = jax.tree.map(lambda x: np.zeros(x.shape, x.dtype), self._shapes)
+        return self._network.grown(network.weights, zeros)
 
     def _challenge(self) -> Match | None:
         newest = self.run.newest_network()
@@ -189,8 +197,21 @@ class Evaluator:
         old, self._sections = self._sections, sections
         if differ(old, sections, "game", "network", "search", "evaluator"):
             self.settings = read_section(sections, "evaluator", EvaluatorSettings)
-            engine = Model(sections, self.settings.simulations)
+            if jax.default_backend() == "cpu":
+                check_trees(sections, self.settings.lanes, self.settings.simulations)
+            model = Model(sections, self.settings.simulations)
             lanes, opening_moves = self.settings.lanes, self.settings.opening_moves
-            self._pairs = PairPlay(engine, lanes, opening_moves, noise=self.settings.noise)
-            self._arena = arena_for(read_game(sections))
-            self._champion, self._shapes = self._arena.champion(engine), engine.weight_shapes()
+            self._pairs = PairPlay(model, lanes, opening_moves, noise=self.settings.noise)
+            self._game, self._network = read_game(sections), model.network
+            self._arena = arena_for(self._game)
+            self._champion = GatePlayer("the champion", model, self._arena, {})
+            self._shapes = model.network.weight_shapes()
+
+
+def _terms(revision: Revision) -> tuple[object, ...]:
+    """Give the settings that decide a match's games, which a score under others cannot join."""
+    sections = revision.sections
+    settings = read_section(sections, "evaluator", EvaluatorSettings)
+    search = read_section(sections, "search", SearchSettings)
+    playing = settings.simulations, settings.opening_moves, settings.noise
+    return read_game(sections), search.for_match(settings.simulations), playing

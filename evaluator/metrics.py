@@ -10,6 +10,8 @@ from infra.service.monitor import Monitor
 
 
 class Metrics:
+    """The evaluator's counters and gauges."""
+
     def __init__(self, monitor: Monitor, standings: Standings) -> None:
         self._standings = standings
         self._fitted, self._elo = 0, 0.0  # the number of matches, and what came of them

@@ -17,11 +17,10 @@ import numpy as np
 from evaluator.chain import Chain
 from infra.run.standings import Match, Standings
 from infra.run.yardsticks import Tally
+from players.matches.score import ELO_PER_LOGIT, INTERVAL_DEVIATIONS
 
-ELO_PER_LOGIT = 400 / math.log(10)
 PROMOTION_WEIGHT = 0.25  # with 1, benchmarks/checks/gate_accuracy.py finds the intervals too narrow
 PRIOR_ELO = 500.0  # the standard deviation of a network's lead over its first opponent
-INTERVAL_DEVIATIONS = 1.96
 NEWTON_STEPS = 100
 LONGEST_STEP = 1.0  # in logits, between any two opponents
 TOLERANCE = 1e-3
@@ -31,13 +30,11 @@ FURTHEST_ELO = 2000.0
 
 
 class Rating(NamedTuple):
+    """A network's Elo, and half the width of its 95% interval."""
+
     network: int
     elo: float
     error: float
-
-
-def expected_score(elo_lead: float) -> float:
-    return 1 / (1 + math.exp(-elo_lead / ELO_PER_LOGIT))
 
 
 def fit(matches: Sequence[Match]) -> list[Rating]:

@@ -3,14 +3,14 @@
 from dataclasses import dataclass
 from typing import Annotated, Literal
 
-from pydantic import ConfigDict, Field
+from pydantic import Field
 
 from search.settings import MOST_SIMULATIONS
 
 
 @dataclass(frozen=True)
 class Yardstick:
-    __pydantic_config__ = ConfigDict(extra="forbid")
+    """A reference opponent from outside the run."""
 
     name: Annotated[str, Field(min_length=1, max_length=60)]
     player: Annotated[str, Field(min_length=1)]
@@ -18,6 +18,8 @@ class Yardstick:
 
 @dataclass(frozen=True)
 class EvaluatorSettings:
+    """How candidates are tested and champions rated."""
+
     gate: Literal["sequential", "fixed", "off"] = "sequential"
     """What a candidate must do to become champion. AlphaGo Zero: fixed."""
     games: Annotated[int, Field(ge=2, le=1_000_000, multiple_of=2)] = 400

@@ -5,12 +5,15 @@ import time
 from collections.abc import Callable, Collection
 from typing import Any
 
+from board.arena import Arena
+from board.registry import GameSettings
 from evaluator.settings import EvaluatorSettings, Yardstick
 from infra.errors import UserError
 from infra.run.layout import Run
 from infra.run.yardsticks import Meeting
-from players.matches.arena import Arena, Contestant, Effort
-from players.names import COMMANDS
+from players.matches.loop import play_game
+from players.names import COMMANDS, Effort, parse
+from players.player import Player
 
 TIMEOUT_SECONDS = 120  # for one reply
 RETRY_SECONDS = 600  # after a failure
@@ -19,11 +22,13 @@ logger = logging.getLogger(__name__)
 
 
 class Yardsticks:
+    """A run's reference opponents, and when each is due for a game."""
+
     def __init__(self, run: Run, allowed: Collection[str]) -> None:
         """Anyone who can write the store can name a command, so only the `allowed` ones are run."""
         self._journal, self._allowed = run.yardsticks(), allowed
         self._is_writer = False
-        self._players: dict[str, Contestant] = {}
+        self._players: dict[str, Player[Any]] = {}
         self._retry_at: dict[Yardstick, float] = {}
         self._due_at = 0.0
 
@@ -45,7 +50,8 @@ class Yardsticks:
         self,
         yardstick: Yardstick,
         settings: EvaluatorSettings,
-        champion: tuple[int, Contestant],
+        champion: tuple[int, Player[Any]],
+        game: GameSettings,
         arena: Arena[Any],
         between_moves: Callable[[], None],
     ) -> float:
@@ -53,10 +59,11 @@ class Yardsticks:
         (number, ours), started = champion, time.monotonic()
         pair, side = divmod(self._journal.totals.of(yardstick.name, yardstick.player).games, 2)
         try:
-            players = [ours, self._player(arena, yardstick.player, settings, pair)]
-            start, _ = arena.opening(settings.opening_moves, pair)
-            outcome = arena.play(players[:: 1 - 2 * side], start, between_moves)
-            points, trouble = abs(side - outcome.first_points), outcome.forfeit
+            theirs = self._player(yardstick.player, game, arena, settings, pair)
+            players = (theirs, ours) if side else (ours, theirs)
+            start = arena.opening(settings.opening_moves, pair)
+            ending = play_game(arena, players, start, between_moves).ending
+            points, trouble = abs(side - ending.points), ending.forfeit
         except (UserError, OSError) as error:
             points, trouble = 0, str(error)
         if trouble:
@@ -78,12 +85,17 @@ class Yardsticks:
             player.close()
 
     def _player(
-        self, arena: Arena[Any], name: str, settings: EvaluatorSettings, seed: int
-    ) -> Contestant:
+        self,
+        name: str,
+        game: GameSettings,
+        arena: Arena[Any],
+        settings: EvaluatorSettings,
+        seed: int,
+    ) -> Player[Any]:
         if name.startswith(COMMANDS) and name not in self._allowed:
             raise UserError("its command is not allowed here. Name it with --allow.")
         if name not in self._players:
-            self._players[name] = arena.player(
-                name, Effort(settings.simulations, TIMEOUT_SECONDS), seed
-            )
+            (spec := parse(name)).check(game)
+            effort = Effort(settings.simulations, TIMEOUT_SECONDS)
+            self._players[name] = spec.player(arena, effort, seed)
         return self._players[name]

@@ -1,9 +1,9 @@
 """Failures that deserve one plain line instead of a traceback."""
 
-INTERRUPTED = 130  # the exit status after Ctrl-C
-
 
 class KosumiError(Exception):
+    """A failure with a message for the user, and an exit status."""
+
     exit_status = 1
 
 
@@ -14,17 +14,17 @@ class UserError(KosumiError):
 
 
 class DamagedError(UserError):
-    """Something stored is cut short, altered, or not Kosumi's."""
+    """A stored object that is cut short, altered, or not Kosumi's."""
 
 
 class DivergedError(KosumiError):
-    """Training produced a number that is not finite."""
+    """A number from training that is not finite."""
 
     exit_status = 3
 
 
 class SupersededError(KosumiError):
-    """Another process has written the entry that this one was about to, so this one must stop."""
+    """Fencing: another process has taken this one's place as writer, so this one must stop."""
 
     exit_status = 4
 

@@ -1,6 +1,8 @@
-"""Users' text: reading a file whose syntax is ASCII however it was saved, and showing a name."""
+"""Users' text: a path, a file whose syntax is ASCII however it was saved, and a name to show."""
 
 import json
+import os
+from pathlib import Path
 
 
 def decoded(data: bytes) -> str:
@@ -12,3 +14,12 @@ def decoded(data: bytes) -> str:
 def printable(text: str) -> str:
     """Escape what a terminal would act on."""
     return "".join(each if each.isprintable() else ascii(each)[1:-1] for each in text)
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
+def user_path(name: str | os.PathLike[str]) -> Path:
+    """Expand a leading ~ as a shell does, which leaves that of an unknown user as it is."""
+    return Path(os.path.expanduser(name))  # noqa: PTH111

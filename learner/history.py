@@ -9,6 +9,8 @@ from learner.intake.games import Intake
 
 
 class HistoryWriter:
+    """The writer of a run's log of moments."""
+
     def __init__(self, run: Run) -> None:
         self.actors = 0
         self._started = time.monotonic()
@@ -16,6 +18,11 @@ class HistoryWriter:
         self._journal.take_over()
         moments = self._journal.totals.moments
         self._before = moments[-1] if moments else Moment()  # where earlier learners left off
+
+    def begin_at(self, steps: int) -> None:
+        """Say that network 0 has been trained already, if it has."""
+        if steps:
+            self._journal.append(Moment(steps=steps).payload())
 
     def note(self, moment: Moment, intake: Intake) -> None:
         """Complete a moment that has its network, steps and losses, and store it."""

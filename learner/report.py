@@ -3,16 +3,13 @@
 import math
 import time
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
 from prometheus_client.registry import Collector
 
 from infra.service.monitor import Monitor
 from learner.intake.server import News, Server
-
-if TYPE_CHECKING:
-    from learner.loop import Learner
+from learner.learner import Learner
 
 SHORTEST_BEAT_SECONDS = 0.5
 DEMAND_SECONDS = 120  # how long the averages of `Demand` remember
@@ -20,7 +17,7 @@ MOST_GROWTH = 2
 
 
 class Demand:
-    """Actors always use all their CPU, so only the learner can tell how many are worth having."""
+    """An estimate of the actors worth having. Their CPU cannot tell, as it is always full."""
 
     def __init__(self) -> None:
         self.starved_seconds = 0.0
@@ -39,7 +36,9 @@ class Demand:
 
 
 class Report(Collector):
-    def __init__(self, learner: "Learner", server: Server, monitor: Monitor) -> None:
+    """The learner's heartbeat, and its collector for Prometheus."""
+
+    def __init__(self, learner: Learner, server: Server, monitor: Monitor) -> None:
         self._learner, self._server, self._monitor = learner, server, monitor
         self._demand = Demand()
         self._updated_at, self._beat_due = time.monotonic(), 0.0

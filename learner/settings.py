@@ -11,6 +11,8 @@ Count = Annotated[int, Field(ge=1, le=10**12)]
 
 @dataclass(frozen=True)
 class LearnerSettings:
+    """The optimiser, the losses, the window, and when to publish."""
+
     optimiser: Literal["muon", "adam", "sgd"] = "muon"
     """Muon trains the convolutions and leaves the rest to Adam. AlphaGo Zero: SGD."""
     learning_rate: Annotated[float, Field(gt=0, le=1e30)] = 0.003

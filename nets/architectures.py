@@ -1,51 +1,20 @@
-"""The networks that came before the one residual tower, and choosing among them by recipe."""
+"""Building the network that a recipe names."""
 
 import flax.linen as nn
+import jax
+import jax.numpy as jnp
 
-from board.game import KomiPlane, Shape
+from board.game import Game, KomiPlane, Shape
+from infra.run.sections import Sections, read_section
+from nets.layers import FlaxNetwork, Layers
 from nets.lineage.patterns import Patterns, new_tables
+from nets.lineage.plain import Perceptron, Plain
+from nets.network import Features, Network
 from nets.prediction import Prediction
-from nets.resnet import Features, ResNet, network_for
+from nets.resnet import ResidualNetwork, ResNet
 from nets.settings import NetworkSettings
 
-POOLED_WIDTH = 2
-
-
-class Plain(ResNet):
-    """Convolutions with no path around them, as in AlphaGo."""
-
-    def tower(self, planes: Features, training: bool) -> Features:
-        settings, x = self.settings, planes
-        for layer in range(1 + settings.blocks):
-            width = 3 if layer else settings.first_kernel
-            x = self._convolve(x, settings.channels, width, f"layer{layer}", training)
-            x = self._dropped(getattr(nn, settings.activation)(x), training)
-        pool = (POOLED_WIDTH, POOLED_WIDTH)
-        return nn.max_pool(x, pool, pool, "SAME") if settings.max_pooling else x  # type: ignore[no-untyped-call]
-
-    def _dropped(self, x: Features, training: bool) -> Features:
-        return nn.Dropout(self.settings.dropout)(x, deterministic=not training)
-
-
-class Perceptron(Plain):
-    """Dense layers, to which the board is a list of numbers with no neighbours."""
-
-    @nn.compact
-    def __call__(self, planes: Features, training: bool = False) -> Prediction:
-        settings, x = self.settings, planes.reshape(len(planes), -1)
-        for layer in range(settings.blocks):
-            x = nn.Dense(settings.channels, dtype=self.dtype, name=f"layer{layer}")(x)
-            x = self._dropped(getattr(nn, settings.activation)(x), training)
-
-        def scalar(name: str, is_wanted: bool) -> Features | None:
-            return self._output(x, 1, name)[:, 0] if is_wanted else None
-
-        policy, value = self._output(x, self.shape.actions, "policy"), self._output(x, 1, "value")
-        score, draw = scalar("score", settings.score), scalar("draw", settings.draws)
-        return Prediction(policy, value[:, 0], score, None, draw)
-
-
-KINDS: dict[str, type[ResNet]] = {
+KINDS: dict[str, type[Layers]] = {
     "residual": ResNet,
     "plain": Plain,
     "perceptron": Perceptron,
@@ -53,8 +22,8 @@ KINDS: dict[str, type[ResNet]] = {
 }
 
 
-class TwoTowers(ResNet):
-    """One whole network gives the policy, and another all the rest."""
+class TwoTowers(Layers):
+    """Two whole networks of one kind: one gives the policy, and the other all the rest."""
 
     @nn.compact
     def __call__(self, planes: Features, training: bool = False) -> Prediction:
@@ -65,6 +34,16 @@ class TwoTowers(ResNet):
         return value._replace(policy_logits=policy.policy_logits)
 
 
-def architecture_for(settings: NetworkSettings, shape: Shape, komi: KomiPlane | None) -> ResNet:
-    kind = TwoTowers if settings.towers == 2 else KINDS[settings.kind]
-    return kind(settings, shape, network_for(settings, shape, komi).dtype, komi)
+def network_for(sections: Sections, game: Game) -> Network:
+    settings = read_section(sections, "network", NetworkSettings)
+    return architecture_for(settings, game.shape, game.komi_plane)
+
+
+def architecture_for(
+    settings: NetworkSettings, shape: Shape, komi: KomiPlane | None = None
+) -> FlaxNetwork:
+    """Compute in bfloat16 on an accelerator. A CPU is faster in float32."""
+    dtype = jnp.float32 if jax.default_backend() == "cpu" else jnp.bfloat16
+    module = TwoTowers if settings.towers == 2 else KINDS[settings.kind]
+    kind = ResidualNetwork if settings.is_one_residual_tower else FlaxNetwork
+    return kind(module(settings, shape, dtype, komi))

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from infra.errors import DamagedError, UserError
-from infra.run.layout import Run
+from infra.run.layout import Revision, Run
 from infra.store.envelope import seal_arrays, unseal_arrays
 
 KIND = "network"
@@ -16,6 +16,8 @@ logger = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class NetworkFile:
+    """A network as it is stored: its weights, its recipe, and the steps that trained it."""
+
     weights: dict[str, Any]
     sections: dict[str, dict[str, Any]]  # the recipe, with the game and the architecture
     steps: int
@@ -39,6 +41,12 @@ class NetworkFile:
     @staticmethod
     def of_run(run: Run, number: int) -> "NetworkFile":
         return NetworkFile.from_bytes(*stored_network(run, number))
+
+    @staticmethod
+    def origin_of(run: Run, revision: Revision) -> "NetworkFile":
+        """Read the network that was given to --from."""
+        name = run.origin_name(revision.run_id)
+        return NetworkFile.from_bytes(run.store.read(name) or b"", f"{run.location}/{name}")
 
 
 def stored_network(run: Run, number: int) -> tuple[bytes, str]:

@@ -9,7 +9,7 @@ from typing import Any
 import jax
 import numpy as np
 
-from nets.resnet import Weights
+from nets.network import Weights
 
 
 def grown(old: Weights, fresh: Weights) -> Weights:

@@ -8,6 +8,8 @@ from pydantic import Field
 
 @dataclass(frozen=True)
 class NetworkSettings:
+    """A network's kind, size and heads."""
+
     blocks: Annotated[int, Field(ge=1, le=100)] = 3
     """Residual blocks or plain layers after the first, or dense layers. AlphaGo Zero: 19."""
     channels: Annotated[int, Field(ge=4, le=1024)] = 32

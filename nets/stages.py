@@ -7,7 +7,7 @@ counted in training steps, so they suit a run that has no end, or is extended la
 from dataclasses import dataclass
 from typing import Annotated, Any
 
-from pydantic import ConfigDict, Field
+from pydantic import Field
 
 from infra.run.sections import Sections, read_section
 from nets.file import NetworkFile
@@ -27,9 +27,7 @@ SECTION_OF = {
 
 @dataclass(frozen=True)
 class Stage:
-    """From the first candidate at or after `step`, each setting is at least this."""
-
-    __pydantic_config__ = ConfigDict(extra="forbid")
+    """Least values for some settings, from the first candidate at or after `step`."""
 
     step: Annotated[int, Field(ge=1, le=10**12)]
     blocks: int = 0
@@ -45,6 +43,8 @@ class Stage:
 
 @dataclass(frozen=True)
 class GrowthSettings:
+    """A run's stages."""
+
     stages: tuple[Stage, ...] = ()
     """Each has a `step`, and settings that are at least so large from then on."""
 
@@ -56,7 +56,8 @@ def at_step(sections: Sections, step: int) -> dict[str, dict[str, Any]]:
         if stage.step <= step:
             for key, name in SECTION_OF.items():
                 if least := getattr(stage, key):
-                    staged[name][key] = max(staged[name].get(key, 0), least)
+                    section = staged.setdefault(name, {})
+                    section[key] = max(section.get(key, 0), least)
     return staged
 
 

@@ -1,101 +1,240 @@
-"""What a PLAYER on the command line stands for."""
+"""What a PLAYER on the command line stands for. `parse` reads it once, for every command.
 
+A spec is quick to make, and imports JAX or Numba only when it is asked for its player.
+"""
+
+import contextlib
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from importlib import resources
-from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
+from board.arena import Arena
+from board.chess.settings import ChessSettings
 from board.go.settings import GoSettings
+from board.registry import BUNDLED as BUNDLED_GAMES
+from board.registry import DEFAULT_GAME, GameSettings, entry_for
 from infra.errors import UserError
 from infra.run.layout import Run
-from infra.run.sections import game_kind
+from infra.run.sections import read_game
+from infra.text import user_path
 from nets.file import NetworkFile
-from players.matches.arena import cannot_play
-from players.player import Player
+from players.analyst import Analyst, AnalystPlayer, Limits, PlayerAnalyst
+from players.player import Player, RandomPlayer
+from players.programs import command_of
+from search.settings import MOST_SIMULATIONS, USUAL_SIMULATIONS
+
+if TYPE_CHECKING:
+    from players.network import NetworkAnalyst
 
 BUNDLED = "bundled"
-RANDOM = "random"
-ALPHABETA = "alphabeta"
-UCT = "uct:"
-OUTSIDE, UCI = COMMANDS = "gtp:", "uci:"  # before a command that is to be run
+COMMANDS = "gtp:", "uci:"  # before a command that is to be run
 DEEPEST = 64
+USUAL_RULE = "ucb1"
 
 
-def network_named(player: str) -> NetworkFile:
-    """Load a network file, a run's champion, RUN@N, or the network that comes with Kosumi."""
-    if _is_file(player):
-        return NetworkFile.from_bytes(Path(player).expanduser().read_bytes(), player)
-    if not is_network(player):
-        raise UserError(f"{player} is not a network. Give a run, RUN@N or a network file.")
-    if found := run_named(player):
-        run, number = found
-        return NetworkFile.of_run(
-            run, run.standings().totals.champion if number is None else number
-        )
-    if player == BUNDLED:
-        file = resources.files("nets") / "bundled" / "go9.safetensors"
-        return NetworkFile.from_bytes(file.read_bytes(), str(file))
-    raise UserError(f"There is no player {player}. Give a run, RUN@N or a network file.")
+@dataclass(frozen=True)
+class Effort:
+    """How hard players think, where their names do not say."""
+
+    simulations: int = USUAL_SIMULATIONS  # for each move of a network
+    timeout: float = 60  # seconds, for each reply of another program
+    move_seconds: float = 0.1  # for an engine that thinks for as long as it is told to
 
 
-def run_named(player: str) -> tuple[Run, int | None] | None:
-    """Return the run that a network's name refers to, if any, and the N of RUN@N."""
-    if (run := Run(player)).exists():
-        return run, None
-    location, _, number = player.rpartition("@")
-    return (Run.existing(location), int(number)) if location and number.isdecimal() else None
+@dataclass(frozen=True)
+class Spec(ABC):
+    """A PLAYER that has been read and checked."""
+
+    name: str
+
+    @property
+    def game(self) -> GameSettings | None:
+        """The game that it would choose. None if it plays them all."""
+        return None
+
+    def check(self, game: GameSettings) -> None:
+        """Raise UserError unless it can play this game."""
+        if self.game and self.game.name != game.name:
+            raise UserError(f"{self.name} does not play {game.title}. Choose another player.")
+
+    @abstractmethod
+    def player(self, arena: Arena[Any], effort: Effort, seed: int | None = None) -> Player[Any]: ...
+
+    def analyst(self, arena: Arena[Any], effort: Effort, seed: int | None = None) -> Analyst[Any]:
+        return PlayerAnalyst(self.player(arena, effort, seed))
 
 
-def is_network(player: str) -> bool:
-    """A run or a file that happens to be called `random` is still a network."""
-    is_other = player == RANDOM or is_alphabeta(player) or player.startswith((UCT, *COMMANDS))
-    return not is_other or _is_file(player) or ("://" not in player and _is_run(player))
+class RandomSpec(Spec):
+    """`random`."""
+
+    def player(self, arena: Arena[Any], effort: Effort, seed: int | None = None) -> Player[Any]:
+        return RandomPlayer(arena, seed)
 
 
-def is_alphabeta(player: str) -> bool:
-    return player.partition(":")[0] == ALPHABETA
+@dataclass(frozen=True)
+class NetworkSpec(Spec):
+    """A network file, `bundled`, a run's champion, or RUN@N."""
+
+    file: NetworkFile
+    run: Run | None = None
+    number: int | None = None  # the N, if it was given
+    analysis: Mapping[str, Any] = field(default_factory=dict)  # settings in place of the file's
+
+    @property
+    def game(self) -> GameSettings:
+        return read_game(self.file.sections)
+
+    def check(self, game: GameSettings) -> None:
+        super().check(game)
+        own, asked = (each.sizes.rules.removeprefix(f"{game.name}-") for each in (self.game, game))
+        if own != asked:
+            raise UserError(f"{self.name} plays only {own}, not {asked}.")
+
+    def player(self, arena: Arena[Any], effort: Effort, seed: int | None = None) -> Player[Any]:
+        from players.kinds import network_player
+
+        return network_player(self.name, self._tuned(), arena, effort.simulations, seed)
+
+    def analyst(
+        self, arena: Arena[Any], effort: Effort, seed: int | None = None
+    ) -> "NetworkAnalyst[Any]":
+        from players.kinds import network_analyst
+
+        return network_analyst(self._tuned(), effort.simulations, seed)
+
+    def _tuned(self) -> NetworkFile:
+        sections = self.file.sections
+        analysis = {**sections.get("analysis", {}), **self.analysis}
+        return replace(self.file, sections=sections | {"analysis": analysis})
 
 
-def alphabeta_depth(player: str) -> int | None:
-    _, colon, depth = player.partition(":")
-    if colon and not (depth.isdecimal() and len(depth) < 4 and 1 <= int(depth) <= DEEPEST):
-        raise UserError(f"{player} has no depth. Write {ALPHABETA}:N, with N from 1 to {DEEPEST}.")
-    return int(depth) if colon else None
+@dataclass(frozen=True)
+class UctSpec(Spec):
+    """`uct:PLAYOUTS` or `uct:PLAYOUTS:RULE`."""
 
+    playouts: int
+    rule: str
+    game = GoSettings()
 
-def go_network_named(player: str) -> NetworkFile:
-    if game_kind((network := network_named(player)).sections) is not GoSettings:
-        raise cannot_play(player, "Go")
-    return network
-
-
-def player_named(player: str, simulations: int, timeout: float, seed: int) -> Player:
-    """Make a player of Go. `timeout` is an outside engine's seconds."""
-    if is_network(player):
-        network = go_network_named(player)
-        from players.go.network import NetworkPlayer
-
-        return NetworkPlayer(player, network, simulations, seed)
-    if player == RANDOM:
-        return Player(seed)
-    if player.startswith(UCT):
+    def player(self, arena: Arena[Any], effort: Effort, seed: int | None = None) -> Player[Any]:
         from players.go.uct import UctPlayer
 
-        return UctPlayer(player, seed)
-    if not player.startswith(OUTSIDE):
-        raise cannot_play(player, "Go")
-    from players.go.outside import OutsideEngine
-
-    return OutsideEngine(player.removeprefix(OUTSIDE), timeout)
+        return UctPlayer(self.name, self.playouts, self.rule, seed)
 
 
-def _is_file(player: str) -> bool:
-    try:
-        return Path(player).expanduser().is_file()
-    except OSError:  # as for a command line that is too long to be a file's name
-        return False
+@dataclass(frozen=True)
+class AlphaBetaSpec(Spec):
+    """`alphabeta`, or `alphabeta:DEPTH`, for which time does not matter."""
+
+    depth: int | None
+    game = ChessSettings()
+
+    def player(self, arena: Arena[Any], effort: Effort, seed: int | None = None) -> Player[Any]:
+        limits = Limits(seconds=None if self.depth else effort.move_seconds)
+        return AnalystPlayer(self.name, self.analyst(arena, effort), limits)
+
+    def analyst(self, arena: Arena[Any], effort: Effort, seed: int | None = None) -> Analyst[Any]:
+        from players.chess.classical import ClassicalAnalyst
+
+        return ClassicalAnalyst(self.depth)
 
 
-def _is_run(player: str) -> bool:
-    try:
-        return Run(player).exists()
-    except OSError:
-        return False
+@dataclass(frozen=True)
+class GtpSpec(Spec):
+    """`gtp:COMMAND`."""
+
+    command: list[str]
+    game = GoSettings()
+
+    def player(self, arena: Arena[Any], effort: Effort, seed: int | None = None) -> Player[Any]:
+        from players.go.outside import GtpEngine
+
+        return GtpEngine(self.name, self.command, effort.timeout)
+
+
+@dataclass(frozen=True)
+class UciSpec(Spec):
+    """`uci:COMMAND`."""
+
+    command: list[str]
+    game = ChessSettings()
+
+    def player(self, arena: Arena[Any], effort: Effort, seed: int | None = None) -> Player[Any]:
+        from players.chess.outside import UciEngine
+
+        return UciEngine(self.name, self.command, effort.move_seconds, effort.timeout)
+
+
+def parse(name: str) -> Spec:
+    """A run or a file that happens to be called `random` is still a network."""
+    kind, colon, detail = name.partition(":")
+    is_other = kind == "alphabeta" or kind + colon in ("random", "uct:", *COMMANDS)
+    with contextlib.suppress(*[OSError] * is_other):  # a command may be too long for a file's name
+        if (path := user_path(name)).is_file():
+            return NetworkSpec(name, NetworkFile.from_bytes(path.read_bytes(), name))
+        if not (is_other and "://" in name) and (run := Run(name)).exists():
+            return NetworkSpec(name, NetworkFile.of_run(run, run.standings().totals.champion), run)
+    match kind if is_other else None:
+        case "random":
+            return RandomSpec(name)
+        case "uct":
+            return UctSpec(name, *_playouts(name, detail))
+        case "alphabeta":
+            if colon and not _is_from_one_to(detail, DEEPEST):
+                remedy = f"Write alphabeta:N, with N from 1 to {DEEPEST}."
+                raise UserError(f"{name} has no depth. {remedy}")
+            return AlphaBetaSpec(name, int(detail) if colon else None)
+        case "gtp":
+            return GtpSpec(name, command_of(detail, name))
+        case "uci":
+            return UciSpec(name, command_of(detail, name))
+    location, _, number = name.rpartition("@")
+    if location and number.isdecimal():
+        run = Run.existing(location)
+        return NetworkSpec(name, NetworkFile.of_run(run, int(number)), run, int(number))
+    if name == BUNDLED:
+        file = resources.files("nets") / "bundled" / "go9.safetensors"
+        return NetworkSpec(name, NetworkFile.from_bytes(file.read_bytes(), str(file)))
+    raise UserError(f"There is no player {name}. Give a run, RUN@N or a network file.")
+
+
+def network_named(name: str) -> NetworkFile:
+    if not isinstance(spec := parse(name), NetworkSpec):
+        raise UserError(f"{name} is not a network. Give a run, RUN@N or a network file.")
+    return spec.file
+
+
+def game_between(
+    specs: Sequence[Spec],
+    name: str | None = None,
+    size: int | None = None,
+    komi: float | None = None,
+) -> GameSettings:
+    """Take the game from its `name`, or else from a network, or else from another player."""
+    if name not in (None, *BUNDLED_GAMES):
+        raise UserError(f"--game takes {' or '.join(BUNDLED_GAMES)}, not {name}.")
+    ranked = sorted(specs, key=lambda spec: not isinstance(spec, NetworkSpec))
+    games = (spec.game for spec in ranked if spec.game and name in (None, spec.game.name))
+    game = next(games, None) or entry_for(name or DEFAULT_GAME).settings()
+    game = entry_for(game.name).on_board(game, size, komi)
+    for spec in ranked:
+        spec.check(game)
+    return game
+
+
+def _playouts(name: str, detail: str) -> tuple[int, str]:
+    count, _, rule = detail.partition(":")
+    if not _is_from_one_to(count, MOST_SIMULATIONS):
+        raise UserError(f"{name} needs from 1 to {MOST_SIMULATIONS:,} playouts, as in uct:1000.")
+    if rule:
+        from search.uct.bandits import RULES
+
+        if rule not in RULES:
+            raise UserError(f"{name} has no such rule. Choose from {', '.join(RULES)}.")
+    return int(count), rule or USUAL_RULE
+
+
+def _is_from_one_to(text: str, most: int) -> bool:
+    return text.isdecimal() and len(text) < 10 and 1 <= int(text) <= most

@@ -1,8 +1,10 @@
-"""What a referee needs of anyone who plays a game of Go."""
+"""What a referee needs of anyone who plays, whatever the game."""
 
 import random
+from abc import ABC, abstractmethod
+from typing import Generic
 
-from board.go.goban import Goban, neighbours
+from board.arena import Arena, Board
 
 RESIGN = -1
 
@@ -11,26 +13,33 @@ class ForfeitError(Exception):
     """A player has failed, and so loses the game. The message says how."""
 
 
-class Player:
-    """As it stands, this plays at random, but for sparing its own eyes."""
+class Player(ABC, Generic[Board]):
+    """Something that chooses moves. It may be shown any board of its game, in any order."""
 
-    name = "random"
+    name: str
 
-    def __init__(self, seed: int | None = None) -> None:
-        self._rng = random.Random(seed)
+    def begin(self, board: Board) -> None:
+        """Get ready for a new game from here. Raises UserError if it never could."""
 
-    def begin(self, goban: Goban) -> None:
-        """Get ready for a game from this empty board. Raises UserError if it never could."""
+    @abstractmethod
+    def move(self, board: Board) -> int:
+        """Return an action or RESIGN. There is a legal move. May raise ForfeitError."""
 
-    def move(self, goban: Goban, cleanup: bool) -> int:
-        """Return an action or RESIGN. In `cleanup`, stones left on the board count as alive."""
-        around, own = neighbours(goban.size), 1 + goban.to_play
-        *points, passing = goban.legal_actions()
-        open_points = [p for p in points if any(goban.stones[n] != own for n in around[p])]
-        return self._rng.choice(open_points or [passing])
-
-    def dead_stones(self, goban: Goban) -> frozenset[int]:
+    def dead_stones(self, board: Board) -> frozenset[int]:
+        """Give its opinion, in a game that is counted by agreement. By default none are dead."""
         return frozenset()
 
     def close(self) -> None:
         """Let go of anything outside this process."""
+
+
+class RandomPlayer(Player[Board]):
+    """A player that makes any sensible move."""
+
+    name = "random"
+
+    def __init__(self, arena: Arena[Board], seed: int | None = None) -> None:
+        self._arena, self._rng = arena, random.Random(seed)
+
+    def move(self, board: Board) -> int:
+        return self._rng.choice(self._arena.sensible_actions(board))

@@ -1,15 +1,20 @@
-"""The `[search]` section of a recipe."""
+"""The `[search]` and `[analysis]` sections of a recipe: one for each of the two searches."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Annotated, Literal
 
 from pydantic import Field
 
 MOST_SIMULATIONS = 100_000
+USUAL_SIMULATIONS = 400  # for a move against a person
+SIMULATIONS_PER_CONSIDERED_MOVE = 16  # with more to spend, a match looks at more moves
+MOST_CONSIDERED_MOVES = 16
 
 
 @dataclass(frozen=True)
 class SearchSettings:
+    """The batched search, of self-play and the evaluator's matches."""
+
     rule: Literal["gumbel", "puct"] = "gumbel"
     """Gumbel search learns from very few simulations. AlphaGo Zero: PUCT."""
     simulations: Annotated[int, Field(ge=1, le=MOST_SIMULATIONS)] = 16
@@ -29,9 +34,9 @@ class SearchSettings:
     match_value_scale: Annotated[float, Field(ge=0, le=100)] = 0.0
     """Gumbel: outside self-play, use this `value_scale` and no `least_value_range`. 0: off."""
     exploration: Annotated[float, Field(gt=0, le=100)] = 1.5
-    """PUCT: the weight of the prior against values that run from -1 to 1."""
+    """PUCT: c_puct, the weight of the prior against values that run from -1 to 1."""
     first_play: Literal["parent", "draw"] = "parent"
-    """PUCT: an untried move has its parent's value, or that of a draw. AlphaGo Zero: a draw."""
+    """PUCT's first-play urgency: its parent's value, or that of a draw. AlphaGo Zero: a draw."""
     first_play_reduction: Annotated[float, Field(ge=0, le=2)] = 0.2
     """PUCT: it then loses this, times the root of the prior already tried. AlphaGo Zero: 0."""
     noise_alpha: Annotated[float, Field(ge=0.001, le=100)] = 0.15
@@ -46,3 +51,32 @@ class SearchSettings:
     """Self-play hurries once a value is this far from 0: no search, and no training. 0: off."""
     settled_share: Annotated[float, Field(ge=0, le=1)] = 0.2
     """The share of those moves that are searched all the same, so that endings are learnt."""
+
+    def for_match(self, simulations: int) -> "SearchSettings":
+        """Search afresh at each move, and never hurry."""
+        affordable = min(simulations // SIMULATIONS_PER_CONSIDERED_MOVE, MOST_CONSIDERED_MOVES)
+        considered = min(max(self.considered_moves, affordable), simulations)
+        settings = replace(self, simulations=simulations, considered_moves=considered)
+        if self.match_value_scale:
+            settings = replace(settings, value_scale=self.match_value_scale, least_value_range=0)
+        return replace(settings, reuse_subtree=False, settled_value=0)
+
+
+@dataclass(frozen=True)
+class AnalysisSettings:
+    """The search of one position, by which a network plays people and other programs."""
+
+    exploration: Annotated[float, Field(gt=0, le=100)] = 1.1
+    """c_puct: the weight of the prior against values that run from -1 to 1."""
+    first_play_reduction: Annotated[float, Field(ge=0, le=2)] = 0.2
+    """An untried move has its parent's value less this, times the root of the prior tried."""
+    prior_temperature: Annotated[float, Field(ge=0.1, le=100)] = 1.5
+    """Over 1 flattens the policy, which a few simulations have made too sure of itself for many."""
+    virtual_loss: Annotated[float, Field(ge=0, le=10)] = 0.5
+    """What a descent costs a move until its leaf is evaluated, so that the next goes elsewhere."""
+    caution: Annotated[float, Field(ge=0, le=100)] = 2.0
+    """Standard errors that a move's mean loses when the best is chosen."""
+    fewest_visits_share: Annotated[float, Field(ge=0, le=1)] = 0.15
+    """A move is chosen only with this share of the visits of the most visited."""
+    leaves: Annotated[int, Field(ge=0, le=1024)] = 0
+    """In each call of the network. More are faster, and worse chosen. 0: 8, and 16 from 800 on."""

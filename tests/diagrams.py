@@ -6,11 +6,13 @@ from functools import cache
 import jax
 import numpy as np
 
+from board.go.arena import GoArena
 from board.go.game import Go
 from board.go.goban import Goban
 from board.go.notation import action_at
 from board.go.settings import GoSettings
 from board.go.setup import Setup
+from players.player import RandomPlayer
 
 BLACK, WHITE = 0, 1
 GO5 = Go(GoSettings(size=5))
@@ -66,3 +68,8 @@ SETTLED = """
     X X X X X O O O .
     . X . . X O . O .
 """
+
+
+def chance(seed):
+    """A random player of Go, on any board."""
+    return RandomPlayer(GoArena(9, 0), seed)

@@ -13,10 +13,11 @@ def player(behaviour):
 def main(behaviour):
     sys.path.insert(0, str(Path(__file__).parents[1]))
     from board.go import notation
+    from board.go.arena import GoArena
     from board.go.goban import Goban
-    from players.player import Player
+    from players.player import RandomPlayer
 
-    board, chooser = Goban.begin(5, 0), Player(seed=1)
+    board, chooser = Goban.begin(5, 0), RandomPlayer(GoArena(5, 0), seed=1)
     for line in sys.stdin:
         command, *words = line.split()
         reply = ""
@@ -31,7 +32,7 @@ def main(behaviour):
             occupied = notation.vertex(board.points_of(0)[0], board.size)
             reply = {"cheats": occupied, "babbles": "hello", "resigns": "RESIGN"}[behaviour]
         elif command == "genmove":
-            board = board.play(action := chooser.move(board, cleanup=False))
+            board = board.play(action := chooser.move(board))
             reply = notation.vertex(action, board.size)
         print(f"a banner\r\n= {reply}\r\n\r", flush=True)
         if command == "quit":

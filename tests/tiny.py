@@ -4,10 +4,10 @@ import time
 from functools import cache
 
 from infra.stubs.selfplay_pb2 import GameRecord
-from kosumi.recipes.reading import completed, read_recipe, with_settings
+from kosumi.recipes.checks import completed
+from kosumi.recipes.reading import read_recipe, with_settings
 from kosumi.runs import planning
 from nets.file import NetworkFile
-from nets.resnet import random_weights
 from players.model import Model
 from players.selfplay.host import SelfPlay
 
@@ -44,13 +44,13 @@ def revise(run, *changes):
 
 
 @cache
-def engine():
+def model():
     return Model(sections())
 
 
 @cache
 def network(seed=0):
-    return NetworkFile(random_weights(engine().network, seed), sections(), steps=0)
+    return NetworkFile(model().network.random_weights(seed), sections(), steps=0)
 
 
 def publish(run, number, seed=0):
@@ -59,7 +59,7 @@ def publish(run, number, seed=0):
 
 @cache
 def _played():
-    selfplay, records = SelfPlay(engine(), width=16, resigning_share=0, seed=0), []
+    selfplay, records = SelfPlay(model(), width=16, resigning_share=0, seed=0), []
     for _ in range(30):
         records += selfplay.play(network().weights, 0, None)
     return [record.SerializeToString() for record in records]

@@ -9,6 +9,7 @@ import numpy as np
 from evaluator import gate, ratings
 from evaluator.settings import EvaluatorSettings
 from infra.run.standings import Match, Standings
+from players.matches.score import expected_score
 
 CANDIDATES_IN_A_RUN = 30
 LEADS = -35, 0, 70, 150
@@ -31,7 +32,7 @@ KINDS = {
 
 def pair_scores(lead: float, kind: Games, rng: np.random.Generator) -> Iterator[float]:
     decisive = (1 - kind.drawn) * (1 - kind.decided_by_opening)
-    chance = 0.5 + (ratings.expected_score(lead) - 0.5) / decisive
+    chance = 0.5 + (expected_score(lead) - 0.5) / decisive
     while True:
         games = np.where(rng.random((64, 2)) < kind.drawn, 0.5, rng.random((64, 2)) < chance)
         yield from np.where(rng.random(64) < kind.decided_by_opening, 0.5, games.mean(1)).tolist()

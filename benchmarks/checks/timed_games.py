@@ -5,15 +5,15 @@ seconds, as GTP has it, and in every other game is not told at all.
 """
 
 import json
-import shlex
 import sys
 import time
 from contextlib import closing
 
+from benchmarks.harness.duels import ARENA, player
 from board.go.goban import Goban
-from players.go.outside import OutsideEngine
-from players.matches.loop import opening, play_game
-from players.names import BUNDLED, player_named
+from players.go.outside import GtpEngine
+from players.matches.loop import play_game
+from players.names import BUNDLED
 from players.player import ForfeitError
 
 CONTROLS = "absolute 3", "absolute 15", "canadian 2 5 20", "byoyomi 0 1 1", "canadian 0 1 10"
@@ -21,9 +21,9 @@ GAMES_EACH = 4
 OPPONENT_SIMULATIONS = 32
 
 
-class Timed(OutsideEngine):
+class Timed(GtpEngine):
     def __init__(self, control: str) -> None:
-        super().__init__(shlex.join([sys.executable, "-m", "kosumi", "gtp"]), timeout=60)
+        super().__init__(control, [sys.executable, "-m", "kosumi", "gtp"], timeout=60)
         self._control, (system, *numbers) = control, control.split()
         self._main, self._period, stones = [*map(float, numbers), 0.0, 0.0][:3]
         self._stones = int(stones) if system == "canadian" else 1
@@ -35,11 +35,11 @@ class Timed(OutsideEngine):
         self._left, self._due = (self._main, 0) if self._main else (self._period, self._stones)
         self.games += 1
 
-    def move(self, goban: Goban, cleanup: bool) -> int:
+    def move(self, goban: Goban) -> int:
         if self.games % 2:
             self._ask(f"time_left {'bw'[goban.to_play]} {int(self._left)} {self._due}")
         started = time.monotonic()
-        action = super().move(goban, cleanup)
+        action = super().move(goban)
         seconds = time.monotonic() - started
         self._left -= seconds
         self.moves, self.seconds = self.moves + 1, self.seconds + seconds
@@ -57,12 +57,12 @@ class Timed(OutsideEngine):
 
 
 def main() -> None:
-    opponent, forfeits = player_named(BUNDLED, OPPONENT_SIMULATIONS, 0, seed=0), []
+    opponent, forfeits = player(BUNDLED, OPPONENT_SIMULATIONS), []
     for control in CONTROLS:
         with closing(Timed(control)) as timed:
             for game in range(GAMES_EACH):
                 players = (timed, opponent) if game < GAMES_EACH / 2 else (opponent, timed)
-                outcome = play_game(players, opening(Goban.begin(9, 7.5), 2, (control, game)))
+                outcome = play_game(ARENA, players, ARENA.opening(2, (control, game))).ending
                 forfeits += [outcome.forfeit] if outcome.forfeit else []
         figures = {"seconds_a_move": timed.seconds / timed.moves, "least_left": timed.least_left}
         print(control, json.dumps({k: round(v, 2) for k, v in figures.items()}), flush=True)

@@ -1,30 +1,38 @@
 """Matches between two players that a benchmark has made."""
 
 import math
-import tempfile
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from evaluator.ratings import ELO_PER_LOGIT, INTERVAL_DEVIATIONS
+from board.go.arena import GoArena
+from board.go.goban import Goban
 from nets.file import NetworkFile
-from players.go.arena import GoArena
+from players.matches.loop import play_match
 from players.matches.pairs import PairPlay
-from players.matches.score import Score, paired_openings, play_match
+from players.matches.score import (
+    ELO_PER_LOGIT,
+    INTERVAL_DEVIATIONS,
+    Score,
+)
 from players.model import Model
+from players.names import Effort, parse
 from players.player import Player
 
 SIZE, KOMI, OPENING_MOVES = 9, 7.5, 2
+ARENA = GoArena(SIZE, KOMI)
 LANES, LANES_SEED = 32, 1  # not the openings of `duel`, so that what is tuned is not reported
 
 
-def duel(first: Player, second: Player, games: int) -> dict[str, Any]:
+def player(name: str, simulations: int = 0, seed: int = 0) -> Player[Goban]:
+    return parse(name).player(ARENA, Effort(simulations), seed)
+
+
+def duel(first: Player[Goban], second: Player[Goban], games: int) -> dict[str, Any]:
     """Play 9x9 as `kosumi match` does. Give the first's points, and its lead in Elo."""
-    arena, score = GoArena(SIZE, KOMI), Score((first.name, second.name))
-    starts = paired_openings(arena, games, OPENING_MOVES, seed=0)
-    with tempfile.TemporaryDirectory() as folder:
-        play_match(arena, (first, second), score, starts, Path(folder), lambda _: None)
+    score = Score((first.name, second.name))
+    for end, ending, _ in play_match(ARENA, (first, second), games, OPENING_MOVES, seed=0):
+        score.add(ending, ARENA.actions(end))
     return {key: score.facts()[key] for key in ("points", "games", "elo", "interval", "forfeits")}
 
 

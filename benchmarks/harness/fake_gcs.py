@@ -10,6 +10,7 @@ import json
 import threading
 from collections import Counter, deque
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from typing import Any
 from urllib.parse import parse_qsl, unquote, urlsplit
 
 import google_crc32c
@@ -17,40 +18,44 @@ import google_crc32c
 BUCKET = "bucket"
 LOST_REPLY = "lost reply"  # the request takes effect, and then the connection is cut
 
+Query = dict[str, str]
+Reply = tuple[int, bytes, dict[str, Any]]  # the status, the body and the headers
+
 
 class FakeGcs(ThreadingHTTPServer):
-    def __init__(self, page_size=1000):
+    def __init__(self, page_size: int = 1000) -> None:
         super().__init__(("127.0.0.1", 0), Handler)
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.page_size = page_size
-        self.objects = {}  # name: (generation, data)
-        self.requests = Counter()  # by kind
-        self.faults = deque()  # for the next requests in turn: a status, LOST_REPLY or None
-        self.outage = None  # a status for every request
-        self.uploads = {}
+        self.objects: dict[str, tuple[int, bytes]] = {}  # name: (generation, data)
+        self.requests = Counter[str]()  # by kind
+        self.faults = deque[int | str | None]()  # for the next requests: a status, or LOST_REPLY
+        self.outage: int | None = None  # a status for every request
+        self.uploads: dict[str, tuple[str, Query, bytes]] = {}
         self.serial = itertools.count(1)
         self.lock = threading.Lock()
 
-    def __enter__(self):
+    def __enter__(self) -> "FakeGcs":
         threading.Thread(target=self.serve_forever, args=(0.05,), daemon=True).start()
         return self
 
-    def __exit__(self, *_):
+    def __exit__(self, *_: Any) -> None:
         self.shutdown()
         self.server_close()
 
-    def handle_error(self, request, client_address):
+    def handle_error(self, request: Any, client_address: Any) -> None:
         """Clients get killed in the middle of requests."""
 
 
 class Handler(BaseHTTPRequestHandler):
+    server: FakeGcs
     protocol_version = "HTTP/1.1"
     disable_nagle_algorithm = True
 
-    def log_message(self, *_):
+    def log_message(self, *_: Any) -> None:
         pass
 
-    def respond(self):
+    def respond(self) -> None:
         size = int(self.headers.get("Content-Length", 0))
         body, gcs = self.rfile.read(size), self.server
         if len(body) < size:
@@ -69,7 +74,7 @@ class Handler(BaseHTTPRequestHandler):
 
     do_GET = do_POST = do_PUT = do_DELETE = respond  # noqa: N815
 
-    def route(self, body):
+    def route(self, body: bytes) -> Reply:
         url, gcs = urlsplit(self.path), self.server
         query = dict(parse_qsl(url.query))
         bucket, is_object, name = url.path.partition("/b/")[2].partition("/o")
@@ -97,18 +102,18 @@ class Handler(BaseHTTPRequestHandler):
             return 200, data, {"x-goog-generation": generation, "x-goog-hash": hashes}
         return self.described(name)
 
-    def listing(self, query):
+    def listing(self, query: Query) -> Reply:
         gcs, start = self.server, query.get("pageToken") or query.get("startOffset", "")
         names = sorted(n for n in gcs.objects if n.startswith(query["prefix"]) and n >= start)
-        page = {"items": [{"name": name} for name in names[: gcs.page_size]]}
+        page: dict[str, Any] = {"items": [{"name": name} for name in names[: gcs.page_size]]}
         if len(names) > gcs.page_size:
             page["nextPageToken"] = names[gcs.page_size]
         return answer(200, page)
 
-    def upload(self, query, body):
+    def upload(self, query: Query, body: bytes) -> Reply:
         gcs = self.server
         if query.get("uploadType") == "multipart":
-            boundary = b"--" + self.headers.get_param("boundary").encode()
+            boundary = f"--{self.headers.get_param('boundary')}".encode()
             about, data = (p.partition(b"\r\n\r\n")[2][:-2] for p in body.split(boundary)[1:3])
             return self.put(json.loads(about)["name"], data, query)
         if "upload_id" not in query:
@@ -123,25 +128,25 @@ class Handler(BaseHTTPRequestHandler):
             return 308, b"", {"Range": f"bytes=0-{len(data) - 1}"}
         return self.put(name, data, conditions)
 
-    def put(self, name, data, conditions):
+    def put(self, name: str, data: bytes, conditions: Query) -> Reply:
         generation, _ = self.server.objects.get(name, (0, None))
         if int(conditions.get("ifGenerationMatch", generation)) != generation:
             return failure(412)
         self.server.objects[name] = next(self.server.serial), data
         return self.described(name)
 
-    def described(self, name):
+    def described(self, name: str) -> Reply:
         generation, data = self.server.objects[name]
         return answer(200, {"name": name, "generation": str(generation), "crc32c": checksum(data)})
 
 
-def checksum(data):
-    return base64.b64encode(google_crc32c.Checksum(data).digest()).decode()
+def checksum(data: bytes) -> str:
+    return base64.b64encode(google_crc32c.value(data).to_bytes(4)).decode()
 
 
-def answer(status, content):
+def answer(status: int, content: object) -> Reply:
     return status, json.dumps(content).encode(), {"Content-Type": "application/json"}
 
 
-def failure(status):
+def failure(status: int) -> Reply:
     return answer(status, {"error": {"code": status, "message": f"fake failure {status}"}})

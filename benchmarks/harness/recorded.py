@@ -1,8 +1,8 @@
 """Real games to replay. An untrained network plays them, so a target covers every legal move."""
 
 from infra.stubs.selfplay_pb2 import GameRecord
-from kosumi.recipes.reading import completed, read_recipe, with_settings
-from nets.resnet import random_weights
+from kosumi.recipes.checks import completed
+from kosumi.recipes.reading import read_recipe, with_settings
 from players.model import Model
 from players.selfplay.host import SelfPlay
 
@@ -16,8 +16,8 @@ CHEAP = (
 
 
 def recorded_games(recipe: str, count: int, lanes: int = 32) -> list[GameRecord]:
-    engine = Model(completed(with_settings(read_recipe(recipe), CHEAP)))
-    selfplay, weights = SelfPlay(engine, lanes, 0, seed=0), random_weights(engine.network, 0)
+    model = Model(completed(with_settings(read_recipe(recipe), CHEAP)))
+    selfplay, weights = SelfPlay(model, lanes, 0, seed=0), model.network.random_weights(0)
     games: list[GameRecord] = []
     while len(games) < count:
         games += selfplay.play(weights, 0, None)

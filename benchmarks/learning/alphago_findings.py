@@ -12,7 +12,8 @@ import numpy as np
 from benchmarks.harness.duels import duel
 from kosumi.local.alphago import ROLLOUT_SHARE, SHARES, assembled
 from nets.file import NetworkFile
-from players.go.network import NetworkPlayer
+from players.go.analyst import GoAnalyst
+from players.go.passing import GoPlayer, PassPolicy
 from players.go.policy_play import PolicyPlay
 from players.model import Model
 from players.names import network_named
@@ -30,7 +31,8 @@ def main() -> None:
     supervised, rollouts, reinforced, value = (
         network_named(str(arguments.folder / f"{name}.safetensors")) for name in SHARES
     )
-    lanes = PolicyPlay(Model(supervised.sections), LANES, seed=1)
+    model = Model(supervised.sections)
+    lanes = PolicyPlay(model.game, model.network, LANES, seed=1)
     outcomes = [lanes.duel(reinforced.weights, supervised.weights, side)[1] for side in (0, 1)]
     points = (1 + np.concatenate(outcomes, dtype=float)) / 2
     share, error = points.mean(), 1.96 * points.std(ddof=1) / np.sqrt(len(points))
@@ -39,9 +41,10 @@ def main() -> None:
         flush=True,
     )
 
-    def player(name: str, prior: NetworkFile, share: float) -> NetworkPlayer:
+    def player(name: str, prior: NetworkFile, share: float) -> GoPlayer:
         network = assembled(prior, value, rollouts, share)
-        return NetworkPlayer(name, network, arguments.simulations, 0, RESIGN_BELOW)
+        policy = PassPolicy(arguments.simulations, resign_below=RESIGN_BELOW)
+        return GoPlayer(name, GoAnalyst(network, arguments.simulations, 0), policy)
 
     usual = player("AlphaGo", supervised, ROLLOUT_SHARE)
     for name, prior, share in (

@@ -17,18 +17,18 @@ from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
-from benchmarks.harness.duels import KOMI, SIZE, duel
+from benchmarks.harness import duels
+from benchmarks.harness.duels import ARENA, duel
 from benchmarks.harness.pictures import svg
 from board.go.goban import Goban
 from evaluator.ratings import fit
 from infra.run.standings import Match
-from players.matches.loop import opening
-from players.names import UCT, is_network, network_named, player_named
+from players.names import NetworkSpec, parse
 from players.player import Player
 
 TRIAL_EFFORT = 256
 SAMPLED_MOVES = (4, 12, 24, 36, 48)
-TIMEOUT_SECONDS = 60
+UCT = "uct:"
 ROW, LEFT, WIDTH = 30, 190, 440
 
 
@@ -38,26 +38,26 @@ class Rung(NamedTuple):
     error: int
 
 
-def seconds_a_move(player: Player) -> float:
-    empty, taken = Goban.begin(SIZE, KOMI), []
+def seconds_a_move(player: Player[Goban]) -> float:
+    empty, taken = ARENA.first, []
     for moves in (0, *SAMPLED_MOVES):  # the first compiles
         player.begin(empty)
-        position, started = opening(empty, moves, seed=moves), time.perf_counter()
-        player.move(position, cleanup=False)
+        position, started = ARENA.opening(moves, seed=moves), time.perf_counter()
+        player.move(position)
         taken.append(time.perf_counter() - started)
     return sum(taken[1:]) / len(SAMPLED_MOVES)
 
 
-def sized(name: str, seconds: float) -> tuple[Player, int | None]:
+def sized(name: str, seconds: float) -> tuple[Player[Goban], int | None]:
     """Return the player, and its simulations or playouts."""
 
-    def player(effort: int) -> Player:
-        return player_named(f"{UCT}{effort}" if name == UCT else name, effort, TIMEOUT_SECONDS, 0)
+    def player(effort: int) -> Player[Goban]:
+        return duels.player(f"{UCT}{effort}" if name == UCT else name, effort)
 
-    if name != UCT and not is_network(name):
-        return player(0), None
     if name != UCT:
-        sections = network_named(name).sections
+        if not isinstance(spec := parse(name), NetworkSpec):
+            return player(0), None
+        sections = spec.file.sections
         if not sections["learner"]["value_weight"] and sections["network"].get("towers") != 2:
             return player(1), 1
     effort = TRIAL_EFFORT
@@ -107,7 +107,7 @@ def main() -> None:
     names = dict(each.split("=", 1) for each in arguments.players)
     if (anchor := arguments.anchor or next(iter(names))) not in names or arguments.games % 2:
         parser.error("--anchor must be one of the labels, and --games even")
-    players, points = dict[str, Player](), {}
+    players, points = dict[str, Player[Goban]](), {}
     for label, name in names.items():
         player, effort = sized(name, arguments.seconds)
         print(json.dumps({label: {"effort": effort, "seconds": round(seconds_a_move(player), 3)}}))

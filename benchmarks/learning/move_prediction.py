@@ -18,10 +18,9 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.harness.duels import KOMI, SIZE, short_duel
+from benchmarks.harness.duels import ARENA, player, short_duel
 from board.go import sgf
-from players.go.arena import GoArena
-from players.go.uct import UctPlayer
+from players.matches.loop import play_game
 from players.names import network_named
 
 NO_EXTRAS = (
@@ -50,10 +49,9 @@ TOWER_GAMES, TOWER_SIMULATIONS = 200, 8
 
 
 def write_uct_games(path: Path, games: int, playouts: int) -> None:
-    arena, player = GoArena(SIZE, KOMI), UctPlayer(f"uct:{playouts}", seed=0)
-    empty, _ = arena.opening(0, seed=0)
-    outcomes = (arena.play((player, player), empty) for _ in range(games))
-    path.write_bytes(b"".join(each.written((player.name, player.name)) for each in outcomes))
+    uct = player(f"uct:{playouts}")
+    outcomes = (play_game(ARENA, (uct, uct), ARENA.first) for _ in range(games))
+    path.write_bytes(b"".join(ARENA.written(*each) for each in outcomes))
 
 
 def guessed(path: Path) -> float:

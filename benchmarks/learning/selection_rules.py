@@ -11,8 +11,8 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax
 
-from benchmarks.harness.duels import duel
-from players.go.uct import USUAL_RULE, UctPlayer
+from benchmarks.harness.duels import duel, player
+from players.names import USUAL_RULE
 from search.uct.bandits import RULES, Arms, Rule, choose
 
 CHANCES = np.array([0.9, 0.8, 0.8, 0.8, 0.7, 0.7, 0.7, 0.6, 0.6, 0.6])  # as in Auer and others
@@ -41,14 +41,14 @@ def main() -> None:
     parser.add_argument("--games", type=int, default=40)
     parser.add_argument("--playouts", type=int, default=1000)
     arguments = parser.parse_args()
-    usual = UctPlayer(f"uct:{arguments.playouts}", seed=0)
+    usual = player(f"uct:{arguments.playouts}", seed=0)
     for name, rule in RULES.items():
         arms = pulls_made(rule, CHANCES, np.ones((len(CHANCES), 1)), PULLS, TRIALS)
         regrets = (CHANCES.max() - CHANCES)[arms].sum(axis=1)
         error = 1.96 * regrets.std(ddof=1) / np.sqrt(TRIALS)
         facts = {"rule": name, "regret": round(regrets.mean()), "regret_error": round(error)}
         if name != USUAL_RULE:
-            facts |= duel(UctPlayer(f"{usual.name}:{name}", seed=1), usual, arguments.games)
+            facts |= duel(player(f"{usual.name}:{name}", seed=1), usual, arguments.games)
         print(json.dumps(facts), flush=True)
 
 

@@ -16,7 +16,7 @@ from benchmarks.learning.curve import STANDARD_RATE
 from benchmarks.speed.batched_search import bare_network
 from infra.stubs.selfplay_pb2 import ExchangeResponse, GameRecord
 from kosumi.runs import planning
-from learner.loop import Learner
+from learner.learner import Learner
 from nets.file import NetworkFile
 
 LONGEST_CALL_SECONDS = 2.0  # a longer call was compiling

@@ -44,7 +44,7 @@ def stages(count: int, *without: str) -> list[str]:
     for stage in read_recipe(RECIPE)["growth"]["stages"][:count]:
         merged |= stage | {"step": 1}
     pairs = ", ".join(f"{key} = {value}" for key, value in merged.items() if key not in without)
-    return [f"growth.stages=[{{{pairs}}}]"]
+    return [f"growth.stages=[{{{pairs}}}]", "learner.tied_steps=0"]
 
 
 EARLY = {
@@ -53,7 +53,7 @@ EARLY = {
     "counting": ["network.counting=false"],
     "score": ["network.score=false", "search.score_weight=0", "search.settled_value=0.9"],
     "symmetric": ["network.symmetric=false"],
-    "planes": ['game.planes="agz"'],
+    "planes": ['game.planes="agz"', "network.counting=false", NO_GROWTH],
     "gumbel": ['search.rule="puct"', "search.simulations=16"],
     "few-simulations": ["search.simulations=16", "search.considered_moves=8"],
     "value-scale": ["search.value_scale=0.1", "search.least_value_range=0"],

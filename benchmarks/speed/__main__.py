@@ -21,8 +21,7 @@ def main(wanted: list[str]) -> None:
     import jax
 
     from benchmarks.harness.timing import Workload, mean_rates
-    from benchmarks.speed import batched_search
-    from benchmarks.speed import go_board
+    from benchmarks.speed import batched_search, go_board
 
     def report(name: str, workloads: dict[str, Workload], turns: int) -> dict[str, float]:
         rates = mean_rates(workloads, turns)
@@ -56,7 +55,10 @@ def main(wanted: list[str]) -> None:
         return rates["kosumi"] / rates["bare network"]
 
     def free(name: str, simulations: int) -> float:
-        searches = {"kosumi": batched_search.kosumi_search, "pgx + mctx": batched_search.mctx_search}
+        searches = {
+            "kosumi": batched_search.kosumi_search,
+            "pgx + mctx": batched_search.mctx_search,
+        }
         workloads = {
             who: make(batched_search.free_network, simulations, BATCH)
             for who, make in searches.items()

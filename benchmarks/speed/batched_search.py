@@ -23,7 +23,7 @@ from board.fusion import materialise
 from board.game import State
 from board.go.game import Go
 from board.go.settings import GoSettings
-from nets.resnet import network_for, predict, random_weights
+from nets.architectures import architecture_for
 from nets.settings import NetworkSettings
 from players.selfplay import lanes
 from search.batched.mcts import Search
@@ -39,12 +39,12 @@ Network = Callable[[Array], tuple[Array, Array]]
 
 @cache
 def small_network() -> Network:
-    network = network_for(NetworkSettings(blocks=3, channels=32), Go(GAME).shape)
-    weights = random_weights(network, seed=0)
+    network = architecture_for(NetworkSettings(blocks=3, channels=32), Go(GAME).shape)
+    weights = network.random_weights(seed=0)
 
     def apply(planes: Array) -> tuple[Array, Array]:
         # Behind a barrier the weights are not constants to fold, just as they are not in an actor.
-        prediction = predict(network, lax.optimization_barrier(weights), planes)
+        prediction = network.predict(lax.optimization_barrier(weights), planes)
         return prediction.policy_logits, prediction.utility(0.0)
 
     return apply

@@ -12,16 +12,14 @@ import jax
 import numpy as np
 
 from benchmarks.harness.recorded import recorded_games
-from board.registry import GameSettings
 from infra.run.records import move_count
-from infra.run.sections import read_section
-from kosumi.recipes.reading import completed, read_recipe
+from infra.run.sections import read_game, read_section
+from kosumi.recipes.checks import completed
+from kosumi.recipes.reading import read_recipe
 from learner.intake.validation import Replayed, Validator
 from learner.settings import LearnerSettings
 from learner.training.trainer import Trainer
 from learner.window.buffer import Window
-from learner.window.memory import position_bytes
-from nets.resnet import random_weights
 from players.model import Model
 
 SECONDS = 5
@@ -38,23 +36,23 @@ def calls_a_second(call: Callable[[], Any]) -> float:
 
 def measure(recipe: str) -> dict[str, float]:
     sections = completed(read_recipe(recipe))
-    engine, settings = Model(sections), read_section(sections, "learner", LearnerSettings)
-    records, replayer = recorded_games(recipe, 64), Validator(engine.game)
-    window, rng, size = Window(engine.game), np.random.default_rng(0), settings.batch_size
+    model, settings = Model(sections), read_section(sections, "learner", LearnerSettings)
+    records, replayer = recorded_games(recipe, 64), Validator(model.game)
+    window, rng, size = Window(model.game), np.random.default_rng(0), settings.batch_size
 
     def fill(window: Window) -> None:
         games = [game for game in replayer.replay(records) if isinstance(game, Replayed)]
         window.add(games, LearnerSettings(window_start=0), 0)
 
-    fill(Window(engine.game))
+    fill(Window(model.game))
     tracemalloc.start()
     fill(window)
     gc.collect()
     allocated, _ = tracemalloc.get_traced_memory()
     tracemalloc.stop()
 
-    trainer = Trainer(engine.game, engine.network, settings)
-    state, batch = trainer.begin(random_weights(engine.network, 0)), window.draw(size, rng)
+    trainer = Trainer(model.game, model.network, settings)
+    state, batch = trainer.begin(model.network.random_weights(0)), window.draw(size, rng)
     assert batch is not None
     loaded = trainer.load(batch)
 
@@ -66,7 +64,7 @@ def measure(recipe: str) -> dict[str, float]:
     return {
         "window_bytes": allocated / positions,
         "window_bytes_as_counted": window.bytes / positions,
-        "window_bytes_as_estimated": position_bytes(read_section(sections, "game", GameSettings)),
+        "window_bytes_as_estimated": read_game(sections).sizes.position_bytes,
         "stored_bytes": sum(record.ByteSize() for record in records) / positions,
         "validated_a_second": positions * calls_a_second(lambda: replayer.replay(records)),
         "drawn_a_second": size * calls_a_second(lambda: window.draw(size, rng)),

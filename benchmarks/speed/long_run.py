@@ -20,7 +20,6 @@ from infra.run.standings import Match
 from infra.stubs.selfplay_pb2 import GameRecord
 from kosumi.runs import planning
 from nets.file import NetworkFile
-from nets.resnet import random_weights
 from players.model import Model
 
 SHARDS, SHARD_GAMES, NETWORKS = 300, 20, 50  # somewhat more than `make train` makes
@@ -36,7 +35,7 @@ def build(location: str, scale: int, records: list[GameRecord]) -> Run:
         for sequence, record in enumerate(batch, shard * SHARD_GAMES + 1):
             record.actor, record.sequence = shard // 30, sequence  # actors come and go
         games.append(to_shard(batch))
-    data = NetworkFile(random_weights(Model(sections).network, 0), sections, 0).to_bytes()
+    data = NetworkFile(Model(sections).network.random_weights(0), sections, 0).to_bytes()
     matches = run.standings()
     for number in range(scale * NETWORKS):
         run.store.create(run.network_name(number), data)

@@ -22,28 +22,28 @@ def main() -> None:
     import jax
     import numpy as np
 
-    from board.go.goban import Goban
-    from players.go.analyst import Analyst
+    from players.analyst import Limits
+    from players.go.analyst import GoAnalyst
     from players.go.passing import PassPolicy, choose
     from players.model import Model
     from players.names import BUNDLED, network_named
 
     network = network_named(sys.argv[1] if sys.argv[1:] else BUNDLED)
-    analyst, engine = Analyst(network, SIMULATIONS, seed=0), Model(network.sections)
-    goban = Goban.begin(analyst.game.settings.size, analyst.game.settings.komi)
+    analyst, model = GoAnalyst(network, SIMULATIONS, seed=0), Model(network.sections)
+    goban = analyst.arena.first
     while goban.passes < 2:
         goban = goban.play(choose(analyst, goban, PassPolicy(50)))
     positions = goban.line()[:-2:MOVES_APART]
 
     weights, rng = jax.device_put(network.weights), np.random.default_rng(0)
-    bare = jax.jit(lambda weights, planes: engine.evaluator(weights)(planes))
-    planes = [jax.device_put(rng.random((n, *engine.game.shape[:3]), np.float32)) for n in BATCHES]
+    bare = jax.jit(lambda weights, planes: model.evaluator(weights)(planes))
+    planes = [jax.device_put(rng.random((n, *model.game.shape[:3]), np.float32)) for n in BATCHES]
     jax.block_until_ready([bare(weights, each) for each in planes])
     totals = np.zeros((1 + len(BATCHES), 2))  # evaluations and seconds
     for position in positions * TURNS:
         analyst.forget()
         before, started = analyst.search.evaluations, time.perf_counter()
-        analyst.analyse(position, SIMULATIONS)
+        analyst.analyse(position, Limits(nodes=SIMULATIONS))
         totals[0] += analyst.search.evaluations - before, time.perf_counter() - started
         for total, batch in zip(totals[1:], planes, strict=True):
             count, started = 0, time.perf_counter()

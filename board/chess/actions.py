@@ -6,10 +6,12 @@ directions). A pawn that makes a queen's move to the last rank becomes a queen. 
 moves two squares.
 """
 
+from collections.abc import Iterable
+
 import chess
 import numpy as np
 
-from board.chess.squares import DIRECTIONS, JUMPS, UP, UP_LEFT, UP_RIGHT
+from board.chess.steps import DIRECTIONS, JUMPS, UP, UP_LEFT, UP_RIGHT
 
 SLIDES = DIRECTIONS[:, None] * np.arange(1, 8)[:, None]  # by direction, then distance
 PAWN_WAYS = np.array([UP_LEFT, UP, UP_RIGHT])
@@ -34,6 +36,19 @@ def move_of(action: int, board: chess.Board) -> chess.Move:
     start, end = (_seen(each, board.turn) for each in (seen, seen + int(OFFSETS[kind])))
     promotes = board.piece_type_at(start) == chess.PAWN and end // 8 in (0, 7)
     return chess.Move(start, end, int(PROMOTIONS[kind]) if promotes else None)
+
+
+def actions_of(moves: Iterable[chess.Move], turn: chess.Color) -> list[int]:
+    """Translate a line of play, in which `turn` moves first."""
+    return [action_of(move, turn == (ply % 2 == 0)) for ply, move in enumerate(moves)]
+
+
+def played(board: chess.Board, actions: Iterable[int]) -> chess.Board:
+    """Make legal moves on a copy of the board."""
+    board = board.copy()
+    for action in actions:
+        board.push(move_of(action, board))
+    return board
 
 
 def _seen(square: int, turn: chess.Color) -> int:

@@ -62,7 +62,9 @@ class Chess(Game):
         kinds = [seen.pawns, seen.knights, seen.bishops, seen.rooks, seen.queens, seen.kings]
         passed = 0 if seen.ep_square is None else 1 << seen.ep_square
         sets = kinds, seen.occupied_co[chess.WHITE], seen.clean_castling_rights(), passed
-        pieces = Pieces._make(np.array(each, "<u8")[..., None].view("<u4")[..., None] for each in sets)
+        pieces = Pieces._make(
+            np.array(each, "<u8")[..., None].view("<u4")[..., None] for each in sets
+        )
         counters = np.array([[board.halfmove_clock], [setup.move_limit], [not board.turn]], "i4")
         earlier = np.zeros((QUIET_LIMIT, 2, 1), np.uint32)
         return jax.device_get(self._arrive(pieces, earlier, *counters))

@@ -11,24 +11,8 @@ import jax.numpy as jnp
 import numpy as np
 
 from board.chess.actions import LESSER_PIECES, PAWN_WAYS, SLIDES
-from board.chess.squares import (
-    DIRECTIONS,
-    JUMPS,
-    LEFT,
-    RANKS,
-    RIGHT,
-    UP,
-    UP_LEFT,
-    UP_RIGHT,
-    Squares,
-    constant,
-    count,
-    given,
-    has_any,
-    moved,
-    rays,
-    union,
-)
+from board.chess.squares import RANKS, Squares, constant, count, given, has_any, moved, rays, union
+from board.chess.steps import DIRECTIONS, JUMPS, LEFT, RIGHT, UP, UP_LEFT, UP_RIGHT
 from board.fusion import materialise
 
 PAWN, KNIGHT, BISHOP, ROOK, QUEEN, KING = range(6)
@@ -48,6 +32,8 @@ CASTLING_WALKS = _on_first_rank("cde", "efg")
 
 
 class Pieces(NamedTuple):
+    """Where the pieces stand, with the rights to castle and to take en passant."""
+
     kinds: Squares  # of both sides, one set for each of PAWN to KING
     own: Squares  # those of the player to move
     castling: Squares  # the rooks that still may
@@ -55,6 +41,8 @@ class Pieces(NamedTuple):
 
 
 class Survey(NamedTuple):
+    """The legal moves of a position, and the attacks that were found on the way."""
+
     moves: Squares  # for each kind, the squares that it is legal from
     attacked: Squares  # by the mover, and by the opponent
     en_passant: Squares  # empty unless the capture is legal

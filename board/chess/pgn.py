@@ -9,10 +9,11 @@ import json
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from typing import Any
 
 import chess
 
-from board.chess.actions import action_of
+from board.chess.actions import actions_of
 from board.chess.fen import board_of
 from board.chess.settings import RULES
 from board.chess.setup import Setup
@@ -46,15 +47,28 @@ PLAIN = str.maketrans(
 
 @dataclass(frozen=True)
 class Record:
+    """A game of chess as its file tells it."""
+
     end: chess.Board  # with the moves on its stack
     winner: str | None  # "white", "black" or "draw"
     result: str
     players: tuple[str, str]  # White, Black
 
+    @property
+    def game(self) -> dict[str, Any]:
+        return {"name": RULES}
+
+    def described(self) -> dict[str, Any]:
+        played = {"fen": self.end.root().fen(), "moves": len(self.end.move_stack)}
+        told = {"winner": self.winner, "result": self.result}
+        return played | told | {"white": self.players[0], "black": self.players[1]}
+
+    def title(self) -> str:
+        return RULES
+
     def example(self) -> Example:
         first = self.end.root()
-        moves = enumerate(self.end.move_stack)
-        actions = [action_of(move, first.turn == (turn % 2 == 0)) for turn, move in moves]
+        actions = actions_of(self.end.move_stack, first.turn)
         outcome = {"white": 1, "draw": 0, "black": -1}.get(self.winner or "")
         return Example(RULES, Setup(fen=first.fen()).text(), int(not first.turn), actions, outcome)
 

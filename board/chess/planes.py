@@ -26,6 +26,8 @@ PLANES = 20
 
 
 class Packed(NamedTuple):
+    """A position as the replay window holds it."""
+
     sets: UInt32[Array, "batch 2 17"]
     counters: UInt8[Array, "batch 2"]
 

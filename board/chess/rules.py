@@ -26,6 +26,7 @@ from board.chess.squares import (
 )
 from board.fusion import materialise
 from board.game import Result, sign_of
+from board.hashing import scrambled
 
 QUIET_LIMIT = 100  # moves of either side with no capture and no pawn's move
 MATE_SCORE = 40  # far more than any lead in pieces
@@ -33,7 +34,7 @@ DARK = constant((RANKS + FILES) % 2 == 0)
 
 
 class Position(NamedTuple):
-    """Sets of squares are as the player to move sees them, from the bottom of the board."""
+    """A batch of positions, each as the player to move sees it from the bottom of the board."""
 
     pieces: Pieces
     moves: Squares  # as in `Survey`
@@ -110,7 +111,7 @@ def is_over(position: Position) -> Bool[Array, " batch"]:
 
 
 def result(position: Position) -> Result:
-    """The score is the lead in pieces, whatever their kind, so it says nothing of what each is worth.
+    """The score is the lead in pieces, of any kind, so it says nothing of what each is worth.
 
     A square is owned by the side whose piece is on it.
     """
@@ -137,7 +138,5 @@ def _hash(pieces: Pieces, to_play: Array) -> UInt32[Array, "2 batch"]:
     sets = jnp.concatenate([pieces.kinds, jnp.stack(pieces[1:])])
     words = jnp.concatenate([sets.reshape(-1, len(to_play)), to_play[None].astype(jnp.uint32)])
     salts = np.random.default_rng(0).integers(2**32, size=(len(words), 2, 1), dtype=np.uint32)
-    mixed = words[:, None] ^ salts
-    for factor in (0x85EBCA6B, 0xC2B2AE35):
-        mixed = (mixed ^ mixed >> 16) * np.uint32(factor)
+    mixed = scrambled(words[:, None] ^ salts)
     return (mixed ^ mixed >> 16).sum(axis=0)

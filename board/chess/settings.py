@@ -17,6 +17,8 @@ POSITION_BYTES = 400
 
 @dataclass(frozen=True)
 class ChessSettings:
+    """The terms of a game of chess."""
+
     name: Literal["chess"] = "chess"
     """The game. Fixed for a run."""
     move_limit: Annotated[int, Field(ge=2, le=LONGEST_GAME)] = 512

@@ -10,6 +10,8 @@ NO_MOVE_LIMIT = 2**30
 
 
 class Setup(NamedTuple):
+    """The first position and the move limit of a game."""
+
     move_limit: int = NO_MOVE_LIMIT
     fen: str = chess.STARTING_FEN
 

@@ -11,13 +11,12 @@ import numpy as np
 from jax import lax
 from jaxtyping import Array, Bool, Int, UInt32
 
+from board.chess.steps import DIRECTIONS
+
 Squares: TypeAlias = UInt32[Array, "*sets 2 batch"]
 Steps: TypeAlias = Int[np.ndarray, "*sets 2"]  # ranks up, and files to the right
 
 WORD = 32
-DIRECTIONS = np.array([(1, 0), (1, 1), (0, 1), (-1, 1), (-1, 0), (-1, -1), (0, -1), (1, -1)])
-UP, UP_RIGHT, RIGHT, LEFT, UP_LEFT = 0, 1, 2, 6, 7
-JUMPS = np.array([(2, 1), (1, 2), (-1, 2), (-2, 1), (-2, -1), (-1, -2), (1, -2), (2, -1)])
 RANKS, FILES = np.divmod(np.arange(64), 8)
 
 

@@ -6,7 +6,7 @@ from typing import Any
 import chess
 import chess.pgn
 
-from board.chess.actions import KINDS, OFFSETS, action_of, move_of
+from board.chess.actions import KINDS, OFFSETS, action_of, move_of, played
 from board.chess.setup import Setup
 from board.records.writer import Frame, Header, RecordWriter
 
@@ -14,10 +14,12 @@ LINE_LENGTH = 79
 
 
 class PgnWriter(RecordWriter):
+    """A writer of stored games of chess."""
+
     suffix, media_type = ".pgn", "application/x-chess-pgn"
 
     def written(self, setup: str, actions: Sequence[int], header: Header) -> bytes:
-        board, (white, black) = _played(setup, actions), header.players
+        board, (white, black) = played(Setup.parse(setup).board(), actions), header.players
         tags = {"Event": header.name, "White": white, "Black": black, "Result": header.result}
         return to_pgn(board, tags | ({} if ending(board) else {"Termination": "adjudication"}))
 
@@ -54,7 +56,7 @@ def to_pgn(board: chess.Board, tags: Mapping[str, str]) -> bytes:
 
 
 def frame(board: chess.Board) -> Frame:
-    """The key `men` runs from a1 to h8, rank by rank, in a FEN's letters and with dots for no piece."""
+    """The key `men` runs from a1 to h8, rank by rank, in a FEN's letters and dots for none."""
     last: dict[str, Any] | None = None
     if board.move_stack:
         move = board.pop()
@@ -64,10 +66,3 @@ def frame(board: chess.Board) -> Frame:
     pieces = "".join(str(board.piece_at(square) or ".") for square in chess.SQUARES)
     check = board.king(board.turn) if board.is_check() else None
     return {"men": pieces, "to_play": int(not board.turn), "last": last, "check": check}
-
-
-def _played(setup: str, actions: Sequence[int]) -> chess.Board:
-    board = Setup.parse(setup).board()
-    for action in actions:
-        board.push(move_of(action, board))
-    return board

@@ -14,13 +14,11 @@ from board.go.alphago import planes as alphago_planes
 from board.go.goban import Goban
 from board.go.rules import Position
 from board.go.settings import MOST_MOVES_PER_POINT, GoSettings
-from board.go.setup import Setup
-
-NO_MOVE_LIMIT = 2**30
+from board.go.setup import NO_MOVE_LIMIT, Setup
 
 
 class Go(Game):
-    """`legal` enforces positional superko. Inside the search tree only simple ko is barred."""
+    """Go as a `Game`. `legal` enforces positional superko; the search bars only simple ko."""
 
     def __init__(self, settings: GoSettings) -> None:
         size = settings.size
@@ -50,8 +48,7 @@ class Go(Game):
 
     def position_of(self, goban: Goban) -> Position:
         """Bring one game over, in NumPy arrays and with no batch axis. It has not ended."""
-        black, white = (tuple(goban.points_of(player)) for player in (0, 1))
-        setup = Setup(goban.komi, NO_MOVE_LIMIT, black, white, 1 if goban.to_play else 0)
+        setup = Setup.of(goban, NO_MOVE_LIMIT)
         position, line = self._first_position(setup), goban.line()[::-1]
         recent = [each.last[1] for each in line[: rules.RECENT_MOVES] if each.last]
         if goban.last and goban.last[0] == goban.to_play:
@@ -61,7 +58,7 @@ class Go(Game):
             "recent_moves": np.array(recent, np.int32),
             "ko": np.int32(rules.NOWHERE if goban.ko is None else goban.ko),
             "passes": np.int32(min(goban.passes, 1)),
-            "moves": np.int32(max(len(line) - 1, len(black) + len(white))),
+            "moves": np.int32(max(len(line) - 1, len(setup.black + setup.white))),
         }
         if position.past_stones is not None:
             boards = np.array([list(each.stones) for each in line[: planes.PAST_BOARDS]])
@@ -142,7 +139,7 @@ def _arrange(size: int, setup: Setup) -> tuple[np.ndarray, np.ndarray]:
     """Find the chains of the setup stones, and their liberties."""
     chains, liberties = np.zeros((2, size * size), np.int16)
     if setup.black or setup.white:
-        goban = Goban.begin(size, setup.komi, setup.black, setup.white)
+        goban = setup.goban(size)
         for chain in goban.chains():
             chains[chain] = (chain[0] + 1) * (1 if goban.stones[chain[0]] == 1 else -1)
             liberties[chain] = len(goban.liberties(chain))

@@ -8,12 +8,10 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
 
+from board.errors import IllegalMoveError
+
 EMPTY = 0  # and a stone is 1 + its player
 DEAD_BELOW = -0.55  # a chain's mean ownership, for its own side
-
-
-class IllegalMoveError(ValueError):
-    """Says why."""
 
 
 @dataclass(eq=False, slots=True)
@@ -62,6 +60,10 @@ class Goban:
 
     def moves(self) -> list[tuple[int, int]]:
         return [each.last for each in self.line() if each.last]
+
+    def stops(self) -> int:
+        """Count the times that both players have passed. After the first, stones are in dispute."""
+        return sum(each.passes > 0 and each.passes % 2 == 0 for each in self.line())
 
     def points_of(self, player: int) -> list[int]:
         return [point for point, stone in enumerate(self.stones) if stone == 1 + player]
@@ -133,9 +135,8 @@ class Goban:
                 dead.update(chain)
         return frozenset(dead)
 
-    def seki_by(self, ownership: Sequence[float]) -> frozenset[int]:
+    def seki_with(self, dead: frozenset[int]) -> frozenset[int]:
         """Find the living chains that touch a liberty which neither side dares to fill."""
-        dead = self.dead_by(ownership)
         shared = [p for p, owner in enumerate(self.owners(dead)) if not owner]
         untouchable = {p for p in shared if all(self.turn_of(s)._is_self_atari(p) for s in (0, 1))}
         chains = [c for c in self.chains() if untouchable & self.liberties(c)]

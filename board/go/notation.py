@@ -43,11 +43,9 @@ def to_sgf(size: int, setup: Setup, actions: Sequence[int], properties: Mapping[
 
 
 def goban_to_sgf(goban: Goban, properties: Mapping[str, str]) -> bytes:
-    first = goban.line()[0]
-    black, white = (tuple(first.points_of(player)) for player in (0, 1))
-    if len(black) > 1 and not white:
-        properties = {"HA": len(black), **properties}  # type: ignore[dict-item]
-    setup = Setup(goban.komi, 1, black, white, 1 if first.to_play else 0)
+    setup = Setup.of(goban.line()[0], 1)
+    if len(setup.black) > 1 and not setup.white:
+        properties = {"HA": len(setup.black), **properties}  # type: ignore[dict-item]
     return _written(goban.size, setup, goban.moves(), properties)
 
 

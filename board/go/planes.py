@@ -40,6 +40,8 @@ RICH_KOMI = KomiPlane(14, KOMI_SCALE)
 
 
 class Packed(NamedTuple):
+    """A position as the replay window holds it."""
+
     bits: UInt16[Array, "batch size size"]
     numbers: Float[Array, "batch numbers"]
 

@@ -14,6 +14,7 @@ from board.fusion import materialise
 from board.game import select
 from board.go import rules
 from board.go.rules import EMPTY, OFF_BOARD, Position
+from board.hashing import scrambled
 
 MOST_MOVES_PER_POINT = 2  # only simple ko is barred, so a playout could go round for ever
 
@@ -71,7 +72,7 @@ def outcomes(
 
     def move(carry: tuple[Position, Array]) -> tuple[Position, Array]:
         position, turn = carry
-        lots = _scrambled(salts + (turn * points + actions).astype(jnp.uint32))
+        lots = scrambled(salts + (turn * points + actions).astype(jnp.uint32))
         if policy:  # as in the Gumbel trick: the least of exponential draws, over the weights
             wait = -jnp.log1p(-(lots >> 8).astype(jnp.float32) / 2**24) * jnp.exp(-policy(position))
             lots = ~lax.bitcast_convert_type(wait, jnp.uint32) << 1
@@ -85,10 +86,3 @@ def outcomes(
     start = position._replace(past_stones=None, move_limit=limit), jnp.int32(0)
     end, _ = lax.while_loop(lambda carry: ~rules.is_over(carry[0]).all(), move, start)
     return rules.result(end).outcome
-
-
-def _scrambled(words: Array) -> Array:
-    """Stand in for JAX's random numbers, which would cost more than the move."""
-    for factor in (0x85EBCA6B, 0xC2B2AE35):
-        words = (words ^ words >> 16) * np.uint32(factor)
-    return words

@@ -26,6 +26,8 @@ RECENT_MOVES = 3
 
 
 class Position(NamedTuple):
+    """A batch of positions, with all that the next move needs but for superko."""
+
     # A chain's id is 1 + the action of one of its stones: positive for Black, negative for White.
     chains: Int[Array, "size size batch"]
     liberties: Int[Array, "size size batch"]  # of the stone's chain; 0 on empty points

@@ -1,7 +1,8 @@
 """The `[game]` section of a Go recipe."""
 
 from dataclasses import dataclass
-from typing import Annotated, Literal
+from numbers import Integral
+from typing import Annotated, Literal, get_args
 
 from pydantic import Field
 
@@ -10,15 +11,20 @@ from board.sizes import GameSizes, dense_position_bytes
 SMALLEST, LARGEST = 5, 19
 MOST_MOVES_PER_POINT = 4
 LARGEST_KOMI = 1000.0
+PLAYABLE_SIZES = range(2, 23)  # from Python. A point must fit in the 9 bits that superko gives it.
+
+Planes = Literal["rich", "agz", "alphago"]
 
 
 @dataclass(frozen=True)
 class GoSettings:
+    """The board, the komi and the planes of a game of Go."""
+
     name: Literal["go"] = "go"
     """The game. Fixed for a run."""
     size: Annotated[int, Field(ge=SMALLEST, le=LARGEST)] = 9
     """Lines on the board. Fixed for a run."""
-    planes: Literal["rich", "agz", "alphago"] = "rich"
+    planes: Planes = "rich"
     """The input: 16 planes with liberties and komi, AlphaGo Zero's 17, or AlphaGo's 49. Fixed."""
     komi: Annotated[float, Field(ge=-LARGEST_KOMI / 2, le=LARGEST_KOMI / 2)] = 7.5
     """Points added to White's score. A whole number allows draws."""
@@ -33,6 +39,21 @@ class GoSettings:
 
     sides = ("Black", "White")
 
+    def __post_init__(self) -> None:
+        """Raise ValueError for a game that cannot be played. A recipe has narrower limits."""
+        most = MOST_MOVES_PER_POINT
+        for key, is_right, wanted in (
+            ("name", self.name == "go", "go"),
+            ("size", isinstance(self.size, Integral) and self.size in PLAYABLE_SIZES, "2 to 22"),
+            ("planes", self.planes in get_args(Planes), " or ".join(get_args(Planes))),
+            ("komi", abs(self.komi) <= LARGEST_KOMI, f"within {LARGEST_KOMI:g} of zero"),
+            ("komi_spread", self.komi_spread >= 0, "0 or more"),
+            ("moves_per_point", 0 < self.moves_per_point <= most, f"over 0, and at most {most}"),
+            ("earliest_pass", self.earliest_pass >= 0, "0 or more"),
+        ):
+            if not is_right:
+                raise ValueError(f"{key} cannot be {getattr(self, key)!r}: it must be {wanted}")
+
     @property
     def title(self) -> str:
         return f"{self.size}x{self.size} Go, komi {self.komi:g}"
@@ -44,8 +65,12 @@ class GoSettings:
 
     @property
     def rules(self) -> str:
-        return f"go-{self.size}x{self.size}"
+        return rules_named(self.size)
 
     @property
     def move_limit(self) -> int:
         return round(self.moves_per_point * self.size**2)
+
+
+def rules_named(size: int) -> str:
+    return f"go-{size}x{size}"

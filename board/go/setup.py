@@ -5,11 +5,16 @@ from typing import Annotated, Literal
 
 from pydantic import Field, TypeAdapter, ValidationError
 
+from board.go.goban import Goban
 from board.go.settings import LARGEST_KOMI
+
+NO_MOVE_LIMIT = 2**30
 
 
 @dataclass(frozen=True)
 class Setup:
+    """The first position, the komi and the move limit of a game."""
+
     komi: Annotated[float, Field(ge=-LARGEST_KOMI, le=LARGEST_KOMI)]
     move_limit: Annotated[int, Field(ge=1, lt=2**31)]
     black: tuple[int, ...] = ()  # stones, as the actions that would place them
@@ -18,6 +23,15 @@ class Setup:
 
     def text(self) -> str:
         return _ADAPTER.dump_json(self, exclude_defaults=True).decode()
+
+    def goban(self, size: int) -> Goban:
+        return Goban.begin(size, self.komi, self.black, self.white, self.to_play)
+
+    @staticmethod
+    def of(goban: Goban, move_limit: int) -> "Setup":
+        """Begin a game at this position."""
+        black, white = (tuple(goban.points_of(player)) for player in (0, 1))
+        return Setup(goban.komi, move_limit, black, white, 1 if goban.to_play else 0)
 
     @staticmethod
     def parse(text: str) -> "Setup":

@@ -11,10 +11,10 @@ from typing import Any
 
 from sgfmill import sgf_grammar
 
-from board.errors import LARGEST_FILE_BYTES, RecordError
-from board.go.goban import Goban, IllegalMoveError
+from board.errors import LARGEST_FILE_BYTES, IllegalMoveError, RecordError
+from board.go.goban import Goban
 from board.go.handicap import fixed_handicap
-from board.go.settings import LARGEST_KOMI, GoSettings
+from board.go.settings import LARGEST_KOMI, rules_named
 from board.go.setup import Setup
 from board.records.example import Example
 
@@ -33,21 +33,39 @@ Node = dict[str, list[bytes]]
 
 @dataclass(frozen=True)
 class Record:
+    """A game of Go as its file tells it."""
+
     end: Goban  # with komi 0 if the record gives none
     komi: float | None
     winner: str | None  # "black", "white" or "draw"
     result: str  # as written
     players: tuple[str, str]
 
+    @property
+    def game(self) -> dict[str, Any]:
+        return {"name": "go", "size": self.end.size}
+
+    def described(self) -> dict[str, Any]:
+        first, *later = self.end.line()
+        stones = sum(map(bool, first.stones))
+        begun = {"size": first.size, "komi": self.komi, "setup_stones": stones}
+        told = {"moves": len(later), "winner": self.winner, "result": self.result}
+        return begun | told | {"black": self.players[0], "white": self.players[1]}
+
+    def title(self) -> str:
+        size, stones = self.end.size, self.described()["setup_stones"]
+        komi = "no komi given" if self.komi is None else f"komi {self.komi:g}"
+        setup = f", {stones} setup stone{'s' * (stones > 1)}" if stones else ""
+        return f"{size}x{size}, {komi}{setup}"
+
     def example(self) -> Example:
         first, moves = self.end.line()[0], self.end.moves()
         for turn, (player, _) in enumerate(moves):
             if player != (first.to_play + turn) % 2:
                 raise RecordError("move out of turn", f"move {turn + 1}")
-        black, white = (tuple(first.points_of(player)) for player in (0, 1))
-        setup = Setup(first.komi, MOST_MOVES + 1, black, white, 1 if first.to_play else 0)
+        setup = Setup.of(first, MOST_MOVES + 1)
         outcome = {"black": 1, "draw": 0, "white": -1}.get(self.winner or "")
-        rules, actions = GoSettings(size=first.size).rules, [action for _, action in moves]
+        rules, actions = rules_named(first.size), [action for _, action in moves]
         return Example(rules, setup.text(), first.to_play, actions, outcome)
 
 

@@ -11,6 +11,8 @@ from board.records.writer import Frame, Header, RecordWriter
 
 
 class SgfWriter(RecordWriter):
+    """A writer of stored games of Go."""
+
     suffix, media_type = ".sgf", "application/x-go-sgf"
 
     def __init__(self, size: int) -> None:
@@ -28,8 +30,7 @@ class SgfWriter(RecordWriter):
         return {"size": self._size, "komi": Setup.parse(setup).komi}
 
     def frames(self, setup: str, actions: Sequence[int]) -> list[Frame]:
-        begun = Setup.parse(setup)
-        first = Goban.begin(self._size, begun.komi, begun.black, begun.white, begun.to_play)
+        first = Setup.parse(setup).goban(self._size)
         return list(map(frame, accumulate(actions, Goban.play, initial=first)))
 
 

@@ -3,6 +3,7 @@
 import bz2
 import gzip
 import lzma
+import os
 import tarfile
 import zipfile
 import zlib
@@ -10,8 +11,7 @@ from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path, PurePosixPath
 from typing import IO, Any
 
-from board.errors import LARGEST_FILE_BYTES, RecordError
-from infra.errors import UserError
+from board.errors import LARGEST_FILE_BYTES, GameError, RecordError
 
 MOST_UNPACKED_BYTES = 8 << 30  # in one archive
 OPENERS: dict[str, Callable[[Path], Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
@@ -32,10 +32,10 @@ def game_files(paths: Iterable[Path]) -> Iterator[Found]:
 
     A long file comes in several pieces, one after another and under the same name.
     """
-    paths = [path.expanduser() for path in paths]
+    paths = [Path(os.path.expanduser(path)) for path in paths]  # noqa: PTH111
     for path in paths:
         if not path.exists():
-            raise UserError(f"There is no file {path}. Give SGF or PGN files, folders or archives.")
+            raise GameError(f"There is no file {path}. Give SGF or PGN files, folders or archives.")
     for path in paths:
         inside = (each for each in sorted(path.rglob("*")) if _is_wanted(each.name))
         for file in filter(Path.is_file, inside) if path.is_dir() else [path]:

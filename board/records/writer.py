@@ -9,13 +9,15 @@ Frame = dict[str, Any]
 
 
 class Header(NamedTuple):
+    """What a record says beside its moves."""
+
     name: str
     players: tuple[str, str]
     result: str
 
 
 class RecordWriter:
-    """As it stands this knows no rules, so it serves any game: a file is JSON, with no board."""
+    """A writer of stored games. This one serves any game: a file is JSON, with no board."""
 
     suffix, media_type = ".json", "application/json"
 

@@ -9,7 +9,7 @@ MOST_MOMENTS = 400
 
 @dataclass(frozen=True)
 class Moment:
-    """Counts are totals so far, so any two moments give the averages between them."""
+    """A run's totals at one candidate. Any two give the averages between them."""
 
     network: int = 0
     seconds: float = 0.0  # for which a learner has been running

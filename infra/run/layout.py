@@ -6,6 +6,8 @@ import time
 from dataclasses import asdict, dataclass, replace
 from typing import Any
 
+from pydantic import TypeAdapter
+
 from infra.errors import DamagedError, UserError
 from infra.run.history import History
 from infra.run.records import Ledger
@@ -30,7 +32,12 @@ class Revision:
     games_from: str | None = None  # the id of the run whose games came first
 
 
+_REVISION = TypeAdapter(Revision)
+
+
 class Run:
+    """A run in a store: its logs, networks and heartbeats."""
+
     def __init__(self, location: str, store: Store | None = None) -> None:
         self.location = location
         self.store = store or open_store(location)
@@ -67,7 +74,7 @@ class Run:
         """Read a revision, by default the newest. The one before stands in for a damaged one."""
         number = self.newest_revision() if number is None else number
         try:
-            return Revision(**json.loads(self.recipes.read(number)))
+            return _REVISION.validate_json(self.recipes.read(number))
         except DamagedError as error:
             if number <= 0:
                 raise

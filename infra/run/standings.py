@@ -17,7 +17,7 @@ class Match:
     network: int
     opponent: int
     purpose: Literal["gate", "rating"]
-    revision: int  # of the recipe that it is played under, from start to finish
+    revision: int  # of the recipe that it was last played under
     pairs: tuple[int, ...] = (0,) * len(PAIR_SCORES)  # how many had each score, for `network`
     verdict: Verdict | None = None
 

@@ -24,6 +24,8 @@ _ADAPTER = TypeAdapter(Meeting)
 
 @dataclass
 class Tally:
+    """The score of each champion against one yardstick."""
+
     player: str
     scores: dict[int, tuple[float, int]] = field(default_factory=dict)  # points and games
     trouble: str | None = None  # with the last game

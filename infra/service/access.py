@@ -8,7 +8,7 @@ from pathlib import Path
 
 from infra.errors import UserError
 from infra.service.rpc import Address
-from infra.text import decoded
+from infra.text import decoded, user_path
 
 TOKEN_VARIABLE = "KOSUMI_TOKEN"
 SHORTEST_TOKEN, LONGEST_TOKEN = 16, 1024
@@ -16,6 +16,8 @@ SHORTEST_TOKEN, LONGEST_TOKEN = 16, 1024
 
 @dataclass(frozen=True)
 class Access:
+    """A role's credentials, and what it asks of those who connect."""
+
     token: str | None = field(default=None, repr=False)
     insecure: bool = False
     identity: tuple[bytes, bytes] | None = field(default=None, repr=False)  # key and certificates
@@ -60,10 +62,10 @@ def read_identity(certificate: Path | None, key: Path | None) -> tuple[bytes, by
         return None
     if certificate is None or key is None:
         raise UserError("TLS needs both --tls-cert and --tls-key.")
-    identity = key.expanduser().read_bytes(), certificate.expanduser().read_bytes()
+    identity = user_path(key).read_bytes(), user_path(certificate).read_bytes()
     try:  # gRPC would only say that it cannot listen
         context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-        context.load_cert_chain(certificate.expanduser(), key.expanduser(), password="")
+        context.load_cert_chain(user_path(certificate), user_path(key), password="")
     except ssl.SSLError:
         raise UserError(
             f"{certificate} and {key} are not a PEM certificate and its unencrypted key."
@@ -83,4 +85,4 @@ def read_authority(file: Path | None) -> bytes | None:
 
 
 def _text(file: Path) -> str:
-    return decoded(file.expanduser().read_bytes()).strip()
+    return decoded(user_path(file).read_bytes()).strip()

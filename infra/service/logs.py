@@ -10,12 +10,14 @@ PACKAGES = ("actor", "evaluator", "infra", "kosumi", "learner")
 
 
 class LogFormat(StrEnum):
+    """The choices of --log-format."""
+
     TEXT = "text"
     JSON = "json"
 
 
 class JsonFormatter(logging.Formatter):
-    """Cloud Logging reads `time`, `severity` and `message` without being told."""
+    """A log line as JSON. Cloud Logging reads `time`, `severity` and `message` untold."""
 
     def __init__(self, role: str) -> None:
         super().__init__()

@@ -68,6 +68,8 @@ class Monitor:
             return [b"Send the header Authorization: Bearer TOKEN.\n"]
 
         class Server(ThreadingMixIn, WSGIServer):
+            """An HTTP server with a thread for each request."""
+
             address_family = AF_INET6 if ":" in address.host else AF_INET
             daemon_threads = True
 
@@ -81,6 +83,8 @@ class Monitor:
 
 
 class Health(HealthServicer):  # type: ignore[misc]
+    """gRPC's health service, answered from a `Monitor`."""
+
     def __init__(self, monitor: Monitor) -> None:
         self._monitor = monitor
 
@@ -92,6 +96,8 @@ class Health(HealthServicer):  # type: ignore[misc]
 
 
 class _QuietHandler(WSGIRequestHandler):
+    """A handler that logs no request."""
+
     timeout = 10  # seconds, so that an idle connection does not keep its thread
 
     def log_message(self, format: str, *args: Any) -> None:

@@ -18,6 +18,8 @@ Options = list[tuple[str, int]]
 
 
 class Address(NamedTuple):
+    """A host and a port."""
+
     host: str
     port: int
 

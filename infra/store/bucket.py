@@ -25,6 +25,8 @@ TIMEOUT_SECONDS = 5, 30  # to connect, and between bytes
 
 
 class BucketStore:
+    """A `Store` under a prefix of a bucket."""
+
     poll_seconds = 5.0  # requests cost money, and one name takes one write a second
 
     def __init__(self, location: str) -> None:

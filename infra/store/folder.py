@@ -9,13 +9,14 @@ from pathlib import Path
 from typing import Protocol
 
 from infra.errors import UserError
+from infra.text import user_path
 
 BUCKET_SCHEME = "gs://"
 NO_HARD_LINKS = (errno.EPERM, errno.ENOTSUP, errno.ENOSYS)
 
 
 class Store(Protocol):
-    """Names have the form "folder/object". Any method may raise OSError."""
+    """A place for named objects, each "folder/object". Any method may raise OSError."""
 
     location: str
     poll_seconds: float
@@ -39,11 +40,13 @@ class Store(Protocol):
 
 
 class FolderStore:
+    """A `Store` in a folder, with a file for each object."""
+
     poll_seconds = 0.25
 
     def __init__(self, location: str) -> None:
         self.location = location
-        self.root = Path(location).expanduser()
+        self.root = user_path(location)
 
     def read(self, name: str) -> bytes | None:
         try:

@@ -18,7 +18,7 @@ logger = logging.getLogger(__name__)
 
 
 class Log:
-    """Entries numbered from 0. Each is written once, by whoever gets there first."""
+    """An append-only log, numbered from 0. Whoever gets to a number first writes it."""
 
     def __init__(self, store: Store, folder: str) -> None:
         self.store = store
@@ -73,6 +73,8 @@ class Log:
 
 
 class Totals(Protocol):
+    """What the entries of a log add up to."""
+
     def add(self, payload: bytes) -> None: ...
 
 
@@ -135,7 +137,7 @@ class Journal(Generic[T]):
             self.length = numbers[-1] + 1
 
     def _summaries(self) -> list[str]:
-        """Oldest first. Version 0.1 kept a single one, named without its length."""
+        """Oldest first. An old run has a single one, named without its length."""
         return [name for name in self.log.store.names(SUMMARIES) if name.startswith(self._stem)]
 
     def _newest_summary(self) -> tuple[int, T] | None:

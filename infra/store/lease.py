@@ -19,7 +19,7 @@ from infra.store.journal import Log
 
 
 class LeasedStore:
-    """Takes a role's lease, and raises SupersededError at any write once that has passed on."""
+    """A store with fencing: it takes a role's lease, and refuses writes once that has passed on."""
 
     def __init__(self, store: Store, role: str) -> None:
         self.location, self.poll_seconds = store.location, store.poll_seconds

@@ -22,7 +22,7 @@ logger = logging.getLogger(__name__)
 
 
 class RetryingStore:
-    """A call returns when it has worked. Only a stop, or a mistake, makes it raise."""
+    """A store whose calls return when they have worked. Only a stop or a mistake raises."""
 
     def __init__(self, store: Store, monitor: Monitor) -> None:
         self.location, self.poll_seconds = store.location, store.poll_seconds

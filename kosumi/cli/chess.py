@@ -9,8 +9,11 @@ from typing import Annotated
 import typer
 
 from board.chess import extra
-from infra.errors import INTERRUPTED, UserError
-from kosumi.cli.playing import leave
+from infra.errors import UserError
+from infra.text import user_path
+from kosumi.cli import INTERRUPTED
+from kosumi.cli.options import AnalysisOption, PlayerArgument, spec_of
+from kosumi.cli.playing import leave, prepare_to_think
 from search.settings import MOST_SIMULATIONS
 
 app = typer.Typer()
@@ -18,10 +21,7 @@ app = typer.Typer()
 
 @app.command()
 def uci(
-    player: Annotated[
-        str,
-        typer.Argument(metavar="PLAYER", help="alphabeta[:DEPTH], a run, RUN@N or a network file."),
-    ] = "alphabeta",
+    player: PlayerArgument = "alphabeta",
     simulations: Annotated[
         int | None,
         typer.Option(
@@ -33,28 +33,17 @@ def uci(
         str, typer.Option(metavar="FOLDER", help="What kosumi tablebases wrote.")
     ] = "",
     syzygy: Annotated[str, typer.Option(metavar="FOLDER", help="Syzygy tablebases.")] = "",
+    assignments: AnalysisOption = None,
 ) -> None:
     """Play chess over the Universal Chess Interface, on standard input and output."""
     extra.require()
+    from kosumi.uci.offers import offer_for
     from kosumi.uci.server import Server
-    from kosumi.uci.thinker import Thinker
-    from players.names import alphabeta_depth, is_alphabeta, network_named
 
-    thinker: Thinker
-    if is_alphabeta(player):
-        from kosumi.uci.classical import ClassicalThinker
-
-        if simulations:
-            raise UserError("--simulations is for a network. Write alphabeta:DEPTH instead.")
-        thinker = ClassicalThinker(alphabeta_depth(player), book, tablebases, syzygy)
-    elif book or tablebases or syzygy:
-        raise UserError("Only alphabeta uses a book or tablebases. Leave them out.")
-    else:
-        from kosumi.uci.network import NetworkThinker
-
-        thinker = NetworkThinker(network_named(player), simulations)
+    prepare_to_think()
+    offer = offer_for(spec_of(player, assignments), simulations, book, tablebases, syzygy)
     try:
-        Server(thinker, _send).serve(line.decode(errors="replace") for line in sys.stdin.buffer)
+        Server(offer, _send).serve(line.decode(errors="replace") for line in sys.stdin.buffer)
     except KeyboardInterrupt:
         leave(INTERRUPTED)
     leave()
@@ -110,11 +99,10 @@ def book(
     from board.chess import pgn
     from board.records.reading import games_in
     from infra.store.folder import FolderStore
-    from infra.text import printable
-    from kosumi.runs.health import counted
+    from infra.text import counted, printable
     from search.alphabeta.book import ENTRY, Book, BookBuilder
 
-    if not (to := to.expanduser()).parent.is_dir() or to.is_dir():
+    if not (to := user_path(to)).parent.is_dir() or to.is_dir():
         raise UserError(f"{to} cannot be written. Give a file's name in a folder that exists.")
     if to.exists() and to.stat().st_size:
         try:
@@ -149,6 +137,6 @@ def tablebases(
     from search.alphabeta.tablebases.materials import Material, every_material
 
     wanted = [Material.named(name) for name in endings] if endings else every_material()
-    for material, entries in solve_into(folder.expanduser(), wanted):
+    for material, entries in solve_into(user_path(folder), wanted):
         moves = longest_mate(entries)
         print(f"{material}: " + (f"longest mate {moves}" if moves else "no mate"), flush=True)

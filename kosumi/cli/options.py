@@ -1,13 +1,17 @@
 """Arguments that several commands share."""
 
 import math
+from dataclasses import replace
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from infra.errors import UserError
 from infra.service.logs import LogFormat
+
+if TYPE_CHECKING:
+    from players.names import Spec
 
 
 def _allow_games(names: list[str] | None) -> list[str] | None:
@@ -30,8 +34,19 @@ SetOption = Annotated[
     list[str] | None,
     typer.Option("--set", metavar="KEY=VALUE", help="Change a setting, as in game.komi=7."),
 ]
-NetworkArgument = Annotated[
-    str, typer.Argument(metavar="PLAYER", help="A run, RUN@N, a network file, or bundled.")
+PlayerArgument = Annotated[
+    str,
+    typer.Argument(
+        metavar="PLAYER",
+        help="A run, RUN@N, a network file, bundled, random, uct:PLAYOUTS, alphabeta[:DEPTH], "
+        "gtp:COMMAND or uci:COMMAND.",
+    ),
+]
+AnalysisOption = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--set", metavar="KEY=VALUE", help="Change a network's search, as in analysis.caution=1."
+    ),
 ]
 AllowOption = Annotated[
     list[str] | None,
@@ -64,3 +79,16 @@ WaitOption = Annotated[
 def check_positive(flag: str, value: float | None) -> None:
     if value is not None and not 0 < value < math.inf:
         raise UserError(f"{flag} must be more than 0, not {value:g}.")
+
+
+def spec_of(player: str, assignments: list[str] | None) -> "Spec":
+    """Read a PLAYER, and give a network the --set of a command that plays."""
+    from players.names import NetworkSpec, parse
+
+    spec = parse(player)
+    if not assignments:
+        return spec
+    from kosumi.recipes.reading import analysis_given
+
+    analysis = analysis_given(assignments)
+    return replace(spec, analysis=analysis) if isinstance(spec, NetworkSpec) else spec

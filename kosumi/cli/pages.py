@@ -6,8 +6,9 @@ import os
 import sys
 import threading
 import webbrowser
-from collections.abc import Callable, Iterator
-from typing import TYPE_CHECKING, Annotated
+from collections.abc import Iterator
+from importlib import import_module
+from typing import Annotated
 
 import typer
 
@@ -15,21 +16,18 @@ from infra.errors import UserError
 from infra.service.logs import LogFormat
 from infra.service.rpc import Address
 from kosumi.cli.options import (
+    AnalysisOption,
     HealthOption,
     InsecureOption,
     LogOption,
     MetricsOption,
-    NetworkArgument,
+    PlayerArgument,
     TokenOption,
     WaitOption,
+    spec_of,
 )
 from kosumi.cli.playing import leave, prepare_to_think
 from kosumi.cli.roles import start_monitor
-
-if TYPE_CHECKING:
-    from fastapi import FastAPI
-
-    from infra.service.access import Access
 
 DASHBOARD_ADDRESS, PLAY_ADDRESS = "127.0.0.1:8600", "127.0.0.1:8700"
 
@@ -82,52 +80,35 @@ def dashboard(
 
 @app.command()
 def play(
-    player: NetworkArgument = "bundled",
+    player: PlayerArgument = "bundled",
     listen: Annotated[str | None, listen_option(PLAY_ADDRESS)] = None,
     browser: Annotated[bool, typer.Option(help="Open the page, if this is a desktop.")] = True,
     insecure: InsecureOption = False,
     token_file: TokenOption = None,
+    assignments: AnalysisOption = None,
 ) -> None:
-    """Play a network, or alphabeta, in the browser, or have it review a game."""
+    """Play any player in the browser, or have it review a game."""
     from infra.service.access import Access, read_token
     from kosumi.web import server
+    from kosumi.web.play.opponents import Opponents
 
     access, address = (
         Access(read_token(token_file), insecure),
         Address.parse(listen or PLAY_ADDRESS),
     )
     access.check_listening(address)
-    page, compile_search = _table(player, access)
-    listener = server.listen(address, or_any_port=listen is None)
     prepare_to_think()
-    threading.Thread(target=compile_search, daemon=True).start()
+    opponents = Opponents(spec_of(player, assignments))
+    page = import_module(f"kosumi.web.play.{opponents.game.name}").play(opponents, access)
+    listener = server.listen(address, or_any_port=listen is None)
+    threading.Thread(target=opponents.compile, daemon=True).start()
     with server.serving(page, listener), contextlib.suppress(KeyboardInterrupt):
         print(f"Play {player} at {server.url_of(listener)} until Ctrl-C.", flush=True)
         if browser:
             _open_browser(server.url_of(listener))
         threading.Event().wait()
+    opponents.close()
     leave()
-
-
-def _table(player: str, access: "Access") -> tuple["FastAPI", Callable[[], None]]:
-    """Return the page for this player's game, and what to call so that it answers quickly."""
-    from board.chess import extra
-    from kosumi.web.play.opponents import Opponents
-    from players.names import is_alphabeta, is_network
-
-    opponents = None if is_alphabeta(player) and not is_network(player) else Opponents(player)
-    if opponents and opponents.game.name == "go":
-        from kosumi.web.play.go import play
-
-        return play(opponents, access), opponents.compile
-    if opponents and opponents.game.name != "chess":
-        raise UserError(f"There is no board for {opponents.game.title}. Try `kosumi match`.")
-    extra.require()
-    from kosumi.web.play import chess as chess_play
-    from kosumi.web.play import chess_advisers as advisers
-
-    adviser = advisers.NetworkAdviser(opponents) if opponents else advisers.ClassicalAdviser(player)
-    return chess_play.play(adviser, access), adviser.compile
 
 
 @contextlib.contextmanager

@@ -1,33 +1,25 @@
 """`kosumi gtp` and `match`: the commands that play games with other programs."""
 
-import json
 import math
 import os
 import sys
 import time
-from contextlib import ExitStack, closing
+from contextlib import closing
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from board.go.settings import LARGEST, LARGEST_KOMI, SMALLEST
-from infra.errors import INTERRUPTED, UserError
-from kosumi.cli.options import AllowOption, NetworkArgument
+from infra.errors import UserError
+from infra.text import user_path
+from kosumi.cli import INTERRUPTED
+from kosumi.cli.options import AllowOption, AnalysisOption, PlayerArgument, spec_of
 from search.settings import MOST_SIMULATIONS
 
 LONGEST_TIMEOUT_SECONDS = 86_400
 
 app = typer.Typer()
-
-PlayerArgument = Annotated[
-    str,
-    typer.Argument(
-        metavar="PLAYER",
-        help="A run, RUN@N, a network file, bundled, random, uct:PLAYOUTS, alphabeta[:DEPTH], "
-        "gtp:COMMAND or uci:COMMAND.",
-    ),
-]
 
 
 def prepare_to_think() -> None:
@@ -46,7 +38,7 @@ def leave(status: int = 0) -> None:
 
 @app.command()
 def gtp(
-    player: NetworkArgument = "bundled",
+    player: PlayerArgument = "bundled",
     simulations: Annotated[
         int | None,
         typer.Option(
@@ -63,18 +55,19 @@ def gtp(
     leave_dead: Annotated[
         bool, typer.Option("--leave-dead", help="Pass without capturing dead stones, as people do.")
     ] = False,
+    assignments: AnalysisOption = None,
 ) -> None:
     """Play over the Go Text Protocol, on standard input and output."""
-    from kosumi.gtp import Gtp
-    from players.names import go_network_named
+    from kosumi.gtp.commands import Gtp
 
-    network = go_network_named(player)
     prepare_to_think()
+    engine = Gtp(spec_of(player, assignments), simulations, leave_dead, resign_below)
     lines = (line.decode(errors="replace") for line in sys.stdin.buffer)
     try:
-        for reply in Gtp(network, simulations, leave_dead, resign_below).replies(lines):
-            sys.stdout.buffer.write(reply.encode())
-            sys.stdout.flush()
+        with closing(engine):
+            for reply in engine.replies(lines):
+                sys.stdout.buffer.write(reply.encode())
+                sys.stdout.flush()
     except BrokenPipeError:  # the controller has gone
         os._exit(0)
     except KeyboardInterrupt:
@@ -117,11 +110,11 @@ def match(
     ] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
     allowed: AllowOption = None,
+    assignments: AnalysisOption = None,
 ) -> None:
     """Play two players against each other, each opening once with each colour."""
-    from players.matches.arena import Effort
-    from players.matches.arenas import arena_for
-    from players.matches.score import Score, check_folder, game_between, paired_openings, play_match
+    from kosumi.local.match import match as play_out
+    from players.names import Effort, game_between
 
     for flag, seconds in (("--timeout", timeout), ("--move-seconds", move_seconds)):
         if not 0 < seconds <= LONGEST_TIMEOUT_SECONDS:
@@ -129,29 +122,12 @@ def match(
     if not math.fabs(komi or 0) <= LARGEST_KOMI:
         raise UserError(f"--komi must be within {LARGEST_KOMI:g} of zero.")
     prepare_to_think()
-    names, effort = (first, second), Effort(simulations, timeout, move_seconds)
-    arena = arena_for(game_between(names, game, size, komi))
-    folder = to or Path("matches", f"{time.strftime('%Y-%m-%d-%H%M%S')}-{os.getpid()}")
-    check_folder(folder := folder.expanduser(), arena.suffix)
-
-    score, starts = Score(names), paired_openings(arena, games, opening_moves, seed)
-    told = sys.stderr if as_json else sys.stdout
-    with ExitStack() as stack:
-        players = [
-            stack.enter_context(closing(arena.player(name, effort, 2 * seed + place)))
-            for place, name in enumerate(names)
-        ]
-        try:
-            play_match(
-                arena,
-                players,
-                score,
-                starts,
-                folder,
-                lambda line: print(line, file=told, flush=True),
-            )
-        finally:  # after Ctrl-C too
-            if score.points and as_json:
-                print(json.dumps(score.facts() | {"records": str(folder)}))
-            elif score.points:
-                print(f"\n{score.summary()}\nRecords: {folder}")
+    specs = [spec_of(name, assignments) for name in dict.fromkeys((first, second))]
+    play_out(
+        (specs[0], specs[-1]),
+        game_between(specs, game, size, komi),
+        Effort(simulations, timeout, move_seconds),
+        (games, opening_moves, seed),
+        user_path(to or f"matches/{time.strftime('%Y-%m-%d-%H%M%S')}-{os.getpid()}"),
+        as_json,
+    )

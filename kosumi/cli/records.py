@@ -9,6 +9,7 @@ from typing import Annotated
 
 import typer
 
+from infra.text import user_path
 from kosumi.cli.options import RunArgument, SetOption, check_positive
 
 USUAL_PASSES = 4
@@ -23,7 +24,7 @@ def records(
     as_json: Annotated[bool, typer.Option("--json", help="Print an object for each game.")] = False,
 ) -> None:
     """Show what is understood of each game, and why any is skipped."""
-    from board.records.reading import show_records
+    from kosumi.local.records import show_records
 
     show_records(files, as_json)
 
@@ -79,7 +80,7 @@ def alphago(
     check_positive("--minutes", minutes)
     use_compilation_cache("learner")
     player = all_stages(
-        folder.expanduser(),
+        user_path(folder),
         *(files or [], recipe, assignments or [], minutes),
         say=lambda line: print(line, flush=True),
     )

@@ -1,6 +1,1 @@
-"""`kosumi gtp`: a network that plays Go over the Go Text Protocol, version 2."""
-
-from kosumi.gtp.commands import Gtp
-from kosumi.gtp.protocol import CommandError
-
-__all__ = ["CommandError", "Gtp"]
+"""`kosumi gtp`: any player of Go, over the Go Text Protocol, version 2."""

@@ -9,10 +9,10 @@ from board.go import notation
 from board.go.goban import Goban
 from kosumi.gtp import protocol
 from kosumi.gtp.protocol import CommandError
+from search.line import Line
 
 if TYPE_CHECKING:
-    from players.go.analyst import Analyst
-    from search.single.mcts import Line
+    from players.go.analyst import GoAnalyst
 
 DEFAULT_INTERVAL_SECONDS = 1.0
 # Programs ask KataGo for these, and can do without them.
@@ -21,6 +21,8 @@ UNANSWERED = {"minmoves", "pvvisits", "pvedgevisits", "ownershipstdev", "movesow
 
 @dataclass
 class Request:
+    """The options of one analysis, and the lines that answer it."""
+
     goban: Goban  # with the player to analyse for to move
     is_kata: bool
     interval: float = DEFAULT_INTERVAL_SECONDS
@@ -52,11 +54,12 @@ class Request:
         wanted = set(actions if self.allowed is None else self.allowed) - self.avoided
         return [each for each in actions if each in wanted]
 
-    def report(self, analyst: "Analyst", anyway: bool = False) -> list[str]:
+    def report(self, analyst: "GoAnalyst", anyway: bool = False) -> list[str]:
         """Return a line if one is due."""
         if not anyway and time.monotonic() < self._told_at + self.interval:
             return []
-        self._told_at, (lines, ownership) = time.monotonic(), analyst.analysis()
+        self._told_at, analysis = time.monotonic(), analyst.analysis()
+        lines, ownership = analysis.lines, analysis.ownership
         parts = [self._info(*each) for each in enumerate(lines[: self.most_moves])]
         if self.is_kata and self.root_info:
             best, visits = lines[0], sum(line.visits for line in lines)
@@ -93,7 +96,7 @@ class Request:
         else:
             raise CommandError(f"syntax error: there is no option {key}")
 
-    def _info(self, order: int, line: "Line") -> str:
+    def _info(self, order: int, line: Line) -> str:
         move, *later = (notation.vertex(each, self.goban.size) for each in line.variation)
         shares = line.win_rate, line.prior, max(0.0, line.win_rate - line.error / 2)
         if self.is_kata:

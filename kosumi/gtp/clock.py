@@ -9,7 +9,7 @@ FEWEST_MOVES_LEFT = 15
 
 @dataclass
 class Clock:
-    """With a `period` of 0 there is no overtime. Byo-yomi is overtime of one stone a period."""
+    """A player's clock. A `period` of 0 is no overtime, and byo-yomi has one stone a period."""
 
     main: float
     period: float = 0.0

@@ -10,6 +10,8 @@ KGS_ARGUMENTS = {"none": 0, "absolute": 1, "byoyomi": 3, "canadian": 3}
 
 
 class Clocks:
+    """Both players' clocks, as GTP's commands set them."""
+
     def __init__(self) -> None:
         self.of: list[Clock | None] = [None, None]  # each player
 

@@ -2,55 +2,59 @@
 
 import gc
 import math
+import random
 import time
 from collections.abc import Generator, Iterable, Iterator
 from dataclasses import replace
 from functools import partial
 from importlib import metadata
-from pathlib import Path
 from typing import TYPE_CHECKING
 
-from board.errors import LARGEST_FILE_BYTES, RecordError
+from board.arena import Arena
+from board.errors import LARGEST_FILE_BYTES, IllegalMoveError, RecordError
 from board.go import handicap, notation, sgf
-from board.go.goban import Goban, IllegalMoveError
-from board.go.settings import LARGEST_KOMI
-from board.registry import GameSettings
-from infra.run.sections import read_section
+from board.go.goban import Goban
+from board.go.settings import LARGEST, LARGEST_KOMI, SMALLEST, GoSettings
+from board.registry import arena_for
+from infra.errors import UserError
+from infra.text import user_path
 from kosumi.gtp import protocol
 from kosumi.gtp.analysis import Request
 from kosumi.gtp.clocks import Clocks
 from kosumi.gtp.protocol import Command, CommandError, Conversation
-from nets.file import NetworkFile
-from players.go.passing import PassPolicy, think
-from players.player import RESIGN
+from players.analyst import Limits
+from players.go.passing import GoPlayer, PassPolicy, think
+from players.names import Effort, NetworkSpec, Spec
+from players.player import RESIGN, Player
+from search.settings import USUAL_SIMULATIONS
 
 if TYPE_CHECKING:
-    from players.go.analyst import Analyst
+    from players.go.analyst import GoAnalyst
 
-DEFAULT_SIMULATIONS = 400
+OUTSIDE_TIMEOUT_SECONDS = 3600
 HANDICAP_SIMULATIONS = 16
 POLL_SECONDS = 0.02
 
 
 class Gtp:
+    """An engine's side of a conversation. Only a network analyses, or heeds a clock."""
+
     def __init__(
         self,
-        network: NetworkFile,
+        spec: Spec,
         simulations: int | None,
         leaves_dead: bool = False,
         resign_below: float = 0.0,
     ) -> None:
         """With no number of `simulations`, a clock decides, or else the default does."""
-        settings = read_section(network.sections, "game", GameSettings)
-        self._goban, self._size = Goban.begin(settings.size, settings.komi), settings.size
+        if not isinstance(settings := spec.game or GoSettings(), GoSettings):
+            raise UserError(f"{spec.name} does not play Go. Choose another player.")
+        self._goban, self._spec = Goban.begin(settings.size, settings.komi), spec
         self._simulations, self._clocks = simulations, Clocks()
-        self._policy = PassPolicy(
-            simulations or DEFAULT_SIMULATIONS, math.inf, leaves_dead, resign_below
-        )
+        effort = Effort(simulations or USUAL_SIMULATIONS, OUTSIDE_TIMEOUT_SECONDS)
+        self._policy = PassPolicy(effort.simulations, math.inf, leaves_dead, resign_below)
         self._conversation = Conversation(())
-        self._loading = protocol.in_background(
-            partial(_load, network, int(self._policy.simulations))
-        )
+        self._loading = protocol.in_background(partial(_load, spec, arena_for(settings), effort))
         self.commands: dict[str, Command] = {
             "protocol_version": lambda: "2",
             "name": lambda: "Kosumi",
@@ -76,31 +80,52 @@ class Gtp:
             "time_left": self._clocks.set_left,
             "final_score": self._final_score,
             "final_status_list": self._final_status_list,
-            "lz-analyze": partial(self._analyze, False),
-            "kata-analyze": partial(self._analyze, True),
-            "lz-genmove_analyze": partial(self._genmove_analyze, False),
-            "kata-genmove_analyze": partial(self._genmove_analyze, True),
-            "stop": lambda: None,  # any command ends an analysis
         }
+        if isinstance(spec, NetworkSpec):
+            self.commands |= {
+                "lz-analyze": partial(self._analyze, False),
+                "kata-analyze": partial(self._analyze, True),
+                "lz-genmove_analyze": partial(self._genmove_analyze, False),
+                "kata-genmove_analyze": partial(self._genmove_analyze, True),
+                "stop": lambda: None,  # any command ends an analysis
+            }
 
     def replies(self, lines: Iterable[str]) -> Iterator[str]:
         self._conversation = Conversation(lines)
         return self._conversation.replies(self.commands)
 
+    def close(self) -> None:
+        if self._loading.done() and not self._loading.exception():
+            self._player.close()
+
     @property
-    def _analyst(self) -> "Analyst":
+    def _player(self) -> Player[Goban]:
         return self._loading.result()
 
+    @property
+    def _analyst(self) -> "GoAnalyst":
+        assert isinstance(self._player, GoPlayer)
+        return self._player.analyst
+
+    @property
+    def _size(self) -> int:
+        return self._goban.size
+
     def _boardsize(self, size: str) -> None:
-        if protocol.whole(size, "size") != self._size:
+        if not self._plays(lines := protocol.whole(size, "size")):
             raise CommandError("unacceptable size")
+        self._goban = Goban.begin(lines, self._goban.komi)
         self._clear_board()
+
+    def _plays(self, size: int) -> bool:
+        is_network = isinstance(self._spec, NetworkSpec)
+        return size == self._size if is_network else SMALLEST <= size <= LARGEST
 
     def _clear_board(self) -> None:
         self._goban = Goban.begin(self._size, self._goban.komi)
         self._clocks.reset()
         if self._loading.done():
-            self._analyst.forget()
+            self._player.begin(self._goban)
 
     def _komi(self, points: str) -> None:
         if abs(komi := protocol.number(points, "komi")) > LARGEST_KOMI:
@@ -122,10 +147,15 @@ class Gtp:
         points = handicap.fixed_handicap(self._size, fixed) if fixed else []
         while len(points) < min(count, self._size**2 // 4):
             goban = Goban.begin(self._size, self._goban.komi, points)
-            actions = self._analyst.look_at(goban)
-            list(self._analyst.rounds(set(actions) - {goban.pass_action}, HANDICAP_SIMULATIONS))
-            points.append(self._analyst.analysis().lines[0].action)
+            points.append(self._handicap_stone(goban))
         return self._give_handicap(points)
+
+    def _handicap_stone(self, goban: Goban) -> int:
+        points = goban.legal_actions()[:-1]
+        if not isinstance(self._player, GoPlayer):
+            return random.choice(points)
+        limits = Limits(nodes=HANDICAP_SIMULATIONS, actions=tuple(points))
+        return self._analyst.analyse(goban, limits).lines[0].action
 
     def _set_free_handicap(self, *vertices: str) -> None:
         try:
@@ -148,13 +178,13 @@ class Gtp:
         before = protocol.whole(move[-1], "move") if has_number else None
         name = " ".join([file, *move[: len(move) - has_number]])
         try:
-            if not (path := Path(name).expanduser()).is_file():  # a pipe could block for ever
+            if not (path := user_path(name)).is_file():  # a pipe could block for ever
                 raise CommandError(f"cannot load file: there is no file {name}")
             with path.open("rb") as opened:
                 record = sgf.read_game(opened.read(LARGEST_FILE_BYTES + 1))
         except (OSError, RuntimeError, RecordError) as error:
             raise CommandError(f"cannot load file: {error}") from None
-        if (size := record.end.size) != self._size:
+        if not self._plays(size := record.end.size):
             raise CommandError(f"cannot load file: it is {size}x{size}, an unacceptable size")
         line = record.end.with_komi(self._goban.komi if record.komi is None else record.komi).line()
         self._goban = line[-1] if before is None else line[min(max(before, 1), len(line)) - 1]
@@ -187,12 +217,15 @@ class Gtp:
 
     def _moving(self, goban: Goban, policy: PassPolicy) -> Generator[str | None, None, None]:
         """Yield None between rounds of search, and last the move, which is then made."""
-        started, analyst = time.monotonic(), self._analyst
+        started, player = time.monotonic(), self._player
         if clock := self._clocks.of[goban.to_play]:
             seconds = clock.allowance(goban.stones.count(0)) - (time.monotonic() - started)
             simulations = self._simulations or math.inf
             policy = replace(policy, seconds=max(0.0, seconds), simulations=simulations)
-        action = yield from think(analyst, goban, policy)
+        if isinstance(player, GoPlayer):
+            action = yield from think(player.analyst, goban, policy)
+        else:
+            action = player.move(goban)
         if clock:
             clock.spend(time.monotonic() - started)
         if action != RESIGN:
@@ -208,14 +241,14 @@ class Gtp:
         self._loading.result()
 
     def _final_score(self) -> str:
-        return notation.score_text(self._goban.score(self._analyst.dead_stones(self._goban)))
+        return notation.score_text(self._goban.score(self._player.dead_stones(self._goban)))
 
     def _final_status_list(self, status: str) -> str:
         """A chain is in seki if it lives next to a point that neither side can take."""
         if (status := status.lower()) not in ("alive", "dead", "seki"):
             raise CommandError("syntax error: the status must be alive, dead or seki")
-        goban, ownership = self._goban, self._analyst.final_ownership(self._goban).tolist()
-        dead, seki = goban.dead_by(ownership), goban.seki_by(ownership)
+        goban, dead = self._goban, self._player.dead_stones(self._goban)
+        seki = goban.seki_with(dead)
 
         def status_of(point: int) -> str:
             return "dead" if point in dead else "seki" if point in seki else "alive"
@@ -256,9 +289,7 @@ class Gtp:
         return " ".join(notation.vertex(point, self._size) for point in points)
 
 
-def _load(network: NetworkFile, simulations: int) -> "Analyst":
-    from players.go.analyst import Analyst
-
-    analyst = Analyst(network, simulations)
+def _load(spec: Spec, arena: Arena[Goban], effort: Effort) -> Player[Goban]:
+    player = spec.player(arena, effort)
     gc.freeze()  # or each full collection would walk all that JAX imported, on the clock
-    return analyst
+    return player

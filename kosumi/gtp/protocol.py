@@ -8,7 +8,10 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import Future, wait
 from typing import TypeVar
 
+from board.errors import IllegalMoveError
 from board.go import notation
+from infra.errors import UserError
+from players.player import ForfeitError
 
 COLOURS = {"b": 0, "black": 0, "w": 1, "white": 1}
 CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0a-\x1f\x7f\ufeff]")
@@ -23,6 +26,8 @@ class CommandError(Exception):
 
 
 class Conversation:
+    """The lines from a controller, and the replies to them."""
+
     def __init__(self, lines: Iterable[str]) -> None:
         self._lines = iter(lines)
         self._next: Future[str | None] | None = None
@@ -40,7 +45,7 @@ class Conversation:
             number = words.pop(0) if words[0].isdecimal() else ""
             try:
                 answer = _answer(commands, words)
-            except CommandError as error:
+            except (CommandError, UserError, ForfeitError, IllegalMoveError) as error:
                 yield f"?{number} {' '.join(str(error).split())}\n\n"
                 continue
             if isinstance(answer, Iterator):

@@ -8,7 +8,8 @@ from pathlib import Path
 from infra.errors import UserError
 from infra.run.layout import Run
 from kosumi.local import imitate
-from kosumi.recipes.reading import completed, read_recipe, with_settings
+from kosumi.recipes.checks import completed, filled
+from kosumi.recipes.reading import read_recipe, with_settings
 from nets.file import NetworkFile
 from players.names import network_named
 
@@ -73,7 +74,7 @@ def assembled(
         for group, members in prior.weights.items()
     }
     weights["params"] |= rollouts.weights["params"]
-    return NetworkFile(weights, completed(with_settings(prior.sections, changes)), steps=0)
+    return NetworkFile(weights, filled(with_settings(prior.sections, changes)), steps=0)
 
 
 def _write(path: Path, network: NetworkFile) -> None:

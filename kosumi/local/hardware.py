@@ -15,6 +15,8 @@ CPU_QUOTA_FILE = Path("/sys/fs/cgroup/cpu.max")
 
 
 class Sharing(NamedTuple):
+    """A division of this machine among the roles."""
+
     description: str
     actors: int
     environments: dict[str, dict[str, str]]  # for each role; the user's own settings win

@@ -9,16 +9,15 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from board.errors import RecordError
-from board.go import sgf
 from board.records.example import Example
-from board.records.reading import games_in, place_of, skipping
+from board.records.reading import games_in
 from infra.errors import UserError
 from infra.run.layout import Run
-from infra.text import printable
+from infra.text import counted, printable
+from kosumi.local.records import place_of, skipping
 from kosumi.local.train import locked
 from kosumi.recipes.reading import bundled_names
 from kosumi.runs import planning
-from kosumi.runs.health import counted
 
 if TYPE_CHECKING:
     from learner.supervised.evaluation import Accuracy
@@ -46,10 +45,9 @@ def plan_for(
     if (first := next(games, None)) is None:
         raise UserError("No game can be read. Give SGF or PGN files; `kosumi records` says more.")
     if recipe is None:
-        size = first.end.size if isinstance(first, sgf.Record) else None
-        recipe = f"go{size}-records" if size else "chess-records"
+        recipe = "".join(map(str, first.game.values())) + "-records"
         if recipe not in bundled_names():
-            recipe, assignments = "go9-records", [f"game.size={size}", *assignments]
+            recipe, assignments = "go9-records", [f"game.size={first.game['size']}", *assignments]
     return planning.plan(location, recipe, assignments)
 
 
@@ -73,7 +71,11 @@ def imitate(
     say(
         f"\nNetwork {number} is the champion, after {steps:,} steps: {imitation.passes:.1f} passes."
     )
-    say(_described(accuracy) if accuracy else "No game is held out, so nothing was measured. Add more.")
+    say(
+        _described(accuracy)
+        if accuracy
+        else "No game is held out, so nothing was measured. Add more."
+    )
     split = imitation.dataset.training
     return {"network": number, "steps": steps, "passes": round(imitation.passes, 2)} | {
         "games": split.games,
@@ -138,7 +140,9 @@ def _train(imitation: "Imitation", deadline: float, passes: float, say: Say) -> 
             if now >= saved_at + SAVE_SECONDS:
                 saved_at = now
                 imitation.save()
-                if accuracy := imitation.evaluation.measure(imitation.state.average, GLANCE_POSITIONS):
+                if accuracy := imitation.evaluation.measure(
+                    imitation.state.average, GLANCE_POSITIONS
+                ):
                     line += f" | top-1 about {accuracy.top_1:.0%}"
             say(line)
     for number, handler in zip(numbers, handlers, strict=True):
@@ -150,5 +154,6 @@ def _described(accuracy: "Accuracy") -> str:
     value = "" if accuracy.value_error is None else f", value error {accuracy.value_error:.3f}"
     return (
         f"On {accuracy.positions:,} positions of {counted(accuracy.games, 'held-out game')}: "
-        f"top-1 {accuracy.top_1:.1%} ± {100 * accuracy.top_1_error:.1f}, top-5 {accuracy.top_5:.1%}{value}."
+        f"top-1 {accuracy.top_1:.1%} ± {100 * accuracy.top_1_error:.1f}, "
+        f"top-5 {accuracy.top_5:.1%}{value}."
     )

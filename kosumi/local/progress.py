@@ -18,6 +18,8 @@ FULL_BYTES = 1 << 20
 
 
 class Progress:
+    """The terminal's view of a run in training."""
+
     def __init__(self, run: Run, seconds: float | None) -> None:
         self._run, self._seconds, self._started = run, seconds, time.time()
         self._ledger, self._standings = run.ledger(), run.standings()

@@ -16,16 +16,25 @@ from infra.errors import DivergedError, KosumiError, SupersededError, UserError
 from infra.run.layout import Run
 from infra.service.process import SUPERVISED, cache_folder
 from infra.store.folder import is_bucket
+from infra.text import user_path
 from kosumi.local.hardware import Sharing
 
 STOP_SECONDS = {"actor": 5.0, "evaluator": 5.0, "learner": 15.0}
 CRASH_LIMIT, CRASH_WINDOW_SECONDS = 5, 300
-STOPPED_FROM_OUTSIDE = (0, -signal.SIGTERM, -signal.SIGKILL)
+KILL_WINDOW_SECONDS = 3600  # as it may take minutes to fill the memory
+STOPPED_ON_REQUEST = (0, -signal.SIGTERM)
+MEMORY_SETTINGS = {
+    "actor": "search.simulations, actor.lanes or --actors",
+    "learner": "learner.window_games or learner.batch_size",
+    "evaluator": "evaluator.simulations or evaluator.lanes",
+}
 HOPELESS = {kind.exit_status: kind for kind in (UserError, DivergedError, SupersededError)}
 
 
 @dataclass
 class Child:
+    """A role's process, and when it last crashed."""
+
     role: str
     name: str
     process: subprocess.Popen[bytes]
@@ -36,10 +45,12 @@ def local_folder(location: str) -> Path:
     """Return where the lock and the logs of a run go."""
     if is_bucket(location):
         return cache_folder() / "runs" / quote(location.rstrip("/"), safe="")
-    return Path(location).expanduser()
+    return user_path(location)
 
 
 class Supervisor:
+    """The parent of a run's roles, which restarts any that dies."""
+
     def __init__(self, run: Run, sharing: Sharing, allowed: Iterable[str] = ()) -> None:
         self._run, self._sharing = run, sharing
         self._allowing = [f"--allow={player}" for player in allowed]
@@ -49,6 +60,7 @@ class Supervisor:
             self._address = f"127.0.0.1:{probe.getsockname()[1]}"
         self._children: list[Child] = []
         self._started = time.time()
+        self.has_had_an_actor = False
 
     def start(self) -> None:
         for role, name in (
@@ -66,21 +78,13 @@ class Supervisor:
                 continue
             if status in HOPELESS:
                 raise HOPELESS[status](f"The {child.role} stopped. {self._last_words(child)}")
-            if status not in STOPPED_FROM_OUTSIDE:
-                child.crashes.append(time.monotonic())
-                recent = [t for t in child.crashes if t > time.monotonic() - CRASH_WINDOW_SECONDS]
-                if len(recent) == CRASH_LIMIT:
-                    raise KosumiError(
-                        f"The {child.role} keeps failing; see {self._log(child.name)}. "
-                        f"{self._last_words(child)}"
-                    )
-            how = f"signal {-status}" if status < 0 else f"exit status {status}"
-            events.append(f"{child.name} died ({how}); restarting it")
+            events.append(self._note_death(child, status))
             _reap(child.process)
             child.process = self._spawn(child.role, child.name)
 
         # The other actors start when the first has connected, and so find its program cached.
-        if (running := len(self._of("actor"))) < self._sharing.actors and self._has_an_actor():
+        self.has_had_an_actor = self.has_had_an_actor or self._has_an_actor()
+        if (running := len(self._of("actor"))) < self._sharing.actors and self.has_had_an_actor:
             for name in (f"actor-{n + 1}" for n in range(running, self._sharing.actors)):
                 self._children.append(Child("actor", name, self._spawn("actor", name)))
         return events
@@ -89,6 +93,21 @@ class Supervisor:
         """Stop the learner last, so that it can store what the actors flush."""
         for group in (self._of("actor") + self._of("evaluator"), self._of("learner")):
             _stop_all(group)
+
+    def _note_death(self, child: Child, status: int) -> str:
+        """Say how it died, or raise if it has died too often."""
+        now, was_killed = time.monotonic(), status == -signal.SIGKILL
+        remedy = f"If that is for lack of memory, lower {MEMORY_SETTINGS[child.role]}."
+        if status not in STOPPED_ON_REQUEST:
+            child.crashes.append(now)
+            window = KILL_WINDOW_SECONDS if was_killed else CRASH_WINDOW_SECONDS
+            if len(child.crashes) == CRASH_LIMIT and child.crashes[0] > now - window:
+                if was_killed:
+                    raise KosumiError(f"The {child.role} keeps being killed. {remedy}")
+                log, words = self._log(child.name), self._last_words(child)
+                raise KosumiError(f"The {child.role} keeps failing; see {log}. {words}")
+        how = f"signal {-status}" if status < 0 else f"exit status {status}"
+        return f"{child.name} died ({how}); restarting it" + f". {remedy}" * was_killed
 
     def _has_an_actor(self) -> bool:
         try:
@@ -106,7 +125,7 @@ class Supervisor:
             "actor": ["--learner", self._address],
             "evaluator": self._allowing,
         }
-        # -P keeps the user's folder off the path, where a board.py would shadow ours.
+        # -P keeps the user's folder off the path.
         command = [sys.executable, "-P", "-m", "kosumi", role, *flags[role]]
         with self._log(name).open("ab") as log:
             return subprocess.Popen(

@@ -11,18 +11,23 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
+from actor.settings import ActorSettings
+from board.registry import entry_for
+from evaluator.settings import EvaluatorSettings
 from infra.errors import UserError
-from infra.run.sections import Sections
-from infra.text import printable
+from infra.run.layout import Run
+from infra.run.sections import Sections, read_game, read_section
+from infra.text import counted, printable
 from kosumi.local import hardware
 from kosumi.local.progress import Progress
 from kosumi.local.supervisor import Supervisor, local_folder
 from kosumi.runs import planning
 from kosumi.runs.status import read_status, summary
+from nets.stages import at_step
 from players.names import COMMANDS
+from search.memory import check_trees
 
 TICK_SECONDS = 0.5
-PROTOCOLS = {"go": "gtp", "chess": "uci"}
 
 
 def train(
@@ -36,7 +41,11 @@ def train(
     seconds = None if minutes is None else 60 * minutes
     deadline = time.monotonic() + (seconds or float("inf"))
     with locked(plan.run.location):
-        sharing = hardware.share(hardware.find_platform(), hardware.count_cores(), actors)
+        sharing = hardware.share(
+            platform := hardware.find_platform(), hardware.count_cores(), actors
+        )
+        if platform == "cpu":
+            _check_memory(at_step(plan.revision.sections, plan.steps), sharing.actors)
         plural = "s" * (sharing.actors > 1)
         print(plan.message, f"{sharing.actors} actor{plural} on {sharing.description}.", flush=True)
         planning.carry_out(plan)
@@ -47,10 +56,28 @@ def train(
         if dashboard:
             print(f"Watch it at {dashboard}", flush=True)
         with Progress(plan.run, seconds) as progress:
-            _supervise(Supervisor(plan.run, sharing, allowed), progress, deadline)
+            _supervise(supervisor := Supervisor(plan.run, sharing, allowed), progress, deadline)
     status = read_status(plan.run)
     status.update(learner={}, evaluator={})  # neither is running, whatever its last heartbeat
+    if not status["games"]:
+        print(f"\nNo game was stored, so nothing was learnt. {_why_no_games(plan.run, supervisor)}")
+        return
     print(f"\n{summary(status)}\n\n{what_next(plan.run.location, plan.revision.sections)}")
+
+
+def _check_memory(sections: Sections, actors: int) -> None:
+    evaluator = read_section(sections, "evaluator", EvaluatorSettings)
+    check_trees(sections, read_section(sections, "actor", ActorSettings).lanes, processes=actors)
+    check_trees(sections, evaluator.lanes, evaluator.simulations)
+
+
+def _why_no_games(run: Run, supervisor: Supervisor) -> str:
+    logs = local_folder(run.location) / "logs"
+    if refused := run.heartbeat("learner").get("refused"):
+        return f"The learner refused {counted(refused, 'game')}; its log in {logs} says why."
+    if not supervisor.has_had_an_actor:
+        return "The roles were still starting and compiling. Run it again, for longer."
+    return "The first were under way. Train for longer, or lower search.simulations or actor.lanes."
 
 
 def locked(location: str) -> AbstractContextManager[object]:
@@ -91,7 +118,7 @@ def what_next(location: str, sections: Sections) -> str:
     else:
         program = shlex.join([sys.executable, "-m", "kosumi"])
     run = shlex.quote(location)
-    if protocol := PROTOCOLS.get(game := sections["game"].get("name", "go")):
+    if protocol := entry_for(game := read_game(sections).name).protocol:
         allow = ""
         playing = {
             "Play it:": f"play {run}",

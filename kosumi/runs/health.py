@@ -4,6 +4,7 @@ from itertools import takewhile
 from typing import Any, Literal, NamedTuple
 
 from infra.run.standings import Standings
+from infra.text import counted
 
 FRESH_SECONDS = 30  # a role with an older heartbeat is taken to have stopped
 COMPILING_SECONDS = 120  # for which a role may be silent as it starts or begins a stage
@@ -15,6 +16,8 @@ Heartbeat = dict[str, Any]
 
 
 class Health(NamedTuple):
+    """How a run is doing, in a word and in a sentence."""
+
     state: Literal["starting", "learning", "stalled", "stopped"]
     sentence: str
 
@@ -69,10 +72,6 @@ def health(learner: Heartbeat, evaluator: Heartbeat, standings: Standings, now: 
     return Health(
         "learning", f"It is learning with {counted(actors, 'actor')}: of {candidates}, {news}."
     )
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
 
 
 def duration(seconds: float) -> str:

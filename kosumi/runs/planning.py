@@ -1,22 +1,21 @@
 """Starting or revising a run: `plan` checks everything, and only `carry_out` writes."""
 
+import contextlib
 import uuid
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
 
 from board import plugin
-from infra.errors import UserError
+from infra.errors import DamagedError, UserError
 from infra.run.layout import Revision, Run
 from infra.run.records import Ledger, from_shard, to_shard
 from infra.run.sections import Sections, read_game, read_section
 from infra.store.folder import is_bucket
+from infra.text import user_path
+from kosumi.recipes.checks import completed, differences, filled, fixed_differences, gate_fault
 from kosumi.recipes.reading import (
     DEFAULT_RECIPE,
     Recipe,
-    completed,
-    differences,
-    fixed_differences,
     former_recipe,
     game_given,
     read_recipe,
@@ -24,8 +23,8 @@ from kosumi.recipes.reading import (
 )
 from learner.settings import LearnerSettings
 from learner.window.memory import check_window, expected_positions
-from nets.file import NetworkFile
-from nets.stages import at_step, sized_for
+from nets.file import NetworkFile, first_intact
+from nets.stages import SECTION_OF, at_step, sized_for
 from players.names import network_named
 
 LOCK_FILE = ".lock"
@@ -34,18 +33,24 @@ UNSTARTED_RUN_MAY_HOLD = {"origin", "recipes", "lost+found"}
 
 @dataclass(frozen=True)
 class Plan:
+    """A start or a revision of a run that has been checked, and not yet written."""
+
     run: Run
     revision: Revision
     changes: list[str]  # from the revision before
     origin: NetworkFile | None
     source: Run | None  # of games to copy
+    steps: int  # for which its newest network has been trained
+    notes: list[str]  # on settings that will not do what they seem to
 
     @property
     def message(self) -> str:
-        where = self.run.location
+        where, number = self.run.location, self.revision.number
         if self.changes:
-            return f"Revision {self.revision.number} of {where} changes {', '.join(self.changes)}."
-        return f"Resuming {where}." if self.run.exists() else f"Starting {where}."
+            news = f"Revision {number} of {where} changes {', '.join(self.changes)}."
+        else:
+            news = f"Resuming {where}." if self.run.exists() else f"Starting {where}."
+        return " ".join([news, *self.notes])
 
 
 def plan(
@@ -60,35 +65,24 @@ def plan(
     plugin.allow(game_given(recipe, assignments))
     run = run or Run(location)
     last = run.revision() if run.exists() else None
-    network = network_named(origin) if origin and not last else None
-    inherited = last or network
-    sections = _sections(recipe, assignments, inherited.sections if inherited else None)
     source = Run.existing(games_from) if games_from else None
     source_id = source.revision().run_id if source else None
-
     if last is None:
-        if not is_bucket(location):
-            _check_room(location)
-        _check_window(sections, None)
-        if network and sized_for(staged := at_step(sections, network.steps), network) == staged:
-            sections = staged  # it grew as this recipe would have grown it
-        if network and (clash := fixed_differences(completed(network.sections), sections)):
-            raise UserError(
-                f"--from {origin} does not fit the recipe, which changes {', '.join(clash)}. "
-                "For a new architecture, use --games-from."
-            )
-        if source and (theirs := _rules(source.revision().sections)) != _rules(sections):
-            raise UserError(
-                f"--games-from {games_from} has games of {theirs}, not {_rules(sections)}."
-            )
-        return Plan(
-            run, Revision(0, uuid.uuid4().hex, sections, origin, source_id), [], network, source
-        )
+        network = network_named(origin) if origin else None
+        sections = _sections(recipe, assignments, network.sections if network else None)
+        steps = network.steps if network else 0
+        sections = _grown_for(_overriding_stages(sections, assignments, None, steps), network)
+        _check_start(location, sections, network, origin, source)
+        first = Revision(0, uuid.uuid4().hex, sections, origin, source_id)
+        return Plan(run, first, [], network, source, steps, _notes(sections, assignments, steps))
 
     if origin not in (None, last.origin) or source_id not in (None, last.games_from):
         flag = "--from" if origin not in (None, last.origin) else "--games-from"
         raise UserError(f"{location} has already begun, so {flag} cannot apply. Name a new run.")
-    before = completed(last.sections)
+    before, sections = filled(last.sections), _sections(recipe, assignments, last.sections)
+    network = _origin(run, last)
+    steps = max(_steps(run), network.steps if network else 0)
+    sections = _grown_for(_overriding_stages(sections, assignments, before, steps), network)
     if clash := fixed_differences(before, sections):
         raise UserError(
             f"The game, planes and architecture of {location} are fixed, and this would change "
@@ -97,9 +91,9 @@ def plan(
     changed = differences(before, sections)
     # A window that the run has had all along need only fit as it is now: the learner caps it.
     _check_window(sections, None if "learner.window_games" in changed else run.ledger().totals)
-    changes = list(changed.values())
+    changes, notes = list(changed.values()), _notes(sections, assignments, steps, changed)
     revision = replace(last, number=last.number + 1, sections=sections) if changes else last
-    return Plan(run, revision, changes, None, source)
+    return Plan(run, revision, changes, None, source, steps, notes)
 
 
 def carry_out(plan: Plan) -> None:
@@ -116,14 +110,93 @@ def carry_out(plan: Plan) -> None:
 
 
 def _sections(recipe: str | None, assignments: Sequence[str], inherited: Sections | None) -> Recipe:
-    if recipe is None:
-        return completed(with_settings(inherited or read_recipe(DEFAULT_RECIPE), assignments))
-    sections = completed(with_settings(read_recipe(recipe), assignments))
-    if inherited and (former := former_recipe(recipe)):
-        old, former = completed(inherited), completed(with_settings(former, assignments))
-        if fixed_differences(old, sections) and not fixed_differences(old, former):
-            return former
-    return sections
+    old = filled(inherited) if inherited else None
+    base = old if old and recipe is None else read_recipe(recipe or DEFAULT_RECIPE)
+    sections = with_settings(base, assignments)
+    if old and recipe and (former := former_recipe(recipe)):
+        former = with_settings(former, assignments)
+        if fixed_differences(old, filled(sections)) and not fixed_differences(old, filled(former)):
+            sections = former
+    return completed(sections, old)
+
+
+def _overriding_stages(
+    sections: Recipe, assignments: Sequence[str], before: Recipe | None, steps: int
+) -> Recipe:
+    """Let a --set lower what a stage has raised, by taking its key out of that stage.
+
+    A command that is only repeated, as when a Pod restarts, leaves the stages begun since alone.
+    """
+    stages = [dict(stage) for stage in sections["growth"]["stages"]]
+    for name, key in _staged_among(_paths(assignments)):
+        value = sections[name][key]
+        for stage in stages:
+            if stage["step"] <= steps and stage[key] > value:
+                is_new = before is None or before[name][key] != value
+                if is_new or (before and at_step(before, stage["step"])[name][key] <= value):
+                    stage[key] = 0
+    return sections | {"growth": {"stages": stages}}
+
+
+def _grown_for(sections: Recipe, origin: NetworkFile | None) -> Recipe:
+    """Begin at the stage of a --from network that grew as this recipe would have grown it."""
+    staged = at_step(sections, origin.steps) if origin else sections
+    return staged if origin and sized_for(staged, origin) == staged else sections
+
+
+def _notes(
+    sections: Recipe, assignments: Sequence[str], steps: int, changed: Iterable[str] = ()
+) -> list[str]:
+    in_force = at_step(sections, steps)
+    return [
+        f"growth.stages has raised {name}.{key} to {in_force[name][key]:g}, which stays in force."
+        for name, key in _staged_among({*_paths(assignments), *changed})
+        if in_force[name][key] != sections[name][key]
+    ] + list(filter(None, [gate_fault(sections)]))
+
+
+def _paths(assignments: Sequence[str]) -> set[str]:
+    given = with_settings({}, assignments)
+    return {f"{name}.{key}" for name, section in given.items() for key in section}
+
+
+def _staged_among(paths: set[str]) -> list[tuple[str, str]]:
+    """List the sections and keys that a stage can raise, but for the network's fixed size."""
+    staged = ((name, key) for key, name in SECTION_OF.items() if name != "network")
+    return [(name, key) for name, key in staged if f"{name}.{key}" in paths]
+
+
+def _steps(run: Run) -> int:
+    with contextlib.suppress(DamagedError):  # it has no network yet
+        return first_intact(run, range(run.newest_network(), -1, -1))[1].steps
+    return 0
+
+
+def _origin(run: Run, revision: Revision) -> NetworkFile | None:
+    with contextlib.suppress(DamagedError):  # once there is a network 0, the run can do without it
+        return NetworkFile.origin_of(run, revision) if revision.origin else None
+    return None
+
+
+def _check_start(
+    location: str,
+    sections: Recipe,
+    network: NetworkFile | None,
+    origin: str | None,
+    source: Run | None,
+) -> None:
+    if not is_bucket(location):
+        _check_room(location)
+    _check_window(sections, None)
+    if network and (clash := fixed_differences(filled(network.sections), sections)):
+        raise UserError(
+            f"--from {origin} does not fit the recipe, which changes {', '.join(clash)}. "
+            "For a new architecture, use --games-from."
+        )
+    if source and (theirs := _rules(source.revision().sections)) != _rules(sections):
+        raise UserError(
+            f"--games-from {source.location} has games of {theirs}, not {_rules(sections)}."
+        )
 
 
 def _check_window(sections: Sections, played: Ledger | None) -> None:
@@ -137,7 +210,7 @@ def _rules(sections: Sections) -> str:
 
 
 def _check_room(location: str) -> None:
-    path = Path(location).expanduser()
+    path = user_path(location)
     if path.exists() and not path.is_dir():
         raise UserError(
             f"{location} is a file, and a run is a folder. A recipe goes after --recipe."

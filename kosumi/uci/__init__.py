@@ -1,1 +1,1 @@
-"""The Universal Chess Interface, for the classical engine and for networks."""
+"""The Universal Chess Interface, for any player of chess."""

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 import chess
 
-from kosumi.uci.thinker import Limits
+from board.chess.actions import action_of
+from players.analyst import Limits
 
 NUMBERS = "wtime", "btime", "winc", "binc", "movestogo", "movetime", "depth", "nodes", "mate"
 KEYWORDS = *NUMBERS, "infinite", "ponder", "searchmoves"
@@ -19,6 +20,8 @@ MOST_OF_CLOCK, MOST_OF_LAST_MOVE = 0.4, 0.8
 
 @dataclass(frozen=True)
 class Go:
+    """A `go` command."""
+
     limits: Limits  # when pondering, those that begin at `ponderhit`
     is_infinite: bool
     is_pondering: bool
@@ -29,13 +32,13 @@ def read_go(
 ) -> Go:
     """A word that makes no sense is reported and left out, since `go` must still be answered."""
     numbers: dict[str, int] = {}
-    moves, keyword = [], None
+    actions, keyword = [], None
     for word in words:
         try:
             if word in KEYWORDS:
                 keyword = word
             elif keyword == "searchmoves":
-                moves.append(legal_move(board, word))
+                actions.append(action_of(legal_move(board, word), board.turn))
             elif keyword in NUMBERS and keyword not in numbers:
                 numbers[keyword] = min(max(int(word), 0), LARGEST_NUMBER)
             else:
@@ -52,7 +55,7 @@ def read_go(
     )
     if "infinite" in words:
         seconds = most_seconds = None
-    limits = Limits(seconds, most_seconds, depth, nodes, mate, tuple(dict.fromkeys(moves)))
+    limits = Limits(seconds, most_seconds, depth, nodes, mate, tuple(dict.fromkeys(actions)))
     return Go(limits, "infinite" in words, "ponder" in words)
 
 

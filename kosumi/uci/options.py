@@ -1,12 +1,25 @@
 """Declaring an option, and reading a `setoption` command."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal
 
 from infra.errors import UserError
-from kosumi.uci.thinker import Option
 
 NO_TEXT = "<empty>"
+
+
+@dataclass(frozen=True)
+class Option:
+    """A setting that a GUI can change."""
+
+    name: str
+    kind: Literal["check", "spin", "string", "button"]
+    default: bool | int | str = ""
+    least: int = 0  # these two are for a spin
+    most: int = 0
+    apply: Callable[[Any, Any], None] | None = None  # to the analyst; may raise UserError
 
 
 def declaration(option: Option) -> str:
@@ -19,14 +32,14 @@ def declaration(option: Option) -> str:
     return f"option name {option.name} type {option.kind}{default[option.kind]}"
 
 
-def read_setting(text: str, options: Sequence[Option]) -> tuple[str, bool | int | str]:
+def read_setting(text: str, options: Sequence[Option]) -> tuple[Option, bool | int | str]:
     """Names and values may have spaces in them. A name's case does not matter."""
     if not (found := re.fullmatch(r"name\s+(\S.*?)(?:\s+value(?:\s+(.*))?)?", text.strip())):
         raise UserError("write setoption name NAME value VALUE")
     name, value = " ".join(found[1].split()), found[2] or ""
     for option in options:
         if option.name.lower() == name.lower():
-            return option.name, _value(option, value)
+            return option, _value(option, value)
     raise UserError(f"there is no option {name}")
 
 

@@ -12,9 +12,11 @@ from board.chess.fen import board_of
 from infra.errors import KosumiError, UserError
 from infra.text import printable
 from kosumi.uci.go import MILLISECONDS, legal_move, read_go
-from kosumi.uci.options import declaration, read_setting
-from kosumi.uci.thinker import Option, Thinker
+from kosumi.uci.offers import Offer
+from kosumi.uci.options import Option, declaration, read_setting
 from kosumi.uci.thought import Thought
+from players.analyst import Analyst
+from players.player import ForfeitError
 
 OVERHEAD = Option("Move Overhead", "spin", 50, 0, 10_000)  # milliseconds kept back from the clock
 PONDER = Option("Ponder", "check", False)  # only tells a GUI that it may send `go ponder`
@@ -23,14 +25,17 @@ LONGEST_COMPLAINT = 300
 
 
 class Server:
-    def __init__(self, thinker: Thinker, write: Callable[[str], None]) -> None:
-        self._thinker, self._write, self._writing = thinker, write, threading.Lock()
-        self._options = [*thinker.options, OVERHEAD, PONDER]
+    """An engine's side of a UCI conversation."""
+
+    def __init__(self, offer: Offer, write: Callable[[str], None]) -> None:
+        self._name, self._write, self._writing = offer.name, write, threading.Lock()
+        self._options = [*offer.options, OVERHEAD, PONDER]
         self._overhead = int(OVERHEAD.default) / MILLISECONDS
         self._board: chess.Board | None = chess.Board()
         self._thoughts: list[Thought] = []
         self._worker = ThreadPoolExecutor(max_workers=1)
-        self._ready = self._last_answer = self._later(thinker.prepare)
+        self._loading: Future[Analyst[chess.Board]] = self._worker.submit(offer.load)
+        self._ready = self._last_answer = self._later(self._loading.result)
 
     def serve(self, lines: Iterable[str]) -> None:
         """Return at `quit`, or once the input has ended and each `go` has been answered."""
@@ -38,7 +43,7 @@ class Server:
             "uci": self._introduce,
             "isready": lambda _: self._ready.add_done_callback(lambda _: self._say("readyok")),
             "setoption": self._set_option,
-            "ucinewgame": lambda _: self._set_up(self._thinker.forget),
+            "ucinewgame": lambda _: self._set_up(lambda: self._loading.result().forget()),
             "position": self._set_position,
             "go": self._go,
             "stop": lambda _: self._stop(),
@@ -68,18 +73,18 @@ class Server:
         version = ""
         with contextlib.suppress(metadata.PackageNotFoundError):
             version = metadata.version("kosumi")
-        self._say(f"id name {self._thinker.name} {version}".strip())
+        self._say(f"id name {self._name} {version}".strip())
         self._say("id author the Kosumi authors")
         for option in self._options:
             self._say(declaration(option))
         self._say("uciok")
 
     def _set_option(self, text: str) -> None:
-        name, value = read_setting(text, self._options)
-        if name == OVERHEAD.name:
+        option, value = read_setting(text, self._options)
+        if option == OVERHEAD:
             self._overhead = int(value) / MILLISECONDS
-        elif name != PONDER.name:
-            self._set_up(lambda: self._thinker.set_option(name, value))
+        elif apply := option.apply:
+            self._set_up(lambda: apply(self._loading.result(), value))
 
     def _set_position(self, text: str) -> None:
         """After a bad one there is no position, lest a move be given for the one before."""
@@ -107,7 +112,7 @@ class Server:
         go = read_go(text.split(), self._board or chess.Board(), self._overhead, self._complain)
         thought = Thought(self._board and self._board.copy(), go, self._say)
         self._thoughts = [*(each for each in self._thoughts if each.is_active), thought]
-        self._last_answer = self._later(lambda: thought.run(self._thinker))
+        self._last_answer = self._later(lambda: thought.run(self._loading.result))
 
     def _ponder_hit(self, _: str) -> None:
         for thought in self._thoughts:
@@ -125,12 +130,13 @@ class Server:
         if not is_thinking:
             self._ready = done
 
-    def _later(self, work: Callable[[], None]) -> Future[None]:
+    def _later(self, work: Callable[[], object]) -> Future[None]:
         def reporting() -> None:
             try:
                 work()
             except Exception as error:  # a GUI shows this, and would not show a traceback
-                self._complain(str(error) if isinstance(error, KosumiError) else repr(error))
+                is_foreseen = isinstance(error, KosumiError | ForfeitError)
+                self._complain(str(error) if is_foreseen else repr(error))
 
         return self._worker.submit(reporting)
 

@@ -7,14 +7,16 @@ from dataclasses import replace
 
 import chess
 
+from board.chess.actions import action_of, played
 from kosumi.uci.go import MILLISECONDS, Go
-from kosumi.uci.thinker import Info, Limits, Thinker
+from players.analyst import Analysis, Analyst, Limits
+from players.chess.centipawns import centipawns_of
 
 NO_MOVE = "0000"
 
 
 class Thought:
-    """`run` is for the thinker's thread, and the rest for the one that reads commands."""
+    """One search. `run` is for the analyst's thread, and the rest for the one that reads."""
 
     def __init__(self, board: chess.Board | None, go: Go, say: Callable[[str], None]) -> None:
         self._board, self._go, self._say = board, go, say
@@ -52,15 +54,16 @@ class Thought:
             timer.daemon = True
             timer.start()
 
-    def run(self, thinker: Thinker) -> None:
-        """Answer exactly once, even if the thinker fails."""
+    def run(self, analyst: Callable[[], Analyst[chess.Board]]) -> None:
+        """Answer exactly once, even if the analyst fails, or could not be loaded."""
         line: Sequence[chess.Move] = []
         try:
             if self._board is None:
                 self._say("info string error: the last position was refused, so give another")
-            elif legal := self._go.limits.moves or list(self._board.legal_moves):
-                line = legal[:1]
-                line = thinker.think(self._board, self._limits(), self._stop, self._tell)
+            elif legal := [action_of(move, self._board.turn) for move in self._board.legal_moves]:
+                line = self._moves((self._go.limits.actions or legal)[:1])
+                found = analyst().analyse(self._board, self._limits(), self._stop, self._tell)
+                line = self._moves(found.lines[0].variation)
             else:
                 self._say(f"info depth 0 score {'mate' if self._board.is_check() else 'cp'} 0")
         finally:
@@ -79,18 +82,32 @@ class Thought:
         seconds, most = (max(each - waited, 0) for each in (limits.seconds, limits.most_seconds))
         return replace(limits, seconds=seconds, most_seconds=most)
 
-    def _tell(self, info: Info) -> None:
+    def _moves(self, actions: Sequence[int]) -> list[chess.Move]:
+        assert self._board
+        return list(played(self._board.copy(stack=False), actions).move_stack)
+
+    def _score(self, info: Analysis) -> str:
+        assert self._board
+        best = info.lines[0]
+        if info.mate is not None:
+            return f"mate {info.mate}"
+        if info.centipawns is not None:
+            return f"cp {info.centipawns}"
+        mates = played(self._board.copy(stack=False), [best.action]).is_checkmate()
+        return "mate 1" if mates else f"cp {centipawns_of(best.win_rate)}"
+
+    def _tell(self, info: Analysis) -> None:
         seconds = max(time.monotonic() - self._asked_at, 1 / MILLISECONDS)
-        facts = {
+        fields = {
             "depth": info.depth,
             "seldepth": info.selective_depth,
-            "score": f"cp {info.centipawns}" if info.mate is None else f"mate {info.mate}",
+            "score": self._score(info),
             "nodes": info.nodes,
             "nps": round(info.nodes / seconds),
             "hashfull": info.table_permille,
             "tbhits": info.tablebase_hits,
             "time": round(seconds * MILLISECONDS),
-            "pv": " ".join(map(str, info.line)),
+            "pv": " ".join(map(str, self._moves(info.lines[0].variation))),
         }
-        told = (f"{name} {value}" for name, value in facts.items() if value is not None)
+        told = (f"{name} {value}" for name, value in fields.items() if value is not None)
         self._say(f"info {' '.join(told)}")

@@ -23,7 +23,7 @@ logger = logging.getLogger(__name__)
 
 
 class Intake:
-    """One thread may `take` while another does the `reload`."""
+    """The path from a game's arrival to the window. One thread may `take` during the `reload`."""
 
     def __init__(self, run: Run, game: Game, settings: LearnerSettings) -> None:
         self.settings = settings

@@ -15,12 +15,16 @@ logger = logging.getLogger(__name__)
 
 
 class Refused(NamedTuple):
+    """A game that will not be stored, and why."""
+
     record: GameRecord
     reason: str
     cause: Cause = "malformed"
 
 
 class Refusals:
+    """Counts of what has been turned away."""
+
     def __init__(self) -> None:
         self.by_cause = Counter(dict.fromkeys(CAUSES, 0))
         self._by_actor: dict[int, Counter[Cause]] = {}

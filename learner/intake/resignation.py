@@ -14,6 +14,8 @@ THRESHOLDS = np.linspace(-0.99, -0.01, 99)
 
 
 class Resignation:
+    """What resigning would have cost in recent games that were played out."""
+
     def __init__(self) -> None:
         # For each game and threshold: would someone have resigned, and did they go on not to lose?
         self._games: deque[np.ndarray] = deque(maxlen=RECENT_GAMES)

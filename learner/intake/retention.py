@@ -9,6 +9,8 @@ MOST_READS = 200  # in one sweep, of shards whose size is not known
 
 
 class Retention:
+    """A sweeper of what the run no longer needs."""
+
     def __init__(self, run: Run, journal: Journal[Ledger]) -> None:
         self._run, self._journal = run, journal
         self._games: dict[int, int] = {}  # in each shard that is known and not deleted

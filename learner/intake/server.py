@@ -31,7 +31,7 @@ Take = Callable[[Sequence[GameRecord]], Sequence[Refused]]
 
 
 class Server:
-    """Listens from the start, so that a busy port shows at once, but is silent until `open`."""
+    """The gRPC server. It listens at once, so a busy port shows, but is silent until `open`."""
 
     def __init__(
         self,

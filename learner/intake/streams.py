@@ -30,6 +30,8 @@ class News(NamedTuple):
 
 @dataclass(eq=False)
 class Stream:
+    """One actor's connection, and how far its games have got."""
+
     actor: int
     acknowledged: int = 0
     refusals: list[Refusal] = field(default_factory=list)
@@ -42,6 +44,8 @@ class Stream:
 
 
 class Arrival(NamedTuple):
+    """A game that has been read from a stream."""
+
     stream: Stream
     record: GameRecord
     size: int  # in bytes
@@ -76,7 +80,7 @@ class Inbox:
 
 
 class Streams:
-    """All of this runs on the server's event loop."""
+    """All open streams, with their backpressure. This runs on the server's event loop."""
 
     def __init__(self, run_id: str, access: Access, inbox: Inbox, refusals: Refusals) -> None:
         self.open: set[Stream] = set()

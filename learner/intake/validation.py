@@ -22,6 +22,8 @@ LONGEST_SETUP = 4096  # characters
 
 
 class Replayed(NamedTuple):
+    """A legal game, with its positions."""
+
     record: GameRecord
     moves: Moves
     packed: Packed  # the position before each move
@@ -39,11 +41,15 @@ class _Trace(NamedTuple):
 
 
 class _FaultError(Exception):
+    """What is wrong with a record, found without replaying it."""
+
     def __init__(self, cause: Cause, reason: str) -> None:
         self.cause, self.reason = cause, reason
 
 
 class Validator:
+    """A compiled board that replays many records at once."""
+
     def __init__(self, game: Game, strict: bool = True, packs: bool = True) -> None:
         """Unless `strict`, a game may end as people's do: anywhere, and with any result or none.
 

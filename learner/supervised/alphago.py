@@ -13,15 +13,16 @@ import jax
 import numpy as np
 
 from board.game import Game, Packed
+from board.registry import game_for
 from infra.errors import DivergedError
-from infra.run.sections import read_section
+from infra.run.sections import read_game, read_section
 from learner.settings import LearnerSettings
 from learner.training.trainer import Trainer, TrainingState
 from learner.window.buffer import Batch
+from nets.architectures import network_for
 from nets.file import NetworkFile
-from nets.resnet import Weights
+from nets.network import Weights
 from players.go.policy_play import PolicyPlay
-from players.model import Model
 
 # Shares of the rate that learnt from records. A policy gradient is mostly noise: at five times this
 # rate, the policy soon forgets as much as it learns.
@@ -39,12 +40,13 @@ class Stage:
     """A copy of a network in training, with lanes for it to play in."""
 
     def __init__(self, network: NetworkFile, seed: int, **changes: Any) -> None:
-        engine, self._network = Model(network.sections), network
+        self.game, self._network = game_for(read_game(network.sections)), network
+        architecture = network_for(network.sections, self.game)
         settings = read_section(network.sections, "learner", LearnerSettings)
         self.settings = replace(settings, tied_steps=0, search_value_share=0, **changes)
-        self.game, self.trainer = engine.game, Trainer(engine.game, engine.network, self.settings)
+        self.trainer = Trainer(self.game, architecture, self.settings)
         self.state: TrainingState = self.trainer.begin(network.weights)
-        self.lanes = PolicyPlay(engine, network.sections["actor"]["lanes"], seed)
+        self.lanes = PolicyPlay(self.game, architecture, network.sections["actor"]["lanes"], seed)
         self.rng, self.steps = np.random.default_rng(seed), 0
 
     def train(self, batch: Batch, rate: float) -> None:

@@ -22,6 +22,8 @@ TELLING_MOVES = 20  # games this long with the same moves are one, whatever komi
 
 @dataclass
 class Split:
+    """The games to train on, or those held out."""
+
     log: Log
     shards: list[int] = field(default_factory=list)
     games: int = 0
@@ -34,7 +36,7 @@ class Split:
 
 
 class Dataset:
-    """Only a 64-bit digest of each game stays in memory."""
+    """A run's records. Only a 64-bit digest of each game stays in memory."""
 
     def __init__(self, run: Run, game: Game, held_out_share: float) -> None:
         self._game, self._held_out_share = game, held_out_share

@@ -10,13 +10,15 @@ from board.game import Game, Packed
 from infra.stubs.selfplay_pb2 import ENDING_UNSPECIFIED
 from learner.intake.validation import Replayed
 from learner.supervised.dataset import Dataset
-from nets.resnet import ResNet, Weights, predict
+from nets.network import Network, Weights
+from players.matches.score import INTERVAL_DEVIATIONS
 
 WIDTH = 128  # positions in each call
-DEVIATIONS = 1.96  # for a 95% interval
 
 
 class Accuracy(NamedTuple):
+    """How well held-out games were predicted."""
+
     games: int
     positions: int
     top_1: float
@@ -27,11 +29,11 @@ class Accuracy(NamedTuple):
 
 
 class Evaluation:
-    """An illegal move that is ranked first counts as a miss, like any other."""
+    """A test on held-out games. An illegal move that is ranked first is a miss like any other."""
 
-    def __init__(self, game: Game, network: ResNet, dataset: Dataset) -> None:
+    def __init__(self, game: Game, network: Network, dataset: Dataset) -> None:
         def answer(weights: Weights, packed: Packed, actions: Array) -> tuple[Array, Array]:
-            prediction = predict(network, weights, game.planes(packed))
+            prediction = network.predict(weights, game.planes(packed))
             logits = prediction.policy_logits
             played = logits[np.arange(WIDTH), actions, None]
             return (~(logits < played)).sum(axis=1), prediction.expected_outcome()
@@ -75,7 +77,9 @@ class Evaluation:
 def _mean(sums: np.ndarray, counts: np.ndarray) -> tuple[float, float]:
     """From each game's sum over its moves, give the mean for a move and half its interval."""
     mean = sums.sum() / counts.sum()
-    return float(mean), float(DEVIATIONS * np.linalg.norm(sums - mean * counts) / counts.sum())
+    return float(mean), float(
+        INTERVAL_DEVIATIONS * np.linalg.norm(sums - mean * counts) / counts.sum()
+    )
 
 
 def _row(game: Replayed, ranks: np.ndarray, values: Float[np.ndarray, " moves"]) -> tuple[Any, ...]:

@@ -7,9 +7,10 @@ from dataclasses import replace
 import jax
 import numpy as np
 
+from board.registry import game_for
 from infra.errors import DivergedError, UserError
 from infra.run.layout import Run
-from infra.run.sections import read_section
+from infra.run.sections import read_game, read_section
 from infra.run.standings import Match
 from learner.settings import LearnerSettings
 from learner.supervised.dataset import Dataset
@@ -19,9 +20,8 @@ from learner.training.checkpoints import Progress
 from learner.training.trainer import Trainer
 from learner.window.buffer import Batch, Window
 from learner.window.memory import window_budget
+from nets.architectures import network_for
 from nets.file import NetworkFile, first_intact
-from nets.resnet import random_weights
-from players.model import Model
 
 CHECKPOINTS = "imitation"
 MOST_WINDOW_BYTES = 1 << 30
@@ -30,22 +30,22 @@ LOSS_SMOOTHING = 0.02
 
 
 class Imitation:
+    """Supervised training of a run on its records."""
+
     def __init__(self, run: Run) -> None:
         self.run = run = run.leased("learner")
         self._revision = revision = run.revision()
-        engine = Model(revision.sections)
-        self.game, self.settings = (
-            engine.game,
-            read_section(revision.sections, "learner", LearnerSettings),
-        )
+        self.game = game_for(read_game(revision.sections))
+        network = network_for(revision.sections, self.game)
+        self.settings = read_section(revision.sections, "learner", LearnerSettings)
         if run.newest_network() < 0:
-            weights = random_weights(engine.network, seed=int(revision.run_id[:7], 16))
+            weights = network.random_weights(seed=int(revision.run_id[:7], 16))
             run.store.create(
                 run.network_name(0), NetworkFile(weights, revision.sections, 0).to_bytes()
             )
         self.dataset = Dataset(run, self.game, self.settings.held_out_share)
-        self.evaluation = Evaluation(self.game, engine.network, self.dataset)
-        self._trainer = Trainer(self.game, engine.network, self.settings)
+        self.evaluation = Evaluation(self.game, network, self.dataset)
+        self._trainer = Trainer(self.game, network, self.settings)
         _, newest = first_intact(run, range(run.newest_network(), -1, -1))
         blank = self._trainer.begin(newest.weights)
         resumed = checkpoints.load(run, blank, self.settings.optimiser, CHECKPOINTS)

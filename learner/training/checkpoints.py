@@ -19,6 +19,8 @@ logger = logging.getLogger(__name__)
 
 @dataclass
 class Progress:
+    """The learner's counters."""
+
     steps: int = 0
     samples: int = 0
     published_at: int = 0  # the step of the newest candidate

@@ -16,16 +16,17 @@ import numpy as np
 import safetensors.numpy
 from jax.sharding import NamedSharding, PartitionSpec
 
+from board.registry import game_for
 from infra.devices import BATCH, mesh_for
 from infra.errors import UserError
-from infra.run.sections import Sections, read_section
+from infra.run.sections import Sections, read_game, read_section
 from infra.service.monitor import Monitor
 from infra.service.rpc import Address
 from learner.settings import LearnerSettings
 from learner.training.losses import Losses
 from learner.training.trainer import Trainer, TrainingState
 from learner.window.buffer import Batch
-from players.model import Model
+from nets.architectures import network_for
 
 KEEPALIVE_SECONDS = 0.5
 JOIN_SECONDS = 3600
@@ -35,6 +36,8 @@ logger = logging.getLogger(__name__)
 
 
 class Message(NamedTuple):
+    """An order from host 0 to the others."""
+
     kind: str  # "wait", "recipe", "state", "batch", "step" or "stop"
     detail: Any
     arrays: list[np.ndarray]
@@ -58,7 +61,7 @@ def join(coordinator: Address, hosts: int, index: int) -> None:
 
 
 class Team:
-    """Host 0's end. A stop asked of any host sets `stop` here, and so ends in a checkpoint."""
+    """The other hosts, as host 0 sees them. A stop asked of any of them sets `stop` here."""
 
     def __init__(self, stop: threading.Event) -> None:
         self.turn = threading.RLock()  # held from a message until the call that it announces
@@ -95,6 +98,8 @@ class Team:
 
 
 class _Leader(Trainer):
+    """Host 0's trainer, which announces each call before it makes it."""
+
     def __init__(self, team: Team, *parts: Any) -> None:
         super().__init__(*parts)
         self._team = team
@@ -125,9 +130,11 @@ def follow(monitor: Monitor) -> None:
     while (message := _exchange(None, monitor.stop.is_set())[0]).kind != "stop":
         monitor.pulse()
         if message.kind == "recipe":
-            trainer, engine = Trainer(*_parts(message.detail)), Model(message.detail)
+            trainer = Trainer(*_parts(message.detail))
         elif message.kind == "state":
-            structure = jax.tree.structure(jax.eval_shape(trainer.begin, engine.weight_shapes()))
+            structure = jax.tree.structure(
+                jax.eval_shape(trainer.begin, trainer.network.weight_shapes())
+            )
             state = jax.tree.unflatten(structure, message.arrays)
         elif message.kind == "batch":
             batch = trainer.load(jax.tree.unflatten(trainer.batch_structure, message.arrays))
@@ -136,8 +143,8 @@ def follow(monitor: Monitor) -> None:
 
 
 def _parts(sections: Sections) -> tuple[Any, Any, LearnerSettings]:
-    engine = Model(sections)
-    return engine.game, engine.network, read_section(sections, "learner", LearnerSettings)
+    game = game_for(read_game(sections))
+    return game, network_for(sections, game), read_section(sections, "learner", LearnerSettings)
 
 
 def _exchange(message: Message | None, stopping: bool) -> tuple[Message, bool]:

@@ -16,8 +16,7 @@ from infra.devices import BATCH, mesh_for
 from learner.settings import LearnerSettings
 from learner.training.losses import Losses, losses, symmetric
 from learner.window.buffer import Batch
-from nets import symmetry
-from nets.resnet import ResNet, Weights, predict
+from nets.network import Network, Weights
 
 ADAM_SECOND_MOMENT = 0.99
 MUON_UPDATE_SIZE = 0.2  # Adam's usual root mean square, so that one learning rate suits both
@@ -28,6 +27,8 @@ Scalar: TypeAlias = Any  # NumPy's on the host, and JAX's inside the training st
 
 
 class TrainingState(NamedTuple):
+    """All the arrays that a step reads and writes."""
+
     weights: Weights
     average: Weights  # what is published
     optimiser: Any
@@ -43,11 +44,11 @@ class Schedule(NamedTuple):
 
 
 class Trainer:
-    """Each device, of this host or another, has all the weights and a share of each batch."""
+    """The compiled training step. Each device has all the weights and a share of each batch."""
 
-    def __init__(self, game: Game, network: ResNet, settings: LearnerSettings) -> None:
+    def __init__(self, game: Game, network: Network, settings: LearnerSettings) -> None:
         self.settings = settings
-        self._game, self._network, self._optimiser = game, network, _optimiser(settings)
+        self._game, self.network, self._optimiser = game, network, _optimiser(network, settings)
         self.mesh = mesh_for(jax.devices(), settings.batch_size)
         self._whole = whole = NamedSharding(self.mesh, PartitionSpec())
         self._shared_out = NamedSharding(self.mesh, PartitionSpec(BATCH))
@@ -98,10 +99,8 @@ class Trainer:
 
         def total_loss(params: Any) -> tuple[Array, tuple[Losses, Any]]:
             weights = state.weights | {"params": params}
-            keys = {"dropout": jax.random.key(schedule.seed)}
-            prediction, statistics = self._network.apply(
-                weights, planes, training=True, rngs=keys, mutable=["batch_stats"]
-            )
+            key = jax.random.key(schedule.seed)
+            prediction, statistics = self.network.predict_in_training(weights, planes, key)
             measured = losses(self._game, self.settings, prediction, batch)
             return measured["total"], (measured, statistics)
 
@@ -116,13 +115,12 @@ class Trainer:
         return TrainingState(weights, average, optimiser), measured
 
     def _tied(self, changes: Any, tied: Scalar) -> Any:
-        if not self._network.settings.is_tied:
-            return changes
-        return optax.tree.where(tied, symmetry.averaged(self._network.settings, changes), changes)
+        symmetrical = self.network.tied(changes)
+        return changes if symmetrical is None else optax.tree.where(tied, symmetrical, changes)
 
     def _measure(self, weights: Weights, batch: Batch) -> Losses:
         planes, batch = symmetric(self._game, batch)
-        return losses(self._game, self.settings, predict(self._network, weights, planes), batch)
+        return losses(self._game, self.settings, self.network.predict(weights, planes), batch)
 
 
 def _placed(arrays: Arrays, sharding: NamedSharding) -> Arrays:
@@ -153,7 +151,7 @@ def learning_rate(settings: LearnerSettings, done: int) -> float:
     return settings.learning_rate * warmth / age / 10.0**drops
 
 
-def _optimiser(settings: LearnerSettings) -> optax.GradientTransformation:
+def _optimiser(network: Network, settings: LearnerSettings) -> optax.GradientTransformation:
     """Build it with a learning rate of 1: the real one scales each step's update."""
     decay, momentum = settings.weight_decay, settings.momentum
     if settings.optimiser == "sgd":
@@ -162,8 +160,8 @@ def _optimiser(settings: LearnerSettings) -> optax.GradientTransformation:
         return optax.adamw(1.0, momentum, ADAM_SECOND_MOMENT, weight_decay=decay)
 
     def as_matrix(kernel: Array) -> optax.contrib.MuonDimensionNumbers | None:
-        is_wide_convolution = kernel.ndim == 4 and kernel.shape[0] > 1
-        return optax.contrib.MuonDimensionNumbers((0, 1, 2), 3) if is_wide_convolution else None
+        matrix = network.as_matrix(kernel)
+        return matrix and optax.contrib.MuonDimensionNumbers(*matrix)
 
     return optax.contrib.muon(
         1.0,

@@ -27,7 +27,7 @@ logger = logging.getLogger(__name__)
 
 
 class Batch(NamedTuple):
-    """Targets are from the view of the player to move, before the symmetry is applied."""
+    """Samples to train on. Targets are for the player to move, before the symmetry is applied."""
 
     packed: Packed
     symmetry: Int[Values, " batch"]
@@ -92,7 +92,7 @@ class Pool:
 
 
 class Window:
-    """Some threads may add games while another draws batches."""
+    """The replay buffer. Some threads may add games while another draws batches."""
 
     def __init__(self, game: Game) -> None:
         self.positions = self.bytes = 0

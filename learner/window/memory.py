@@ -1,18 +1,15 @@
 """How large the replay window is, and whether that fits in memory. This needs no JAX."""
 
-import contextlib
 import math
-import os
-from pathlib import Path
 
-from board.registry import AnyGameSettings
+from board.registry import GameSettings
 from infra.errors import UserError
 from infra.run.records import Ledger
+from infra.service.memory import memory_limit
 from learner.settings import LearnerSettings
 
 # KataGo's window: at first it takes 40% of new positions in, and ever less after that.
 GROWTH_SLOPE, GROWTH_EXPONENT = 0.4, 0.75
-LIMIT_FILES = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
 WINDOW_SHARE = 0.75  # of the memory. The rest is for JAX, the networks and games in transit.
 
 
@@ -33,20 +30,12 @@ def expected_positions(settings: LearnerSettings, ledger: Ledger) -> int:
 
 def window_budget() -> int:
     """Return the bytes that a window may take on this machine, or in this container."""
-    memory = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
-    for name in LIMIT_FILES:
-        with contextlib.suppress(OSError, ValueError):
-            memory = min(memory, int(Path(name).read_text()))
-    return int(WINDOW_SHARE * memory)
+    return int(WINDOW_SHARE * memory_limit())
 
 
-def position_bytes(game: AnyGameSettings) -> int:
-    return game.sizes.position_bytes
-
-
-def check_window(game: AnyGameSettings, settings: LearnerSettings, positions: int | None) -> None:
+def check_window(game: GameSettings, settings: LearnerSettings, positions: int | None) -> None:
     """Refuse a window that cannot hold this many positions or, by default, all its games."""
-    budget, each, moves = window_budget(), position_bytes(game), game.sizes.usual_moves
+    budget, each, moves = window_budget(), game.sizes.position_bytes, game.sizes.usual_moves
     full = settings.window_games * moves
     needed = each * (full if positions is None else min(positions, full))
     if needed > budget:

@@ -14,8 +14,9 @@ from jaxtyping import Array, Bool, Float
 
 from board.go import planes as go_planes
 from board.go import playouts, rules
+from nets.layers import Layers
+from nets.network import Features
 from nets.prediction import Prediction
-from nets.resnet import Features, ResNet
 
 Tables: TypeAlias = dict[str, Array]
 Marks: TypeAlias = Bool[Array, "size size batch"]
@@ -57,7 +58,7 @@ def playout_policy(tables: Tables) -> playouts.Policy:
     return policy
 
 
-class Patterns(ResNet):
+class Patterns(Layers):
     """The same policy, read from Go's rich planes so that it can be trained. It has no value."""
 
     @nn.compact

@@ -9,23 +9,23 @@ import subprocess
 import chess
 import chess.engine
 
-from players.chess.player import ChessPlayer
-from players.go.outside import QUIT_SECONDS, cannot_start, command_of
-from players.player import ForfeitError
+from board.chess.actions import action_of
+from players.player import ForfeitError, Player
+from players.programs import QUIT_SECONDS, cannot_start
 
 
-class UciEngine(ChessPlayer):
-    """An engine that fails is stopped, and started afresh for the next game."""
+class UciEngine(Player[chess.Board]):
+    """Another chess program. One that fails is stopped, and started afresh when next needed."""
 
-    def __init__(self, command: str, seconds: float, timeout: float) -> None:
+    def __init__(self, name: str, command: list[str], seconds: float, timeout: float) -> None:
         """It is asked to think for `seconds`, and may be `timeout` late."""
-        self.name, self._seconds, self._timeout = f"uci:{command}", seconds, timeout
-        self._command = command_of(command, self.name)
+        self.name, self._seconds, self._timeout = name, seconds, timeout
+        self._command = command
         self._engine: chess.engine.SimpleEngine | None = None
         self._games = 0
         logging.getLogger("chess.engine").setLevel(logging.CRITICAL)  # a forfeit says it all
 
-    def begin(self) -> None:
+    def begin(self, board: chess.Board) -> None:
         self._games += 1
         if self._engine is None:
             try:
@@ -37,7 +37,9 @@ class UciEngine(ChessPlayer):
             except OSError as error:
                 raise cannot_start(self._command, error) from None
 
-    def move(self, board: chess.Board) -> chess.Move:
+    def move(self, board: chess.Board) -> int:
+        if self._engine is None:
+            self.begin(board)
         assert self._engine
         try:
             limit = chess.engine.Limit(time=self._seconds)
@@ -46,7 +48,7 @@ class UciEngine(ChessPlayer):
             raise self._failed("go", error) from None
         if not move:
             raise ForfeitError("gave no move")
-        return move
+        return action_of(move, board.turn)
 
     def close(self) -> None:
         if self._engine:

@@ -4,7 +4,6 @@ import contextlib
 import os
 import re
 import select
-import shlex
 import signal
 import subprocess
 import tempfile
@@ -14,9 +13,9 @@ from board.go import notation
 from board.go.goban import Goban
 from infra.errors import UserError
 from players.player import RESIGN, ForfeitError, Player
+from players.programs import QUIT_SECONDS, cannot_start
 
 LONGEST_REPLY_BYTES = 1 << 20
-QUIT_SECONDS = 2
 REPLY = re.compile(rb"^([=?])\d*(.*?)\n[ \t]*\n", re.DOTALL | re.MULTILINE)
 
 
@@ -24,58 +23,51 @@ class RefusedError(ForfeitError):
     """The engine answered with a question mark."""
 
 
-def command_of(text: str, player: str) -> list[str]:
-    try:
-        program, *arguments = shlex.split(text)
-    except ValueError:
-        raise UserError(f"{player} is not a command. Check its quotes.") from None
-    return [os.path.expanduser(program), *arguments]  # noqa: PTH111
+class GtpEngine(Player[Goban]):
+    """Another Go program. One that fails is stopped, and started afresh when next needed."""
 
-
-def cannot_start(command: list[str], error: OSError) -> UserError:
-    return UserError(f"Cannot start {command[0]}: {error.strerror}. Give its path.")
-
-
-class OutsideEngine(Player):
-    """An engine that fails is stopped, and started afresh for the next game."""
-
-    def __init__(self, command: str, timeout: float) -> None:
+    def __init__(self, name: str, command: list[str], timeout: float) -> None:
         """`timeout` is the seconds allowed for any one reply."""
-        self.name, self._timeout = f"gtp:{command}", timeout
-        self._command = command_of(command, self.name)
+        self.name, self._command, self._timeout = name, command, timeout
         self._process: subprocess.Popen[bytes] | None = None
-        self._told = 0  # moves of this game
+        self._told: list[object] = []  # the game as it knows it: how it began, and each move
         self._knows: list[str] = []
 
-    def begin(self, goban: Goban) -> None:
+    def begin(self, board: Goban) -> None:
         if self._process is None:
             self._start()
+        self._told, first = [], board.line()[0]
         try:
-            self._ask(f"boardsize {goban.size}")
+            self._ask(f"boardsize {first.size}")
         except RefusedError as error:
             raise UserError(f"{self.name} {error}. Choose another size.") from None
         self._ask("clear_board")
-        self._ask(f"komi {goban.komi:g}")
-        self._told = 0
+        self._ask(f"komi {first.komi:g}")
+        for player in (0, 1):
+            for point in first.points_of(player):
+                self._play(player, point, first.size)
+        self._told = [(first.stones, first.komi)]
 
-    def move(self, goban: Goban, cleanup: bool) -> int:
-        self._catch_up(goban)
-        can_clean = cleanup and "kgs-genmove_cleanup" in self._knows
-        reply = self._ask(
-            f"{'kgs-genmove_cleanup' if can_clean else 'genmove'} {'bw'[goban.to_play]}"
-        )
-        self._told += 1
+    def move(self, board: Goban) -> int:
+        self._catch_up(board)
+        can_clean = board.stops() and "kgs-genmove_cleanup" in self._knows
+        told, self._told = self._told, []
+        command = "kgs-genmove_cleanup" if can_clean else "genmove"
+        if (reply := self._ask(f"{command} {'bw'[board.to_play]}")).lower() == "resign":
+            return RESIGN
         try:
-            return RESIGN if reply.lower() == "resign" else notation.action_at(reply, goban.size)
+            action = notation.action_at(reply, board.size)
         except ValueError:
             raise ForfeitError(f"gave {reply[:40]!r} as its move") from None
+        self._told = [*told, (board.to_play, action)]
+        return action
 
-    def dead_stones(self, goban: Goban) -> frozenset[int]:
-        self._catch_up(goban)
+    def dead_stones(self, board: Goban) -> frozenset[int]:
+        self._catch_up(board)
         if "final_status_list" in self._knows:
             with contextlib.suppress(RefusedError, ValueError):  # then it has no opinion
                 words = self._ask("final_status_list dead").split()
-                return frozenset(notation.action_at(word, goban.size) for word in words)
+                return frozenset(notation.action_at(word, board.size) for word in words)
         return frozenset()
 
     def close(self) -> None:
@@ -103,10 +95,17 @@ class OutsideEngine(Player):
         with contextlib.suppress(RefusedError):
             self._knows = self._ask("list_commands").split()
 
-    def _catch_up(self, goban: Goban) -> None:
-        for player, action in goban.moves()[self._told :]:
-            self._ask(f"play {'bw'[player]} {notation.vertex(action, goban.size)}")
-            self._told += 1
+    def _catch_up(self, board: Goban) -> None:
+        moves, known = board.moves(), self._told
+        game = [(board.line()[0].stones, board.komi), *moves]
+        if not (self._process and known and game[: len(known)] == known):
+            self.begin(board)
+        for move in moves[len(self._told) - 1 :]:
+            self._play(*move, board.size)
+            self._told.append(move)
+
+    def _play(self, player: int, action: int, size: int) -> None:
+        self._ask(f"play {'bw'[player]} {notation.vertex(action, size)}")
 
     def _send(self, command: str) -> None:
         assert self._process and self._process.stdin

@@ -13,10 +13,11 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from board.go.goban import Goban
-from players.player import RESIGN
+from players.player import RESIGN, Player
+from search.settings import USUAL_SIMULATIONS
 
 if TYPE_CHECKING:
-    from players.go.analyst import Analyst
+    from players.go.analyst import GoAnalyst
 
 DOUBTFUL_BELOW = 0.35  # a point's ownership, either way
 MOST_DOUBTFUL_SHARE = 0.1  # of the points of a settled board, as in a seki
@@ -27,13 +28,31 @@ FEWEST_VISITS_TO_RESIGN = 16
 
 @dataclass(frozen=True)
 class PassPolicy:
-    simulations: float = 400
+    """How long a network thinks, and when it may pass or resign."""
+
+    simulations: float = USUAL_SIMULATIONS
     seconds: float = math.inf
     leaves_dead: bool = False  # passes without capturing dead stones, as people do
     resign_below: float = 0.0  # a chance of winning
 
 
-def choose(analyst: "Analyst", goban: Goban, policy: PassPolicy) -> int:
+class GoPlayer(Player[Goban]):
+    """A network that plays Go under a pass policy."""
+
+    def __init__(self, name: str, analyst: "GoAnalyst", policy: PassPolicy) -> None:
+        self.name, self.analyst, self.policy = name, analyst, policy
+
+    def begin(self, board: Goban) -> None:
+        self.analyst.forget()
+
+    def move(self, board: Goban) -> int:
+        return choose(self.analyst, board, self.policy)
+
+    def dead_stones(self, board: Goban) -> frozenset[int]:
+        return self.analyst.dead_stones(board)
+
+
+def choose(analyst: "GoAnalyst", goban: Goban, policy: PassPolicy) -> int:
     thinking = think(analyst, goban, policy)
     while True:
         try:
@@ -42,7 +61,7 @@ def choose(analyst: "Analyst", goban: Goban, policy: PassPolicy) -> int:
             return int(end.value)
 
 
-def think(analyst: "Analyst", goban: Goban, policy: PassPolicy) -> Generator[None, None, int]:
+def think(analyst: "GoAnalyst", goban: Goban, policy: PassPolicy) -> Generator[None, None, int]:
     """Yield between rounds of search, and return an action or RESIGN."""
     started, passing = time.monotonic(), goban.pass_action
 

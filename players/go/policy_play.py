@@ -8,12 +8,11 @@ import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, Bool, Float, Int, PRNGKeyArray
 
-from board.game import Packed, State, select
+from board.game import Game, Packed, State, select
 from board.go import playouts
-from nets.resnet import Weights, predict
-from players.model import Model
+from nets.network import Network, Weights
 
-Mover = Callable[[int], Weights | None]
+Schedule = Callable[[int], Weights | None]
 """Gives the weights that make each move of a game, from 0. With None, the move is random."""
 
 
@@ -27,10 +26,10 @@ class Turn(NamedTuple):
 
 
 class PolicyPlay:
-    """Moves are drawn from the policy. A player passes only when it has no sensible move."""
+    """Lanes in which moves are drawn from a policy. It passes only with no sensible move left."""
 
-    def __init__(self, engine: Model, width: int, seed: int) -> None:
-        game, self.width = engine.game, width
+    def __init__(self, game: Game, network: Network, width: int, seed: int) -> None:
+        self.width = width
 
         def move(
             weights: Weights, sharpness: Array, state: State, key: PRNGKeyArray
@@ -38,7 +37,7 @@ class PolicyPlay:
             now, packed = state.position, game.pack(state.position)
             points = playouts.sensible(now).reshape(-1, width).T & game.legal(state)[:, :-1]
             allowed = jnp.hstack([points, ~points.any(axis=1, keepdims=True)])
-            logits = predict(engine.network, weights, game.planes(packed)).policy_logits
+            logits = network.predict(weights, game.planes(packed)).policy_logits
             logits = jnp.where(allowed, sharpness * logits, -jnp.inf)
             action, is_real = jax.random.categorical(key, logits), ~game.is_over(now)
             after = game.play(state, action)
@@ -50,7 +49,7 @@ class PolicyPlay:
         self._first = game.start([game.new_setup()] * width)
         self._draws = np.random.default_rng(seed)
 
-    def play(self, mover: Mover, any_weights: Weights) -> tuple[list[Turn], np.ndarray]:
+    def play(self, mover: Schedule, any_weights: Weights) -> tuple[list[Turn], np.ndarray]:
         """Play a game in each lane. Return the turns, and Black's results."""
         state, turns, have_ended = self._first, list[Turn](), False
         while not have_ended:

@@ -16,7 +16,7 @@ from jaxtyping import Array, Bool, Float, UInt32
 
 from board.game import State, sign_of
 from infra.stubs.selfplay_pb2 import ENDING_RULES, GameRecord
-from nets.resnet import Weights
+from nets.network import Weights
 from players.model import Model
 from players.selfplay.pace import Pace
 from players.selfplay.recorder import Recorder
@@ -40,10 +40,10 @@ class Seat:
 
 
 class Turns:
-    """One engine's moves in all lanes, in calls to the device that are each short."""
+    """One model's moves in all lanes, in calls to the device that are each short."""
 
-    def __init__(self, engine: Model, fresh: State, width: int, noise: bool = False) -> None:
-        game, search = engine.game, engine.search
+    def __init__(self, model: Model, fresh: State, width: int, noise: bool = False) -> None:
+        game, search = model.game, model.search
         on_board = np.arange(game.shape.actions) < game.shape.actions - game.shape.extra_actions
 
         def begin(
@@ -61,7 +61,7 @@ class Turns:
         def think(
             weights: Weights, state: State, tree: Tree, task: Task, rounds: Rounds
         ) -> tuple[Tree, Task]:
-            task, tree, _ = search.simulate(engine.evaluator(weights), state, tree, task, rounds)
+            task, tree, _ = search.simulate(model.evaluator(weights), state, tree, task, rounds)
             return tree, task
 
         def move(
@@ -85,7 +85,7 @@ class Turns:
         seeds = np.zeros(width, np.uint32) if noise else None
         example = self._begin(fresh, fresh, np.zeros(width, bool), seeds)
         thinking = jax.jit(think, donate_argnums=(2, 3))
-        self._think = thinking.lower(engine.weight_shapes(), *example, np.int32(0)).compile()
+        self._think = thinking.lower(model.network.weight_shapes(), *example, np.int32(0)).compile()
         lots = np.zeros((width, game.shape.actions), np.float32)
         self._move = jax.jit(move).lower(*example, lots).compile()
 
@@ -110,9 +110,11 @@ class Turns:
 
 
 class PairPlay:
+    """A batched match between two networks."""
+
     def __init__(
         self,
-        engine: Model,
+        model: Model,
         width: int,
         opening_moves: int,
         opponent: Model | None = None,
@@ -122,12 +124,12 @@ class PairPlay:
 
         With `noise`, each search has the noise at its root that self-play has.
         """
-        game, self._noise = engine.game, noise
+        game, self._noise = model.game, noise
         self._width, self._opening_moves, self._actions = width, opening_moves, game.shape.actions
         self._rules, self._setup = game.rules, game.new_setup()
         self._fresh = game.start([self._setup] * width)
         self.games: list[GameRecord] = []  # those that the last match has kept
-        first = Turns(engine, self._fresh, width, noise)
+        first = Turns(model, self._fresh, width, noise)
         self._turns = first, Turns(opponent, self._fresh, width, noise) if opponent else first
 
     def scores(

@@ -8,7 +8,7 @@ from jax.sharding import NamedSharding, PartitionSpec
 from jaxtyping import Array
 
 from infra.devices import BATCH, mesh_for
-from nets.resnet import Weights
+from nets.network import Weights
 from players.model import Model
 from players.selfplay import lanes
 from players.selfplay.lanes import Lanes, Move, NextGames
@@ -18,10 +18,10 @@ MOST_MOVES_PER_CALL = 8
 
 
 class LanesProgram:
-    """`begin` and `play` are jitted. Between calls, `Lanes.key` holds a key for each device."""
+    """The jitted `begin` and `play`. Between calls, `Lanes.key` holds a key for each device."""
 
-    def __init__(self, engine: Model, width: int) -> None:
-        search, game = engine.search, engine.game
+    def __init__(self, model: Model, width: int) -> None:
+        search, game = model.search, model.game
         self.mesh = mesh_for(jax.local_devices(), width)
         self.everywhere = NamedSharding(self.mesh, whole := PartitionSpec())
         self.moves = min(
@@ -36,7 +36,7 @@ class LanesProgram:
         def play(
             weights: Weights, now: Lanes, games: NextGames, resign_below: Array, rounds: Array
         ) -> tuple[Lanes, Move]:
-            now, evaluate = now._replace(key=now.key[0]), engine.evaluator(weights)
+            now, evaluate = now._replace(key=now.key[0]), model.evaluator(weights)
             now, moves = lanes.play_moves(
                 search, evaluate, now, games, resign_below, self.moves, rounds
             )

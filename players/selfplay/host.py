@@ -4,7 +4,7 @@ import jax
 import numpy as np
 
 from infra.stubs.selfplay_pb2 import ENDING_RESIGNATION, ENDING_RULES, GameRecord
-from nets.resnet import Weights
+from nets.network import Weights
 from players.model import Model
 from players.selfplay.devices import LanesProgram
 from players.selfplay.lanes import NEVER_RESIGN, Lanes, Move, NextGames
@@ -13,22 +13,24 @@ from players.selfplay.recorder import Recorder
 
 
 class SelfPlay:
-    def __init__(self, engine: Model, width: int, resigning_share: float, seed: int) -> None:
+    """An actor's games in progress, one in each lane."""
+
+    def __init__(self, model: Model, width: int, resigning_share: float, seed: int) -> None:
         self.pace = Pace()
         self._rng = np.random.default_rng(seed)
         self._recorders: list[Recorder] = []
         self._lanes: Lanes | None = None
-        self.configure(engine, width, resigning_share)
+        self.configure(model, width, resigning_share)
 
     @property
     def unfinished_positions(self) -> int:
         return sum(len(recorder.moves) for recorder in self._recorders)
 
-    def configure(self, engine: Model, width: int, resigning_share: float) -> None:
+    def configure(self, model: Model, width: int, resigning_share: float) -> None:
         """Compile for new settings. Games in progress go on, in as many lanes as remain."""
         self.width, self.pace = width, Pace()
-        self._engine, self._resigning_share = engine, resigning_share
-        self.program = LanesProgram(engine, width)
+        self._model, self._resigning_share = model, resigning_share
+        self.program = LanesProgram(model, width)
         recorders, games = self._draw_games()
         moves = np.zeros(width, np.int32)
         if (old := self._lanes) is not None:
@@ -42,14 +44,14 @@ class SelfPlay:
             )
         self._recorders = recorders
         self._lanes = self.program.begin(games, moves, np.uint32(self._rng.integers(2**32)))
-        example = engine.weight_shapes(), self._lanes, games, np.float32(0), np.int32(0)
+        example = model.network.weight_shapes(), self._lanes, games, np.float32(0), np.int32(0)
         self._play = self.program.play.lower(*example).compile()
 
     def play(self, weights: Weights, network: int, resign_below: float | None) -> list[GameRecord]:
         """Play for a moment in every lane, and return the games that ended."""
         following, games = self._draw_games()
         threshold = np.float32(NEVER_RESIGN if resign_below is None else resign_below)
-        simulations = self._engine.search.settings.simulations
+        simulations = self._model.search.settings.simulations
         with self.pace.call(needed=self.program.moves * simulations) as rounds:
             self._lanes, stacked = self._play(weights, self._lanes, games, threshold, rounds)
             stacked = jax.device_get(stacked)
@@ -61,11 +63,13 @@ class SelfPlay:
                 self._recorders[lane].add(*made)
                 if move.ended[lane]:
                     records.append(self._record(self._recorders[lane], move, lane))
-                    self._recorders[lane] = Recorder(following[lane].setup, following[lane].may_resign)
+                    self._recorders[lane] = Recorder(
+                        following[lane].setup, following[lane].may_resign
+                    )
         return records
 
     def _draw_games(self) -> tuple[list[Recorder], NextGames]:
-        game = self._engine.game
+        game = self._model.game
         may_resign = self._rng.random(self.width) < self._resigning_share
         recorders = [Recorder(game.new_setup(self._rng), bool(each)) for each in may_resign]
         state = game.start([recorder.setup for recorder in recorders])
@@ -73,7 +77,7 @@ class SelfPlay:
 
     def _record(self, recorder: Recorder, last: Move, lane: int) -> GameRecord:
         return recorder.record(
-            rules=self._engine.game.rules,
+            rules=self._model.game.rules,
             ending=ENDING_RESIGNATION if last.resigned[lane] else ENDING_RULES,
             outcome=int(last.outcome[lane]),
             score=float(last.score[lane]),

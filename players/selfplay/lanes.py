@@ -15,6 +15,8 @@ NEVER_RESIGN = -2.0  # below every value
 
 
 class Lanes(NamedTuple):
+    """All that self-play keeps on the device between calls."""
+
     state: State
     tree: Tree
     task: Task

@@ -14,7 +14,7 @@ MOST_ROUNDS = 100_000
 
 
 class Pace:
-    """Gives each call as many rounds of search as the last one shows to fit in CALL_SECONDS."""
+    """The rounds of search for each call: as many as the last shows to fit in CALL_SECONDS."""
 
     def __init__(self) -> None:
         self.rounds = FIRST_ROUNDS

@@ -13,7 +13,7 @@ SMALLEST_SHARE = 1e-4  # of a policy target that is worth recording
 
 @dataclass
 class Recorder:
-    """A game in progress."""
+    """The record of a game in progress."""
 
     setup: str
     may_resign: bool

@@ -9,6 +9,7 @@ import chess
 import chess.polyglot
 
 from infra.errors import DamagedError, UserError
+from infra.text import user_path
 
 ENTRY = chess.polyglot.ENTRY_STRUCT
 HEAVIEST = 0xFFFF
@@ -18,8 +19,10 @@ SAMPLED_ENTRIES = 1_000
 
 
 class Book:
+    """An opening book that is read from its file as needed."""
+
     def __init__(self, path: Path, seed: int | None = None) -> None:
-        if not (path := path.expanduser()).is_file():
+        if not (path := user_path(path)).is_file():
             raise UserError(f"There is no book {path}. Make one with kosumi book.")
         not_a_book = DamagedError(f"{path} is damaged, or is not a Polyglot book. Give another.")
         if not (size := path.stat().st_size) or size % ENTRY.size:
@@ -38,6 +41,8 @@ class Book:
 
 
 class BookBuilder:
+    """Counts of the moves in some games, to be written as a book."""
+
     def __init__(self, plies: int) -> None:
         self._plies = plies
         self._games, self._weights = Counter[tuple[int, int]](), Counter[tuple[int, int]]()

@@ -38,7 +38,7 @@ POLL_SECONDS = 0.005
 
 
 class AlphaBeta:
-    """One thought at a time. The first one compiles the search, or loads it from the cache."""
+    """The engine, for one search at a time. The first compiles it, or loads it from the cache."""
 
     def __init__(
         self,

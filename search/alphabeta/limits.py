@@ -12,6 +12,8 @@ PLIES_TO_CONFIRM_MATE = 4
 
 @dataclass(frozen=True)
 class Report:
+    """The best line at one depth, and what finding it took."""
+
     line: tuple[chess.Move, ...]  # empty only if there is no legal move
     score: int = DRAW  # for the player to move
     depth: int = 0
@@ -33,7 +35,7 @@ class Report:
 
 @dataclass(frozen=True)
 class Limits:
-    """Thinking ends at the first of these that is reached."""
+    """When to stop thinking: at the first of these that is reached."""
 
     depth: int | None = None
     nodes: int | None = None

@@ -46,6 +46,8 @@ class Frame(Struct):
 
 
 class Search(Struct):
+    """The working memory of a search."""
+
     frames: list[Frame] = field(Frame, LAST_PLY + 1)
     keys: Array = field(np.int64, FIFTY_MOVES + LAST_PLY + 1)  # the root's is at FIFTY_MOVES
     root_moves: Moves = field(Moves)

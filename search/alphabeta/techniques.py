@@ -6,6 +6,8 @@ from typing import Self
 
 @dataclass(frozen=True)
 class Techniques:
+    """A switch for each technique."""
+
     # These only save work: at a fixed depth the value stays that of minimax.
     alpha_beta: bool = True  # skip the moves after one that the opponent would never allow
     capture_order: bool = True  # most valuable victim first, by the least valuable attacker

@@ -26,6 +26,8 @@ SAMPLED = 1_000
 
 
 class Finding(NamedTuple):
+    """What the table knows of a position."""
+
     move: int
     score: int
     bound: int
@@ -34,6 +36,8 @@ class Finding(NamedTuple):
 
 
 class Entry(Struct):
+    """A slot of the transposition table."""
+
     key: int = field(np.uint32)
     move: int = field(np.int16)
     score: int = field(np.int16)

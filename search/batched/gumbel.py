@@ -25,6 +25,8 @@ TINY = 1e-8
 
 @dataclass(frozen=True)
 class Gumbel:
+    """The `Rule` of Gumbel search."""
+
     settings: SearchSettings
 
     def noise(

@@ -19,7 +19,7 @@ EMPTY = -1
 
 
 class Listing(NamedTuple):
-    """With no list, place and action are the same."""
+    """The moves of a node in each lane. With no list, place and action are the same."""
 
     actions: Int[Array, "batch places"] | None  # EMPTY after the last
 

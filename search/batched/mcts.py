@@ -57,11 +57,15 @@ class Task(NamedTuple):
 
 
 class Paths(NamedTuple):
+    """The nodes that one descent has passed in each lane."""
+
     slots: Int[Array, "nodes batch"]  # from the root down
     length: Int[Array, " batch"]  # 0 in an empty tree
 
 
 class Search:
+    """The batched search of one game under one rule. Its methods are pure, and can be jitted."""
+
     def __init__(self, game: Game, settings: SearchSettings) -> None:
         self.game = game
         self.settings = settings

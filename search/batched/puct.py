@@ -13,6 +13,8 @@ from search.settings import SearchSettings
 
 @dataclass(frozen=True)
 class Puct:
+    """The `Rule` of AlphaGo Zero."""
+
     settings: SearchSettings
 
     def noise(

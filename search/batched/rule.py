@@ -9,18 +9,24 @@ from search.batched.tree import Node, first_largest
 
 
 class Root(NamedTuple):
+    """What a rule sees of each lane's root."""
+
     node: Node  # with every move that the game's history forbids barred
     new_visits: Float[Array, "batch actions"]  # those of this search, not of a subtree it kept
     noise: Float[Array, "batch actions"] | None
 
 
 class Decision(NamedTuple):
+    """What a search concludes."""
+
     action: Int[Array, " batch"]
     policy: Float[Array, "batch actions"]  # the training target
     value: Float[Array, " batch"]  # for the player to move
 
 
 class Rule(Protocol):
+    """A way to choose the moves of a simulation, and then the move to play."""
+
     def noise(
         self, key: PRNGKeyArray, allowed: Bool[Array, "batch actions"]
     ) -> Float[Array, "batch actions"]:

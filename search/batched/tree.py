@@ -24,6 +24,8 @@ BARRED = -1e9  # the log prior of a move that must not be searched
 
 
 class Tree(NamedTuple):
+    """Search statistics for a batch of games."""
+
     positions: Position  # with the batch first, then the node
     value: Float[Array, "batch nodes"]  # the network's
     parent: Int[Array, "batch nodes"]

@@ -25,6 +25,8 @@ Row = Int[np.ndarray, " words"]
 
 
 class Evaluated(NamedTuple):
+    """A batch of leaves, and what the network says of each."""
+
     rows: Int[np.ndarray, "batch words"]
     priors: Float[np.ndarray, "batch actions"]  # 0 for moves that are not worth searching
     ownership: Float[np.ndarray, "batch points"]  # player 0's
@@ -34,11 +36,15 @@ class Evaluated(NamedTuple):
 
 
 class Playouts(NamedTuple):
+    """Playouts that give part of each leaf's value, as in AlphaGo."""
+
     share: float  # of a leaf's value
     outcomes: Callable[[Any, Position, PRNGKeyArray], Array]  # player 0's, given the weights
 
 
 class Leaves:
+    """The compiled call that makes a batch of moves and evaluates the positions."""
+
     def __init__(
         self,
         game: Game,

@@ -1,25 +1,21 @@
 """Searching one position for as long as there is time, as when playing a person.
 
 Self-play fills the network's batch with one leaf from each of many games. Here all must come from
-one tree, so a descent counts as a small loss until its leaf is evaluated, and the next goes elsewhere.
+one tree, so a descent is a *virtual loss* until it is evaluated, and the next goes elsewhere.
 Choosing a leaf is a few sums at each node and cannot be batched, so the tree is plain Python. It
 grows without a set size, and can be read or put down between any two rounds.
 """
 
 import math
 from collections.abc import Collection, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
+from search.line import Line
+from search.settings import AnalysisSettings
 from search.single.leaves import STAY, Leaves, Row
 
-EXPLORATION = 1.1
-FIRST_PLAY_REDUCTION = 0.2
-PRIOR_TEMPERATURE = 1.5  # a policy learnt from a few simulations is too sure of itself for many
-VIRTUAL_LOSS = 0.5
-CAUTION = 2.0  # standard errors that a move's mean loses when the best is chosen
-FEWEST_VISITS_SHARE = 0.15  # of the most visited move's, for another to be chosen
 LONGEST_VARIATION = 15
 BARRED = -math.inf
 
@@ -53,11 +49,11 @@ class Node:
         self.tried = 0.0  # the children's priors
         self.visits = self.waiting = 0  # descents that have come back, and that have not
         self.utility = self.squares = self.wins = self.lead = 0.0
-        self.q, self.u = BARRED, prior  # the two terms of PUCT, kept up to date
+        self.q, self.u = BARRED, prior  # PUCT's Q, and its U but for the parent's factor
 
-    def next_child(self) -> "Node | None":
+    def next_child(self, c_puct: float, first_play_reduction: float) -> "Node | None":
         """Choose by PUCT. None if every move is waiting for the network."""
-        exploration = EXPLORATION * math.sqrt(self.visits + self.waiting)
+        exploration = c_puct * math.sqrt(self.visits + self.waiting)
         best, highest = None, BARRED
         for child in self.children:
             if (score := child.q + exploration * child.u) > highest:
@@ -67,7 +63,7 @@ class Node:
             untried = self.untried = order[len(order) - np.count_nonzero(self.priors) :].tolist()
         if untried:
             prior = self.priors.item(untried[-1])
-            assumed = -self.utility / self.visits - FIRST_PLAY_REDUCTION * math.sqrt(self.tried)
+            assumed = -self.utility / self.visits - first_play_reduction * math.sqrt(self.tried)
             if assumed + exploration * prior > highest:
                 best = Node(untried.pop(), prior)
                 self.children.append(best)
@@ -75,24 +71,20 @@ class Node:
         return best
 
 
-class Line(NamedTuple):
-    """What the search thinks of a move, for the player who would make it."""
-
-    action: int
-    visits: int
-    prior: float
-    utility: float
-    error: float  # by which a cautious player marks the utility down
-    win_rate: float
-    lead: float
-    variation: list[int]
-
-
 class SingleSearch:
-    def __init__(self, leaves: Leaves, weights: Any, width: int, seed: int | None = None) -> None:
+    """One tree under PUCT, which fills the network's batch by virtual loss."""
+
+    def __init__(
+        self,
+        leaves: Leaves,
+        weights: Any,
+        settings: AnalysisSettings,
+        width: int,
+        seed: int | None = None,
+    ) -> None:
         """`width` is the network's batch."""
         self.leaves, self.weights, self.width = leaves, weights, width
-        self.root = Node(STAY, 1)
+        self.root, self._settings = Node(STAY, 1), settings
         self.evaluations = 0  # of new leaves
         self._rng = np.random.default_rng(seed)
         self._symmetries = len(leaves.game.symmetries.points)
@@ -111,7 +103,10 @@ class SingleSearch:
     def begin(self, row: Row) -> None:
         """Judge the root from all sides. Then `allow` must say what may be played there."""
         turns = np.arange(self.width) % self._symmetries
-        evaluated, root = self.leaves.evaluate(self.weights, [row] * self.width, STAY, turns), self.root
+        evaluated, root = (
+            self.leaves.evaluate(self.weights, [row] * self.width, STAY, turns),
+            self.root,
+        )
         root.row, root.priors = row, evaluated.priors.mean(axis=0)
         self._ownership, self._samples = evaluated.ownership.mean(axis=0), 1
         if not root.visits:
@@ -142,9 +137,10 @@ class SingleSearch:
 
     def lines(self) -> list[Line]:
         """Describe the root's moves, the best first."""
-        lines = [_line(child) for child in self.root.children]
+        lines = [_line(child, self._settings.caution) for child in self.root.children]
         lines.sort(key=lambda line: (-line.visits, -line.utility))
-        trusted = [each for each in lines if each.visits >= FEWEST_VISITS_SHARE * lines[0].visits]
+        share = self._settings.fewest_visits_share
+        trusted = [each for each in lines if each.visits >= share * lines[0].visits]
         if best := max(trusted, key=lambda line: line.utility - line.error, default=None):
             lines.sort(key=lambda line: line is not best)
         return lines
@@ -156,16 +152,17 @@ class SingleSearch:
 
     def _descend(self) -> list[Node] | None:
         node: Node | None = self.root
-        path = [self.root]
+        path, settings = [self.root], self._settings
         while node and node.row is not None:
-            if node := node.next_child():
+            if node := node.next_child(settings.exploration, settings.first_play_reduction):
                 path.append(node)
         if node is None:
             return None
         for each in path:
             each.waiting = waiting = each.waiting + 1
             if visits := each.visits:
-                each.q = each.utility / visits - VIRTUAL_LOSS * waiting / (visits + waiting)
+                loss = settings.virtual_loss * waiting / (visits + waiting)
+                each.q = each.utility / visits - loss
                 each.u = each.prior / (1 + visits + waiting)
         return path
 
@@ -177,7 +174,9 @@ class SingleSearch:
             [path[-1].action for path in seats],
             self._rng.integers(self._symmetries, size=self.width),
         )
-        found = zip(paths, evaluated.rows, evaluated.priors, evaluated.values.tolist(), strict=False)
+        found = zip(
+            paths, evaluated.rows, evaluated.priors, evaluated.values.tolist(), strict=False
+        )
         for path, row, priors, value in found:
             if value[-1]:
                 path[-1].exact = value
@@ -207,16 +206,14 @@ def _back_up(path: list[Node], value: Sequence[float]) -> None:
             node.q, node.u = node.utility / visits, node.prior / (1 + visits)
 
 
-def _line(node: Node) -> Line:
+def _line(node: Node, caution: float) -> Line:
     visits, mean = node.visits, node.utility / node.visits
     # One imagined result that is far off keeps a few that agree from looking certain.
     variance = (max(0.0, node.squares - visits * mean * mean) + 1 / visits) / visits
-    error = 0.0 if node.exact else CAUTION * math.sqrt(variance / visits)
+    error = 0.0 if node.exact else caution * math.sqrt(variance / visits)
     variation, deeper = [node.action], node
     while deeper.children and len(variation) < LONGEST_VARIATION:
         deeper = max(deeper.children, key=lambda child: child.visits)
         variation.append(deeper.action)
     win_rate = (1 + node.wins / visits) / 2
-    return Line(
-        node.action, visits, node.prior, mean, error, win_rate, node.lead / visits, variation
-    )
+    return Line(variation, win_rate, visits, node.prior, mean, error, node.lead / visits)

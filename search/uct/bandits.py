@@ -24,6 +24,8 @@ FIRST = 1e3  # above every score
 
 
 class Arms(NamedTuple):
+    """What is known of a bandit's arms."""
+
     pulls: Float[Array, " arms"]
     rewards: Float[Array, " arms"]  # summed
     allowed: Bool[Array, " arms"]

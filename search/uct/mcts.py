@@ -25,6 +25,8 @@ WIDTHS, FEWEST_ROUNDS = (1, 8, 16, 32), 8  # other widths fill a CPU's vectors b
 
 
 class Tree(NamedTuple):
+    """A bandit for each node."""
+
     positions: Position  # with a lane for each node
     allowed: Bool[Array, "nodes actions"]
     features: Bool[Array, "nodes actions features"]
@@ -34,6 +36,8 @@ class Tree(NamedTuple):
 
 
 class Path(NamedTuple):
+    """The nodes and moves of a descent."""
+
     nodes: Int[Array, "*batch deepest"]
     actions: Int[Array, "*batch deepest"]
     length: Int[Array, "*batch"]

@@ -1,3 +1,5 @@
+import pytest
+
 from actor.loop import Actor, lanes_within
 from actor.settings import ActorSettings
 from infra.run.standings import Match
@@ -5,6 +7,7 @@ from infra.stubs.selfplay_pb2 import ExchangeResponse
 from tests import tiny
 
 
+@pytest.mark.slow
 def test_it_reads_the_store_only_for_news_and_passes_over_damage(run, monkeypatch, caplog):
     for number in range(3):
         tiny.publish(run, number)
@@ -23,6 +26,7 @@ def test_it_reads_the_store_only_for_news_and_passes_over_damage(run, monkeypatc
     assert actor.network == 1
 
 
+@pytest.mark.slow
 def test_it_narrows_when_games_would_take_too_long(tmp_path, caplog):
     run = tiny.new_run(tmp_path, "actor.game_minutes=1e-9")
     tiny.publish(run, 0)

@@ -77,6 +77,7 @@ def test_games_that_a_failed_learner_did_not_store_go_to_the_next():
     assert taken == [1, 2, 3, 4, 5]
 
 
+@pytest.mark.slow
 def test_credit_bounds_what_is_in_flight():
     shards = []
     server = serve(lambda records: shards.append(len(records)) or [], news=NEWS._replace(credit=0))

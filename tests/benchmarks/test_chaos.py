@@ -1,3 +1,5 @@
+import pytest
+
 from benchmarks.checks.chaos import BUCKET_FAULTS, chaos
 
 FAULTS = [
@@ -10,6 +12,7 @@ FAULTS = [
 ]
 
 
+@pytest.mark.slow
 def test_a_run_on_a_bucket_loses_no_acknowledged_game_to_any_fault(tmp_path, gcs):
     found = chaos(tmp_path, gcs, FAULTS + BUCKET_FAULTS, seed=1)
     assert found["failures"] == []

@@ -2,7 +2,8 @@ import pytest
 from scipy import stats
 
 from benchmarks.learning.techniques import RECIPE, TRIALS, worths
-from kosumi.recipes.reading import completed, read_recipe, with_settings
+from kosumi.recipes.checks import completed
+from kosumi.recipes.reading import read_recipe, with_settings
 from nets.stages import at_step
 
 

@@ -22,7 +22,9 @@ GAMES = {
 }
 LANES = 11  # unlike any other axis
 
-pytestmark = pytest.mark.parametrize("name", GAMES)
+pytestmark = pytest.mark.parametrize(
+    "name", [pytest.param(name, marks=[pytest.mark.slow] * ("AlphaGo's" in name)) for name in GAMES]
+)
 
 
 @cache
@@ -63,6 +65,7 @@ def same(first, second):
     return all(jax.tree.leaves(jax.tree.map(np.array_equal, first, second)))
 
 
+@pytest.mark.slow
 def test_setups_pass_their_own_check_and_nonsense_does_not(name):
     game, setups, _ = played(name)
     for setup in setups:
@@ -102,6 +105,7 @@ def test_there_is_a_result_only_at_the_end(name):
     assert not any(part[~t["over"]].any() for t in turns for part in t["result"])
 
 
+@pytest.mark.slow
 def test_a_step_in_the_search_is_the_move_that_is_played(name):
     game, _, turns = played(name)
     step = jax.jit(game.step)

@@ -5,8 +5,7 @@ from playwright.sync_api import expect
 
 from board.go import sgf
 from board.go.notation import score_text, vertex
-from players.player import Player
-from tests.diagrams import SETTLED, goban
+from tests.diagrams import SETTLED, chance, goban
 
 
 @pytest.fixture(scope="module")
@@ -35,7 +34,7 @@ def downloaded(page):
 
 
 def test_a_whole_game_is_played_counted_and_reviewed(board):
-    me, game = Player(seed=0), goban(". " * 81)
+    me, game = chance(seed=0), goban(". " * 81)
     for _ in range(200):
         if "Faint stones" in board.locator("#detail").inner_text():
             break
@@ -43,7 +42,7 @@ def test_a_whole_game_is_played_counted_and_reviewed(board):
         for _, action in moves[len(game.moves()) :]:
             game = game.play(action)
         assert board.locator(".stone").count() == 81 - game.stones.count(0)
-        action = me.move(game, cleanup=False) if len(moves) < 40 else 81
+        action = me.move(game) if len(moves) < 40 else 81
         press(board, "Pass" if action == 81 else vertex(action, 9))
     record = downloaded(board)
     assert (record.end.passes, record.winner) == (2, "white")

@@ -12,9 +12,10 @@ import yaml
 from prometheus_client.parser import text_string_to_metric_families
 
 from benchmarks.harness.fake_gcs import BUCKET, FakeGcs
-from board.registry import GameSettings
-from kosumi.recipes.reading import completed, read_recipe
-from learner.window.memory import WINDOW_SHARE, position_bytes
+from board.go.settings import GoSettings
+from kosumi.recipes.checks import completed
+from kosumi.recipes.reading import read_recipe
+from learner.window.memory import WINDOW_SHARE
 from tests.commands import kosumi
 from tests.deploy.control_plane import make_certificate
 from tests.deploy.manifests import K8S, OVERLAYS, ROLE, container, of_kind, render, workloads
@@ -227,8 +228,8 @@ def test_an_overlay_has_the_devices_and_the_memory_for_its_recipe(overlay):
 
     assert recipe["learner"]["batch_size"] % devices("learner") == 0
     assert recipe["actor"]["lanes"] % devices("actor") == 0
-    game = GameSettings(**recipe["game"])
-    window = recipe["learner"]["window_games"] * game.size**2 * position_bytes(game)
+    game = GoSettings(**recipe["game"])
+    window = recipe["learner"]["window_games"] * game.size**2 * game.sizes.position_bytes
     assert window <= WINDOW_SHARE * int(limits("learner")["memory"].removesuffix("Gi")) * 2**30
 
 

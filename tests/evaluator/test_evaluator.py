@@ -1,14 +1,17 @@
 import threading
 import uuid
+from dataclasses import replace
 
 import jax
+import pytest
 
 from evaluator import loop
 from evaluator.loop import Evaluator
 from infra.run.standings import Match
 from nets.file import NetworkFile
-from nets.resnet import blank
 from tests import tiny
+
+pytestmark = pytest.mark.slow
 
 
 class StopAfter(threading.Event):
@@ -28,16 +31,16 @@ def test_it_resumes_its_match_and_then_takes_the_newest_candidate(tmp_path):
     assert first.next_match() is None
     tiny.publish(run, 1, seed=1)
     challenge = first.next_match()
-    first.play(challenge, StopAfter(200))
+    first.play(challenge, StopAfter(100))
     saved = run.standings().totals.unfinished
     assert 0 < saved.games < 40
 
     tiny.publish(run, 2)
     tiny.publish(run, 3)
-    tiny.revise(run, "evaluator.games=2")  # the match in hand keeps its own terms
+    tiny.revise(run, "learner.learning_rate=0.001")
     second = Evaluator(run)
+    saved, challenge = (replace(each, revision=1) for each in (saved, challenge))
     assert second.next_match() == saved
-    second.prepare(saved.revision)
     second.play(saved, threading.Event())
     (resumed,) = run.standings().totals.matches
     assert (resumed.games, resumed.verdict) == (40, "rejected")
@@ -92,7 +95,7 @@ def test_with_noise_the_gate_sees_past_a_slight_liking_for_the_pass(tmp_path, mo
             tmp_path / noise, *changes, "evaluator.gate=fixed", f"evaluator.noise={noise}"
         )
         for number, liking in enumerate((-0.1, 0.1)):
-            weights = blank(jax.device_get(tiny.network().weights))
+            weights = tiny.model().network.blank(jax.device_get(tiny.network().weights))
             weights["params"]["extra_policy"]["bias"] += liking
             file = NetworkFile(weights, tiny.sections(*changes), steps=0)
             run.store.create(run.network_name(number), file.to_bytes())
@@ -115,3 +118,20 @@ def test_an_earlier_champion_stands_in_for_a_damaged_one(tmp_path, caplog):
     played = [(m.network, m.opponent, m.games) for m in evaluator.standings.matches[1:]]
     assert played == [(1, 0, 0), (2, 0, 2)]
     assert "00000001.safetensors is damaged" in caplog.text
+
+
+def test_a_match_that_was_made_too_long_is_begun_again_once_that_is_corrected(
+    tmp_path, monkeypatch
+):
+    monkeypatch.setattr(loop, "BEAT_SECONDS", 0)
+    run = tiny.new_run(tmp_path, "evaluator.simulations=5000", "evaluator.gate=fixed")
+    for number in (0, 1):
+        tiny.publish(run, number, seed=number)
+    run.standings().append(Match(1, 0, "gate", 0, (3, 0, 0, 0, 0)).payload())
+    evaluator = Evaluator(run)
+    endless = evaluator.next_match()
+    tiny.revise(run, "evaluator.simulations=2", "evaluator.games=4")
+    evaluator.play(endless, StopAfter(20))
+    assert evaluator.next_match() == Match(1, 0, "gate", 1)
+    evaluator.play(evaluator.next_match(), threading.Event())
+    assert [(each.games, each.revision) for each in run.standings().totals.matches] == [(4, 1)]

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from benchmarks.checks.gate_accuracy import KINDS, YOUNG, coverage, played_out, promotion_rate
+from evaluator import gate
 from evaluator.chain import Chain
 from evaluator.ratings import Rating, fit, place, rating_opponent
 from evaluator.settings import EvaluatorSettings
@@ -21,6 +22,7 @@ def match(network, opponent, wins, losses, verdict="promoted"):
     return Match(network, opponent, purpose, 0, (losses // 2, 0, 0, 0, wins // 2), verdict)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", KINDS.values(), ids=KINDS)
 def test_the_sequential_gate_keeps_its_error_rates(kind):
     assert promotion_rate(SEQUENTIAL, -35, kind, trials=1000)[0] <= 0.05
@@ -107,6 +109,7 @@ def test_a_match_against_an_older_champion_deflates_a_lucky_chain():
     assert rating_opponent(standings) is None
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("gain", "spread"), [(30, 30), (0, 0)])
 def test_intervals_cover_true_strength_with_the_gate_selecting(gain, spread):
     found = coverage(EvaluatorSettings(games=200), gain, spread, runs=100)
@@ -138,3 +141,11 @@ def test_a_yardstick_is_placed_by_the_champions_scores_and_a_sweep_is_only_a_bou
     assert place(Tally("random", {2: (8, 8)}), ratings).bound == "below"
     assert place(Tally("random", {2: (0, 8)}), ratings).bound == "above"
     assert place(Tally("random", {3: (1, 2)}), ratings) is None
+
+
+@pytest.mark.parametrize("changes", [{}, {"error_rate": 0.2}, {"weaker_elo": 200}])
+def test_the_fewest_games_that_can_promote_are_those_of_the_shortest_sweep_that_does(changes):
+    settings = EvaluatorSettings(**changes)
+    pairs = gate.fewest_games_to_promote(settings) // 2
+    sweeps = (Match(1, 0, "gate", 0, (0, 0, 0, 0, count)) for count in (pairs - 1, pairs))
+    assert [gate.verdict(settings, each) for each in sweeps] == [None, "promoted"]

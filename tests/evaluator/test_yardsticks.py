@@ -2,14 +2,17 @@ import json
 import threading
 from contextlib import closing
 
+import pytest
+
 from evaluator import yardsticks
 from evaluator.loop import Evaluator
 from evaluator.yardsticks import Yardsticks
 from infra.run.standings import Match
 from kosumi.recipes.reading import yardsticks_given
 from kosumi.runs.status import read_status, summary
-from tests import gtp_engine
-from tests import tiny
+from tests import gtp_engine, tiny
+
+pytestmark = pytest.mark.slow
 
 
 def naming(**players):

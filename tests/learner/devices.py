@@ -11,7 +11,7 @@ from infra.run.layout import Run
 from infra.service.monitor import Monitor
 from infra.service.rpc import Address
 from learner.intake.validation import Replayed, Validator
-from learner.loop import Learner
+from learner.learner import Learner
 from learner.training import hosts
 from players.selfplay.host import SelfPlay
 from tests import tiny
@@ -27,11 +27,11 @@ def train(location, output, team):
 
 
 def play():
-    selfplay = SelfPlay(tiny.engine(), 8, 0, seed=0)
+    selfplay = SelfPlay(tiny.model(), 8, 0, seed=0)
     assert selfplay.program.mesh.size == jax.device_count()
     records = [r for _ in range(12) for r in selfplay.play(tiny.network().weights, 0, None)]
     assert len({record.actions for record in records}) == len(records) >= 8
-    assert all(isinstance(v, Replayed) for v in Validator(tiny.engine().game).replay(records))
+    assert all(isinstance(v, Replayed) for v in Validator(tiny.model().game).replay(records))
 
 
 def main(job, location=None, output=None, coordinator=None, index=None):

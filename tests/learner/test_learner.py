@@ -4,12 +4,14 @@ import pytest
 
 from infra.errors import DivergedError
 from infra.run.records import move_count
-from learner.loop import Learner
+from learner.learner import Learner
 from learner.settings import LearnerSettings
 from learner.training.trainer import learning_rate
 from nets import symmetry
 from nets.file import NetworkFile
 from tests import tiny
+
+pytestmark = pytest.mark.slow
 
 
 def train_until_starved(learner):
@@ -64,7 +66,7 @@ def test_a_revision_reaches_the_optimiser_and_divergence_publishes_nothing(run):
 
 def test_alphago_zeros_kind_of_network_trains_and_publishes_its_statistics(tmp_path):
     plain = "batch_norm=true", "global_pooling=false", "ownership=false", "score=false"
-    changes = "game.planes=agz", "search.score_weight=0", "learner.value_loss=squared"
+    changes = "game.planes=agz", "game.komi_spread=0", "search.score_weight=0", "value_loss=squared"
     run = tiny.new_run(
         tmp_path, *changes, "learner.optimiser=adam", *(f"network.{s}" for s in plain)
     )
@@ -90,7 +92,7 @@ def test_weights_are_tied_for_their_steps_and_no_longer(tmp_path):
     for _ in range(4):
         learner.train()
         params = learner.state.weights["params"]
-        means = symmetry.averaged(learner.network.settings, {"stem": params["stem"]})
+        means = symmetry.averaged(learner.network.module.settings, {"stem": params["stem"]})
         gaps.append(float(np.abs(means["stem"]["kernel"] - params["stem"]["kernel"]).max()))
     assert max(gaps[:3]) < 1e-6 < 1e-5 < gaps[3]
 

@@ -9,7 +9,7 @@ from infra.run.history import MOST_MOMENTS, History, Moment
 from infra.run.records import read_moves
 from infra.stubs.selfplay_pb2 import ExchangeResponse
 from kosumi.runs import planning
-from learner.loop import Learner
+from learner.learner import Learner
 from nets.file import NetworkFile
 from tests import tiny
 
@@ -20,8 +20,9 @@ def size_of(network):
     return network.sections["network"]["blocks"], network.weights["params"]["stem"]["bias"].size
 
 
+@pytest.mark.slow
 def test_all_three_roles_follow_a_run_that_grows(tmp_path):
-    run = tiny.new_run(tmp_path / "run", STAGES, "evaluator.games=4")
+    run = tiny.new_run(tmp_path / "run", STAGES, "evaluator.gate=fixed", "evaluator.games=4")
     learner, actor, evaluator = Learner(run), Actor(run), Evaluator(run)
     learner.intake.take(tiny.games(40))
     while learner.progress.steps < 45:
@@ -36,7 +37,7 @@ def test_all_three_roles_follow_a_run_that_grows(tmp_path):
 
     tiny.revise(run, "growth.stages=[]")
     resumed = Learner(run)
-    assert (resumed.progress.steps, resumed.network.settings.channels) == (45, 12)
+    assert (resumed.progress.steps, resumed.network.module.settings.channels) == (45, 12)
     assert resumed.train()
 
     evaluator.play(evaluator.next_match(), threading.Event())

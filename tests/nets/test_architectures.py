@@ -4,12 +4,12 @@ import pytest
 
 from infra.errors import UserError
 from infra.run.sections import read_section
-from kosumi.recipes.reading import completed, read_recipe
+from kosumi.recipes.checks import completed
+from kosumi.recipes.reading import read_recipe
 from learner.intake.validation import Validator
 from learner.settings import LearnerSettings
 from learner.training.trainer import Trainer
 from learner.window.buffer import Window
-from nets.resnet import predict, random_weights
 from players.model import Model
 from tests import tiny
 
@@ -22,14 +22,15 @@ VARIANTS = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", VARIANTS)
 def test_each_trains_through_the_same_step(name):
-    engine = Model(sections := tiny.sections(*VARIANTS[name], "learner.learning_rate=0.02"))
-    settings, window = read_section(sections, "learner", LearnerSettings), Window(engine.game)
-    window.add(Validator(engine.game).replay(tiny.games(4)), settings, 0)
+    model = Model(sections := tiny.sections(*VARIANTS[name], "learner.learning_rate=0.02"))
+    settings, window = read_section(sections, "learner", LearnerSettings), Window(model.game)
+    window.add(Validator(model.game).replay(tiny.games(4)), settings, 0)
     batch = window.draw(32, np.random.default_rng(0))
-    trainer, history = Trainer(engine.game, engine.network, settings), []
-    state = trainer.begin(random_weights(engine.network, 0))
+    trainer, history = Trainer(model.game, model.network, settings), []
+    state = trainer.begin(model.network.random_weights(0))
     for step in range(60):
         state, losses = trainer.step(state, batch, step)
         history.append(losses)
@@ -39,15 +40,15 @@ def test_each_trains_through_the_same_step(name):
 
 def test_two_towers_share_nothing():
     network = Model(tiny.sections("network.towers=2")).network
-    weights, planes = random_weights(network, 0), np.ones((1, 5, 5, 16), np.float32)
-    params = weights["params"] | {"value": random_weights(network, 1)["params"]["value"]}
-    first, second = (predict(network, each, planes) for each in (weights, {"params": params}))
+    weights, planes = network.random_weights(0), np.ones((1, 5, 5, 16), np.float32)
+    params = weights["params"] | {"value": network.random_weights(1)["params"]["value"]}
+    first, second = (network.predict(each, planes) for each in (weights, {"params": params}))
     assert (first.policy_logits == second.policy_logits).all()
     assert first.value != second.value
 
 
 def test_alphago19_has_the_published_layers():
-    params = Model(completed(read_recipe("alphago19"))).weight_shapes()["params"]
+    params = Model(completed(read_recipe("alphago19"))).network.weight_shapes()["params"]
     kernels = jax.tree.map(lambda each: each.shape, {n: p["kernel"] for n, p in params.items()})
     layers = [kernels[name] for name in [*(f"layer{n}" for n in range(12)), "policy"]]
     assert layers == [(5, 5, 49, 192), *[(3, 3, 192, 192)] * 11, (192, 1)]

@@ -3,13 +3,13 @@ import numpy as np
 import pytest
 
 from board.game import KomiPlane, Shape
-from nets.growth import grown
-from nets.resnet import network_for, predict, random_weights
+from nets.architectures import architecture_for
 from nets.settings import NetworkSettings
 
 SHAPE = Shape(5, 5, 4, 1, 1)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "options",
     [
@@ -19,16 +19,16 @@ SHAPE = Shape(5, 5, 4, 1, 1)
 )
 def test_a_grown_network_gives_the_same_answers(options):
     small, large = (
-        network_for(NetworkSettings(blocks, channels, **options), SHAPE, KomiPlane(0, 1.0))
+        architecture_for(NetworkSettings(blocks, channels, **options), SHAPE, KomiPlane(0, 1.0))
         for blocks, channels in ((2, 8), (5, 12))
     )
     rng = np.random.default_rng(0)
-    old = jax.tree.map(lambda x: x + rng.random(x.shape, "f") / 8, random_weights(small, 1))
-    fresh = random_weights(large, 2)
-    new = grown(old, fresh)
+    old = jax.tree.map(lambda x: x + rng.random(x.shape, "f") / 8, small.random_weights(1))
+    fresh = large.random_weights(2)
+    new = large.grown(old, fresh)
     planes = rng.random((3, 5, 5, 4), "f")
-    before = jax.jit(predict, static_argnums=0)(small, old, planes)
-    after = jax.jit(predict, static_argnums=0)(large, new, planes)
+    before = jax.jit(small.predict)(old, planes)
+    after = jax.jit(large.predict)(new, planes)
     for was, now in zip(jax.tree.leaves(before), jax.tree.leaves(after), strict=True):
         np.testing.assert_allclose(now, was, rtol=1e-4, atol=1e-4)
     assert new["params"]["block4_first"]["kernel"].all(), "new units must not all start at zero"

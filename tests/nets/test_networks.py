@@ -6,11 +6,17 @@ import safetensors.numpy
 
 from board.game import Shape, square_symmetries
 from infra.errors import DamagedError
-from kosumi.recipes.reading import completed, read_recipe
+from kosumi.recipes.checks import completed
+from kosumi.recipes.reading import read_recipe
+from learner.intake.validation import Validator
+from learner.settings import LearnerSettings
+from learner.training.trainer import Trainer
+from learner.window.buffer import Window
 from nets import symmetry
 from nets.architectures import architecture_for
 from nets.file import NetworkFile
-from nets.resnet import ResNet, blank, network_for, predict, random_weights
+from nets.network import Matrix, Network
+from nets.prediction import Prediction
 from nets.settings import NetworkSettings
 from players.model import Model
 from tests import tiny
@@ -24,7 +30,7 @@ def random_planes(shape):
 
 
 def test_agz19_has_the_published_architecture():
-    weights = Model(completed(read_recipe("agz19"))).weight_shapes()["params"]
+    weights = Model(completed(read_recipe("agz19"))).network.weight_shapes()["params"]
     kernels = {name: layer["kernel"].shape for name, layer in weights.items() if "kernel" in layer}
     tower = [kernels.pop(name) for name in list(kernels) if name.startswith("block")]
     assert tower == [(3, 3, 256, 256)] * 38
@@ -42,21 +48,21 @@ def test_agz19_has_the_published_architecture():
 @pytest.mark.parametrize("shape", [GO_LIKE, CHESS_LIKE])
 @pytest.mark.parametrize("modern", [False, True])
 def test_heads_fit_the_game_and_are_optional(shape, modern):
-    network = ResNet(NetworkSettings(2, 8, not modern, modern, modern, modern), shape)
-    weights = jax.eval_shape(lambda: random_weights(network, 0))
-    found = jax.eval_shape(lambda weights: predict(network, weights, random_planes(shape)), weights)
+    network = architecture_for(NetworkSettings(2, 8, not modern, modern, modern, modern), shape)
+    weights = jax.eval_shape(lambda: network.random_weights(0))
+    found = jax.eval_shape(lambda weights: network.predict(weights, random_planes(shape)), weights)
     assert (found.policy_logits.shape, found.value.shape) == ((3, shape.actions), (3,))
     optional = [head and head.shape for head in (found.score, found.ownership)]
     assert optional == ([(3,), (3, shape.points)] if modern else [None, None])
 
 
 def test_an_accelerator_computes_in_bfloat16_from_the_same_weights(monkeypatch):
-    exact = network_for(NetworkSettings(2, 8), GO_LIKE)
+    exact = architecture_for(NetworkSettings(2, 8), GO_LIKE)
     monkeypatch.setattr(jax, "default_backend", lambda: "tpu")
-    fast = network_for(NetworkSettings(2, 8), GO_LIKE)
-    assert (exact.dtype, fast.dtype) == (jnp.float32, jnp.bfloat16)
-    weights, planes = random_weights(exact, 0), random_planes(GO_LIKE)
-    logits = [jax.jit(each.apply)(weights, planes).policy_logits for each in (exact, fast)]
+    fast = architecture_for(NetworkSettings(2, 8), GO_LIKE)
+    assert (exact.module.dtype, fast.module.dtype) == (jnp.float32, jnp.bfloat16)
+    weights, planes = exact.random_weights(0), random_planes(GO_LIKE)
+    logits = [jax.jit(each.predict)(weights, planes).policy_logits for each in (exact, fast)]
     assert logits[1].dtype == jnp.float32
     assert 0 < np.abs(logits[0] - logits[1]).max() < 0.01
 
@@ -87,16 +93,17 @@ def test_a_damaged_or_foreign_file_is_named(spoil):
 def is_equivariant(network, weights):
     planes, turn = random_planes(GO_LIKE), square_symmetries(5)
     turned = planes[0].reshape(25, -1)[turn].reshape(8, 5, 5, -1)
-    found = jax.jit(network.apply)(weights, turned)
+    found = jax.jit(network.predict)(weights, turned)
     pairs = [(head[:, :25], head[0][turn]) for head in (found.policy_logits, found.ownership)]
     pairs += [(head, head[0]) for head in (found.value, found.score, found.policy_logits[:, 25])]
     return all(np.allclose(each, expected, atol=1e-5) for each, expected in pairs)
 
 
+@pytest.mark.slow
 def test_tied_weights_treat_the_symmetries_alike_and_averaging_keeps_them_tied():
     settings = NetworkSettings(2, 16, ownership=True, score=True, counting=True, symmetric=True)
-    network, rng = network_for(settings, GO_LIKE), np.random.default_rng(0)
-    params = random_weights(network, 0)["params"]
+    network, rng = architecture_for(settings, GO_LIKE), np.random.default_rng(0)
+    params = network.random_weights(0)["params"]
     assert is_equivariant(network, {"params": params})
     kernel = params["stem"]["kernel"]
     assert not np.allclose(kernel, kernel[::-1])  # and yet it can tell up from down
@@ -106,15 +113,17 @@ def test_tied_weights_treat_the_symmetries_alike_and_averaging_keeps_them_tied()
         assert is_equivariant(network, {"params": jax.tree.map(np.add, params, step)}) == stays
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("komi", "sign"), [(20.5, 1), (29.5, -1)])
 def test_a_new_counting_network_expects_whoever_owns_enough_to_win(komi, sign):
-    engine = Model(tiny.sections("network.counting=true", f"game.komi={komi}"))
-    game, weights = engine.game, random_weights(engine.network, 0)
+    model = Model(tiny.sections("network.counting=true", f"game.komi={komi}"))
+    game, weights = model.game, model.network.random_weights(0)
     weights["params"]["ownership"]["bias"] += 10  # Black, who is to move, owns all 25 points
     planes = game.planes(game.pack(game.start([game.new_setup()]).position))
-    assert sign * np.tanh(predict(engine.network, weights, planes).value[0]) > 0.8
+    assert sign * np.tanh(model.network.predict(weights, planes).value[0]) > 0.8
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "kind",
     [
@@ -125,10 +134,36 @@ def test_a_new_counting_network_expects_whoever_owns_enough_to_win(komi, sign):
 )
 def test_a_blank_network_has_no_preferences_but_keeps_its_features(kind):
     network = architecture_for(NetworkSettings(1, 8, **kind), GO_LIKE, None)
-    weights = jax.tree.map(lambda leaf: np.abs(leaf) + 0.01, random_weights(network, 0))
+    weights = jax.tree.map(lambda leaf: np.abs(leaf) + 0.01, network.random_weights(0))
     planes = random_planes(GO_LIKE)  # with those weights, every unit is active
-    ask = jax.jit(network.apply)
+    ask = jax.jit(network.predict)
     assert all(np.any(head) for head in jax.tree.leaves(ask(weights, planes)))
-    assert not any(np.any(head) for head in jax.tree.leaves(ask(blank(weights), planes)))
-    convolutions = [leaf for leaf in jax.tree.leaves(blank(weights)) if leaf.ndim == 4]
+    assert not any(np.any(head) for head in jax.tree.leaves(ask(network.blank(weights), planes)))
+    convolutions = [leaf for leaf in jax.tree.leaves(network.blank(weights)) if leaf.ndim == 4]
     assert convolutions and all(map(np.any, convolutions))
+
+
+class Linear(Network):
+    """All that the protocol asks for, and a word for Muon."""
+
+    def initial_weights(self, key):
+        return {"params": {"matrix": jax.random.normal(key, (25 * 16, 27)) / 100}}
+
+    def predict(self, weights, planes):
+        outputs = planes.reshape(len(planes), -1) @ weights["params"]["matrix"]
+        return Prediction(outputs[:, :-1], outputs[:, -1], None, None)
+
+    def as_matrix(self, array):
+        return Matrix((0,), 1)
+
+
+def test_any_network_that_keeps_the_protocol_trains_and_muon_takes_its_matrices():
+    game, settings, network = tiny.model().game, LearnerSettings(warmup_steps=0), Linear()
+    (window := Window(game)).add(Validator(game).replay(tiny.games(20)), settings, 0)
+    batch, trainer = window.draw(128, np.random.default_rng(0)), Trainer(game, network, settings)
+    first = jax.device_get(network.random_weights(0))
+    state, before = trainer.step(trainer.begin(first), batch, 0)
+    change = state.weights["params"]["matrix"] - first["params"]["matrix"]
+    strengths = np.linalg.svd(change, compute_uv=False)
+    assert strengths[0] < 2 * strengths[20]  # Muon's updates are nearly orthogonal
+    assert trainer.step(state, batch, 1)[1]["total"] < before["total"]

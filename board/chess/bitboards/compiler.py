@@ -49,6 +49,8 @@ def entry_point(function: Function) -> Function:
 
 
 class _Widening(registry.CPUDispatcher):
+    """A dispatcher that compiles once for integers of every width."""
+
     _cache: Any
     _compiler: Any
 
@@ -60,6 +62,8 @@ class _Widening(registry.CPUDispatcher):
 
 
 class _Inner(_Widening):
+    """A compiled function that only other compiled functions may call."""
+
     def __call__(self, *_: Any) -> None:
         raise TypeError(f"{self.py_func.__name__} is not an entry point")
 

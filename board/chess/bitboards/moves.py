@@ -45,6 +45,8 @@ THIRD_RANKS = RANKS[[2, -3]]  # for each colour
 
 
 class Moves(Struct):
+    """A list of packed moves."""
+
     length: int = field()
     moves: Array = field(np.int32, MOST_MOVES)
 

@@ -12,6 +12,8 @@ DEEPEST = 32
 
 
 class Walk(Struct):
+    """The working memory of a perft count."""
+
     positions: list[Position] = field(Position, DEEPEST + 1)  # by ply
     moves: list[Moves] = field(Moves, DEEPEST + 1)
 

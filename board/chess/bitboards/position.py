@@ -62,6 +62,8 @@ CASTLING_KEPT = _castling_kept()  # after a move from or to each square
 
 
 class Position(Struct):
+    """A chess position, as compiled code reads it."""
+
     kinds: Array = field(np.int64, KINDS)  # a bitboard for each kind of piece
     colours: Array = field(np.int64, len(COLOURS))
     kind_on: Array = field(np.int8, SQUARES)

@@ -15,7 +15,7 @@ Array = NDArray[Any]
 
 
 class Struct:
-    """Derive from this, and give each field as `name: type = field(...)`."""
+    """A record for compiled code. Give a subclass each field as `name: type = field(...)`."""
 
     @classmethod
     def layout(cls) -> np.dtype[Any]:

@@ -36,6 +36,8 @@ MOVES = 128  # made at once
 
 
 class Packed(NamedTuple):
+    """A position as the replay window holds it."""
+
     counts: UInt8[Array, "batch size size features"]  # 0 for none of a feature's planes
 
 

@@ -28,7 +28,7 @@ Item = TypeVar("Item")
 
 
 class Overview:
-    """However many browsers ask, the store is read no more often than it should be polled."""
+    """A run's charts as JSON. However many ask, the store is read only as often as it is polled."""
 
     def __init__(self, run: Run) -> None:
         self.run, self._lock = run, threading.Lock()
@@ -73,7 +73,7 @@ class Overview:
                 revision.sections, self._tallies.catch_up(), self._ratings
             ),
             "spans": [
-                _span(*each) for each in pairwise(_thinned([Moment(), *moments], MOST_SPANS))
+                _span(*each) for each in pairwise(_thinned(_from_the_start(moments), MOST_SPANS))
             ],
             "matches": [match.facts() for match in standings.matches[: -LISTED_MATCHES - 1 : -1]],
             "playing": evaluator.get("match") if is_live else None,
@@ -84,7 +84,7 @@ class Overview:
 
 def _curve(standings: Standings, ratings: list[Rating], moments: list[Moment]) -> dict[str, Any]:
     """Place each rated network on every axis, between the moments on either side of it."""
-    champions, known = set(standings.champions), [Moment(), *moments]
+    champions, known = set(standings.champions), _from_the_start(moments)
     numbers = [moment.network for moment in known]
     curve = {}
     for name, promoted in (("promoted", True), ("rejected", False)):
@@ -99,6 +99,11 @@ def _curve(standings: Standings, ratings: list[Rating], moments: list[Moment]) -
             for axis in AXES
         }
     return curve
+
+
+def _from_the_start(moments: list[Moment]) -> list[Moment]:
+    """Only a run that began from a trained network has a moment for network 0."""
+    return moments if moments and not moments[0].network else [Moment(), *moments]
 
 
 def _span(start: Moment, end: Moment) -> dict[str, Any]:

@@ -7,35 +7,44 @@ from fastapi import Body, FastAPI, Response
 from pydantic import BaseModel, Field
 
 from board.chess import pgn
-from board.chess.actions import action_of
+from board.chess.actions import action_of, move_of
 from board.chess.fen import board_of
 from board.chess.settings import RULES, ChessSettings
 from board.chess.writer import PgnWriter, ending, frame, to_pgn
 from board.errors import RecordError
 from infra.errors import UserError
 from infra.service.access import Access
-from kosumi.web.play.chess_advisers import Adviser
+from kosumi.web.play.opponents import Opponents
 from kosumi.web.play.questions import SHOWN_LINES, AnyQuestion, Text, unreadable
 from kosumi.web.server import download, new_app
+from search.line import Line
 
 
 class Game(BaseModel):
+    """A game as the page keeps it."""
+
     fen: Text = "startpos"
     moves: Annotated[list[tuple[Literal[0, 1], int]], Field(max_length=pgn.MOST_MOVES)] = []
 
 
 class Question(AnyQuestion):
+    """A request about a game of chess."""
+
     game: Game
     players: tuple[Text, Text] = ChessSettings.sides  # for a record
 
 
-def play(adviser: Adviser, access: Access | None = None) -> FastAPI:
+def play(opponents: Opponents, access: Access | None = None) -> FastAPI:
     app, writer = new_app("play.html", access), PgnWriter()
+
+    def lines_of(board: chess.Board, question: Question) -> list[Line]:
+        with opponents.analyst(question.network) as analyst:
+            return analyst.analyse(board, opponents.limits(question.simulations)).lines
 
     @app.get("/api/about")
     def about() -> dict[str, Any]:
-        facts = {"rules": RULES, "sides": ChessSettings.sides, "suffix": writer.suffix}
-        return facts | writer.about("") | adviser.about()
+        told = {"rules": RULES, "sides": ChessSettings.sides, "suffix": writer.suffix}
+        return told | writer.about("") | opponents.about()
 
     @app.post("/api/position")
     def position(question: Question) -> dict[str, Any]:
@@ -55,17 +64,19 @@ def play(adviser: Adviser, access: Access | None = None) -> FastAPI:
     def move(question: Question) -> dict[str, Any]:
         if how := ending(board := _board(question.game)):
             raise UserError(f"The game has ended, by {how}.")
-        return {"action": action_of(adviser.advice(board, question)[0].move, board.turn)}
+        if opponents.only_moves:
+            return {"action": opponents.move(board)}
+        return {"action": lines_of(board, question)[0].action}
 
     @app.post("/api/analysis")
     def analysis(question: Question) -> dict[str, Any]:
         board = _board(question.game)
-        advice = adviser.advice(board, question) if any(board.legal_moves) else []
+        advice = lines_of(board, question) if any(board.legal_moves) else []
         chances = advice[0].win_rate if advice else 0.0 if board.is_check() else 0.5
         lines = [
-            {"action": action_of(move, board.turn), "vertex": board.san(move)}
-            | {"visits": visits, "win_rate": round(win_rate, 4)}
-            for move, visits, win_rate in advice[:SHOWN_LINES]
+            {"action": line.action, "vertex": board.san(move_of(line.action, board))}
+            | {"visits": line.visits, "win_rate": round(line.win_rate, 4)}
+            for line in advice[:SHOWN_LINES]
         ]
         return {"white": round(chances if board.turn else 1 - chances, 4), "lines": lines}
 
@@ -85,8 +96,8 @@ def play(adviser: Adviser, access: Access | None = None) -> FastAPI:
             game["moves"].append((int(not board.turn), action_of(each, board.turn)))
             board.push(each)
             positions.append(frame(board))
-        facts = {"players": found.players, "result": found.result.strip("*")}
-        return facts | {"game": game, "positions": positions}
+        told = {"players": found.players, "result": found.result.strip("*")}
+        return told | {"game": game, "positions": positions}
 
     return app
 

@@ -5,9 +5,9 @@ from typing import Annotated, Any, Literal
 from fastapi import Body, FastAPI, Response
 from pydantic import BaseModel, Field
 
-from board.errors import RecordError
+from board.errors import IllegalMoveError, RecordError
 from board.go import handicap, notation, sgf
-from board.go.goban import Goban, IllegalMoveError
+from board.go.goban import Goban
 from board.go.settings import LARGEST, LARGEST_KOMI, GoSettings
 from board.go.writer import SgfWriter, frame
 from infra.errors import UserError
@@ -24,6 +24,8 @@ Points = Annotated[list[int], Field(max_length=LARGEST**2)]
 
 
 class Game(BaseModel):
+    """A game as the page keeps it."""
+
     komi: Annotated[float, Field(ge=-LARGEST_KOMI, le=LARGEST_KOMI)]
     black: Points = []
     white: Points = []
@@ -32,6 +34,8 @@ class Game(BaseModel):
 
 
 class Question(AnyQuestion):
+    """A request about a game of Go."""
+
     game: Game
     mover: Literal[0, 1] | None = None  # for an analysis: if a record skips a turn here
     dead: Points | None = None  # for a count: as the player marked them
@@ -47,9 +51,9 @@ def play(opponents: Opponents, access: Access | None = None) -> FastAPI:
     def about() -> dict[str, Any]:
         counts = range(2, handicap.most_fixed_stones(size) + 1)
         handicaps = {count: handicap.fixed_handicap(size, count) for count in counts}
-        facts = {"name": opponents.name, "size": size, "komi": settings.komi}
-        facts |= {"rules": settings.rules, "sides": settings.sides, "suffix": SgfWriter.suffix}
-        return facts | {"handicaps": handicaps} | opponents.choices()
+        told: dict[str, Any] = {"size": size, "komi": settings.komi}
+        told |= {"rules": settings.rules, "sides": settings.sides, "suffix": SgfWriter.suffix}
+        return told | {"handicaps": handicaps} | opponents.about()
 
     @app.post("/api/position")
     def position(question: Question) -> dict[str, Any]:
@@ -60,8 +64,11 @@ def play(opponents: Opponents, access: Access | None = None) -> FastAPI:
     def move(question: Question) -> dict[str, Any]:
         goban = _goban(question.game, size)
         policy = PassPolicy(question.simulations, MOST_SECONDS, True, RESIGN_BELOW)
-        with opponents.analyst(question.network) as analyst:
-            action = choose(analyst, goban, policy)
+        if opponents.only_moves:
+            action = opponents.move(goban)
+        else:
+            with opponents.analyst(question.network) as analyst:
+                action = choose(analyst, goban, policy)
         return {"action": None if action == RESIGN else action}
 
     @app.post("/api/analysis")
@@ -69,7 +76,8 @@ def play(opponents: Opponents, access: Access | None = None) -> FastAPI:
         goban = _goban(question.game, size)
         goban = goban if question.mover is None else goban.turn_of(question.mover)
         with opponents.analyst(question.network) as analyst:
-            lines, ownership = analyst.analyse(goban, question.simulations, MOST_SECONDS)
+            found = analyst.analyse(goban, opponents.limits(question.simulations))
+            lines, ownership = found.lines, found.ownership
             if ownership is None:
                 ownership = analyst.final_ownership(goban, MOST_SECONDS)
             has_score = analyst.architecture.score
@@ -109,8 +117,8 @@ def play(opponents: Opponents, access: Access | None = None) -> FastAPI:
     @app.post("/api/sgf")
     @app.post("/api/record")
     def record(question: Question) -> Response:
-        facts = dict(zip(("PB", "PW", "RE"), (*question.players, question.result), strict=True))
-        written = {name: text for name, text in facts.items() if text}
+        told = dict(zip(("PB", "PW", "RE"), (*question.players, question.result), strict=True))
+        written = {name: text for name, text in told.items() if text}
         data = notation.goban_to_sgf(_goban(question.game, size), written)
         return download(data, "kosumi", SgfWriter(size))
 
@@ -131,12 +139,12 @@ def play(opponents: Opponents, access: Access | None = None) -> FastAPI:
             "to_play": first.to_play,
             "moves": found.end.moves(),
         }
-        facts = {
+        told = {
             "players": found.players,
             "result": found.result,
             "has_komi": found.komi is not None,
         }
-        return facts | {"game": game, "positions": [frame(each) for each in line]}
+        return told | {"game": game, "positions": [frame(each) for each in line]}
 
     return app
 

@@ -1,22 +1,26 @@
-"""The networks that the page can choose among, and taking turns at the one compiled search."""
+"""Whom the page plays and asks, and taking turns at the one compiled search."""
 
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import lru_cache
 from typing import Any
 
 from fastapi import HTTPException
 
-from board.go.settings import GoSettings
+from board.registry import arena_for
 from infra.errors import UserError
-from infra.run.sections import read_game
+from kosumi.web.play.questions import MOST_SECONDS
 from nets.file import NetworkFile
-from players.names import network_named, run_named
+from players.analyst import Limits
+from players.names import AlphaBetaSpec, Effort, NetworkSpec, Spec, game_between, parse
+from players.player import ForfeitError, Player
 
 WAIT_SECONDS = 60  # for a turn, which may be behind a compilation
 MOST_WAITING = 8
-USUAL_SIMULATIONS = 400
+DEPTHS = {1: 1, 16: 2, 100: 4, 400: 7, 1600: 11, 6400: 16}  # of alphabeta, for the simulations
+USUAL_ANALYSTS = {"go": "bundled", "chess": "alphabeta"}
 
 
 class Turns:
@@ -32,55 +36,81 @@ class Turns:
 
 
 class Opponents:
-    def __init__(self, player: str) -> None:
-        self.name, self._first = player, network_named(player)
-        self.game = read_game(self._first.sections)
-        found = run_named(player)
-        self._run, self._asked_for = found[0] if found else None, found and found[1]
-        self._turns = Turns()
-        self._analysts: dict[tuple[Any, ...], Any] = {}  # one for each architecture
-        self._in_use: NetworkFile | None = None
-        self._network = lru_cache(maxsize=4)(self._read)
+    """A PLAYER for the page, with the other networks of its run if it has one.
 
-    def choices(self) -> dict[str, Any]:
-        """Look again each time, as a live run has new ones."""
-        if self._run is None:
-            return {"networks": [], "champions": [], "network": None}
-        champions = self._run.standings().totals.champions
-        chosen = champions[-1] if self._asked_for is None else self._asked_for
-        return {"networks": self._run.networks(), "champions": champions, "network": chosen}
+    For a player that can only move, the game's usual analyst gives the hints, reviews and counts.
+    """
+
+    def __init__(self, spec: Spec) -> None:
+        self.name, self.game = spec.name, game_between([spec])
+        if self.game.name not in USUAL_ANALYSTS:
+            raise UserError(f"There is no board for {self.game.title}. Try `kosumi match`.")
+        self._arena, self._turns = arena_for(self.game), Turns()
+        self._spec, self.only_moves = spec, not isinstance(spec, NetworkSpec | AlphaBetaSpec)
+        self._adviser = parse(USUAL_ANALYSTS[self.game.name]) if self.only_moves else spec
+        self._player: Player[Any] | None = None
+        self._analysts: dict[object, Any] = {}  # one for each architecture
+        self._in_use: Spec | None = None
+        self._numbered = lru_cache(maxsize=4)(self._read)
+
+    def about(self) -> dict[str, Any]:
+        """Look again each time, as a live run has new networks."""
+        about: dict[str, Any] = {
+            "name": self.name,
+            "networks": [],
+            "champions": [],
+            "network": None,
+        }
+        if isinstance(spec := self._adviser, AlphaBetaSpec):
+            return about | {"strengths": {n: f"Depth {self.limits(n).depth}" for n in DEPTHS}}
+        if not isinstance(spec, NetworkSpec) or spec.run is None:
+            return about
+        champions = spec.run.standings().totals.champions
+        chosen = champions[-1] if spec.number is None else spec.number
+        return about | {"networks": spec.run.networks(), "champions": champions, "network": chosen}
+
+    def limits(self, simulations: int) -> Limits:
+        if not isinstance(self._adviser, AlphaBetaSpec):
+            return Limits(MOST_SECONDS, nodes=simulations)
+        usual = max(depth for least, depth in DEPTHS.items() if least <= simulations)
+        return Limits(MOST_SECONDS, depth=self._adviser.depth or usual)
 
     @contextmanager
     def analyst(self, number: int | None) -> Iterator[Any]:
-        """Lend the analyst of this game, with these weights in it."""
-        network = self._network(number)
+        """Lend the analyst of this game, with that network of the run in it."""
+        spec = self._numbered(number)
+        file = spec.file if isinstance(spec, NetworkSpec) else None
         with self._turns.taken():
-            if (kind := tuple(network.sections["network"].values())) not in self._analysts:
-                self._analysts[kind] = self._new_analyst(network)
-            elif network is not self._in_use:
-                self._analysts[kind].use(network)
-            self._in_use = network
+            if (kind := file and tuple(file.sections["network"].values())) not in self._analysts:
+                self._analysts[kind] = spec.analyst(self._arena, Effort())
+            elif file and spec is not self._in_use:
+                self._analysts[kind].use(file)
+            self._in_use = spec
             yield self._analysts[kind]
+
+    def move(self, board: Any) -> int:
+        """Ask the player that `only_moves`."""
+        with self._turns.taken():
+            self._player = self._player or self._spec.player(self._arena, Effort())
+            try:
+                return self._player.move(board)
+            except ForfeitError as error:
+                raise UserError(f"{self.name} {error}.") from None
 
     def compile(self) -> None:
         with self.analyst(None):
             pass
 
-    def _new_analyst(self, network: NetworkFile) -> Any:
-        if isinstance(self.game, GoSettings):
-            from players.go.analyst import Analyst
+    def close(self) -> None:
+        if self._player:
+            self._player.close()
 
-            return Analyst(network, USUAL_SIMULATIONS)
-        from players.chess.network import ChessAnalyst
-
-        return ChessAnalyst(network, USUAL_SIMULATIONS)
-
-    def _read(self, number: int | None) -> NetworkFile:
+    def _read(self, number: int | None) -> Spec:
         if number is None:
-            return self._first
-        if self._run is None:
-            raise UserError(f"{self.name} is one network, with no others to choose from.")
-        return NetworkFile.of_run(self._run, number)
+            return self._adviser
+        if not isinstance(self._adviser, NetworkSpec) or self._adviser.run is None:
+            raise UserError(f"{self.name} is one player, with no others to choose from.")
+        return replace(self._adviser, file=NetworkFile.of_run(self._adviser.run, number))
 
 
 @contextmanager

@@ -15,6 +15,8 @@ Text = Annotated[str, Field(max_length=200)]
 
 
 class AnyQuestion(BaseModel):
+    """What a request has in either game."""
+
     network: Annotated[int, Field(ge=0, lt=10**12)] | None = None
     simulations: Annotated[int, Field(ge=1, le=MOST_SIMULATIONS)] = 100
     result: Text = ""  # for a record

@@ -19,7 +19,7 @@ const charts = TRENDS.map(({ title }) => {
 function draw() {
   const { runs, chosen } = view;
   const run = runs[chosen];
-  // Version 0.1 kept no history, so its runs know only their networks' numbers.
+  // A run with no history knows only its networks' numbers.
   const axes = runs.every((each) => each.has_history || !each.candidates) ? Object.keys(AXES) : ["network"];
   const axis = axes.includes(view.axis) ? view.axis : axes[0];
   document.title = `${run.location} · Kosumi`;

@@ -19,6 +19,7 @@ from board.chess.bitboards.structs import Array
 from infra.errors import DamagedError, UserError
 from infra.store.envelope import seal, unseal
 from infra.store.folder import FolderStore
+from infra.text import user_path
 from search.alphabeta.tablebases.endings import ABSENT, MATERIALS, NOT_FOUND, probe
 from search.alphabeta.tablebases.materials import Material, every_material
 from search.alphabeta.tablebases.retrograde import solve
@@ -28,6 +29,8 @@ COMPRESSION_LEVEL = 3
 
 
 class Tablebases:
+    """Solved endings in memory."""
+
     def __init__(self, materials: Iterable[Material] = ()) -> None:
         """Make room for some endings, end to end."""
         self.starts, size = np.full(MATERIALS, ABSENT), 0
@@ -37,7 +40,7 @@ class Tablebases:
 
     @classmethod
     def read(cls, folder: Path) -> Self:
-        folder = folder.expanduser()
+        folder = user_path(folder)
         materials = [each for each in every_material() if _path(folder, each).is_file()]
         if not materials:
             raise UserError(f"There are no tablebases in {folder}. Run kosumi tablebases {folder}")

@@ -14,6 +14,8 @@ Pieces = tuple[int, ...]  # their kinds, best first
 
 
 class Material(NamedTuple):
+    """An ending: each side's pieces besides its king."""
+
     strong: Pieces
     weak: Pieces
 
@@ -29,7 +31,9 @@ class Material(NamedTuple):
         return cls.of(*(tuple(map(chess.PIECE_SYMBOLS.index, s.lower())) for s in sides.groups()))
 
     def __str__(self) -> str:
-        return "".join(chess.piece_symbol(kind) for pieces in self for kind in (KING, *pieces)).upper()
+        return "".join(
+            chess.piece_symbol(kind) for pieces in self for kind in (KING, *pieces)
+        ).upper()
 
     @property
     def numbers(self) -> tuple[int, int]:

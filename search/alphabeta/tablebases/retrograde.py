@@ -43,6 +43,8 @@ SPAN = 256  # of an entry
 
 
 class Work(Struct):
+    """The working memory for solving one ending."""
+
     first: int = field()  # with the next, the material's numbers
     second: int = field()
     empty: Position = field(Position)

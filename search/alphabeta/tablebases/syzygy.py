@@ -3,12 +3,12 @@
 import os
 import struct
 from collections.abc import Sequence
-from pathlib import Path
 
 import chess
 import chess.syzygy
 
 from infra.errors import UserError
+from infra.text import user_path
 
 WIN, WIN_TOO_LATE = 2, 1  # the second is a draw by the fifty-move rule; losses are negative
 FIFTY_MOVES = 100
@@ -16,10 +16,12 @@ UNREADABLE = KeyError, OSError, ValueError, IndexError, struct.error  # missing,
 
 
 class Syzygy:
+    """Some folders of Syzygy's files."""
+
     def __init__(self, folders: str) -> None:
         """`folders` are separated as in PATH."""
         self._tables = chess.syzygy.Tablebase()
-        for folder in (Path(each).expanduser() for each in folders.split(os.pathsep) if each):
+        for folder in (user_path(each) for each in folders.split(os.pathsep) if each):
             if not (folder.is_dir() and self._tables.add_directory(folder)):
                 raise UserError(f"There are no Syzygy files in {folder}. Give their folder.")
 

@@ -25,6 +25,7 @@ def after(*moves):
     return board
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("fen", "depth", "lines"),
     [
@@ -45,6 +46,7 @@ def test_perft_agrees_with_the_public_files():
     assert [perft_faults(path, 1e6) for path in sorted(PERFT_FILES.glob("*.epd"))] == [0, 0]
 
 
+@pytest.mark.slow
 def test_moves_positions_and_keys_agree_with_python_chess_in_random_games():
     positions, wrong = game_faults(games=12)
     assert positions > 1000
@@ -95,6 +97,7 @@ def test_python_cannot_call_a_function_that_has_no_wrapper_for_it():
         play(position_of(chess.Board()), 0, position_of(chess.Board()))
 
 
+@pytest.mark.slow
 def test_the_perft_command_prints_the_count_last_and_refuses_a_bad_fen():
     lines = kosumi("perft", KIWIPETE, 2).stdout.splitlines()
     assert (len(lines), lines[-1]) == (49, "2039")
@@ -125,6 +128,7 @@ print(run(4), "cached" if run.stats.cache_hits else "compiled")
 """
 
 
+@pytest.mark.slow
 def test_the_cache_survives_recursion_edits_elsewhere_races_damage_and_no_folder(tmp_path):
     (tmp_path / "steps.py").write_text(STEPS.format(1))
     (tmp_path / "main.py").write_text(MAIN)

@@ -36,6 +36,7 @@ def ending(fen, moves="", limit=1000):
     return float(result(position).outcome[0]) if is_over(position)[0] else None
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("fen", "depth", "count"),
     [
@@ -50,6 +51,7 @@ def test_perft_has_the_published_counts(fen, depth, count):
     assert perft(GAME, fen, depth) == count
 
 
+@pytest.mark.slow
 def test_random_games_agree_with_python_chess_on_every_move_and_ending():
     report = disagreements(GAME, games=32, seed=0)
     assert report["positions"] > 5000

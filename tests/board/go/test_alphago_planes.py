@@ -7,13 +7,15 @@ import jax
 import numpy as np
 import pytest
 
+from board.errors import IllegalMoveError
 from board.go.alphago.planes import WIDTHS
 from board.go.game import Go
-from board.go.goban import Goban, IllegalMoveError, neighbours
+from board.go.goban import Goban, neighbours
 from board.go.notation import action_at
 from board.go.settings import GoSettings
-from players.player import Player
-from tests.diagrams import goban
+from tests.diagrams import chance, goban
+
+pytestmark = pytest.mark.slow
 
 GAME = Go(GoSettings(size=7, planes="alphago"))
 NAMES = (
@@ -89,10 +91,8 @@ def expected(board, point):
 
 @pytest.mark.parametrize("seed", range(3))
 def test_every_count_and_ladder_in_random_games(seed):
-    mover = Player(seed)
-    line = accumulate(
-        range(79), lambda b, _: b.play(mover.move(b, False)), initial=Goban.begin(7, 0)
-    )
+    mover = chance(seed)
+    line = accumulate(range(79), lambda b, _: b.play(mover.move(b)), initial=Goban.begin(7, 0))
     found = features(boards := list(line)[1::2] if seed else list(line)[::2])
     wanted = np.minimum([[expected(board, point) for point in range(49)] for board in boards], 8)
     for place, name in enumerate(NAMES[:-1]):

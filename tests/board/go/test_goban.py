@@ -4,8 +4,9 @@ import jax
 import numpy as np
 import pytest
 
+from board.errors import IllegalMoveError
 from board.go.game import Go
-from board.go.goban import Goban, IllegalMoveError
+from board.go.goban import Goban
 from board.go.handicap import fixed_handicap
 from board.go.notation import action_at, vertex
 from board.go.settings import GoSettings
@@ -21,6 +22,7 @@ KO = """
 """
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("planes", ["rich", "agz"])
 def test_it_agrees_with_the_jitted_board_on_moves_planes_and_scores(planes):
     game, rng = Go(GoSettings(size=5, planes=planes)), random.Random(0)
@@ -63,7 +65,7 @@ def test_chains_that_share_their_last_liberties_are_in_seki():
         O O O O O
         . O . O .
     """)
-    seki = board.seki_by([0] * 25)
+    seki = board.seki_with(frozenset())
     assert {vertex(point, 5) for point in seki} == {
         *("B5", "B4", "C4"),
         *("A4", "A3", "B3", "C3", "D3", "D4", "D5"),

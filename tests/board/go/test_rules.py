@@ -143,9 +143,18 @@ def test_the_search_can_be_kept_from_early_passes_and_own_eyes():
     assert is_legal(state, "A5", game)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("size", "games"), [(5, 300), (6, 50), (9, 30), (19, 1)])
 def test_random_games_agree_with_the_reference(size, games):
     tally = compare(size, games, seed=1)
     assert tally["games"] == games
     assert tally["captures"] > 0
     assert size > 5 or tally["longer superko bans"] > 10
+
+
+@pytest.mark.parametrize(
+    "wrong", [{"size": 25}, {"size": 9.0}, {"planes": "nope"}, {"komi": np.nan}, {"name": "chess"}]
+)
+def test_settings_that_cannot_be_played_are_refused_by_name(wrong):
+    with pytest.raises(ValueError, match=f"{next(iter(wrong))} cannot be"):
+        GoSettings(**wrong)

@@ -63,6 +63,7 @@ def test_missing_credentials_are_explained(monkeypatch):
         open_store("gs://bucket/run").read("a/1")
 
 
+@pytest.mark.slow
 def test_requests_do_not_grow_with_the_run(gcs):
     def requests_after(length):
         location = f"gs://bucket/{length}"

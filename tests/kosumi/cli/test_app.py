@@ -22,6 +22,7 @@ def test_light_commands_do_not_import_jax(run, command):
     assert "jax" not in imported
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [
@@ -44,7 +45,7 @@ def test_light_commands_do_not_import_jax(run, command):
         ("status nowhere", "no run at nowhere"),
         ("export nowhere", "--to"),
         ("gtp runs/go9", "no player runs/go9"),
-        ("play random", "not a network"),
+        ("train --from random", "not a network"),
         ("play --listen 0.0.0.0:1", "--insecure"),
         ("dashboard nowhere", "no run at nowhere"),
         ("train --dashboard 0.0.0.0:1", "KOSUMI_TOKEN"),
@@ -62,6 +63,7 @@ def test_a_mistake_gets_one_line_and_status_2_and_writes_nothing(tmp_path, argum
     assert list(tmp_path.iterdir()) == []
 
 
+@pytest.mark.slow
 def test_status_counts_games_and_lists_ratings_oldest_first(run):
     run.ledger().append(to_shard(records := tiny.games(5)))
     run.standings().append(Match(2, 0, "gate", 0, (10, 0, 0, 0, 30), "promoted").payload())
@@ -80,6 +82,7 @@ def test_status_counts_games_and_lists_ratings_oldest_first(run):
     ]
 
 
+@pytest.mark.slow
 def test_exported_games_replay_in_sgfmill_to_their_recorded_results(run, tmp_path):
     run.ledger().append(to_shard(tiny.games(20)))
     for _ in range(2):
@@ -100,6 +103,7 @@ def test_exported_games_replay_in_sgfmill_to_their_recorded_results(run, tmp_pat
     assert paths[0].read_text() == "my comments"
 
 
+@pytest.mark.slow
 def test_an_exported_network_plays_without_its_run(run, tmp_path):
     tiny.publish(run, 0)
     assert "newest is 0" in kosumi("export", run.location, "--to", tmp_path, "--network", 3).stderr
@@ -122,6 +126,7 @@ def test_the_roles_share_cores_a_gpu_or_a_tpu():
     assert (on_chip, tpu.actors) == (["actor"], 1)
 
 
+@pytest.mark.slow
 def test_the_public_api_plays_go():
     import numpy as np
 
@@ -133,6 +138,7 @@ def test_the_public_api_plays_go():
     assert np.flatnonzero(~game.legal(state)[0]).tolist() == [12]
 
 
+@pytest.mark.slow
 def test_status_export_and_gtp_read_a_bucket(gcs, tmp_path):
     run = tiny.new_run("gs://bucket/my run")
     tiny.publish(run, 0)

@@ -14,19 +14,21 @@ from fastapi.testclient import TestClient
 from board.chess.actions import action_of
 from infra.errors import UserError
 from infra.run.layout import Run
-from kosumi.recipes.reading import completed, read_recipe, with_settings
+from kosumi.recipes.checks import completed
+from kosumi.recipes.reading import read_recipe, with_settings
 from kosumi.runs import planning
 from kosumi.runs.status import read_status
 from kosumi.web.dashboard.routes import dashboard
 from kosumi.web.play import chess as chess_play
-from kosumi.web.play.chess_advisers import NetworkAdviser
 from kosumi.web.play.opponents import Opponents
 from nets.file import NetworkFile
-from nets.resnet import random_weights
 from players.model import Model
+from players.names import parse
 from tests import tiny, uci_engine
 from tests.commands import COMMAND, environment, kosumi, training
 from tests.tiny import eventually
+
+pytestmark = pytest.mark.slow
 
 MATE_IN_ONE = "6k1/5ppp/8/8/8/8/8/R3K3 w - - 0 1"
 ROOT = Path(__file__).parents[3]
@@ -35,7 +37,7 @@ ROOT = Path(__file__).parents[3]
 @cache
 def _untrained():
     sections = completed(with_settings(read_recipe("chess"), tiny.SETTINGS))
-    return NetworkFile(random_weights(Model(sections).network, 0), sections, 0).to_bytes()
+    return NetworkFile(Model(sections).network.random_weights(0), sections, 0).to_bytes()
 
 
 @pytest.fixture
@@ -163,7 +165,7 @@ def test_a_network_speaks_uci_and_its_search_finds_a_mate(network):
 
 
 def test_the_page_plays_reviews_and_refuses(network):
-    app = chess_play.play(NetworkAdviser(Opponents(network)))
+    app = chess_play.play(Opponents(parse(network)))
     client = TestClient(app, base_url="http://127.0.0.1")
 
     def ask(route, fen, *actions, **more):
@@ -184,3 +186,19 @@ def test_the_page_plays_reviews_and_refuses(network):
     assert "Move 1 is illegal" in ask("position", "startpos", mate).json()["detail"]
     assert "4 to 6 fields" in ask("position", "x").json()["detail"]
     assert "move 1. e5" in client.post("/api/open", content=b"1. e5").json()["detail"]
+
+
+def test_any_player_of_chess_speaks_uci_and_has_the_page():
+    for name in ("random", uci_engine.player("behaves")):
+        done = kosumi("uci", name, input="position startpos moves e2e4\ngo movetime 50\n")
+        assert re.fullmatch(r"bestmove [a-h][78][a-h][56]\n", done.stdout), (
+            done.stdout + done.stderr
+        )
+
+    opponents = Opponents(parse(uci_engine.player("behaves")))
+    client = TestClient(chess_play.play(opponents), base_url="http://127.0.0.1")
+    first = next(iter(chess.Board().legal_moves))
+    assert client.post("/api/move", json={"game": {}}).json() == {"action": action_of(first, True)}
+    hint = client.post("/api/analysis", json={"game": {"fen": MATE_IN_ONE}}).json()
+    assert hint["lines"][0]["vertex"] == "Ra8#"
+    opponents.close()

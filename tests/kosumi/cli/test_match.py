@@ -3,15 +3,8 @@ import json
 import pytest
 from sgfmill import sgf, sgf_moves
 
-from board.go.goban import Goban
-from board.go.notation import action_at
-from players.matches.loop import Outcome, play_game
-from players.matches.score import Score
-from players.player import Player
-from tests import gtp_engine
-from tests import tiny
+from tests import gtp_engine, tiny
 from tests.commands import kosumi
-from tests.diagrams import SETTLED, goban
 
 
 def match(folder, *arguments):
@@ -41,6 +34,7 @@ def test_each_opening_is_played_with_both_colours_and_the_records_bear_the_score
     assert kosumi("match", *names, "--to", tmp_path / "games").returncode == 2
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("behaviour", "cause"),
     [
@@ -59,6 +53,7 @@ def test_an_engine_that_fails_forfeits_by_name_and_is_started_again(tmp_path, be
     assert [record.get_root().get("RE") for record in records] == ["B+F", "W+F"]
 
 
+@pytest.mark.slow
 def test_a_network_plays_on_its_own_board_and_the_summary_gives_a_bound(run, tmp_path):
     tiny.publish(run, 0)
     arguments = run.location, gtp_engine.player("resigns"), "--games=2", "--simulations=2"
@@ -66,37 +61,3 @@ def test_a_network_plays_on_its_own_board_and_the_summary_gives_a_bound(run, tmp
     assert "Elo difference: above -113, with 95% confidence" in done.stdout
     assert [b"SZ[5]" in path.read_bytes() for path in tmp_path.glob("matches/*/*")] == [True] * 2
     assert "plays only 9x9" in kosumi("match", run.location, "bundled").stderr
-
-
-def test_the_interval_is_wilsons_and_repeated_games_do_not_narrow_it():
-    def facts(distinct):
-        score = Score(["a", "b"])
-        for game in range(100):
-            end = Goban.begin(19, 0).play(game % distinct)
-            score.add(Outcome(end, "B+R" if game < 75 else "W+R"), side=0)
-        return score.facts()
-
-    assert (facts(100)["elo"], facts(100)["interval"]) == (191, [113, 269])
-    assert facts(4)["distinct_games"] == 4
-    assert facts(4)["interval"][0] < 0
-
-
-class Passer(Player):
-    def __init__(self, *dead):
-        self.dead, self.cleanups = frozenset(action_at(each, 9) for each in dead), 0
-
-    def move(self, goban, cleanup):
-        self.cleanups += cleanup
-        return goban.pass_action
-
-    def dead_stones(self, goban):
-        return self.dead
-
-
-def test_dead_stones_are_removed_if_both_agree_and_otherwise_must_be_captured():
-    board = goban(SETTLED)
-    assert play_game([Passer("B5", "H5"), Passer("B5", "H5")], board).result == "B+8.5"
-    players = [Passer("B5"), Passer()]
-    assert play_game(players, board).result == "B+8.5"
-    assert play_game([Passer("B5"), Passer("B5")], board).result == "B+12.5"
-    assert [each.cleanups for each in players] == [1, 1]

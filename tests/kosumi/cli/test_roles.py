@@ -5,6 +5,8 @@ import re
 import subprocess
 from contextlib import closing
 
+import pytest
+
 from actor.uplink import Uplink
 from infra.run.layout import Run
 from infra.service.access import Access
@@ -16,6 +18,7 @@ from tests.tiny import eventually
 TOKEN = "a-secret-of-some-length"
 
 
+@pytest.mark.slow
 def test_a_learner_acknowledges_nothing_in_an_outage_and_flushes_on_sigterm(tmp_path, gcs):
     run, log = Run("gs://bucket/run"), tmp_path / "log"
     options = ["--recipe=go5", "--listen=127.0.0.1:0", "--log-format=json"]

@@ -50,6 +50,7 @@ def test_discs_fall_and_four_in_a_row_win():
                 del games[lane]
 
 
+@pytest.mark.slow
 def test_it_trains_from_its_recipe_and_its_class_runs_only_where_it_is_named(tmp_path):
     shutil.copytree(Path(__file__).parents[3] / "examples", tmp_path / "examples")
     options = ["--recipe=examples/connect_four.toml", *(f"--set={each}" for each in tiny.SETTINGS)]

@@ -6,15 +6,17 @@ import pytest
 from sgfmill import boards, common
 
 from board.go.notation import goban_to_sgf
-from kosumi.gtp import Gtp, commands
-from players.names import network_named
-from tests import tiny
+from kosumi.gtp import commands
+from kosumi.gtp.commands import Gtp
+from players.names import NetworkSpec, parse
+from tests import gtp_engine, tiny
+from tests.commands import kosumi
 from tests.diagrams import SETTLED, goban
 
 
 @pytest.fixture(scope="module")
 def engine():
-    return Gtp(tiny.network(), simulations=8)
+    return Gtp(NetworkSpec("tiny", tiny.network()), simulations=8)
 
 
 @pytest.fixture
@@ -92,12 +94,13 @@ def test_the_handshake_does_not_wait_for_the_network_to_compile(monkeypatch):
         "play b C3",
         "lz-analyze",
     ]
-    replies = "".join(Gtp(tiny.network(), None).replies(lines))
+    replies = "".join(Gtp(NetworkSpec("tiny", tiny.network()), None).replies(lines))
     compiled.set()
     assert replies.count("=") == len(lines)
     assert "kgs-genmove_cleanup" in replies
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("command", "pattern"),
     [
@@ -127,14 +130,15 @@ def test_an_analysis_streams_until_the_next_line_and_changes_nothing(engine, ask
 
 
 def test_a_clock_cuts_the_search_short(ask):
-    engine = Gtp(tiny.network(), simulations=100_000)
+    engine = Gtp(NetworkSpec("tiny", tiny.network()), simulations=100_000)
     lines = ["time_settings 0 30 1", "time_left b 0 1", "lz-genmove_analyze b"]
     visits = re.findall(r"visits (\d+)", "".join(engine.replies(lines)))
     assert 0 < sum(map(int, visits)) <= 32
 
 
+@pytest.mark.slow
 def test_handicaps_records_and_dead_stones_on_nine_lines(tmp_path):
-    engine = Gtp(network_named("bundled"), simulations=32, leaves_dead=True)
+    engine = Gtp(parse("bundled"), simulations=32, leaves_dead=True)
 
     def ask(*lines):
         return [reply.strip() for reply in engine.replies(lines)]
@@ -157,3 +161,25 @@ def test_handicaps_records_and_dead_stones_on_nine_lines(tmp_path):
     ]
     assert ask("reg_genmove b") == ["= pass"]
     assert ask("kgs-genmove_cleanup b") != ["= pass"]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", ["random", "uct:50", gtp_engine.player("behaves")])
+def test_any_player_of_go_speaks_gtp_on_any_board_and_after_an_undo(name):
+    lines = "boardsize 7", "play b D4", "genmove w", "undo", "genmove w", "genmove b", "showboard"
+    done = kosumi("gtp", name, input="\n".join([*lines, "lz-analyze"]))
+    *replies, board, refusal, _ = done.stdout.split("\n\n")
+    assert [each[0] for each in replies] == ["="] * 6, done.stdout + done.stderr
+    assert (board.count("X"), board.count("O"), board.count(".")) == (2, 1, 46)
+    assert refusal == "? unknown command"
+
+
+@pytest.mark.slow
+def test_set_changes_the_search_of_a_network_and_nothing_else():
+    def moves_tried(*flags):
+        done = kosumi("gtp", "--simulations=64", *flags, input="lz-genmove_analyze b")
+        return done.stdout.splitlines()[-3].count("info move")
+
+    assert moves_tried("--set=analysis.prior_temperature=100", "--set=exploration=100") > 40
+    assert moves_tried() < 30
+    assert "only keys of analysis" in kosumi("gtp", "--set=search.simulations=5").stderr

@@ -12,7 +12,7 @@ from infra.run.layout import Run
 from infra.run.records import to_shard
 from kosumi.runs import planning
 from kosumi.runs.status import read_status
-from learner.loop import Learner
+from learner.learner import Learner
 from learner.supervised import imitation
 from nets.file import NetworkFile
 from tests import tiny
@@ -45,6 +45,7 @@ def imitate(folder, *arguments):
     return json.loads(done.stdout)
 
 
+@pytest.mark.slow
 def test_it_learns_what_can_be_learnt_resumes_and_hands_over_to_self_play(tmp_path, records):
     (odd := tmp_path / "odd.sgf").write_text(
         "(;SZ[9];B[aa])(;SZ[7])(;SZ[7];B[aa];B[bb])(;SZ[7];B[aa];W[aa])(;SZ[7];W[dd])(;SZ[7];W[dd])"
@@ -71,6 +72,7 @@ def test_it_learns_what_can_be_learnt_resumes_and_hands_over_to_self_play(tmp_pa
     assert planning.plan(str(tmp_path / "other"), None, [], origin=run.location).origin
 
 
+@pytest.mark.slow
 def test_ctrl_c_keeps_what_was_learnt(tmp_path, records):
     command = [*COMMAND, "imitate", tmp_path / "run", records, "--minutes=5", *OPTIONS]
     with subprocess.Popen(command, env=environment(), stdout=subprocess.PIPE, text=True) as process:
@@ -81,6 +83,7 @@ def test_ctrl_c_keeps_what_was_learnt(tmp_path, records):
     assert imitate(tmp_path, "--passes=0.01")["steps"] > 1
 
 
+@pytest.mark.slow
 def test_a_turned_game_is_a_duplicate_and_a_small_window_still_sees_every_game(
     tmp_path, monkeypatch
 ):
@@ -99,12 +102,14 @@ def test_a_turned_game_is_a_duplicate_and_a_small_window_still_sees_every_game(
     assert sorted(map(sorted, komis)) == [[komi, komi + 1] for komi in range(0, 12, 2)]
 
 
+@pytest.mark.slow
 def test_chess_is_imitated_too_even_past_a_draw_that_nobody_claimed(tmp_path):
     (path := tmp_path / "a.pgn").write_text("1. " + "Nf3 Nf6 Ng1 Ng8 " * 3 + "e4 1-0 1. d4 *")
     facts = imitate(tmp_path, path, "--passes=1", *OPTIONS, "--set=learner.held_out_share=0")
     assert (facts["games"], facts["positions"], facts["held_out"]) == (2, 14, None)
 
 
+@pytest.mark.slow
 def test_mistakes_are_named_and_begin_no_run(tmp_path, records, run):
     (tmp_path / "empty.sgf").write_text("")
     run.ledger().append(to_shard(tiny.games(1)))

@@ -3,17 +3,27 @@
 import contextlib
 import signal
 
+import numpy as np
 import psutil
+import pytest
 
+from actor.loop import Actor
+from infra.errors import UserError
 from infra.run.layout import Run
 from infra.run.records import from_shard, read_moves
+from kosumi.local.train import train
+from kosumi.runs import planning
 from kosumi.runs.status import read_status
+from nets.file import NetworkFile
+from players.matches.pairs import PairPlay
+from players.model import Model
+from players.names import network_named
 from tests import commands, tiny
 from tests.commands import kosumi
 from tests.tiny import eventually
 
 TRAIN = ["train", "my run", "--recipe=go5", "--actors=1", *(f"--set={s}" for s in tiny.SETTINGS)]
-PATIENCE = 240
+TIMEOUT = 240
 
 
 def training(folder, *extra):
@@ -39,7 +49,32 @@ def stored_games(run):
     return [record for shard in shards for record in from_shard(shard)]
 
 
-def test_a_run_learns_and_survives_every_kill_and_resumes(tmp_path):
+@pytest.mark.slow
+def test_a_run_learns(tmp_path):
+    """go9 on a board of five lines, with every feature on and its stages brought forward."""
+    stages = (
+        "[{step=300, blocks=2, channels=16, simulations=8, score_in_search=0.25, komi_spread=2}]"
+    )
+    changes = ["game.size=5", "game.earliest_pass=8", "network.blocks=1", "network.channels=8"]
+    changes += ["learner.tied_steps=200", f"growth.stages={stages}", "evaluator.opening_moves=2"]
+    run = Run(str(tmp_path / "run"))
+
+    def seasoned():
+        return run.exists() and run.newest_network() > 0 and network_named(run.location).steps > 800
+
+    with commands.training(tmp_path, "run", "--recipe=go9", *(f"--set={each}" for each in changes)):
+        eventually(seasoned, 2 * TIMEOUT)
+    champion, first = network_named(run.location), NetworkFile.of_run(run, 0)
+    assert champion.sections["network"]["blocks"] == 2
+    ours, theirs = (Model(each.sections, simulations=4) for each in (champion, first))
+    match = PairPlay(ours, 32, 2, theirs, noise=True)
+    scores = match.scores([champion.weights, first.weights], range(100), [0])
+    # An equal network would take a half, give or take 0.04.
+    assert np.mean([score for score in scores if score is not None]) > 0.85
+
+
+@pytest.mark.slow
+def test_a_run_survives_every_kill_and_resumes(tmp_path):
     (tmp_path / "board.py").write_text("raise SystemExit('the user has a board.py too')")
     run = Run(str(tmp_path / "my run"))
 
@@ -47,7 +82,7 @@ def test_a_run_learns_and_survives_every_kill_and_resumes(tmp_path):
         return read_status(run)[key] if run.exists() else 0
 
     with training(tmp_path) as supervisor:
-        eventually(lambda: status("champion"), PATIENCE)
+        eventually(lambda: status("champion"), TIMEOUT)
         second = kosumi(*TRAIN, "--set=game.komi=1", cwd=tmp_path)
         assert (second.returncode, status("revision")) == (2, 0)
         assert "being trained already" in second.stderr
@@ -56,7 +91,7 @@ def test_a_run_learns_and_survives_every_kill_and_resumes(tmp_path):
         role(supervisor, "learner").kill()
         games, networks = status("games"), status("networks")
         eventually(
-            lambda: status("games") > games + 300 and status("networks") > networks + 1, PATIENCE
+            lambda: status("games") > games + 300 and status("networks") > networks + 1, TIMEOUT
         )
         assert role(supervisor, "actor") == actor
         # It has sent again what the dead learner had not stored: no gap, and nothing twice.
@@ -73,9 +108,9 @@ def test_a_run_learns_and_survives_every_kill_and_resumes(tmp_path):
 
     before, games = read_status(run), stored_games(run)
     with training(tmp_path, "--set=search.simulations=3") as supervisor:
-        eventually(lambda: status("games") > before["games"], PATIENCE)
-        eventually(lambda: status("networks") > before["networks"], PATIENCE)
-        eventually(lambda: status("evaluator")["revision"] == 1, PATIENCE)
+        eventually(lambda: status("games") > before["games"], TIMEOUT)
+        eventually(lambda: status("networks") > before["networks"], TIMEOUT)
+        eventually(lambda: status("evaluator")["revision"] == 1, TIMEOUT)
         children = supervisor.children()
         supervisor.send_signal(signal.SIGINT)
         assert supervisor.wait(60) == 0
@@ -96,9 +131,28 @@ def test_a_run_learns_and_survives_every_kill_and_resumes(tmp_path):
     assert "\x1b" not in output
 
 
+@pytest.mark.slow
 def test_a_diverging_run_stops_and_says_why(tmp_path):
     wild = "--set=learner.optimiser=sgd", "--set=learner.learning_rate=1e20"
     with training(tmp_path, *wild) as supervisor:
-        assert supervisor.wait(PATIENCE) == 3
+        assert supervisor.wait(TIMEOUT) == 3
     assert "learner.learning_rate" in (tmp_path / "output").read_text().splitlines()[-1]
     assert Run(str(tmp_path / "my run")).newest_network() == 0
+
+
+def test_a_run_that_ends_before_its_first_game_says_so_and_why(tmp_path):
+    done = kosumi(*TRAIN, "--minutes=0.001", cwd=tmp_path)
+    assert "No game was stored" in done.stdout
+    assert "still starting" in done.stdout
+    assert "Play it" not in done.stdout
+
+
+def test_trees_that_cannot_fit_in_memory_are_refused_before_the_run_begins(tmp_path, monkeypatch):
+    monkeypatch.setattr("search.memory.memory_limit", lambda: 16 << 30)
+    plan = planning.plan(str(tmp_path / "run"), "go9", ["search.simulations=100000"])
+    with pytest.raises(UserError, match=r"GB of memory.* Lower search\.simulations"):
+        train(plan, minutes=0.001, actors=1)
+    assert not plan.run.exists()
+    planning.carry_out(plan)
+    with pytest.raises(UserError, match="GB of memory"):
+        Actor(plan.run)

@@ -4,11 +4,9 @@ from pathlib import Path
 import pytest
 
 from infra.errors import UserError
-from infra.run.records import to_shard
-from kosumi.recipes.reading import bundled_names, completed, read_recipe, with_settings
-from kosumi.runs import planning
-from learner.loop import Learner
-from nets.file import NetworkFile
+from infra.run.sections import RETIRED
+from kosumi.recipes.checks import completed, filled
+from kosumi.recipes.reading import bundled_names, read_recipe, with_settings
 from tests import tiny
 
 RECIPE = "# Größe – mine\n[game]\nsize = 7\nkomi = 9\n"  # noqa: RUF001
@@ -77,7 +75,7 @@ def test_set_reads_numbers_lists_and_bare_words():
     [
         ("learner.learning_rat=1", "learner.learning_rat. Did you mean learning_rate"),
         ("lerner.momentum=0", "lerner. Did you mean learner"),
-        ("komi=7", "game.komi"),
+        ("simulations=7", "search.simulations or evaluator.simulations"),
         ("game.komi", "no value"),
         ("game.size=4", "game.size cannot be 4"),
         ("game.komi=nan", "game.komi cannot be nan"),
@@ -90,6 +88,9 @@ def test_set_reads_numbers_lists_and_bare_words():
         ("evaluator.opening_moves=500", "evaluator.opening_moves"),
         ("actor.lanes=99999", "actor.lanes"),
         ("network.score=false", "search.score_weight"),
+        ("evaluator.games=8", "8 games can never promote.* to 14 or more"),
+        ("game.planes=agz", "does not show the network the komi.* varies"),
+        ("growth.stages=[{step=5, blokcs=2}]", "blokcs"),
     ],
 )
 def test_a_bad_setting_is_refused_by_name_before_anything_is_written(tmp_path, change, message):
@@ -98,65 +99,63 @@ def test_a_bad_setting_is_refused_by_name_before_anything_is_written(tmp_path, c
     assert list(tmp_path.iterdir()) == []
 
 
-@pytest.mark.parametrize("change", ["game.size=7", "game.planes=agz", "network.blocks=2"])
-def test_a_fixed_part_cannot_change(run, change):
-    with pytest.raises(UserError, match=change.split("=")[0]):
-        tiny.revise(run, "game.komi=3", change)
-    assert run.newest_revision() == 0
-
-
-def test_any_other_change_is_one_numbered_revision(run):
-    for _ in range(2):
-        tiny.revise(run, "learner.learning_rate=0.001", "game.komi=3")
-    tiny.revise(run)
-    first, second = run.revision(0), run.revision()
-    assert (second.number, second.run_id) == (1, first.run_id)
-    assert second.sections == tiny.sections("learner.learning_rate=0.001", "game.komi=3")
-    assert first.sections == tiny.sections()
-
-
-def test_a_folder_of_other_files_is_left_alone(tmp_path):
-    (tmp_path / "thesis.txt").write_text("mine")
-    with pytest.raises(UserError, match="other files"):
-        tiny.new_run(tmp_path)
-
-
-def start(folder, recipe=None, changes=(), **sources):
-    plan = planning.plan(str(folder), recipe, changes, **sources)
-    planning.carry_out(plan)
-    return plan.run
-
-
-def test_from_makes_a_network_number_0_and_brings_its_recipe(run, tmp_path):
-    tiny.publish(run, 4, seed=1)
-    player, folder = f"{run.location}@4", tmp_path / "heir"
-    with pytest.raises(UserError, match=r"network\.blocks from 1 to 3"):
-        start(folder, "go5", origin=player)
-    heir = start(folder, origin=player)
-    Learner(heir)
-    kernels = [
-        each.weights["params"]["stem"]["kernel"]
-        for each in (NetworkFile.of_run(heir, 0), tiny.network(1))
-    ]
-    assert (kernels[0] == kernels[1]).all()
-    assert start(folder, origin=player).newest_revision() == 0  # the same command resumes
-    with pytest.raises(UserError, match="--from cannot apply"):
-        start(folder, origin=run.location)
-
-
-def test_games_from_seeds_another_architecture_once(run, tmp_path):
-    run.ledger().append(to_shard(tiny.games(30)))
-    with pytest.raises(UserError, match="go-5x5, not go-9x9"):
-        start(tmp_path / "wide", "go9", games_from=run.location)
-    changes = [*tiny.SETTINGS, "network.channels=12", "game.planes=agz"]
-    for _ in range(2):
-        wide = start(tmp_path / "wide", "go5", changes, games_from=run.location)
-    learner = Learner(wide)
-    assert (learner.intake.ledger.games, learner.intake.window.games) == (30, 30)
-    assert learner.train()
-
-
 def test_the_manual_lists_every_setting_as_the_code_has_it():
     from docs.settings_tables import PAGE, page
 
     assert Path(PAGE).read_text() == page(), "run `make settings`"
+
+
+@pytest.mark.parametrize(
+    ("change", "value"),
+    [
+        *(("learner.learning_rate=.001", 0.001), ("learning_rate=.001", 0.001)),
+        *(("actor.resign=True", True), ("actor.resign=FALSE", False), ("game.komi=7.", 7)),
+        ("learner.window_games=1e4", 10_000),
+    ],
+)
+def test_set_reads_values_as_people_type_them(change, value):
+    key = change.partition("=")[0].rpartition(".")[2]
+    assert [each[key] for each in tiny.sections(change).values() if key in each] == [value]
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        (["game.planes=agz", "growth.stages=[]"], "count would be wrong"),
+        (["game.planes=alphago", "network.counting=false"], "from step 7500.* varies"),
+        (["learner.tied_steps=8000"], "grow at step 7500 while its weights are tied"),
+    ],
+)
+def test_settings_that_undo_each_other_are_refused_unless_a_stored_run_has_them(changes, message):
+    recipe = with_settings(read_recipe("go9"), changes)
+    with pytest.raises(UserError, match=message):
+        completed(recipe)
+    assert completed(recipe, inherited=recipe) == filled(recipe)
+
+
+def test_a_recipe_extends_another_key_by_key_and_finds_it_beside_itself(tmp_path):
+    (tmp_path / "base.toml").write_text('extends = "go9"\n[actor]\nlanes = 5\nresign = true')
+    (tmp_path / "mine.toml").write_text('extends = "base.toml"\n[actor]\nlanes = 7')
+    wanted = with_settings(read_recipe("go9"), ["actor.lanes=7", "actor.resign=true"])
+    assert read_recipe(str(tmp_path / "mine.toml")) == wanted
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ('extends = "mine.toml"', "extends itself"),
+        ('extends = "go10"', "no recipe go10"),
+        ('extends = ["go9"]', "must name one recipe"),
+        ('[game]\nextends = "go9"', "first line"),
+    ],
+)
+def test_a_bad_extends_is_explained(tmp_path, text, message):
+    (tmp_path / "mine.toml").write_text(text)
+    with pytest.raises(UserError, match=message):
+        read_recipe(str(tmp_path / "mine.toml"))
+
+
+def test_a_recipe_may_still_name_a_retired_key(monkeypatch, caplog):
+    monkeypatch.setitem(RETIRED, "search.hunches", "they did not help.")
+    assert tiny.sections("search.hunches=3") == tiny.sections()
+    assert "search.hunches has no effect any more: they did not help." in caplog.text

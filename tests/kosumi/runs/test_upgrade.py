@@ -1,19 +1,28 @@
-"""What version 0.1 stored. tests/data/run-of-0.1.tar.xz is a tiny run that it wrote."""
+"""What earlier versions stored. Each archive in tests/data is a tiny run that one of them wrote."""
 
+import json
+import re
 import tarfile
 from pathlib import Path
 
+import jax
+import numpy as np
 import pytest
 
 from infra.errors import UserError
 from infra.run.layout import Run
-from kosumi.recipes.reading import completed, former_recipe
+from kosumi.recipes.checks import completed
+from kosumi.recipes.reading import former_recipe
 from kosumi.runs import planning
 from kosumi.runs.export import export_games
 from kosumi.runs.status import read_status
-from learner.loop import Learner
+from learner.learner import Learner
+from players.model import Model
 from players.names import network_named
 from tests import tiny
+from tests.commands import kosumi
+
+pytestmark = pytest.mark.slow
 
 
 def test_an_old_run_opens_whole_and_trains_on(tmp_path):
@@ -45,3 +54,39 @@ def test_the_command_that_began_an_old_run_still_resumes_it(tmp_path, name):
     assert planning.plan(run.location, name, []).changes == []
     with pytest.raises(UserError, match="are fixed"):
         planning.plan(run.location, name, ["network.blocks=1"])
+
+
+@pytest.fixture
+def released(tmp_path):
+    with tarfile.open(Path(__file__).parents[2] / "data" / "run-of-66f3f7a.tar.xz") as archive:
+        archive.extractall(tmp_path, filter="data")
+    return Run(str(tmp_path / "run"))
+
+
+def test_a_run_of_the_released_commit_reads_as_that_commit_read_it(released, tmp_path):
+    then, now = json.loads((tmp_path / "status.json").read_text()), read_status(released)
+    for key in ("run", "health"):  # which name the folder, and the time since
+        del then[key], now[key]
+    assert json.loads(json.dumps(now)) == then
+    assert export_games(released, tmp_path / "games") == then["games"]
+    assert planning.plan(released.location, str(tmp_path / "recipe.toml"), []).changes == []
+
+
+def test_a_network_of_the_released_commit_answers_as_it_did_and_plays(released, tmp_path):
+    model = Model((file := network_named(released.location)).sections)
+    planes = np.random.default_rng(0).random((1, 5, 5, 16), np.float32)
+    found = jax.jit(model.network.predict)(file.weights, planes)
+    then = json.loads((tmp_path / "prediction.json").read_text())
+    np.testing.assert_allclose(np.hstack([np.ravel(x) for x in found[:4]]), then, atol=1e-4)
+    done = kosumi("gtp", released.location, "--simulations=8", input="genmove b")
+    assert re.fullmatch(r"= [A-E][1-5]\n\n", done.stdout)
+
+
+def test_a_run_of_the_released_commit_trains_on_from_its_checkpoint(released):
+    before, learner = read_status(released), Learner(released.leased("learner"))
+    assert learner.progress.steps == before["steps"]
+    assert learner.intake.window.games == before["learner"]["window_games"]
+    learner.intake.take(tiny.games(100))
+    while learner.train():
+        pass
+    assert released.newest_network() >= before["networks"]

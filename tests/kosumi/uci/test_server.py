@@ -7,14 +7,19 @@ import chess
 import chess.engine
 import pytest
 
-from kosumi.uci.classical import ClassicalThinker
+from board.chess.actions import action_of
 from kosumi.uci.go import allot, read_go
+from kosumi.uci.offers import Offer, offer_for
 from kosumi.uci.server import Server
-from kosumi.uci.thinker import Limits, Thinker
+from players.analyst import Analysis, Analyst, Limits
+from players.names import parse
 from search.alphabeta.book import BookBuilder
 from search.alphabeta.tablebases.folder import solve_into
 from search.alphabeta.tablebases.materials import Material
+from search.line import Line
 from tests.commands import COMMAND, environment, kosumi
+
+pytestmark = pytest.mark.slow
 
 TIMEOUT_SECONDS = 300
 MATE_IN_TWO = "r5k1/5ppp/8/8/8/8/4RPPP/4R1K1 w - - 0 1"
@@ -23,9 +28,12 @@ MATE_IN_TWO = "r5k1/5ppp/8/8/8/8/4RPPP/4R1K1 w - - 0 1"
 class Gui:
     """Talks to a server on another thread."""
 
-    def __init__(self, thinker):
+    def __init__(self, offer):
         self._commands, self._replies = queue.Queue(), queue.Queue()
-        server = Server(thinker, self._replies.put)
+        server = Server(
+            Offer("Kosumi", (), offer.load) if isinstance(offer, Scripted) else offer,
+            self._replies.put,
+        )
         lines = iter(self._commands.get, None)
         self._thread = threading.Thread(target=server.serve, args=(lines,), daemon=True)
         self._thread.start()
@@ -50,26 +58,24 @@ class Gui:
         return [self._replies.get() for _ in range(self._replies.qsize())]
 
 
-class Scripted(Thinker):
+class Scripted(Analyst):
     def __init__(self):
         self.compiled, self.limits = threading.Event(), []
 
-    def prepare(self):
+    def load(self):
         self.compiled.wait(TIMEOUT_SECONDS)
+        return self
 
-    def forget(self):
-        pass
-
-    def think(self, board, limits, stop, on_info):
+    def analyse(self, board, limits, stop, report):
         self.limits.append(limits)
         if limits.depth == 13:
             raise RuntimeError("unlucky")
-        return [chess.Move.from_uci("e2e4")]
+        return Analysis([Line([action_of(chess.Move.from_uci("e2e4"), chess.WHITE)])])
 
 
 @pytest.fixture
 def gui():
-    yield (gui := Gui(ClassicalThinker()))
+    yield (gui := Gui(offer_for(parse("alphabeta"))))
     assert not answers(gui.close())
 
 
@@ -84,27 +90,27 @@ def limits_of(text, turn=chess.WHITE, complaints=None):
 
 
 def test_the_handshake_does_not_wait_for_compiling_but_readyok_does():
-    gui = Gui(thinker := Scripted())
+    gui = Gui(analyst := Scripted())
     assert "readyok" not in gui.ask("isready", "uci", until="uciok")
-    thinker.compiled.set()
+    analyst.compiled.set()
     assert gui.ask(until="readyok") == ["readyok"]
     assert gui.close() == []
 
 
 @pytest.mark.parametrize(("go", "release"), [("infinite", "stop"), ("ponder depth 1", "ponderhit")])
 def test_a_thinker_that_finishes_early_is_not_heard_until_it_is_asked_for(go, release):
-    gui = Gui(thinker := Scripted())
-    thinker.compiled.set()
+    gui = Gui(analyst := Scripted())
+    analyst.compiled.set()
     assert gui.ask(f"go {go}", "isready", "isready", until="readyok") == ["readyok"]
     assert gui.ask(until="readyok") == ["readyok"]
     assert gui.move(release) == "e2e4"
-    assert thinker.limits[0].until_stopped
+    assert analyst.limits[0].until_stopped
     assert gui.close("stop", "ponderhit") == []
 
 
 def test_a_thinker_that_fails_still_gives_a_legal_move():
-    gui = Gui(thinker := Scripted())
-    thinker.compiled.set()
+    gui = Gui(analyst := Scripted())
+    analyst.compiled.set()
     lines = gui.close("go depth 13")
     assert chess.Move.from_uci(lines[0].split()[1]) in chess.Board().legal_moves
     assert "unlucky" in lines[1]
@@ -144,7 +150,7 @@ def test_pondering_goes_on_the_clock_at_ponderhit(gui):
 
 @pytest.mark.parametrize("last", [[], ["quit"]])
 def test_every_go_is_answered_once_however_they_crowd(last):
-    gui = Gui(ClassicalThinker())
+    gui = Gui(offer_for(parse("alphabeta")))
     gui.ask("isready", until="readyok")
     crowd = ["go infinite", "go", "ucinewgame", "go depth 2", "stop", "go ponder", "go infinite"]
     assert len(answers(gui.close(*crowd, *last))) == 5
@@ -253,7 +259,7 @@ def test_the_command_takes_windows_lines_and_stray_bytes_and_does_not_import_jax
 
 
 @pytest.mark.parametrize(
-    "arguments", [["alphabeta:x"], ["--simulations", 5], ["--book", "nothing"], ["random"]]
+    "arguments", [["alphabeta:x"], ["--simulations", 5], ["--book", "nothing"], ["uct:10"]]
 )
 def test_a_mistake_on_the_command_line_is_one_line(arguments):
     done = kosumi("uci", *arguments, input="")

@@ -16,6 +16,7 @@ from kosumi.web.dashboard import overview
 from kosumi.web.dashboard.routes import dashboard
 from kosumi.web.play.go import play
 from kosumi.web.play.opponents import Opponents
+from players.names import parse
 from tests import tiny
 from tests.diagrams import goban
 
@@ -44,6 +45,7 @@ def test_the_dashboard_follows_a_run_in_either_store_and_writes_nothing(location
         assert client.get(f"/api/runs/{path}").status_code in (404, 422)
 
 
+@pytest.mark.slow
 def test_the_first_games_of_a_match_can_be_replayed_to_their_results(tmp_path):
     run = tiny.new_run(tmp_path, "evaluator.gate=fixed", "evaluator.games=8")
     tiny.publish(run, 0)
@@ -84,7 +86,7 @@ def board(tmp_path_factory):
     run = tiny.new_run(tmp_path_factory.mktemp("run"))
     tiny.publish(run, 0)
     tiny.publish(run, 1, seed=1)
-    return TestClient(play(Opponents(run.location)), HERE)
+    return TestClient(play(Opponents(parse(run.location))), HERE)
 
 
 def test_each_network_of_a_run_can_be_asked(board):
@@ -123,3 +125,12 @@ def test_a_bad_or_boundless_request_is_refused_with_its_cause(board, question, c
 def test_a_record_that_cannot_be_reviewed_is_refused_with_its_cause(board, data, cause):
     headers = {"Content-Type": "application/octet-stream"}
     assert cause in board.post("/api/open", content=data, headers=headers).json()["detail"]
+
+
+@pytest.mark.slow
+def test_a_player_that_can_only_move_has_the_page_with_hints_from_the_bundled_network():
+    client = TestClient(play(Opponents(parse("random"))), base_url="http://127.0.0.1")
+    question = {"game": {"komi": 7.5}, "simulations": 16}
+    assert client.get("/api/about").json()["name"] == "random"
+    assert len({client.post("/api/move", json=question).json()["action"] for _ in range(40)}) > 15
+    assert client.post("/api/analysis", json=question).json()["lines"][0]["vertex"][1] in "456"

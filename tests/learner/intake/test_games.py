@@ -13,7 +13,7 @@ from tests import tiny
 
 @pytest.fixture(scope="module")
 def replayer():
-    return Validator(tiny.engine().game)
+    return Validator(tiny.model().game)
 
 
 def with_field(name, change):
@@ -92,7 +92,7 @@ def test_refusals_fall_under_a_few_causes(replayer, spoil, cause):
 
 
 def test_a_game_is_as_stale_as_its_last_move(run):
-    intake = Intake(run, tiny.engine().game, LearnerSettings())
+    intake = Intake(run, tiny.model().game, LearnerSettings())
     intake.oldest_network = 5
     stale, recent = tiny.games(2)
     with_entry("networks", -1, 5)(recent)
@@ -102,13 +102,13 @@ def test_a_game_is_as_stale_as_its_last_move(run):
 
 def test_games_taken_before_the_reload_are_the_newest_and_damage_is_left_out(run, caplog):
     settings = LearnerSettings(window_games=25)
-    first = Intake(run, tiny.engine().game, settings)
+    first = Intake(run, tiny.model().game, settings)
     for actor in range(4):
         first.take(tiny.games(10, actor))
     newest = run.games.name(run.games.length() - 1)
     run.store.replace(newest, run.store.read(newest)[:-1])
 
-    second = Intake(run, tiny.engine().game, settings)
+    second = Intake(run, tiny.model().game, settings)
     second.take(tiny.games(40, actor=9)[30:])
     assert second.window.games == 10
     second.reload()
@@ -119,11 +119,11 @@ def test_games_taken_before_the_reload_are_the_newest_and_damage_is_left_out(run
 
 def test_each_game_is_stored_once_even_across_a_restart(run):
     settings = LearnerSettings(window_games=25)
-    first = Intake(run, tiny.engine().game, settings)
+    first = Intake(run, tiny.model().game, settings)
     assert first.take(tiny.games(10) + tiny.games(20)) == []
     first.take(tiny.games(15, actor=8))
 
-    second = Intake(run, tiny.engine().game, settings)
+    second = Intake(run, tiny.model().game, settings)
     second.reload()
     assert (second.window.games, second.window.positions) == (25, first.window.positions)
     batches = [each.window.draw(64, np.random.default_rng(0)) for each in (first, second)]

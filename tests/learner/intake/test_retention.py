@@ -1,15 +1,21 @@
+import threading
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
 
+from actor.uplink import Uplink
 from infra.errors import UserError
 from infra.run.layout import Run
-from infra.run.records import to_shard
+from infra.run.records import from_shard, to_shard
 from infra.run.standings import Match
+from infra.service.rpc import Address
 from infra.store.journal import KEPT_SUMMARIES, SUMMARY_PERIOD
 from kosumi.runs.export import export_games
 from learner.intake.games import Intake
 from learner.intake.retention import Retention
+from learner.intake.server import Server
+from learner.loop import learn
 from learner.settings import LearnerSettings
 from learner.window import memory
 from players.names import network_named
@@ -47,7 +53,7 @@ def test_it_keeps_the_newest_games_every_champion_and_all_the_totals(long_run, t
 
     assert export_games(run, tmp_path / "games") == 202
     assert max(Path(tmp_path / "games").iterdir()).name.startswith("00000300-")
-    intake = Intake(run, tiny.engine().game, LearnerSettings(window_start=0))
+    intake = Intake(run, tiny.model().game, LearnerSettings(window_start=0))
     intake.reload()
     assert intake.window.games == 202
     assert intake.take(tiny.games(2)) == []  # deleted, but still known
@@ -71,3 +77,28 @@ def test_a_window_is_refused_when_asked_for_or_already_too_large(run, monkeypatc
     with pytest.raises(UserError, match="150 bytes a position"):
         tiny.revise(run)
     tiny.revise(run, "learner.window_games=26")
+
+
+def test_a_live_learner_deletes_old_games_as_new_ones_arrive(tmp_path, monkeypatch):
+    monkeypatch.setattr("learner.learner.SWEEP_SECONDS", 0.05)
+    monkeypatch.setattr("learner.intake.server.SHARD_SECONDS", 0.01)
+    monkeypatch.setattr("infra.store.journal.SUMMARY_PERIOD", 3)
+    run, stop = tiny.new_run(tmp_path, "window_games=5", "retained_games=10"), threading.Event()
+    with (
+        Server(Address("127.0.0.1", 0), run.revision().run_id) as server,
+        ThreadPoolExecutor() as pool,
+    ):
+        learning = pool.submit(learn, run, server, stop)
+        uplink = Uplink(server.address, run.revision().run_id, actor=7)
+        try:
+            for game in tiny.games(40):
+                uplink.send(game)
+                assert uplink.wait_until(lambda: not uplink.backlog, 120)
+            tiny.eventually(lambda: len(run.games.numbers()) == 10)
+        finally:
+            stop.set()
+            uplink.close()
+        learning.result()
+    kept = [game for shard in run.games.readable(run.games.numbers()) for game in from_shard(shard)]
+    assert [game.sequence for game in kept] == list(range(31, 41))
+    assert Run(run.location).ledger().totals.games == 40

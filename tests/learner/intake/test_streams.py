@@ -71,6 +71,7 @@ def test_an_actor_drops_a_game_that_would_break_its_stream(server, taken):
     assert taken == [(7, 1)]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("nonsense", [b"\xff\xff\xff", b"", game(1), game(0)])
 def test_nonsense_ends_a_stream_after_its_good_games_are_acknowledged(server, taken, nonsense):
     acknowledged = []

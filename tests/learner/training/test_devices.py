@@ -16,7 +16,6 @@ from learner.settings import LearnerSettings
 from learner.training.trainer import Trainer, scheduled
 from learner.window.buffer import Window
 from nets.file import NetworkFile
-from nets.resnet import random_weights
 from players.model import Model
 from players.selfplay.devices import LanesProgram
 from players.selfplay.lanes import NextGames
@@ -42,11 +41,12 @@ def run_together(devices, *commands):
             process.kill()
 
 
+@pytest.mark.slow
 def test_four_devices_and_two_hosts_make_the_same_update_as_one(tmp_path):
     run = tiny.new_run(tmp_path / "one", *CHANGES)
     run.ledger().append(to_shard(tiny.games(30)))
     sections = tiny.sections(*CHANGES)
-    first = random_weights(Model(sections).network, 0)
+    first = Model(sections).network.random_weights(0)
     run.store.create(run.network_name(0), NetworkFile(first, sections, 0).to_bytes())
     for name in ("four", "hosts"):
         shutil.copytree(tmp_path / "one", tmp_path / name)
@@ -66,27 +66,29 @@ def test_four_devices_and_two_hosts_make_the_same_update_as_one(tmp_path):
         jax.tree.map(lambda a, b: np.testing.assert_allclose(a, b, atol=1e-5), one, other)
 
 
+@pytest.mark.slow
 def test_an_actor_plays_different_legal_games_on_each_device():
     run_together(2, ["play"])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("platform", ["tpu", "cuda"])
 @pytest.mark.parametrize("rule", ["gumbel", "puct"])
 def test_self_play_and_training_lower_for_accelerators(monkeypatch, platform, rule):
-    window = Window(tiny.engine().game)
-    window.add(Validator(tiny.engine().game).replay(tiny.games(2)), LearnerSettings(), 0)
+    window = Window(tiny.model().game)
+    window.add(Validator(tiny.model().game).replay(tiny.games(2)), LearnerSettings(), 0)
     batch = window.draw(128, np.random.default_rng(0))
     monkeypatch.setattr(jax, "default_backend", lambda: platform)
-    engine = Model(
+    model = Model(
         tiny.sections(f"search.rule={rule}", f"network.batch_norm={rule == 'puct'}".lower())
     )
-    game, weights = engine.game, engine.weight_shapes()
-    assert engine.network.dtype == jnp.bfloat16
+    game, weights = model.game, model.network.weight_shapes()
+    assert model.network.module.dtype == jnp.bfloat16
 
-    program = LanesProgram(engine, 8)
+    program = LanesProgram(model, 8)
     games = NextGames(game.start([game.new_setup()] * 8), np.zeros(8, bool))
     lanes = jax.eval_shape(program.begin, games, np.zeros(8, np.int32), np.uint32(0))
-    trainer = Trainer(game, engine.network, LearnerSettings())
+    trainer = Trainer(game, model.network, LearnerSettings())
     state, number = jax.eval_shape(trainer.begin, weights), np.float32(1)
     for function, arguments in (
         (program.play, (weights, lanes, games, number, np.int32(1))),

@@ -14,11 +14,11 @@ RNG = np.random.default_rng(0)
 
 @pytest.fixture(scope="module")
 def games():
-    return Validator(tiny.engine().game).replay(tiny.games(60))
+    return Validator(tiny.model().game).replay(tiny.games(60))
 
 
 def window_of(games, played=0, **settings):
-    window = Window(tiny.engine().game)
+    window = Window(tiny.model().game)
     window.add(games, LearnerSettings(**{"held_out_share": 0} | settings), played)
     return window
 
@@ -70,7 +70,7 @@ def test_whole_games_are_held_out(games):
 
 
 def test_targets_are_from_the_movers_view_and_turn_with_the_board(games):
-    game, record = tiny.engine().game, games[0].record
+    game, record = tiny.model().game, games[0].record
     drawn = window_of(games[:1]).draw(500, RNG)
     assert set(drawn.symmetry) == set(range(8))
     planes, batch = symmetric(game, drawn)
@@ -98,7 +98,7 @@ def test_a_resigned_game_teaches_neither_score_nor_ownership(games):
     record.ending = ENDING_RESIGNATION
     batch = window_of([games[0]._replace(record=record)]).draw(4, RNG)
     blank = Prediction(*(np.zeros(shape, np.float32) for shape in ((4, 26), 4, 4, (4, 25))))
-    found = losses(tiny.engine().game, LearnerSettings(value_loss="squared"), blank, batch)
+    found = losses(tiny.model().game, LearnerSettings(value_loss="squared"), blank, batch)
     expected = {"policy": np.log(26), "value": 1, "score": 0, "ownership": 0}
     assert found == pytest.approx(expected | {"total": np.log(26) + 1})
 
@@ -112,5 +112,5 @@ def test_the_margin_can_be_taken_out_of_the_searchs_values(games, taken_out, cha
         value_loss="squared", search_value_share=1, score_in_search=taken_out
     )
     prediction = Prediction(np.zeros((4, 26), np.float32), value, score, None)
-    found = losses(tiny.engine().game, settings, prediction, batch)
+    found = losses(tiny.model().game, settings, prediction, batch)
     assert found["value"] == pytest.approx(0, abs=1e-9)

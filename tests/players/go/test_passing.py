@@ -4,18 +4,18 @@ import pytest
 
 from board.go.goban import Goban
 from board.go.notation import action_at
-from players.go.analyst import Analyst
+from players.go.analyst import GoAnalyst
 from players.go.passing import PassPolicy, choose
 from players.names import network_named
-from players.player import RESIGN, Player
-from tests.diagrams import SETTLED, after, goban
+from players.player import RESIGN
+from tests.diagrams import SETTLED, after, chance, goban
 
 PASS = 81
 
 
 @pytest.fixture(scope="module")
 def analyst():
-    return Analyst(network_named("bundled"), simulations=64, seed=0)
+    return GoAnalyst(network_named("bundled"), simulations=64, seed=0)
 
 
 def test_it_plays_on_when_the_opponent_passes_on_an_open_board(analyst):
@@ -45,11 +45,9 @@ def test_it_passes_in_a_lost_game_too_or_resigns_if_allowed(analyst):
 
 
 def test_the_bundled_network_takes_the_board_from_a_random_player(analyst):
-    board, opponent = Goban.begin(9, 7.5), Player(seed=0)
+    board, opponent = Goban.begin(9, 7.5), chance(seed=0)
     while board.passes < 2 and len(board.moves()) < 300:
         mine = board.to_play == 1
-        board = board.play(
-            choose(analyst, board, PassPolicy(8)) if mine else opponent.move(board, False)
-        )
+        board = board.play(choose(analyst, board, PassPolicy(8)) if mine else opponent.move(board))
     assert board.passes == 2
     assert board.score() < -30

@@ -9,7 +9,7 @@ from board.go.game import Go
 from board.go.notation import vertex
 from board.go.settings import GoSettings
 from infra.errors import UserError
-from players.go.uct import UctPlayer
+from players.names import Effort, parse
 from tests.commands import kosumi
 from tests.diagrams import goban
 
@@ -42,6 +42,7 @@ def test_playouts_spare_eyes_even_of_a_group_that_is_two_chains():
     assert playouts.outcomes(lanes(board, 8), jax.random.key(0)).tolist() == [1] * 8
 
 
+@pytest.mark.slow
 def test_playouts_follow_their_policy():
     start, key = lanes(goban(STRAIGHT_THREE, komi=0.5), 256), jax.random.key(0)
     vital = (np.arange(25) == 22).reshape(5, 5, 1)
@@ -50,12 +51,17 @@ def test_playouts_follow_their_policy():
     assert (keen > 0).all()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("rule", ["ucb1", "linucb"])
 def test_it_finds_the_vital_point_for_either_side(rule):
-    player, board = UctPlayer(f"uct:300:{rule}", seed=0), goban(STRAIGHT_THREE, komi=0.5)
-    assert [vertex(player.move(board.turn_of(side), False), 5) for side in (0, 1)] == ["C1"] * 2
+    player, board = (
+        parse(f"uct:300:{rule}").player(None, Effort(), 0),
+        goban(STRAIGHT_THREE, komi=0.5),
+    )
+    assert [vertex(player.move(board.turn_of(side)), 5) for side in (0, 1)] == ["C1"] * 2
 
 
+@pytest.mark.slow
 def test_it_beats_random_moves(tmp_path):
     done = kosumi("match", "uct:256", "random", "--size=7", "--games=6", "--json", "--to", tmp_path)
     facts = json.loads(done.stdout)
@@ -65,4 +71,4 @@ def test_it_beats_random_moves(tmp_path):
 @pytest.mark.parametrize("name", ["uct:", "uct:0", "uct:many", "uct:1000000", "uct:10:best"])
 def test_a_bad_name_is_explained(name):
     with pytest.raises(UserError, match=r"playouts|Choose from epsilon-first"):
-        UctPlayer(name, 0)
+        parse(name)

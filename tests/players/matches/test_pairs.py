@@ -4,10 +4,11 @@ import jax
 import numpy as np
 import pytest
 
-from nets.resnet import random_weights
 from players.matches.pairs import PairPlay
 from players.model import Model
 from tests import tiny
+
+pytestmark = pytest.mark.slow
 
 
 @pytest.fixture(scope="module")
@@ -49,7 +50,7 @@ def test_a_pair_depends_on_its_number_and_seed_and_not_on_where_the_match_began(
 def test_players_may_differ_in_architecture():
     changes = "game.earliest_pass=0", "game.komi=0.5"
     narrow, wide = (Model(tiny.sections(*changes, f"network.channels={n}"), 1) for n in (8, 12))
-    eager = random_weights(wide.network, 0)
+    eager = wide.network.random_weights(0)
     eager["params"]["extra_policy"]["bias"] -= 50
     scores = PairPlay(narrow, 6, 2, opponent=wide).scores([passing_with(50), eager], range(3), [0])
     assert [score for score in scores if score is not None] == [0.0] * 3
@@ -58,9 +59,9 @@ def test_players_may_differ_in_architecture():
 @pytest.mark.parametrize("rule", ["gumbel", "puct"])
 def test_noise_changes_the_games_but_depends_only_on_the_pair(rule):
     changes = "game.earliest_pass=0", "game.komi=0.5", f"search.rule={rule}"
-    engine = Model(tiny.sections(*changes), simulations=2)
+    model = Model(tiny.sections(*changes), simulations=2)
     players = passing_with(-3, seed=0), passing_with(-3, seed=1)
-    quiet, noisy = (PairPlay(engine, 6, 2, noise=noise) for noise in (False, True))
+    quiet, noisy = (PairPlay(model, 6, 2, noise=noise) for noise in (False, True))
 
     def play(pairs, numbers):
         return [score for score in pairs.scores(players, numbers, [0]) if score is not None]

@@ -31,12 +31,13 @@ def play(selfplay, calls, network=0, resign_below=None):
 
 
 def assert_all_valid(records):
-    verdicts = Validator(tiny.engine().game).replay(records)
+    verdicts = Validator(tiny.model().game).replay(records)
     assert [each.reason for each in verdicts if not isinstance(each, Replayed)] == []
 
 
+@pytest.mark.slow
 def test_games_survive_a_new_champion_and_a_new_recipe(caplog):
-    selfplay = SelfPlay(tiny.engine(), width=8, resigning_share=0, seed=0)
+    selfplay = SelfPlay(tiny.model(), width=8, resigning_share=0, seed=0)
     tiny.network(1)
     records = play(selfplay, 1)
     with jax.log_compiles():
@@ -54,8 +55,9 @@ def test_games_survive_a_new_champion_and_a_new_recipe(caplog):
     assert longest.simulations[[15, 16]].tolist() == [4, 3]
 
 
+@pytest.mark.slow
 def test_only_games_that_may_resign_do():
-    selfplay = SelfPlay(tiny.engine(), width=16, resigning_share=0.7, seed=0)
+    selfplay = SelfPlay(tiny.model(), width=16, resigning_share=0.7, seed=0)
     records = play(selfplay, 20, resign_below=-0.001)
     assert_all_valid(records)
     resigned = [record for record in records if record.ending == ENDING_RESIGNATION]
@@ -68,6 +70,7 @@ def test_only_games_that_may_resign_do():
         assert record.outcome == (-1 if len(moves.actions) % 2 else 1)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("rule", ["gumbel", "puct"])
 def test_only_moves_after_a_settled_value_are_hurried_and_some_of_those_are_spared(rule):
     changes = f"search.rule={rule}", "search.settled_value=0.03125", "search.settled_share=0.3"
@@ -82,8 +85,9 @@ def test_only_moves_after_a_settled_value_are_hurried_and_some_of_those_are_spar
     assert spent[before > 0.03125].mean() / 4 == pytest.approx(0.3, abs=0.1)
 
 
+@pytest.mark.slow
 def test_a_search_cut_into_short_calls_plays_the_same_games():
-    whole, cut = (SelfPlay(engine, 4, 0, seed=0) for engine in [Model(FIXED_KOMI)] * 2)
+    whole, cut = (SelfPlay(model, 4, 0, seed=0) for model in [Model(FIXED_KOMI)] * 2)
     expected, found = play(whole, 8), []
     for _ in range(200):
         cut.pace.rounds = 3  # less than one move's

@@ -15,6 +15,8 @@ from search.alphabeta.tablebases.materials import Material, every_material
 from search.alphabeta.tablebases.syzygy import Syzygy
 from tests.commands import kosumi
 
+pytestmark = pytest.mark.slow
+
 LONGEST_MATES = {"KQK": 10, "KRK": 16, "KPK": 28, "KBK": 0, "KBNK": 33, "KQKR": 35, "KBBK": 19}
 SYZYGY = os.environ.get("SYZYGY_PATH")
 

@@ -62,6 +62,7 @@ def assert_same_root(root, theirs):
     assert (theirs.search_tree.parents > 0).sum() > LANES * SIMULATIONS / 4  # it went deep
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("considered", [5, 16])
 def test_gumbel_search_agrees(considered, monkeypatch):
     state = varied_states()
@@ -84,6 +85,7 @@ def test_gumbel_search_agrees(considered, monkeypatch):
     np.testing.assert_allclose(decision.policy, theirs.action_weights, atol=1e-4)
 
 
+@pytest.mark.slow
 def test_puct_agrees():
     def raw_values(tree, node):
         barred = tree.children_prior_logits[node] < -1e8

@@ -19,6 +19,7 @@ def test_a_list_has_the_marked_actions_in_order_however_full():
     assert (moves.scatter(moves.gather(numbers), 1000) == numbers * mask).all()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("rule", ["gumbel", "puct"])
 def test_a_search_that_lists_its_moves_decides_as_one_that_does_not(rule):
     weights = np.random.default_rng(0).normal(size=(126, 43)).astype(np.float32)

@@ -34,6 +34,7 @@ def for_colour(diagram, colour, komi, **details):
     return position(diagram, to_play=colour, komi=komi, **details)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("rule", RULES)
 @pytest.mark.parametrize("colour", [BLACK, WHITE])
 def test_it_finds_the_win_that_minimax_proves(rule, colour):
@@ -66,12 +67,14 @@ def minimax(state):
 
 
 @pytest.mark.parametrize("rule", RULES)
+@pytest.mark.slow
 def test_a_pass_is_answered_with_a_pass_only_by_the_winner(rule):
     for komi, passes in ((0.5, True), (30, False)):
         state = play(position("X", to_play=WHITE, komi=komi), "pass")
         assert (deep_search(rule)(state).action[0] == 25) == passes
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("rule", RULES)
 def test_no_output_of_the_network_makes_it_choose_an_illegal_move(rule):
     one = play(position(". X . X . O O X"), "A5 C5")  # B5 is barred only by superko
@@ -101,6 +104,7 @@ def nodes_below(tree, lane, slot):
     return [slot, *(node for child in children for node in nodes_below(tree, lane, child))]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("rule", RULES)
 def test_a_kept_subtree_stays_whole_and_true_to_the_board(rule):
     def opinionated(planes):
@@ -161,6 +165,7 @@ def test_temperature_draws_early_moves_by_their_visits(temperature, move, share)
     assert np.mean(decision.action == 0) == pytest.approx(share, abs=0.02)
 
 
+@pytest.mark.slow
 def test_dirichlet_noise_has_its_distribution_and_changes_the_first_move():
     fresh = node([0.4, 0.3, 0.3, 0], visits=[0] * 4, values=[0] * 4, rows=4000)
     rule = Puct(SearchSettings(noise_alpha=0.03))

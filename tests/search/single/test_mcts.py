@@ -6,7 +6,9 @@ import pytest
 from board.go.goban import Goban
 from board.go.notation import action_at
 from nets.prediction import Prediction
-from players.go.analyst import Analyst
+from players.analyst import Limits
+from players.go.analyst import GoAnalyst
+from search.settings import AnalysisSettings
 from search.single.leaves import STAY, Leaves
 from search.single.mcts import SingleSearch
 from tests import tiny
@@ -28,15 +30,15 @@ def leaves():
 
 @pytest.fixture(scope="module")
 def analyst():
-    return Analyst(tiny.network(), simulations=64, seed=0)
+    return GoAnalyst(tiny.network(), simulations=64, seed=0)
 
 
 def nodes_below(node):
     return [node, *(each for child in node.children for each in nodes_below(child))]
 
 
-def searched(leaves, board, simulations):
-    search = SingleSearch(leaves, None, width=8, seed=0)
+def searched(leaves, board, simulations, **changes):
+    search = SingleSearch(leaves, None, AnalysisSettings(**changes), width=8, seed=0)
     search.begin(leaves.row_of(GO5.position_of(board)))
     search.allow(board.legal_actions())
     while simulations:
@@ -75,11 +77,11 @@ def test_it_ends_a_game_that_it_has_won_and_not_one_that_it_has_lost(leaves, kom
 
 def test_the_tree_is_kept_from_move_to_move_and_only_then(analyst):
     board = after(EMPTY, "C3")
-    best = analyst.analyse(board, 300).lines[0]
+    best = analyst.analyse(board, Limits(nodes=300)).lines[0]
     analyst.look_at(onward := board.play(best.action))
     assert analyst.search.root.visits == best.visits > 1
     for unrelated in (onward.turn_of(1), board, board.with_komi(3), after(EMPTY, "C2")):
-        analyst.analyse(onward, 20)
+        analyst.analyse(onward, Limits(nodes=20))
         analyst.look_at(unrelated)
         assert analyst.search.root.visits == 1
 
@@ -87,6 +89,12 @@ def test_the_tree_is_kept_from_move_to_move_and_only_then(analyst):
 def test_a_network_that_gives_nan_still_plays_a_legal_move():
     network = tiny.network()
     broken = jax.tree.map(lambda x: x * np.nan, network.weights)
-    analyst = Analyst(type(network)(broken, network.sections, 0), 16)
+    analyst = GoAnalyst(type(network)(broken, network.sections, 0), 16)
     board = after(EMPTY, "C3")
-    assert analyst.analyse(board, 16).lines[0].action in board.legal_actions()
+    assert analyst.analyse(board, Limits(nodes=16)).lines[0].action in board.legal_actions()
+
+
+def test_more_exploration_spreads_the_visits(leaves):
+    board = after(goban("X" + " ." * 24, to_play=1, komi=0.5), "pass")  # where a pass wins
+    keen, idle = (searched(leaves, board, 200, exploration=c).lines()[0].visits for c in (1, 100))
+    assert keen > 4 * idle

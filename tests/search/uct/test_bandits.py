@@ -16,6 +16,7 @@ def regrets(name):
     return GAPS[pulls_made(RULES[name], CHANCES, np.zeros((4, 1)), 2000, trials=16)].mean(axis=0)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", RULES)
 def test_regret_on_bernoulli_arms_is_far_below_that_of_chance(name):
     regret = regrets(name)
@@ -32,6 +33,7 @@ def test_ucb1_keeps_within_its_proven_bound():
     assert regrets("ucb1").sum() < min(bound, 0.25 * 2000 * GAPS.mean())
 
 
+@pytest.mark.slow
 def test_linucb_uses_features_to_find_the_good_arms_among_many():
     good = np.arange(60) % 10 == 0
     found = [
@@ -41,6 +43,7 @@ def test_linucb_uses_features_to_find_the_good_arms_among_many():
     assert found[0] > found[1] + 0.2
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", RULES)
 def test_an_arm_that_is_not_allowed_is_never_pulled(name):
     pulls = jnp.array([0.0, 5, 5])

@@ -1,0 +1,45 @@
+"""Chess's entry in the registry. Only its parts need the optional packages."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
+
+from board.arena import Arena
+from board.chess import extra
+from board.chess.settings import ChessSettings
+from board.entry import Entry
+from board.errors import RecordError
+from board.records.example import Record
+from board.records.writer import RecordWriter
+
+if TYPE_CHECKING:
+    from board.game import Game
+
+
+class ChessEntry(Entry[ChessSettings]):
+    """Chess, with UCI and PGN."""
+
+    settings, protocol, suffix = ChessSettings, "uci", ".pgn"
+
+    def game(self, settings: ChessSettings) -> "Game":
+        extra.require()
+        from board.chess.game import Chess
+
+        return Chess(settings)
+
+    def arena(self, settings: ChessSettings) -> Arena[Any]:
+        extra.require()
+        from board.chess.arena import ChessArena
+
+        return ChessArena()
+
+    def writer(self, settings: ChessSettings) -> RecordWriter:
+        extra.require()
+        from board.chess.writer import PgnWriter
+
+        return PgnWriter()
+
+    def read_games(self, data: bytes) -> Iterator[Record | RecordError]:
+        extra.require()
+        from board.chess import pgn
+
+        return pgn.read_games(data)

@@ -1,0 +1,49 @@
+"""What the registry holds for each game. An entry imports a part only when it is asked for it."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Mapping
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
+
+from board.arena import Arena
+from board.errors import GameError, RecordError
+from board.records.example import Record
+from board.records.writer import RecordWriter
+
+if TYPE_CHECKING:
+    from board.game import Game
+
+Settings = TypeVar("Settings")
+
+
+class Entry(ABC, Generic[Settings]):
+    """A game's settings, its jitted rules, its arena, and its records."""
+
+    settings: type[Settings]
+    protocol: str | None = None  # by which other programs play it, and the command that speaks it
+    suffix: str | None = None  # of other people's records, if it can read them
+
+    @abstractmethod
+    def game(self, settings: Settings) -> "Game": ...
+
+    @abstractmethod
+    def arena(self, settings: Settings) -> Arena[Any]: ...
+
+    @abstractmethod
+    def writer(self, settings: Settings) -> RecordWriter: ...
+
+    def read_games(self, data: bytes) -> Iterator[Record | RecordError]:
+        """Yield each game of a file, or what is wrong with it."""
+        yield RecordError("cannot be read", "this game has no format for records")
+
+    def on_board(self, settings: Any, size: int | None, komi: float | None) -> Settings:
+        """Apply a match's --size and --komi."""
+        if size or komi is not None:
+            raise GameError(f"--size and --komi are for Go, and this match is of {settings.title}.")
+        return settings
+
+    def faults(self, recipe: Mapping[str, Mapping[str, Any]]) -> Iterator[str]:
+        """Say which settings of a recipe, with its defaults filled in, do not suit this game."""
+        if recipe["network"]["symmetric"] or recipe["search"]["rollout_share"]:
+            yield "network.symmetric and search.rollout_share are for Go. Leave them out."
+        if recipe["network"]["kind"] == "patterns":
+            yield "A network of patterns is for Go. Choose another network.kind."

@@ -1,0 +1,90 @@
+"""One game of Go, under area scoring, positional superko and no suicide.
+
+After two passes each player names the dead stones. If they differ, play goes on until two more
+passes, and the board is then counted as it stands.
+"""
+
+from typing import TYPE_CHECKING
+
+from board.arena import Arena, DeadStones, Ending
+from board.errors import IllegalMoveError
+from board.go import notation
+from board.go.goban import Goban, neighbours
+from board.go.settings import MOST_MOVES_PER_POINT
+from board.go.setup import NO_MOVE_LIMIT, Setup
+
+if TYPE_CHECKING:
+    from board.go.game import Go
+    from board.go.rules import Position
+
+MISSED_TURN = -2  # among a game's actions, where one colour moves twice
+
+
+class GoArena(Arena[Goban]):
+    """Go on a `Goban`."""
+
+    def __init__(self, size: int, komi: float) -> None:
+        self.first = Goban.begin(size, komi)
+
+    def setup(self, board: Goban) -> str:
+        return Setup.of(board.line()[0], NO_MOVE_LIMIT).text()
+
+    def actions(self, board: Goban) -> list[int]:
+        actions = []
+        for each in board.line():
+            if each.last:
+                player, action = each.last
+                actions += [action, MISSED_TURN] if player == each.to_play else [action]
+        return actions
+
+    def to_play(self, board: Goban) -> int:
+        return board.to_play
+
+    def legal_actions(self, board: Goban) -> list[int]:
+        return board.legal_actions()
+
+    def sensible_actions(self, board: Goban) -> list[int]:
+        """Spare one's own eyes, and pass only when nothing else is left."""
+        around, own = neighbours(board.size), 1 + board.to_play
+        *points, passing = board.legal_actions()
+        return [p for p in points if any(board.stones[n] != own for n in around[p])] or [passing]
+
+    def opening_actions(self, board: Goban) -> list[int]:
+        """Keep away from the edge, where a stone would all but decide the game."""
+        size, legal = board.size, board.legal_actions()
+        edge = 2 if size >= 9 else 1
+        inner = [each for each in legal if all(edge <= n < size - edge for n in divmod(each, size))]
+        return inner or legal
+
+    def play(self, board: Goban, action: int) -> Goban:
+        try:
+            if (after := board.play(action)).repeats():
+                raise IllegalMoveError("it repeats a position")
+        except IllegalMoveError as error:
+            raise IllegalMoveError(f"{notation.vertex(action, board.size)}, but {error}") from None
+        return after
+
+    def ending(self, board: Goban, dead_stones: DeadStones) -> Ending | None:
+        dead, is_long = frozenset[int](), len(board.moves()) >= MOST_MOVES_PER_POINT * board.size**2
+        is_open = board.stops() < 2 and not is_long
+        if is_open and (board.passes != 2 or (dead := dead_stones(0)) != dead_stones(1)):
+            return None
+        lead = board.score(dead)
+        return Ending(0.5 if lead == 0 else float(lead > 0), notation.score_text(lead))
+
+    def conceded(self, loser: int, forfeit: str | None = None) -> Ending:
+        return Ending(loser, f"{'WB'[loser]}+{'F' if forfeit else 'R'}", forfeit)
+
+    def written(self, board: Goban, ending: Ending, players: tuple[str, str]) -> bytes:
+        properties = {"PB": players[0], "PW": players[1], "RE": ending.result}
+        comment = {"GC": ending.forfeit} if ending.forfeit else {}
+        return notation.goban_to_sgf(board, properties | comment)
+
+    def position(self, game: "Go", board: Goban) -> "Position":
+        return game.position_of(board)
+
+    def resumed(self, position: "Position") -> "Position":
+        return position._replace(passes=position.passes % 2)
+
+    def identity(self, board: Goban) -> bytes:
+        return board.stones

@@ -1,0 +1,51 @@
+"""Go's entry in the registry."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+from board.entry import Entry
+from board.errors import RecordError
+from board.go import sgf
+from board.go.arena import GoArena
+from board.go.settings import GoSettings
+from board.go.writer import SgfWriter
+
+if TYPE_CHECKING:
+    from board.game import Game
+
+
+class GoEntry(Entry[GoSettings]):
+    """Go, with GTP and SGF."""
+
+    settings, protocol, suffix = GoSettings, "gtp", SgfWriter.suffix
+
+    def game(self, settings: GoSettings) -> "Game":
+        from board.go.game import Go
+
+        return Go(settings)
+
+    def arena(self, settings: GoSettings) -> GoArena:
+        return GoArena(settings.size, settings.komi)
+
+    def writer(self, settings: GoSettings) -> SgfWriter:
+        return SgfWriter(settings.size)
+
+    def read_games(self, data: bytes) -> Iterator[sgf.Record | RecordError]:
+        return sgf.read_games(data)
+
+    def on_board(self, settings: GoSettings, size: int | None, komi: float | None) -> GoSettings:
+        komi = settings.komi if komi is None else komi
+        return replace(settings, size=size or settings.size, komi=komi)
+
+    def faults(self, recipe: Mapping[str, Mapping[str, Any]]) -> Iterator[str]:
+        game, network = recipe["game"], recipe["network"]
+        if game["planes"] == "rich":
+            return
+        if network["kind"] == "patterns":
+            yield "A network of patterns reads Go's rich planes. Set game.planes=rich."
+        blind = f"game.planes={game['planes']} does not show the network the komi"
+        if network["counting"] and network["ownership"] and game["komi"]:
+            yield f"{blind}, so its count would be wrong. Set network.counting=false."
+        if game["komi_spread"]:
+            yield f"{blind}, so it cannot learn from one that varies. Set komi_spread to 0."

@@ -1,0 +1,92 @@
+"""`kosumi train`, `status` and `export`: the commands for a whole run."""
+
+import json
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from infra.errors import UserError
+from infra.text import user_path
+from kosumi.cli import pages
+from kosumi.cli.options import AllowOption, RecipeOption, RunArgument, SetOption, check_positive
+
+app = typer.Typer()
+
+
+@app.command()
+def train(
+    run: Annotated[
+        str | None,
+        typer.Argument(
+            metavar="RUN", help="A folder or gs://BUCKET/PREFIX. By default runs/RECIPE."
+        ),
+    ] = None,
+    recipe: RecipeOption = None,
+    minutes: Annotated[
+        float | None, typer.Option(metavar="M", help="Stop after this long.")
+    ] = None,
+    actors: Annotated[
+        int | None,
+        typer.Option(metavar="N", min=1, max=1024, help="By default, to suit the machine."),
+    ] = None,
+    assignments: SetOption = None,
+    origin: Annotated[
+        str | None, typer.Option("--from", metavar="PLAYER", help="Start from this network.")
+    ] = None,
+    games_from: Annotated[
+        str | None, typer.Option(metavar="RUN", help="Start with a copy of this run's games.")
+    ] = None,
+    allowed: AllowOption = None,
+    dashboard: Annotated[
+        str | None,
+        typer.Option(
+            metavar="HOST:PORT|off", help=f"By default {pages.DASHBOARD_ADDRESS}, or any free port."
+        ),
+    ] = None,
+) -> None:
+    """Start or resume a run, with all its roles on this machine."""
+    from kosumi.local import train as training
+    from kosumi.recipes.reading import DEFAULT_RECIPE, yardsticks_given
+    from kosumi.runs import planning
+
+    check_positive("--minutes", minutes)
+    location = f"runs/{Path(recipe or DEFAULT_RECIPE).stem}" if run is None else run
+    plan = planning.plan(location, recipe, assignments or [], origin, games_from)
+    allowed = [*(allowed or []), *yardsticks_given(recipe, assignments or [])]
+    with pages.beside_training(plan.run.location, dashboard) as url:
+        training.train(plan, minutes, actors, allowed, url)
+
+
+@app.command()
+def status(
+    run: RunArgument,
+    as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
+    as_csv: Annotated[bool, typer.Option("--csv", help="Print the ratings as CSV.")] = False,
+) -> None:
+    """Show a run's counts and Elo ratings."""
+    from infra.run.layout import Run
+    from kosumi.runs.status import ratings_csv, read_status, summary
+
+    if as_json and as_csv:
+        raise UserError("Give --json or --csv, not both.")
+    found = read_status(Run.existing(run))
+    print(json.dumps(found) if as_json else ratings_csv(found) if as_csv else summary(found))
+
+
+@app.command()
+def export(
+    run: RunArgument,
+    to: Annotated[Path, typer.Option(metavar="FOLDER", help="Where to write.")],
+    network: Annotated[
+        str | None, typer.Option(metavar="N|champion", help="Write this network instead.")
+    ] = None,
+) -> None:
+    """Write a run's games as SGF or PGN, one file each."""
+    from infra.run.layout import Run
+    from kosumi.runs.export import export_games, export_network
+
+    if network is None:
+        print(f"Wrote {export_games(Run.existing(run), user_path(to)):,} games to {to}")
+    else:
+        print(f"Wrote {export_network(Run.existing(run), network, user_path(to))}")

@@ -1,0 +1,155 @@
+"""What the bundled architectures share: convolutions, the heads, and Flax behind `Network`.
+
+Global pooling, and the ownership and score heads, follow KataGo (Wu, "Accelerating self-play
+learning in Go", 2019).
+"""
+
+from dataclasses import dataclass
+from typing import Any
+
+import flax.linen as nn
+import jax
+import jax.numpy as jnp
+from jax.typing import DTypeLike
+from jaxtyping import Array, Float, PRNGKeyArray
+
+from board.game import KomiPlane, Shape
+from nets.network import Features, Matrix, Network, Weights
+from nets.prediction import Prediction, score_scale
+from nets.settings import NetworkSettings
+
+OUTPUTS = "policy", "extra_policy", "value", "draw", "score", "ownership"  # the names of layers
+DENSE_VALUE_UNITS = 256
+BATCH_NORM_MOMENTUM = 0.99
+COUNT_TRUST = 0.65  # the weight of the count in a new network's value and score
+LEAST_DOUBT, DOUBT_OF_OPEN_BOARD = 0.05, 4.0  # variances of the lead, in the units of the score
+
+
+class Layers(nn.Module):
+    """The base of each architecture's Flax module, which adds `__call__(planes, training)`."""
+
+    settings: NetworkSettings
+    shape: Shape
+    dtype: DTypeLike = jnp.float32  # of the arithmetic; weights and predictions are float32
+    komi: KomiPlane | None = None
+
+    def heads(self, x: Features, planes: Features, training: bool) -> Prediction:
+        """Read a prediction from a tower's output."""
+        settings = self.settings
+        ownership = _flat(self.output(x, 1, "ownership")) if settings.ownership else None
+        count = None
+        if ownership is not None and settings.counting:
+            count = self._count(ownership, planes)
+        if settings.global_pooling:
+            policy, hidden = self._pooled_heads(x, count)
+        else:
+            policy, hidden = self._dense_heads(x, training)
+
+        def scalar(name: str) -> Float[Array, " batch"]:
+            found = self.output(hidden, 1, name)[:, 0]
+            if count is not None:
+                found += self.output(count, 1, f"count_{name}")[:, 0] + COUNT_TRUST * count[:, 1]
+            return found
+
+        score = scalar("score") if settings.score else None
+        draw = self.output(hidden, 1, "draw")[:, 0] if settings.draws else None
+        return Prediction(policy, scalar("value"), score, ownership, draw)
+
+    def _count(self, ownership: Float[Array, "batch points"], planes: Features) -> Array:
+        """Return the lead that the ownership adds up to, and that lead over the doubt in it.
+
+        A game has one result, but a target for every point. So ownership is learnt first, and a
+        value that starts as its count can tell good moves from bad long before one that does not.
+        """
+        owned = jnp.tanh(ownership)
+        lead = owned.sum(axis=1)
+        if self.komi is not None:
+            lead += planes[:, 0, 0, self.komi.plane] * self.komi.scale
+        lead /= score_scale(self.shape)
+        doubt = jnp.sqrt(LEAST_DOUBT + DOUBT_OF_OPEN_BOARD * (1 - owned**2).mean(axis=1))
+        return jnp.stack([lead, lead / doubt], axis=1)
+
+    def _pooled_heads(self, x: Features, count: Array | None) -> tuple[Array, Array]:
+        units = 2 * self.settings.channels
+        hidden = nn.Dense(units, dtype=self.dtype, name="hidden")(pool(x))
+        if count is not None:
+            hidden += nn.Dense(units, dtype=self.dtype, name="count_hidden")(count) / 2
+        hidden = nn.relu(hidden)
+        logits = [_flat(self.output(x, self.shape.actions_per_point, "policy"))]
+        if self.shape.extra_actions:
+            logits.append(self.output(hidden, self.shape.extra_actions, "extra_policy"))
+        return jnp.concatenate(logits, axis=1), hidden
+
+    def _dense_heads(self, x: Features, training: bool) -> tuple[Array, Array]:
+        policy = _flat(nn.relu(self.convolve(x, 2, 1, "policy_planes", training)))
+        value = _flat(nn.relu(self.convolve(x, 1, 1, "value_plane", training)))
+        hidden = nn.relu(nn.Dense(DENSE_VALUE_UNITS, dtype=self.dtype, name="hidden")(value))
+        return self.output(policy, self.shape.actions, "policy"), hidden
+
+    def convolve(
+        self, x: Features, channels: int, width: int, name: str, training: bool, gain: float = 1.0
+    ) -> Features:
+        x = nn.Conv(
+            channels,
+            (width, width),
+            use_bias=not self.settings.batch_norm,
+            kernel_init=nn.initializers.variance_scaling(2 * gain, "fan_in", "uniform"),
+            dtype=self.dtype,
+            name=name,
+        )(x)
+        if not self.settings.batch_norm:
+            return x
+        norm = nn.BatchNorm(momentum=BATCH_NORM_MOMENTUM, dtype=self.dtype, name=f"{name}_norm")
+        return norm(x, use_running_average=not training)
+
+    def output(self, x: Array, units: int, name: str) -> Array:
+        # Small, so that a new network has no strong opinions.
+        small = nn.initializers.variance_scaling(0.01, "fan_in", "uniform")
+        return nn.Dense(units, kernel_init=small, dtype=jnp.float32, name=name)(x)
+
+
+def pool(x: Features) -> Float[Array, "batch pooled"]:
+    return jnp.concatenate([x.mean(axis=(1, 2)), x.max(axis=(1, 2))], axis=1)
+
+
+def _flat(x: Array) -> Array:
+    return x.reshape(len(x), -1)
+
+
+@dataclass(frozen=True)
+class FlaxNetwork(Network):
+    """A Flax module as a `Network`."""
+
+    module: Layers
+
+    def initial_weights(self, key: PRNGKeyArray) -> Weights:
+        return dict(self.module.init(key, jnp.zeros((1, *self.module.shape[:3]))))
+
+    def predict(self, weights: Weights, planes: Features) -> Prediction:
+        prediction = self.module.apply(weights, planes)
+        assert isinstance(prediction, Prediction)
+        return prediction
+
+    def predict_in_training(
+        self, weights: Weights, planes: Features, key: PRNGKeyArray
+    ) -> tuple[Prediction, Weights]:
+        prediction, statistics = self.module.apply(
+            weights, planes, training=True, rngs={"dropout": key}, mutable=["batch_stats"]
+        )
+        return prediction, dict(statistics)
+
+    def as_matrix(self, array: Array) -> Matrix | None:
+        is_wide_convolution = array.ndim == 4 and array.shape[0] > 1
+        return Matrix((0, 1, 2), 3) if is_wide_convolution else None
+
+    def blank(self, weights: Weights) -> Weights:
+        """Zero the output layers, which leaves a network that prefers no move to another.
+
+        However small a random network's preferences are, a match plays the largest every time.
+        That is a consistent style, and it often beats candidates that learnt from random games.
+        """
+
+        def cleared(path: tuple[Any, ...], array: Array) -> Array:
+            return 0 * array if path[-2].key.removeprefix("count_") in OUTPUTS else array
+
+        return jax.tree.map_with_path(cleared, weights)

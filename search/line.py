@@ -1,0 +1,19 @@
+"""What any search of one position says of a move. This needs no JAX."""
+
+from typing import NamedTuple
+
+
+class Line(NamedTuple):
+    """A move and its expected sequel, as judged for the player who would make it."""
+
+    variation: list[int]  # the move's action first
+    win_rate: float = 0.5
+    visits: int = 1
+    prior: float = 1.0
+    utility: float = 0.0  # what the search seeks: the win, with a share of the margin
+    error: float = 0.0  # by which a cautious player marks the utility down
+    lead: float = 0.0  # in points
+
+    @property
+    def action(self) -> int:
+        return self.variation[0]

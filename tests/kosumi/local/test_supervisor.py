@@ -1,0 +1,31 @@
+"""The supervisor, with a shell script in place of each role."""
+
+import pytest
+
+from infra.errors import KosumiError
+from kosumi.local import supervisor
+from kosumi.local.hardware import share
+from tests.tiny import eventually
+
+
+@pytest.mark.parametrize(
+    ("death", "restart", "last_words"),
+    [
+        ("echo ouch; exit 1", r"exit status 1", r"actor keeps failing; see .*actor-1.log. ouch"),
+        ("kill -9 $$", "lack of memory, lower search.simulations", "keeps being killed.* memory"),
+    ],
+)
+def test_a_role_that_keeps_dying_ends_the_run(
+    run, tmp_path, monkeypatch, death, restart, last_words
+):
+    (script := tmp_path / "role").write_text(f'#!/bin/sh\n[ "$4" = actor ] || exec cat\n{death}\n')
+    script.chmod(0o755)
+    monkeypatch.setattr(supervisor.sys, "executable", str(script))
+    parent, events = supervisor.Supervisor(run, share("cpu", 1, 1)), []
+    parent.start()
+    try:
+        with pytest.raises(KosumiError, match=last_words):
+            eventually(lambda: events.extend(parent.tend()), 30)
+    finally:
+        parent.stop()
+    assert [restart in each for each in events] == [True] * (supervisor.CRASH_LIMIT - 1)
