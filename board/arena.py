@@ -38,6 +38,18 @@ class Arena(ABC, Generic[Board]):
     def actions(self, board: Board) -> list[int]:
         """List the moves so far. With `setup`, they tell a board from all others."""
 
+    def under(self, rules: str | None) -> "Arena[Board]":
+        """Apply a command's --rules, in a game that has a choice of them."""
+        return self
+
+    def named(self, board: Board, action: int) -> str:
+        """Write a move in the game's own notation."""
+        return str(action)
+
+    def numbered(self, board: Board) -> str:
+        """Give the number of the next move, as the game's own notation counts."""
+        return f"{len(self.actions(board)) + 1}."
+
     @abstractmethod
     def to_play(self, board: Board) -> int: ...
 
@@ -59,6 +71,15 @@ class Arena(ABC, Generic[Board]):
     @abstractmethod
     def ending(self, board: Board, dead_stones: DeadStones) -> Ending | None:
         """Return None while the game goes on."""
+
+    def outcome(self, board: Board) -> float | None:
+        """Give player 0's points if the game has ended, and needs no one's opinion to score."""
+        ending = self.ending(board, lambda _: frozenset())
+        return ending.points if ending else None
+
+    def follows(self, board: Board) -> bool:
+        """Say whether it is just what its last move made it, which in a record it need not be."""
+        return True
 
     def conceded(self, loser: int, forfeit: str | None = None) -> Ending:
         """End a game by resignation, or by a forfeit."""

@@ -35,10 +35,12 @@ class Entry(ABC, Generic[Settings]):
         """Yield each game of a file, or what is wrong with it."""
         yield RecordError("cannot be read", "this game has no format for records")
 
-    def on_board(self, settings: Any, size: int | None, komi: float | None) -> Settings:
-        """Apply a match's --size and --komi."""
-        if size or komi is not None:
-            raise GameError(f"--size and --komi are for Go, and this match is of {settings.title}.")
+    def on_board(
+        self, settings: Any, size: int | None, komi: float | None, rules: str | None = None
+    ) -> Settings:
+        """Apply a command's --size and --komi, and the usual komi of its --rules."""
+        if size or komi is not None or rules:
+            raise GameError(f"--size, --komi and --rules are for Go, and this is {settings.title}.")
         return settings
 
     def faults(self, recipe: Mapping[str, Mapping[str, Any]]) -> Iterator[str]:

@@ -23,3 +23,15 @@ def counted(number: int, noun: str) -> str:
 def user_path(name: str | os.PathLike[str]) -> Path:
     """Expand a leading ~ as a shell does, which leaves that of an unknown user as it is."""
     return Path(os.path.expanduser(name))  # noqa: PTH111
+
+
+def write_file(path: Path, data: bytes) -> None:
+    """Write all of a file or none. Unlike a failed `write`, the error names the path."""
+    partial = path.with_name(f".{os.getpid()}.partial")
+    try:
+        partial.write_bytes(data)
+        partial.replace(path)
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, str(path)) from None
+    finally:
+        partial.unlink(missing_ok=True)

@@ -53,6 +53,11 @@ class NetworkSettings:
         can_be = self.is_one_residual_tower and self.global_pooling and not self.batch_norm
         return self.symmetric and can_be
 
+    @property
+    def fits_any_board(self) -> bool:
+        """A dense layer over the board has weights for each point. Nothing else does."""
+        return self.kind == "patterns" or (self.global_pooling and self.kind != "perceptron")
+
     def fault(self) -> str | None:
         """Say which settings do not go together."""
         if self.kind == "residual" and (self.dropout or self.activation != "relu"):

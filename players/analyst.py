@@ -5,7 +5,7 @@ Each analyst is a player too, and a player can stand in for an analyst that know
 
 import threading
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Generic
 
@@ -35,6 +35,7 @@ class Analysis:
 
     lines: list[Line]  # the best first
     ownership: np.ndarray | None = None  # player 0's, from a network with such a head
+    has_lead: bool = False  # or else each line's means nothing
     nodes: int = 0
     depth: int = 0
     # The rest are alpha-beta's.
@@ -53,6 +54,10 @@ class Analyst(ABC, Generic[Board]):
 
     def forget(self) -> None:
         """Begin a new game."""
+
+    def glance(self, boards: Sequence[Board]) -> list[float]:
+        """Give the mover's chances on each board with no search, if it has a quick way to."""
+        return []
 
     @abstractmethod
     def analyse(

@@ -22,13 +22,16 @@ PLAYERS: dict[str, Callable[[str, Any, int], Player[Any]]] = {
 """From a name, an analyst, and the simulations for a move. Other games use the gate's search."""
 
 
-def network_analyst(file: NetworkFile, simulations: int, seed: int | None) -> NetworkAnalyst[Any]:
-    return ANALYSTS.get(read_game(file.sections).name, NetworkAnalyst)(file, simulations, seed)
+def network_analyst(
+    file: NetworkFile, arena: Arena[Any], simulations: int, seed: int | None
+) -> NetworkAnalyst[Any]:
+    kind = ANALYSTS.get(read_game(file.sections).name, NetworkAnalyst)
+    return kind(file, simulations, seed, arena.first)
 
 
 def network_player(
     name: str, file: NetworkFile, arena: Arena[Any], simulations: int, seed: int | None
 ) -> Player[Any]:
     if player := PLAYERS.get(read_game(file.sections).name):
-        return player(name, network_analyst(file, simulations, seed), simulations)
+        return player(name, network_analyst(file, arena, simulations, seed), simulations)
     return GatePlayer(name, Model(file.sections, simulations), arena, file.weights)

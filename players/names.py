@@ -8,7 +8,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from importlib import resources
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from board.arena import Arena
 from board.chess.settings import ChessSettings
@@ -17,9 +17,10 @@ from board.registry import BUNDLED as BUNDLED_GAMES
 from board.registry import DEFAULT_GAME, GameSettings, entry_for
 from infra.errors import UserError
 from infra.run.layout import Run
-from infra.run.sections import read_game
+from infra.run.sections import read_game, read_section
 from infra.text import user_path
 from nets.file import NetworkFile
+from nets.settings import NetworkSettings
 from players.analyst import Analyst, AnalystPlayer, Limits, PlayerAnalyst
 from players.player import Player, RandomPlayer
 from players.programs import command_of
@@ -30,8 +31,11 @@ if TYPE_CHECKING:
 
 BUNDLED = "bundled"
 COMMANDS = "gtp:", "uci:"  # before a command that is to be run
+USUAL_ANALYSTS = {"go": BUNDLED, "chess": "alphabeta"}
 DEEPEST = 64
+DEPTHS = {1: 1, 16: 2, 100: 4, 400: 7, 1600: 11, 6400: 16}  # of alphabeta, for the simulations
 USUAL_RULE = "ucb1"
+DENSE = "its dense layers have weights for each point of that board"
 
 
 @dataclass(frozen=True)
@@ -48,6 +52,7 @@ class Spec(ABC):
     """A PLAYER that has been read and checked."""
 
     name: str
+    analyses: ClassVar[bool] = False  # or else it can only move
 
     @property
     def game(self) -> GameSettings | None:
@@ -59,11 +64,19 @@ class Spec(ABC):
         if self.game and self.game.name != game.name:
             raise UserError(f"{self.name} does not play {game.title}. Choose another player.")
 
+    def caveat(self, game: GameSettings) -> str | None:
+        """Warn of a game that it can play, and was not made for."""
+        return None
+
     @abstractmethod
     def player(self, arena: Arena[Any], effort: Effort, seed: int | None = None) -> Player[Any]: ...
 
     def analyst(self, arena: Arena[Any], effort: Effort, seed: int | None = None) -> Analyst[Any]:
         return PlayerAnalyst(self.player(arena, effort, seed))
+
+    def limits(self, simulations: int) -> Limits:
+        """Say how far its analyst should look, to match a network with so many simulations."""
+        return Limits(nodes=simulations)
 
 
 class RandomSpec(Spec):
@@ -81,6 +94,7 @@ class NetworkSpec(Spec):
     run: Run | None = None
     number: int | None = None  # the N, if it was given
     analysis: Mapping[str, Any] = field(default_factory=dict)  # settings in place of the file's
+    analyses = True
 
     @property
     def game(self) -> GameSettings:
@@ -88,9 +102,18 @@ class NetworkSpec(Spec):
 
     def check(self, game: GameSettings) -> None:
         super().check(game)
-        own, asked = (each.sizes.rules.removeprefix(f"{game.name}-") for each in (self.game, game))
-        if own != asked:
+        own, asked = _board(self.game), _board(game)
+        if own == asked:
+            return
+        if not isinstance(game, GoSettings):
             raise UserError(f"{self.name} plays only {own}, not {asked}.")
+        if not read_section(self.file.sections, "network", NetworkSettings).fits_any_board:
+            raise UserError(f"{self.name} plays only {own}, not {asked}: {DENSE}.")
+
+    def caveat(self, game: GameSettings) -> str | None:
+        if (own := _board(self.game)) == (asked := _board(game)):
+            return None
+        return f"{self.name} was trained on {own}, so its judgement is weaker on {asked}."
 
     def player(self, arena: Arena[Any], effort: Effort, seed: int | None = None) -> Player[Any]:
         from players.kinds import network_player
@@ -102,7 +125,7 @@ class NetworkSpec(Spec):
     ) -> "NetworkAnalyst[Any]":
         from players.kinds import network_analyst
 
-        return network_analyst(self._tuned(), effort.simulations, seed)
+        return network_analyst(self._tuned(), arena, effort.simulations, seed)
 
     def _tuned(self) -> NetworkFile:
         sections = self.file.sections
@@ -129,7 +152,7 @@ class AlphaBetaSpec(Spec):
     """`alphabeta`, or `alphabeta:DEPTH`, for which time does not matter."""
 
     depth: int | None
-    game = ChessSettings()
+    game, analyses = ChessSettings(), True
 
     def player(self, arena: Arena[Any], effort: Effort, seed: int | None = None) -> Player[Any]:
         limits = Limits(seconds=None if self.depth else effort.move_seconds)
@@ -139,6 +162,10 @@ class AlphaBetaSpec(Spec):
         from players.chess.classical import ClassicalAnalyst
 
         return ClassicalAnalyst(self.depth)
+
+    def limits(self, simulations: int) -> Limits:
+        usual = max(depth for least, depth in DEPTHS.items() if least <= simulations)
+        return Limits(depth=self.depth or usual)
 
 
 @dataclass(frozen=True)
@@ -211,6 +238,7 @@ def game_between(
     name: str | None = None,
     size: int | None = None,
     komi: float | None = None,
+    rules: str | None = None,
 ) -> GameSettings:
     """Take the game from its `name`, or else from a network, or else from another player."""
     if name not in (None, *BUNDLED_GAMES):
@@ -218,10 +246,14 @@ def game_between(
     ranked = sorted(specs, key=lambda spec: not isinstance(spec, NetworkSpec))
     games = (spec.game for spec in ranked if spec.game and name in (None, spec.game.name))
     game = next(games, None) or entry_for(name or DEFAULT_GAME).settings()
-    game = entry_for(game.name).on_board(game, size, komi)
+    game = entry_for(game.name).on_board(game, size, komi, rules)
     for spec in ranked:
         spec.check(game)
     return game
+
+
+def _board(game: GameSettings) -> str:
+    return game.sizes.rules.removeprefix(f"{game.name}-")
 
 
 def _playouts(name: str, detail: str) -> tuple[int, str]:

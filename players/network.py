@@ -3,21 +3,23 @@
 import math
 import threading
 import time
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
+from typing import Any, NamedTuple
 
 import jax
 import numpy as np
 
-from board.arena import Board
-from board.registry import arena_for, game_for
+from board.arena import Arena, Board
+from board.game import Game
+from board.registry import GameSettings, arena_for, game_for
 from infra.run.sections import read_game, read_section
 from nets.architectures import network_for
 from nets.file import NetworkFile
 from nets.settings import NetworkSettings
 from players.analyst import Analysis, Analyst, Limits, Report
 from search.settings import MOST_SIMULATIONS, USUAL_SIMULATIONS, AnalysisSettings, SearchSettings
-from search.single.leaves import Leaves, Playouts
-from search.single.mcts import SingleSearch
+from search.single.leaves import STAY, Leaves, Playouts, Row
+from search.single.mcts import Repetition, SingleSearch
 
 NARROW, WIDE = 8, 16  # leaves in a batch, unless the recipe says
 WIDE_FROM_SIMULATIONS = 800
@@ -27,50 +29,76 @@ REPORT_SECONDS = 0.5
 SIMULATIONS_AT_DEPTH_ONE = 8  # this tree has no one depth, so each further one doubles the search
 
 
+class Compiled(NamedTuple):
+    """What a search needs for one kind of board."""
+
+    game: GameSettings
+    arena: Arena[Any]
+    leaves: Leaves
+
+
 class NetworkAnalyst(Analyst[Board]):
     """A network and one tree, which it keeps from each position to a later one of the same game."""
 
-    def __init__(self, file: NetworkFile, simulations: int, seed: int | None = None) -> None:
-        """Compile, with a batch that suits searches of about this many simulations."""
-        game = read_game(file.sections)
-        self.game, self.arena = game_for(game), arena_for(game)
+    def __init__(
+        self,
+        file: NetworkFile,
+        simulations: int,
+        seed: int | None = None,
+        first: Board | None = None,
+    ) -> None:
+        """Compile for the `first` board, with a batch that suits about this many simulations."""
+        self._sections, self._own_game = file.sections, read_game(file.sections)
         self.architecture = read_section(file.sections, "network", NetworkSettings)
         self.most_simulations = 0  # for a move, whatever the limits. 0: any number
         self._settings = read_section(file.sections, "analysis", AnalysisSettings)
-        search, first = read_section(file.sections, "search", SearchSettings), self.arena.first
-        # After a move, so that bringing moves over is compiled too.
-        board = self.arena.play(first, self.arena.legal_actions(first)[0])
-        self._leaves = Leaves(
-            self.game,
-            network_for(file.sections, self.game).predict,
-            self.arena.position(self.game, board),
-            search.score_weight,
-            self._settings.prior_temperature,
-            self._playouts(search.rollout_share),
-        )
         usual = WIDE if simulations >= WIDE_FROM_SIMULATIONS else NARROW
         self._width, self._seed = self._settings.leaves or usual, seed
-        self.use(file)
-        self.look_at(board)
-        self.forget()
+        self._weights, self._compiled = jax.device_put(file.weights), list[Compiled]()
+        self.prepare(arena_for(self._own_game).first if first is None else first)
+
+    def prepare(self, board: Board) -> None:
+        """Get ready for this kind of board, which means compiling if it is new."""
+        wanted = self._game_of(board)
+        if self._compiled and self._compiled[-1].game == wanted:
+            return
+        known = next((each for each in self._compiled if each.game == wanted), None)
+        self._compiled = [each for each in self._compiled if each is not known]
+        self._compiled.append(known or self._compile(wanted))
+        _, self.arena, self._leaves = self._compiled[-1]
+        self.game = self._leaves.game
+        self._new_search()
+        if not known:  # after a move, so that bringing moves over is compiled too
+            first = self.arena.first
+            self.look_at(self.arena.play(first, self.arena.legal_actions(first)[0]))
+            self.forget()
 
     def use(self, file: NetworkFile) -> None:
         """Take other weights of the same architecture."""
-        weights = jax.device_put(file.weights)
-        self.search = SingleSearch(self._leaves, weights, self._settings, self._width, self._seed)
-        self.forget()
+        self._weights = jax.device_put(file.weights)
+        self._new_search()
 
     def forget(self) -> None:
-        self._root: list[object] = [None]  # its game's setup, and then each action
+        self._root: list[object] = [None]  # its game's terms, and then each action
 
     def look_at(self, board: Board) -> list[int]:
         """Make this the root, with what is known of it. Return the moves worth searching there."""
+        self.prepare(board)
         actions, made = self.arena.actions(board), len(self._root) - 1
-        old, self._root = self._root, [self.arena.setup(board), *actions]
+        old, self._root = self._root, [self._terms(board), *actions]
         self.search.follow(actions[made:] if self._root[: len(old)] == old else None)
-        self.search.begin(self._leaves.row_of(self.arena.position(self.game, board)))
+        self.search.begin(self._row(board), self._repetition(board))
         self._visits_before, legal = self.search.root.visits, self.arena.legal_actions(board)
         return [each for each in legal if self.search.root.priors[each]] or legal[-1:]
+
+    def glance(self, boards: Sequence[Board]) -> list[float]:
+        self.prepare(boards[0])
+        rows, width, chances = [self._row(board) for board in boards], self._width, []
+        for start in range(0, len(rows), width):
+            batch = (rows[start : start + width] + rows[:1] * width)[:width]
+            wins = self._leaves.evaluate(self._weights, batch, STAY, 0).values[:, 1]
+            chances += ((1 + wins) / 2).tolist()
+        return chances[: len(rows)]
 
     def rounds(
         self, actions: Collection[int], simulations: float = math.inf, share: float = 1
@@ -89,7 +117,7 @@ class NetworkAnalyst(Analyst[Board]):
         """Say what is known of the root so far."""
         lines, nodes = self.search.lines(), self.search.root.visits - self._visits_before
         ownership = self.search.ownership if self.architecture.ownership else None
-        return Analysis(lines, ownership, nodes, depth=len(lines[0].variation))
+        return Analysis(lines, ownership, self.architecture.score, nodes, len(lines[0].variation))
 
     def analyse(
         self,
@@ -119,6 +147,42 @@ class NetworkAnalyst(Analyst[Board]):
             is_free = limits.seconds is None and not any(given)
             given.append(self.most_simulations or is_free * USUAL_SIMULATIONS)
         return min(filter(None, given), default=math.inf)
+
+    def _compile(self, settings: GameSettings) -> Compiled:
+        game, arena = self._game_for(settings), arena_for(settings)
+        search = read_section(self._sections, "search", SearchSettings)
+        leaves = Leaves(
+            game,
+            network_for(self._sections, game).predict,
+            arena.position(game, arena.first),
+            search.score_weight,
+            self._settings.prior_temperature,
+            self._playouts(search.rollout_share),
+        )
+        return Compiled(settings, arena, leaves)
+
+    def _new_search(self) -> None:
+        parts = self._leaves, self._weights, self._settings, self._width, self._seed
+        self.search = SingleSearch(*parts)
+        self.forget()
+
+    def _row(self, board: Board) -> Row:
+        return self._leaves.row_of(self.arena.position(self.game, board))
+
+    # A game's own analyst may have more to say in each of the rest.
+
+    def _game_of(self, board: Board) -> GameSettings:
+        return self._own_game
+
+    def _game_for(self, settings: Any) -> Game:
+        return game_for(settings)
+
+    def _terms(self, board: Board) -> object:
+        """Give all that tells two games with the same moves apart."""
+        return self.arena.setup(board)
+
+    def _repetition(self, board: Board) -> Repetition | None:
+        return None
 
     def _playouts(self, share: float) -> Playouts | None:
         return None

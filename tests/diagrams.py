@@ -2,6 +2,7 @@
 
 import math
 from functools import cache
+from pathlib import Path
 
 import jax
 import numpy as np
@@ -14,6 +15,7 @@ from board.go.settings import GoSettings
 from board.go.setup import Setup
 from players.player import RandomPlayer
 
+FAULTS = Path(__file__).parent / "data" / "faults"
 BLACK, WHITE = 0, 1
 GO5 = Go(GoSettings(size=5))
 jitted = cache(jax.jit)
@@ -73,3 +75,8 @@ SETTLED = """
 def chance(seed):
     """A random player of Go, on any board."""
     return RandomPlayer(GoArena(9, 0), seed)
+
+
+def fault(name):
+    """A small file that is easy to get wrong."""
+    return (FAULTS / name).read_bytes()

@@ -20,6 +20,7 @@ import numpy as np
 
 from benchmarks.harness.duels import ARENA, player, short_duel
 from board.go import sgf
+from board.go.record import Record
 from players.matches.loop import play_game
 from players.names import network_named
 
@@ -56,7 +57,7 @@ def write_uct_games(path: Path, games: int, playouts: int) -> None:
 
 def guessed(path: Path) -> float:
     """Give the share of the moves that a guess among the legal ones would find."""
-    games = (game for game in sgf.read_games(path.read_bytes()) if isinstance(game, sgf.Record))
+    games = (game for game in sgf.read_games(path.read_bytes()) if isinstance(game, Record))
     positions = (position for game in games for position in game.end.line()[:-1])
     return float(np.mean([1 / len(position.legal_actions()) for position in positions]))
 

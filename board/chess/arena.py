@@ -6,7 +6,7 @@ import chess
 
 from board.arena import Arena, DeadStones, Ending
 from board.chess import writer
-from board.chess.actions import action_of, actions_of, played
+from board.chess.actions import action_of, actions_of, move_of, played
 from board.chess.setup import Setup
 from board.errors import IllegalMoveError
 
@@ -26,6 +26,12 @@ class ChessArena(Arena[chess.Board]):
 
     def actions(self, board: chess.Board) -> list[int]:
         return actions_of(board.move_stack, board.root().turn)
+
+    def named(self, board: chess.Board, action: int) -> str:
+        return board.san(move_of(action, board))
+
+    def numbered(self, board: chess.Board) -> str:
+        return f"{board.fullmove_number}{'.' if board.turn else '...'}"
 
     def to_play(self, board: chess.Board) -> int:
         return int(not board.turn)

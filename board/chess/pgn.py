@@ -9,19 +9,16 @@ import json
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import Any
 
 import chess
 
-from board.chess.actions import actions_of
 from board.chess.fen import board_of
-from board.chess.settings import RULES
-from board.chess.setup import Setup
+from board.chess.record import Record
 from board.errors import LARGEST_FILE_BYTES, RecordError
-from board.records.example import Example
 
 MOST_MOVES = 3000  # of either side
 WINNERS = {"1-0": "white", "0-1": "black", "1/2-1/2": "draw"}
+IMPLIED = {"white", "black", "result", "fen", "setup", "variant"}  # by the rest of a record
 USUAL_CHESS = {"", "standard", "chess", "normal", "classical", "from position", "fromposition"}
 TOKEN = re.compile(
     r"""
@@ -45,39 +42,12 @@ PLAIN = str.maketrans(
 )
 
 
-@dataclass(frozen=True)
-class Record:
-    """A game of chess as its file tells it."""
-
-    end: chess.Board  # with the moves on its stack
-    winner: str | None  # "white", "black" or "draw"
-    result: str
-    players: tuple[str, str]  # White, Black
-
-    @property
-    def game(self) -> dict[str, Any]:
-        return {"name": RULES}
-
-    def described(self) -> dict[str, Any]:
-        played = {"fen": self.end.root().fen(), "moves": len(self.end.move_stack)}
-        told = {"winner": self.winner, "result": self.result}
-        return played | told | {"white": self.players[0], "black": self.players[1]}
-
-    def title(self) -> str:
-        return RULES
-
-    def example(self) -> Example:
-        first = self.end.root()
-        actions = actions_of(self.end.move_stack, first.turn)
-        outcome = {"white": 1, "draw": 0, "black": -1}.get(self.winner or "")
-        return Example(RULES, Setup(fen=first.fen()).text(), int(not first.turn), actions, outcome)
-
-
 @dataclass
 class _Text:
     """A game's share of a file."""
 
     tags: dict[str, str] = field(default_factory=dict)
+    spellings: dict[str, str] = field(default_factory=dict)  # of the tags' names
     words: list[str] = field(default_factory=list)
     is_numbered: bool = False
     depth: int = 0  # of variations
@@ -119,6 +89,7 @@ def _texts(source: str) -> Iterator[_Text]:
             if text.words or text.depth or text.fault or name in text.tags:
                 yield text
                 text = _Text()
+            text.spellings[name] = token["tag"]
             text.tags[name] = re.sub(r'\\(["\\])', r"\1", token["value"]).strip()
         elif kind == "unclosed":
             text.fault = "a comment is not closed"
@@ -166,7 +137,8 @@ def _record(text: _Text) -> Record:
     if result in WINNERS and board.is_checkmate() and result != board.result():
         raise RecordError("result", f"it says {result} after a mate that makes it {board.result()}")
     players = text.tags.get("white", ""), text.tags.get("black", "")
-    return Record(board, WINNERS.get(result), result, players)
+    tags = {text.spellings[name]: each for name, each in text.tags.items() if name not in IMPLIED}
+    return Record(board, WINNERS.get(result), result, players, tags)
 
 
 def _move(board: chess.Board, word: str) -> chess.Move:

@@ -8,6 +8,7 @@ import chess.pgn
 
 from board.chess.actions import KINDS, OFFSETS, action_of, move_of, played
 from board.chess.setup import Setup
+from board.records.example import Note
 from board.records.writer import Frame, Header, RecordWriter
 
 LINE_LENGTH = 79
@@ -48,11 +49,26 @@ def ending(board: chess.Board) -> str | None:
     return next((name for name, holds in tests.items() if holds()), None)
 
 
-def to_pgn(board: chess.Board, tags: Mapping[str, str]) -> bytes:
+def to_pgn(
+    board: chess.Board, tags: Mapping[str, str], notes: Mapping[int, Note] | None = None
+) -> bytes:
+    """`notes` are for the positions after these numbers of moves."""
     game = chess.pgn.Game.from_board(board)
+    for number, node in enumerate([game, *game.mainline()]):
+        if notes and (note := notes.get(number)):
+            _annotate(node, note)
     for name, text in tags.items():
         game.headers[name] = "".join(each if each.isprintable() else " " for each in text)
     return f"{game.accept(chess.pgn.StringExporter(columns=LINE_LENGTH))}\n\n".encode()
+
+
+def _annotate(node: chess.pgn.GameNode, note: Note) -> None:
+    score = "" if note.centipawns is None else f"[%eval {note.centipawns / 100:.2f}] "
+    node.comments = [score + note.comment]
+    if note.better and node.parent:
+        node.nags.add(chess.pgn.NAG_MISTAKE)
+        before = node.parent.board()
+        node.parent.add_line(played(before, note.better).move_stack[len(before.move_stack) :])
 
 
 def frame(board: chess.Board) -> Frame:

@@ -5,10 +5,12 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from board.entry import Entry
-from board.errors import RecordError
+from board.errors import GameError, RecordError
 from board.go import sgf
 from board.go.arena import GoArena
-from board.go.settings import GoSettings
+from board.go.record import Record
+from board.go.rulesets import ruleset_named
+from board.go.settings import LARGEST, SMALLEST, GoSettings
 from board.go.writer import SgfWriter
 
 if TYPE_CHECKING:
@@ -31,12 +33,18 @@ class GoEntry(Entry[GoSettings]):
     def writer(self, settings: GoSettings) -> SgfWriter:
         return SgfWriter(settings.size)
 
-    def read_games(self, data: bytes) -> Iterator[sgf.Record | RecordError]:
+    def read_games(self, data: bytes) -> Iterator[Record | RecordError]:
         return sgf.read_games(data)
 
-    def on_board(self, settings: GoSettings, size: int | None, komi: float | None) -> GoSettings:
-        komi = settings.komi if komi is None else komi
-        return replace(settings, size=size or settings.size, komi=komi)
+    def on_board(
+        self, settings: GoSettings, size: int | None, komi: float | None, rules: str | None = None
+    ) -> GoSettings:
+        if size is not None and not SMALLEST <= size <= LARGEST:
+            raise GameError(f"Kosumi plays from {SMALLEST} to {LARGEST} lines, and not {size}.")
+        usual = ruleset_named(rules).komi if rules else settings.komi
+        return replace(
+            settings.resized(size or settings.size), komi=usual if komi is None else komi
+        )
 
     def faults(self, recipe: Mapping[str, Mapping[str, Any]]) -> Iterator[str]:
         game, network = recipe["game"], recipe["network"]

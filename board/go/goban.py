@@ -1,17 +1,19 @@
 """One game of Go in plain Python, for refereeing, reading records and talking to people.
 
 The jitted board in `rules` plays thousands of orderly games at once. This one needs no compiling,
-remembers its moves, and takes what people do: undo, two moves by one colour, dead stones.
+remembers its moves, and takes what people do: undo, two moves by one colour, and their own rules.
 """
 
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cache
+from itertools import takewhile
+from typing import Any
 
 from board.errors import IllegalMoveError
+from board.go.rulesets import AREA, Ruleset
 
 EMPTY = 0  # and a stone is 1 + its player
-DEAD_BELOW = -0.55  # a chain's mean ownership, for its own side
 
 
 @dataclass(eq=False, slots=True)
@@ -26,6 +28,9 @@ class Goban:
     before: "Goban | None" = field(default=None, repr=False)
     ko: int | None = None
     passes: int = 0  # in a row
+    rules: Ruleset = AREA
+    prisoners: tuple[int, int] = (0, 0)  # taken by Black, and by White
+    is_edited: bool = False  # since the last move, as a record may do
 
     @staticmethod
     def begin(
@@ -34,6 +39,7 @@ class Goban:
         black: Iterable[int] = (),
         white: Iterable[int] = (),
         to_play: int = 0,
+        rules: Ruleset = AREA,
     ) -> "Goban":
         stones = bytearray(size * size)
         for player, points in enumerate((black, white)):
@@ -43,9 +49,8 @@ class Goban:
                         "setup stones must be on the board, and on different points"
                     )
                 stones[point] = 1 + player
-        if any(stone and _captured(stones, size, point) for point, stone in enumerate(stones)):
-            raise IllegalMoveError("a chain of setup stones has no liberty")
-        return Goban(size, komi, bytes(stones), to_play)
+        _check_liberties(stones, size)
+        return Goban(size, komi, bytes(stones), to_play, rules=rules)
 
     @property
     def pass_action(self) -> int:
@@ -72,19 +77,33 @@ class Goban:
         """Give this player the move. The other misses a turn, but has not passed."""
         return self if player == self.to_play else replace(self, to_play=player, ko=None, passes=0)
 
-    def with_komi(self, komi: float) -> "Goban":
+    def handicap(self) -> int:
+        """Count Black's stones before White's first turn, whether they were set up or played."""
+        *_, start = takewhile(lambda each: not each.last or each.last[0] == 0, self.line())
+        stones, is_black_next = start.stones.count(1), not start.last and start.to_play == 0
+        return 0 if stones < 2 or 2 in start.stones or is_black_next else stones
+
+    def with_terms(self, **terms: Any) -> "Goban":
+        """Change the `komi` or the `rules` of the whole game."""
         first, *later = self.line()
-        goban = replace(first, komi=komi)
+        goban = replace(first, **terms)
         for each in later:
-            goban = replace(each, komi=komi, before=goban)
+            goban = replace(each, before=goban, **terms)
         return goban
 
+    def edited(self, changes: Mapping[int, int]) -> "Goban":
+        """Put a stone or EMPTY on each of these points, with no captures."""
+        stones = bytearray(changes.get(point, stone) for point, stone in enumerate(self.stones))
+        if stones == self.stones:
+            return self
+        _check_liberties(stones, self.size)
+        return replace(self, stones=bytes(stones), ko=None, passes=0, is_edited=bool(self.last))
+
     def play(self, action: int) -> "Goban":
-        """Refuse what all rules refuse. Superko, where rules differ, is left to `repeats`."""
-        size, player, move = self.size, self.to_play, (self.to_play, action)
+        """Refuse what the rules refuse, but for superko, which is left to `repeats`."""
+        size, player = self.size, self.to_play
         if action == self.pass_action:
-            passes = self.passes + 1
-            return Goban(size, self.komi, self.stones, 1 - player, move, self, None, passes)
+            return self._after(action, self.stones, None, self.prisoners)
         if not 0 <= action < self.pass_action:
             raise IllegalMoveError("it is off the board")
         if self.stones[action]:
@@ -99,72 +118,65 @@ class Goban:
                 for prisoner in _captured(stones, size, point):
                     stones[prisoner] = EMPTY
                     taken.append(prisoner)
-        if not taken and _captured(stones, size, action):
+        lost = [] if taken else _captured(stones, size, action)
+        if lost and not (self.rules.suicide and len(lost) > 1):
             raise IllegalMoveError("it is suicide")
+        prisoners = self.prisoners
+        if taken or lost:
+            for point in lost:
+                stones[point] = EMPTY
+            by_black, by_white = (lost, taken) if player else (taken, lost)
+            prisoners = prisoners[0] + len(by_black), prisoners[1] + len(by_white)
         ko = taken[0] if hemmed_in and len(taken) == 1 else None
-        return Goban(size, self.komi, bytes(stones), 1 - player, move, self, ko)
+        return self._after(action, bytes(stones), ko, prisoners)
+
+    def _after(
+        self, action: int, stones: bytes, ko: int | None, prisoners: tuple[int, int]
+    ) -> "Goban":
+        passes, move = self.passes + 1 if action == len(stones) else 0, (self.to_play, action)
+        game = move, self, ko, passes, self.rules, prisoners
+        return Goban(self.size, self.komi, stones, 1 - self.to_play, *game)
+
+    def situation(self) -> Hashable:
+        """Give what must be the same for these rules to call a position a repetition."""
+        if self.rules.ko == "positional":
+            return self.stones
+        # With simple ko a cycle that costs one side prisoners is no stalemate.
+        balance = self.prisoners[0] - self.prisoners[1] if self.rules.ko == "simple" else 0
+        return self.stones, self.to_play, balance
 
     def repeats(self) -> bool:
-        """Say whether the last move broke positional superko."""
-        return not self.passes and any(each.stones == self.stones for each in self.line()[:-1])
+        """Say whether the last move broke superko or, under simple ko, closed an endless cycle."""
+        now = self.situation()
+        return not self.passes and any(each.situation() == now for each in self.line()[:-1])
 
-    def legal_actions(self) -> list[int]:
-        """List the moves that break no rule, superko included. The last is the pass."""
-        seen, legal = {each.stones for each in self.line()}, []
+    def refusals(self) -> dict[int, str]:
+        """Say why each empty point that may not be played is barred, superko included."""
+        seen = set() if self.rules.ko == "simple" else {each.situation() for each in self.line()}
+        refusals = {}
         for point in (point for point, stone in enumerate(self.stones) if not stone):
             try:
-                if self.play(point).stones not in seen:
-                    legal.append(point)
-            except IllegalMoveError:
-                continue
-        return [*legal, self.pass_action]
+                if self.play(point).situation() in seen:
+                    refusals[point] = "it repeats a position"
+            except IllegalMoveError as error:
+                refusals[point] = str(error)
+        return refusals
+
+    def legal_actions(self) -> list[int]:
+        """List the moves that break no rule, but never a suicide. The last is the pass."""
+        barred = replace(self, rules=replace(self.rules, suicide=False)).refusals()
+        points = (point for point, stone in enumerate(self.stones) if not stone)
+        return [*(point for point in points if point not in barred), self.pass_action]
 
     def chains(self) -> list[list[int]]:
-        return [region for region in _regions(self.stones, self.size) if self.stones[region[0]]]
+        return [region for region in regions(self.stones, self.size) if self.stones[region[0]]]
+
+    def chain(self, start: int) -> list[int]:
+        return _region(self.stones, self.size, start)
 
     def liberties(self, chain: Iterable[int]) -> set[int]:
         around = neighbours(self.size)
         return {next_to for point in chain for next_to in around[point] if not self.stones[next_to]}
-
-    def dead_by(self, ownership: Sequence[float]) -> frozenset[int]:
-        """Find the dead stones, given how far Black is expected to own each point."""
-        dead: set[int] = set()
-        for chain in self.chains():
-            mean = sum(ownership[point] for point in chain) / len(chain)
-            if (mean if self.stones[chain[0]] == 1 else -mean) < DEAD_BELOW:
-                dead.update(chain)
-        return frozenset(dead)
-
-    def seki_with(self, dead: frozenset[int]) -> frozenset[int]:
-        """Find the living chains that touch a liberty which neither side dares to fill."""
-        shared = [p for p, owner in enumerate(self.owners(dead)) if not owner]
-        untouchable = {p for p in shared if all(self.turn_of(s)._is_self_atari(p) for s in (0, 1))}
-        chains = [c for c in self.chains() if untouchable & self.liberties(c)]
-        return frozenset(point for chain in chains for point in chain) - dead
-
-    def _is_self_atari(self, point: int) -> bool:
-        try:
-            after = self.play(point)
-        except IllegalMoveError:
-            return True
-        (chain,) = (each for each in after.chains() if point in each)
-        return len(after.liberties(chain)) == 1
-
-    def owners(self, dead: Collection[int] = ()) -> list[int]:
-        """Count by area: 1 for Black's points, -1 for White's, and 0 for those of neither."""
-        stones = bytes(EMPTY if point in dead else each for point, each in enumerate(self.stones))
-        owners, around = [0] * len(stones), neighbours(self.size)
-        for region in _regions(stones, self.size):
-            colours = {stones[region[0]]} - {EMPTY} or {
-                stones[next_to] for point in region for next_to in around[point]
-            }
-            for point in region:
-                owners[point] = (1 in colours) - (2 in colours)
-        return owners
-
-    def score(self, dead: Collection[int] = ()) -> float:
-        """Return Black's lead."""
-        return sum(self.owners(dead)) - self.komi
 
     def diagram(self) -> str:
         return "".join(".XO"[stone] for stone in self.stones)
@@ -184,6 +196,11 @@ def neighbours(size: int) -> list[tuple[int, ...]]:
     ]
 
 
+def _check_liberties(stones: bytearray, size: int) -> None:
+    if any(stone and _captured(stones, size, point) for point, stone in enumerate(stones)):
+        raise IllegalMoveError("a chain of setup stones has no liberty")
+
+
 def _captured(stones: bytearray, size: int, start: int) -> list[int]:
     """Return the chain at `start` if it has no liberty, and otherwise nothing."""
     chain, around, colour = [start], neighbours(size), stones[start]
@@ -196,15 +213,19 @@ def _captured(stones: bytearray, size: int, start: int) -> list[int]:
     return chain
 
 
-def _regions(stones: bytes, size: int) -> Iterator[list[int]]:
+def regions(stones: bytes, size: int) -> Iterator[list[int]]:
     """Yield each chain, and each connected stretch of empty points."""
-    seen, around = set(), neighbours(size)
+    seen: set[int] = set()
     for start in range(len(stones)):
         if start not in seen:
-            seen.add(start)
-            region = [start]
-            for point in region:
-                joined = [n for n in around[point] if stones[n] == stones[start] and n not in seen]
-                seen.update(joined)
-                region += joined
+            seen.update(region := _region(stones, size, start))
             yield region
+
+
+def _region(stones: bytes, size: int, start: int) -> list[int]:
+    region, seen, around = [start], {start}, neighbours(size)
+    for point in region:
+        joined = [n for n in around[point] if stones[n] == stones[start] and n not in seen]
+        seen.update(joined)
+        region += joined
+    return region

@@ -11,7 +11,7 @@ from jax import lax
 from jaxtyping import Array, Bool, Float, PRNGKeyArray
 
 from board.fusion import materialise
-from board.game import select
+from board.game import Result, select
 from board.go import rules
 from board.go.rules import EMPTY, OFF_BOARD, Position
 from board.hashing import scrambled
@@ -61,10 +61,28 @@ def move_features(position: Position) -> Bool[Array, "features size size batch"]
     return jnp.stack(features)
 
 
+def tactical(position: Position) -> Float[Array, "size size batch"]:
+    """A policy that captures, saves what is in atari, and puts itself in atari last of all."""
+    stones, in_atari = position.chains * rules.own_sign(position), position.liberties == 1
+
+    def beside(marks: Array) -> Array:
+        return reduce(or_, rules.neighbours(marks, False))
+
+    gives = jnp.where(stones == EMPTY, 1, jnp.where(stones > 0, position.liberties - 1, 0))
+    captures = beside((stones < 0) & in_atari)
+    is_short = (sum(rules.neighbours(gives, 0)) <= 1) & ~captures
+    saves = beside((stones > 0) & in_atari) & ~is_short
+    return 6.0 * captures + 7.0 * saves - 5.0 * (is_short & beside(stones > 0))
+
+
 def outcomes(
     position: Position, key: PRNGKeyArray, policy: Policy | None = None
 ) -> Float[Array, " batch"]:
-    """Play sensible moves, by default at random, until there are none. Return Black's result."""
+    return played_out(position, key, policy).outcome
+
+
+def played_out(position: Position, key: PRNGKeyArray, policy: Policy | None = None) -> Result:
+    """Play sensible moves, by default at random, until there are none."""
     size, _, batch = position.chains.shape
     points = size * size
     actions = jnp.arange(points, dtype=jnp.int32).reshape(size, size, 1)
@@ -85,4 +103,4 @@ def outcomes(
     limit = jnp.minimum(position.move_limit, position.moves + MOST_MOVES_PER_POINT * points)
     start = position._replace(past_stones=None, move_limit=limit), jnp.int32(0)
     end, _ = lax.while_loop(lambda carry: ~rules.is_over(carry[0]).all(), move, start)
-    return rules.result(end).outcome
+    return rules.result(end)

@@ -1,6 +1,6 @@
 """The `[game]` section of a Go recipe."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from numbers import Integral
 from typing import Annotated, Literal, get_args
 
@@ -53,6 +53,9 @@ class GoSettings:
         ):
             if not is_right:
                 raise ValueError(f"{key} cannot be {getattr(self, key)!r}: it must be {wanted}")
+
+    def resized(self, size: int) -> "GoSettings":
+        return replace(self, size=size, earliest_pass=self.earliest_pass * size**2 // self.size**2)
 
     @property
     def title(self) -> str:

@@ -4,7 +4,7 @@ import contextlib
 import json
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import replace
 from itertools import product
 from string import ascii_letters
 from typing import Any
@@ -12,14 +12,16 @@ from typing import Any
 from sgfmill import sgf_grammar
 
 from board.errors import LARGEST_FILE_BYTES, IllegalMoveError, RecordError
-from board.go.goban import Goban
+from board.go.goban import EMPTY, Goban
 from board.go.handicap import fixed_handicap
-from board.go.settings import LARGEST_KOMI, rules_named
-from board.go.setup import Setup
-from board.records.example import Example
+from board.go.record import MOST_MOVES, Record
+from board.go.rulesets import AREA, ruleset_spelt
+from board.go.settings import LARGEST_KOMI
 
 LARGEST_BOARD = 25
-MOST_MOVES = 3000
+# The players, their ranks and teams, the result, the rules, the time and place, and the source.
+ABOUT_THE_GAME = "PB PW BR WR BT WT RE RU OT DT EV RO PC GN GC SO AN CP US".split()  # noqa: SIM905
+STONES = {"AE": EMPTY, "AB": 1, "AW": 2}
 EAST_ASIAN_CHARSETS = ["gb18030", "cp932", "cp949", "big5"]  # where "]" can be half a character
 WIDER_CHARSETS = {"gb2312": "gb18030", "gbk": "gb18030", "shift_jis": "cp932", "euc-kr": "cp949"}
 WINNERS = {
@@ -29,44 +31,6 @@ WINNERS = {
 }
 
 Node = dict[str, list[bytes]]
-
-
-@dataclass(frozen=True)
-class Record:
-    """A game of Go as its file tells it."""
-
-    end: Goban  # with komi 0 if the record gives none
-    komi: float | None
-    winner: str | None  # "black", "white" or "draw"
-    result: str  # as written
-    players: tuple[str, str]
-
-    @property
-    def game(self) -> dict[str, Any]:
-        return {"name": "go", "size": self.end.size}
-
-    def described(self) -> dict[str, Any]:
-        first, *later = self.end.line()
-        stones = sum(map(bool, first.stones))
-        begun = {"size": first.size, "komi": self.komi, "setup_stones": stones}
-        told = {"moves": len(later), "winner": self.winner, "result": self.result}
-        return begun | told | {"black": self.players[0], "white": self.players[1]}
-
-    def title(self) -> str:
-        size, stones = self.end.size, self.described()["setup_stones"]
-        komi = "no komi given" if self.komi is None else f"komi {self.komi:g}"
-        setup = f", {stones} setup stone{'s' * (stones > 1)}" if stones else ""
-        return f"{size}x{size}, {komi}{setup}"
-
-    def example(self) -> Example:
-        first, moves = self.end.line()[0], self.end.moves()
-        for turn, (player, _) in enumerate(moves):
-            if player != (first.to_play + turn) % 2:
-                raise RecordError("move out of turn", f"move {turn + 1}")
-        setup = Setup.of(first, MOST_MOVES + 1)
-        outcome = {"black": 1, "draw": 0, "white": -1}.get(self.winner or "")
-        rules, actions = rules_named(first.size), [action for _, action in moves]
-        return Example(rules, setup.text(), first.to_play, actions, outcome)
 
 
 def read_game(data: bytes) -> Record:
@@ -124,18 +88,23 @@ def _record(tree: Any) -> Record:
     if text_of("GM") not in ("", "1"):
         raise RecordError("not Go", f"GM is {text_of('GM')}")
     size, komi = _size(text_of("SZ") or "19"), _komi(text_of("KM") or _japanese_komi(text_of("KO")))
+    about = {name: text for name in ABOUT_THE_GAME if name in header and (text := text_of(name))}
     goban = _start(nodes[: first_move + 1], size, komi or 0.0, text_of("HA"))
-    number = 0
-    for node in nodes[first_move:]:
-        if number and any(node.get(key, [b""]) != [b""] for key in ("AB", "AW", "AE")):
-            raise RecordError("setup stones during the game", f"after move {number}")
+    goban = replace(goban, rules=ruleset_spelt(text_of("RU")) or AREA)
+    number, comments = 0, dict[int, list[bytes]]()
+    for node in nodes:
+        if number and not node.keys().isdisjoint((*STONES, "PL")):
+            goban = _edited(goban, node, number)
         for player, key in enumerate("BW"):
             if key in node:
                 goban = _after(goban.turn_of(player), node[key], number := number + 1)
-    result = text_of("RE")
-    winners = [name for name, words in WINNERS.items() if re.search(words, result.lower())]
+        if "C" in node:
+            comments.setdefault(number, []).append(sgf_grammar.text_value(node["C"][0]))
+    result = about.get("RE", "").lower()
+    winners = [name for name, words in WINNERS.items() if re.search(words, result)]
     winner = winners[0] if len(winners) == 1 else None
-    return Record(goban, komi, winner, result, (text_of("PB"), text_of("PW")))
+    said = {number: b"\n".join(each).decode().strip() for number, each in comments.items()}
+    return Record(goban, komi, winner, about, said)
 
 
 def _size(text: str) -> int:
@@ -167,13 +136,9 @@ def _komi(text: str) -> float | None:
 
 def _start(nodes: list[Node], size: int, komi: float, handicap: str) -> Goban:
     """`nodes` run up to the first move, if there is one."""
-    stones: dict[int, str] = {}
-    for node in nodes:
-        for key in ("AE", "AB", "AW"):
-            for value in node.get(key, []):
-                stones |= dict.fromkeys(_points(value, size), key)
-    black, white = ([p for p, key in stones.items() if key == side] for side in ("AB", "AW"))
-    told = [node["PL"][0].strip().upper() in (b"W", b"2") for node in nodes if "PL" in node]
+    stones = {point: stone for node in nodes for point, stone in _setup(node, size).items()}
+    black, white = ([p for p, stone in stones.items() if stone == side] for side in (1, 2))
+    told = [_is_whites_turn(node) for node in nodes if "PL" in node]
     has_handicap = handicap.isdecimal() and int(handicap[:3]) >= 2
     white_first = "W" in nodes[-1] if {"B", "W"} & nodes[-1].keys() else [has_handicap, *told][-1]
     try:
@@ -182,6 +147,23 @@ def _start(nodes: list[Node], size: int, komi: float, handicap: str) -> Goban:
         return Goban.begin(size, komi, black, white, int(white_first))
     except ValueError as error:
         raise RecordError("setup stones", str(error)) from None
+
+
+def _edited(goban: Goban, node: Node, number: int) -> Goban:
+    try:
+        goban = goban.edited(_setup(node, goban.size))
+    except IllegalMoveError as error:
+        raise RecordError("setup stones", f"after move {number}, {error}") from None
+    return goban.turn_of(int(_is_whites_turn(node))) if "PL" in node else goban
+
+
+def _setup(node: Node, size: int) -> dict[int, int]:
+    listed = ((value, stone) for key, stone in STONES.items() for value in node.get(key, []))
+    return {point: stone for value, stone in listed for point in _points(value, size)}
+
+
+def _is_whites_turn(node: Node) -> bool:
+    return node["PL"][0].strip().upper() in (b"W", b"2")
 
 
 def _points(value: bytes, size: int) -> Iterator[int]:

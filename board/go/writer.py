@@ -1,12 +1,16 @@
-"""Stored games of Go, as SGF and as a page's frames."""
+"""Games of Go, as SGF and as a page's frames."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import accumulate
 from typing import Any
 
+from sgfmill import sgf
+
 from board.go import notation
-from board.go.goban import Goban
+from board.go.goban import EMPTY, Goban
+from board.go.rulesets import AREA, CHINESE, NEW_ZEALAND
 from board.go.setup import Setup
+from board.records.example import Note
 from board.records.writer import Frame, Header, RecordWriter
 
 
@@ -24,7 +28,7 @@ class SgfWriter(RecordWriter):
     def written(self, setup: str, actions: Sequence[int], header: Header) -> bytes:
         black, white = header.players
         properties = {"GN": header.name, "PB": black, "PW": white, "RE": header.result}
-        return notation.to_sgf(self._size, Setup.parse(setup), actions, properties)
+        return to_sgf(self._size, Setup.parse(setup), actions, properties)
 
     def about(self, setup: str) -> dict[str, Any]:
         return {"size": self._size, "komi": Setup.parse(setup).komi}
@@ -41,3 +45,81 @@ def frame(goban: Goban) -> Frame:
         "vertex": notation.vertex(goban.last[1], goban.size),
     }
     return {"stones": goban.diagram(), "to_play": goban.to_play, "last": last}
+
+
+def to_sgf(size: int, setup: Setup, actions: Sequence[int], properties: Mapping[str, str]) -> bytes:
+    """Write a game with no need to replay it. `properties` are the root's, such as RE and PB."""
+    first = setup.goban(size)
+    record = _begun(first, first.handicap(), properties)
+    for turn, action in enumerate(actions, start=setup.to_play):
+        record.extend_main_sequence().set_move("bw"[turn % 2], notation.point_of(action, size))
+    return bytes(record.serialise())
+
+
+def goban_to_sgf(
+    goban: Goban,
+    properties: Mapping[str, object],
+    notes: Mapping[int, Note] | None = None,
+    comments: Mapping[int, str] | None = None,
+) -> bytes:
+    """`notes` and `comments` are for the positions after these numbers of moves."""
+    line, notes, comments = goban.line(), notes or {}, comments or {}
+    record = _begun(line[0], goban.handicap(), properties)
+    node = record.get_root()
+    for number, position in enumerate(line):
+        note = notes.get(number)
+        if position.last:
+            node, parent = _moved(node, *position.last), node
+            for turn, action in enumerate(note.better if note else (), start=position.last[0]):
+                parent = _moved(parent, turn % 2, action)
+        if note:
+            _annotate(node, note)
+        if texts := list(filter(None, [comments.get(number), note and note.comment])):
+            node.set("C", "\n\n".join(texts))
+        if position.is_edited:
+            _edit(node := node.new_child(), position)
+    if goban.last and goban.last[0] == goban.to_play:
+        node.new_child().set("PL", "bw"[goban.to_play])
+    return bytes(record.serialise())
+
+
+def _begun(first: Goban, handicap: int, properties: Mapping[str, object]) -> Any:
+    """Self-play's rules are written as the nearest that other programs know, and count alike."""
+    rules = first.rules if first.rules != AREA else NEW_ZEALAND if handicap else CHINESE
+    record = sgf.Sgf_game(first.size)
+    root, terms = record.get_root(), {"KM": first.komi, "RU": rules.title, "HA": handicap or None}
+    for name, value in {**terms, **properties}.items():
+        if value is not None:
+            root.set(name, value)
+    sides = ([notation.point_of(each, first.size) for each in first.points_of(p)] for p in (0, 1))
+    root.set_setup_stones(*sides)
+    if first.to_play:
+        root.set("PL", "w")
+    return record
+
+
+def _moved(parent: Any, player: int, action: int) -> Any:
+    node = parent.new_child()
+    node.set_move("bw"[player], notation.point_of(action, parent.get_size()))
+    return node
+
+
+def _annotate(node: Any, note: Note) -> None:
+    node.set_raw("SBKV", f"{100 * note.chances:.2f}".encode())  # Sabaki draws its graph from these
+    if note.lead is not None:
+        node.set("V", round(note.lead, 1))
+    if note.better:
+        node.set("BM", 1)
+
+
+def _edit(node: Any, position: Goban) -> None:
+    assert position.before and position.last
+    player, action = position.last
+    played = position.before.turn_of(player).play(action).stones
+    changed = [point for point, stone in enumerate(position.stones) if stone != played[point]]
+    node.set_setup_stones(
+        *(
+            [notation.point_of(p, position.size) for p in changed if position.stones[p] == stone]
+            for stone in (1, 2, EMPTY)
+        )
+    )

@@ -1,5 +1,6 @@
 """A game that has been read from a file, whatever the game and the format."""
 
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple, Protocol
 
 
@@ -13,12 +14,28 @@ class Example(NamedTuple):
     outcome: int | None  # for player 0, if the record gives one
 
 
+class Note(NamedTuple):
+    """What a review says of a position, and of the move that led to it. Figures are player 0's."""
+
+    comment: str
+    chances: float
+    lead: float | None = None  # in points
+    centipawns: int | None = None
+    better: Sequence[int] = ()  # the actions that should have been played, if it was a mistake
+
+
 class Record(Protocol):
     """A game as its file tells it."""
 
     @property
     def game(self) -> dict[str, Any]:
         """The settings of `[game]` that a run must have to learn from it."""
+
+    @property
+    def players(self) -> tuple[str, str]: ...
+
+    @property
+    def result(self) -> str: ...
 
     def described(self) -> dict[str, Any]:
         """Give what `kosumi records --json` prints, which includes `moves` and `winner`."""
@@ -27,3 +44,15 @@ class Record(Protocol):
 
     def example(self) -> Example:
         """Raises RecordError if it cannot be learnt from."""
+
+    def assuming(self, rules: str | None) -> tuple["Record", str]:
+        """Fill in what a review needs and the file left out, and say how it is to be judged."""
+
+    def boards(self) -> list[Any]:
+        """List its positions on the game's own board, each with the next mover to play."""
+
+    def moves(self) -> list[tuple[int, int]]:
+        """List the player and the action of each move."""
+
+    def written(self, notes: Mapping[int, Note]) -> bytes:
+        """Write it in UTF-8, with notes on the positions after these numbers of moves."""

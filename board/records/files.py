@@ -27,17 +27,20 @@ UNPACKING_ERRORS = (
 Found = tuple[str, bytes | RecordError]  # a name, and what it holds or why that cannot be read
 
 
-def game_files(paths: Iterable[Path]) -> Iterator[Found]:
+def game_files(paths: Iterable[Path], excluding: Path | None = None) -> Iterator[Found]:
     """A file that is named is read whatever its suffix. Archives inside archives are not opened.
 
-    A long file comes in several pieces, one after another and under the same name.
+    A long file comes in several pieces, one after another and under the same name. `excluding` is a
+    folder that is not searched, unless it is named itself.
     """
     paths = [Path(os.path.expanduser(path)) for path in paths]  # noqa: PTH111
     for path in paths:
         if not path.exists():
             raise GameError(f"There is no file {path}. Give SGF or PGN files, folders or archives.")
     for path in paths:
-        inside = (each for each in sorted(path.rglob("*")) if _is_wanted(each.name))
+        inside = [each for each in sorted(path.rglob("*")) if _is_wanted(each.name)]
+        if excluding and excluding.resolve() != path.resolve():
+            inside = [each for each in inside if each.parent.resolve() != excluding.resolve()]
         for file in filter(Path.is_file, inside) if path.is_dir() else [path]:
             try:
                 yield from _contents(file)

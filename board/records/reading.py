@@ -15,10 +15,12 @@ SNIFFED_BYTES = 1 << 16
 FIRST_SIGN = re.compile(r'(?P<sgf>\(\s*;|\([A-Z]+\[)|\[\s*\w+\s+"|^\W*1\.\s*[a-hN]', re.MULTILINE)
 
 
-def games_in(paths: Iterable[Path]) -> Iterator[tuple[str, int, Record | RecordError]]:
+def games_in(
+    paths: Iterable[Path], excluding: Path | None = None
+) -> Iterator[tuple[str, int, Record | RecordError]]:
     """Yield each game's file, its number there, and the game or its fault."""
     last, number = None, 0
-    for name, data in game_files(paths):
+    for name, data in game_files(paths, excluding):
         number, last = number if name == last else 0, name
         for game in [data] if isinstance(data, RecordError) else _read(name, data):
             yield name, (number := number + 1), game

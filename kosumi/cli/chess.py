@@ -96,7 +96,7 @@ def book(
 ) -> None:
     """Build a Polyglot opening book from games of chess."""
     extra.require()
-    from board.chess import pgn
+    from board.chess.record import Record
     from board.records.reading import games_in
     from infra.store.folder import FolderStore
     from infra.text import counted, printable
@@ -111,7 +111,7 @@ def book(
             raise UserError(f"{to} exists and is not a book. Give another name.") from None
     builder, games = BookBuilder(plies), 0
     for name, number, game in games_in(files):
-        if isinstance(game, pgn.Record):
+        if isinstance(game, Record):
             builder.add(game.end, {"white": True, "black": False}.get(game.winner or ""))
             games += 1
         else:

@@ -48,6 +48,13 @@ AnalysisOption = Annotated[
         "--set", metavar="KEY=VALUE", help="Change a network's search, as in analysis.caution=1."
     ),
 ]
+RulesOption = Annotated[
+    str | None,
+    typer.Option(
+        metavar="NAME",
+        help="Go's: chinese, japanese, korean, aga, new-zealand or tromp-taylor. By default area.",
+    ),
+]
 AllowOption = Annotated[
     list[str] | None,
     typer.Option(

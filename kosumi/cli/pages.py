@@ -22,6 +22,7 @@ from kosumi.cli.options import (
     LogOption,
     MetricsOption,
     PlayerArgument,
+    RulesOption,
     TokenOption,
     WaitOption,
     spec_of,
@@ -83,6 +84,7 @@ def play(
     player: PlayerArgument = "bundled",
     listen: Annotated[str | None, listen_option(PLAY_ADDRESS)] = None,
     browser: Annotated[bool, typer.Option(help="Open the page, if this is a desktop.")] = True,
+    rules: RulesOption = None,
     insecure: InsecureOption = False,
     token_file: TokenOption = None,
     assignments: AnalysisOption = None,
@@ -98,7 +100,7 @@ def play(
     )
     access.check_listening(address)
     prepare_to_think()
-    opponents = Opponents(spec_of(player, assignments))
+    opponents = Opponents(spec_of(player, assignments), rules)
     page = import_module(f"kosumi.web.play.{opponents.game.name}").play(opponents, access)
     listener = server.listen(address, or_any_port=listen is None)
     threading.Thread(target=opponents.compile, daemon=True).start()

@@ -14,7 +14,7 @@ from board.go.settings import LARGEST, LARGEST_KOMI, SMALLEST
 from infra.errors import UserError
 from infra.text import user_path
 from kosumi.cli import INTERRUPTED
-from kosumi.cli.options import AllowOption, AnalysisOption, PlayerArgument, spec_of
+from kosumi.cli.options import AllowOption, AnalysisOption, PlayerArgument, RulesOption, spec_of
 from search.settings import MOST_SIMULATIONS
 
 LONGEST_TIMEOUT_SECONDS = 86_400
@@ -45,7 +45,7 @@ def gtp(
             metavar="N",
             min=1,
             max=MOST_SIMULATIONS,
-            help="For each move. By default 400, or as many as a clock allows.",
+            help="For each move. By default 400, or what a clock allows, up to 20,000.",
         ),
     ] = None,
     resign_below: Annotated[
@@ -55,13 +55,18 @@ def gtp(
     leave_dead: Annotated[
         bool, typer.Option("--leave-dead", help="Pass without capturing dead stones, as people do.")
     ] = False,
+    rules: RulesOption = None,
+    name: Annotated[
+        str,
+        typer.Option("--name", metavar="NAME", help="What it calls itself. Lizzie needs KataGo."),
+    ] = "Kosumi",
     assignments: AnalysisOption = None,
 ) -> None:
     """Play over the Go Text Protocol, on standard input and output."""
     from kosumi.gtp.commands import Gtp
 
     prepare_to_think()
-    engine = Gtp(spec_of(player, assignments), simulations, leave_dead, resign_below)
+    engine = Gtp(spec_of(player, assignments), simulations, leave_dead, resign_below, rules, name)
     lines = (line.decode(errors="replace") for line in sys.stdin.buffer)
     try:
         with closing(engine):
@@ -96,8 +101,10 @@ def match(
         ),
     ] = None,
     komi: Annotated[
-        float | None, typer.Option(metavar="POINTS", help="By default the networks', or 7.5.")
+        float | None,
+        typer.Option(metavar="POINTS", help="By default the rules', the networks', or 7.5."),
     ] = None,
+    rules: RulesOption = None,
     opening_moves: Annotated[
         int, typer.Option(metavar="N", min=0, max=20, help="Random moves that begin each pair.")
     ] = 2,
@@ -125,7 +132,8 @@ def match(
     specs = [spec_of(name, assignments) for name in dict.fromkeys((first, second))]
     play_out(
         (specs[0], specs[-1]),
-        game_between(specs, game, size, komi),
+        game_between(specs, game, size, komi, rules),
+        rules,
         Effort(simulations, timeout, move_seconds),
         (games, opening_moves, seed),
         user_path(to or f"matches/{time.strftime('%Y-%m-%d-%H%M%S')}-{os.getpid()}"),

@@ -1,4 +1,4 @@
-"""`kosumi records`, `imitate` and `alphago`: the commands that read other people's games."""
+"""`kosumi records`, `analyse`, `imitate` and `alphago`: the commands that read people's games."""
 
 import json
 import math
@@ -10,7 +10,16 @@ from typing import Annotated
 import typer
 
 from infra.text import user_path
-from kosumi.cli.options import RunArgument, SetOption, check_positive
+from kosumi.cli.options import (
+    AnalysisOption,
+    RulesOption,
+    RunArgument,
+    SetOption,
+    check_positive,
+    spec_of,
+)
+from kosumi.cli.playing import prepare_to_think
+from search.settings import MOST_SIMULATIONS, USUAL_SIMULATIONS
 
 USUAL_PASSES = 4
 FILES = typer.Argument(metavar="FILE...", help="SGF or PGN files, folders or archives.")
@@ -27,6 +36,35 @@ def records(
     from kosumi.local.records import show_records
 
     show_records(files, as_json)
+
+
+@app.command()
+def analyse(
+    files: Annotated[list[Path], FILES],
+    player: Annotated[
+        str | None,
+        typer.Option(
+            "--player", metavar="PLAYER", help="By default bundled, or for chess alphabeta."
+        ),
+    ] = None,
+    to: Annotated[Path, typer.Option(metavar="FOLDER", help="For the reviews.")] = Path("reviews"),
+    simulations: Annotated[
+        int, typer.Option(metavar="N", min=1, max=MOST_SIMULATIONS, help="For each position.")
+    ] = USUAL_SIMULATIONS,
+    rules: RulesOption = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print an object for each game.")] = False,
+    assignments: AnalysisOption = None,
+) -> None:
+    """Review games, and write each with its chances, its mistakes and better variations."""
+    from board.go.rulesets import ruleset_named
+    from kosumi.local.analyse import analyse as review_all
+    from players.names import BUNDLED
+
+    prepare_to_think()
+    spec = spec_of(player or BUNDLED, assignments) if player or assignments else None
+    review_all(
+        files, spec, simulations, rules and ruleset_named(rules).name, user_path(to), as_json
+    )
 
 
 @app.command()

@@ -35,7 +35,7 @@ class Clocks:
 
     def set_left(self, colour: str, seconds: str, stones: str) -> None:
         player, count = protocol.player(colour), protocol.whole(stones, "number of stones")
-        left = max(0.0, protocol.number(seconds, "time"))
+        left = _seconds(seconds)
         # Some controllers never send the settings.
         clock = self.of[player] or (Clock(0, left, count) if count else Clock(left))
         clock.set(left, count)
@@ -50,6 +50,5 @@ class Clocks:
 
 
 def _seconds(word: str) -> float:
-    if (seconds := protocol.number(word, "time")) < 0:
-        raise CommandError("syntax error: the time cannot be negative")
-    return seconds
+    """gtp2ogs sends a main time below zero when it resumes a game that is in overtime."""
+    return max(0.0, protocol.number(word, "time"))

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from board.registry import GameSettings, arena_for, writer_for
 from infra.errors import UserError
+from infra.text import write_file
 from players.matches.loop import play_match
 from players.matches.score import Score
 from players.names import Effort, Spec
@@ -15,15 +16,19 @@ from players.names import Effort, Spec
 def match(
     specs: tuple[Spec, Spec],
     game: GameSettings,
+    rules: str | None,
     effort: Effort,
     terms: tuple[int, int, int],
     folder: Path,
     as_json: bool,
 ) -> None:
     """`terms` are the number of games, the random moves that begin each, and their seed."""
-    arena, suffix, (games, opening_moves, seed) = arena_for(game), writer_for(game).suffix, terms
+    arena, suffix = arena_for(game).under(rules), writer_for(game).suffix
+    games, opening_moves, seed = terms
     if folder.exists() and (not folder.is_dir() or any(folder.glob(f"[0-9]*{suffix}"))):
         raise UserError(f"{folder} is a file, or holds games already. Give --to a new folder.")
+    for caveat in dict.fromkeys(filter(None, (spec.caveat(game) for spec in specs))):
+        print(caveat, file=sys.stderr)
     score = Score([spec.name for spec in specs])
     with ExitStack() as stack:
         stack.callback(_tell_score, score, folder, as_json)  # after Ctrl-C too
@@ -34,7 +39,7 @@ def match(
         outcomes = play_match(arena, players, games, opening_moves, seed)
         for number, (end, ending, names) in enumerate(outcomes, start=1):
             folder.mkdir(parents=True, exist_ok=True)
-            (folder / f"{number:04d}{suffix}").write_bytes(arena.written(end, ending, names))
+            write_file(folder / f"{number:04d}{suffix}", arena.written(end, ending, names))
             score.add(ending, actions := arena.actions(end))
             how = f"forfeit: {ending.forfeit}" if ending.forfeit else f"{len(actions)} moves"
             fate = {1.0: "wins", 0.0: "loses"}.get(score.points[-1], "draws")

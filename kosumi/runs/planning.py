@@ -25,7 +25,7 @@ from learner.settings import LearnerSettings
 from learner.window.memory import check_window, expected_positions
 from nets.file import NetworkFile, first_intact
 from nets.stages import SECTION_OF, at_step, sized_for
-from players.names import network_named
+from players.names import NetworkSpec, network_named
 
 LOCK_FILE = ".lock"
 UNSTARTED_RUN_MAY_HOLD = {"origin", "recipes", "lost+found"}
@@ -71,7 +71,8 @@ def plan(
         network = network_named(origin) if origin else None
         sections = _sections(recipe, assignments, network.sections if network else None)
         steps = network.steps if network else 0
-        sections = _grown_for(_overriding_stages(sections, assignments, None, steps), network)
+        sections = _overriding_stages(sections, assignments, None, steps)
+        sections = _grown_for(sections, network, assignments)
         _check_start(location, sections, network, origin, source)
         first = Revision(0, uuid.uuid4().hex, sections, origin, source_id)
         return Plan(run, first, [], network, source, steps, _notes(sections, assignments, steps))
@@ -82,7 +83,8 @@ def plan(
     before, sections = filled(last.sections), _sections(recipe, assignments, last.sections)
     network = _origin(run, last)
     steps = max(_steps(run), network.steps if network else 0)
-    sections = _grown_for(_overriding_stages(sections, assignments, before, steps), network)
+    sections = _overriding_stages(sections, assignments, before, steps)
+    sections = _grown_for(sections, network, assignments)
     if clash := fixed_differences(before, sections):
         raise UserError(
             f"The game, planes and architecture of {location} are fixed, and this would change "
@@ -138,10 +140,18 @@ def _overriding_stages(
     return sections | {"growth": {"stages": stages}}
 
 
-def _grown_for(sections: Recipe, origin: NetworkFile | None) -> Recipe:
-    """Begin at the stage of a --from network that grew as this recipe would have grown it."""
-    staged = at_step(sections, origin.steps) if origin else sections
-    return staged if origin and sized_for(staged, origin) == staged else sections
+def _grown_for(sections: Recipe, origin: NetworkFile | None, assignments: Sequence[str]) -> Recipe:
+    """Begin at the stage of a --from network that grew as this recipe would have grown it.
+
+    One from another board grew by another recipe, so it is taken at whatever size it has.
+    """
+    if origin is None:
+        return sections
+    staged = at_step(sections, origin.steps)
+    is_sized = bool({"network.blocks", "network.channels"} & _paths(assignments))
+    if _rules(origin.sections) != _rules(sections) and not is_sized:
+        return sized_for(staged, origin)
+    return staged if sized_for(staged, origin) == staged else sections
 
 
 def _notes(
@@ -188,7 +198,7 @@ def _check_start(
     if not is_bucket(location):
         _check_room(location)
     _check_window(sections, None)
-    if network and (clash := fixed_differences(filled(network.sections), sections)):
+    if network and (clash := fixed_differences(_moved(network, origin, sections), sections)):
         raise UserError(
             f"--from {origin} does not fit the recipe, which changes {', '.join(clash)}. "
             "For a new architecture, use --games-from."
@@ -197,6 +207,15 @@ def _check_start(
         raise UserError(
             f"--games-from {source.location} has games of {theirs}, not {_rules(sections)}."
         )
+
+
+def _moved(network: NetworkFile, origin: str | None, sections: Recipe) -> Recipe:
+    """Give a --from network's recipe this one's board. Raises UserError if it cannot play there."""
+    own = filled(network.sections)
+    if own["game"]["name"] == sections["game"]["name"] and "size" in own["game"]:
+        NetworkSpec(f"--from {origin}", network).check(read_game(sections))
+        own["game"]["size"] = sections["game"]["size"]
+    return own
 
 
 def _check_window(sections: Sections, played: Ledger | None) -> None:

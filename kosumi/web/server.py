@@ -21,7 +21,7 @@ from infra.service.access import Access
 from infra.service.rpc import Address, cannot_listen
 
 STATIC = Path(__file__).with_name("static")
-LARGEST_REQUEST_BYTES = 1 << 20
+LARGEST_REQUEST_BYTES, LARGEST_UPLOAD_BYTES = 1 << 20, 8 << 20
 MOST_CONNECTIONS = 200
 STOP_SECONDS = 2
 HEADERS = {
@@ -105,8 +105,14 @@ def _refusal(request: Request, access: Access) -> Response | None:
         if headers.get("sec-fetch-site", "same-origin") != "same-origin":
             return _error(403, "Only this page may ask for that.")
         length = headers.get("content-length", "")
-        if not length.isdecimal() or int(length) > LARGEST_REQUEST_BYTES:
-            return _error(413, f"A request or a file may have {LARGEST_REQUEST_BYTES >> 20} MB.")
+        is_file = request.url.path.endswith("/api/open")
+        what, most = (
+            ("file", LARGEST_UPLOAD_BYTES) if is_file else ("request", LARGEST_REQUEST_BYTES)
+        )
+        if "transfer-encoding" in headers:  # which overrides a length that is given too
+            return _error(411, "A request must give its length, and not come in chunks.")
+        if not length.isdecimal() or len(length) > 12 or int(length) > most:
+            return _error(413, f"A {what} may have {most >> 20} MB.")
     return None
 
 

@@ -2,21 +2,66 @@
 
 import math
 import time
+from dataclasses import replace
+from typing import Any
 
+import jax
 import numpy as np
 from jaxtyping import Array, PRNGKeyArray
 
+from board.game import Game, Result
 from board.go import playouts
+from board.go.counting import count
 from board.go.goban import Goban
+from board.go.life import likeliest_dead
+from board.go.ruled import Ruled, RuledGo, situations, situations_before
 from board.go.rules import Position
+from board.go.rulesets import TROMP_TAYLOR
+from board.go.settings import GoSettings
 from nets.lineage.patterns import playout_policy
 from nets.network import Weights
+from nets.prediction import score_scale
+from players.analyst import Analysis
+from players.go.settled import gains, is_settled, is_young
 from players.network import NetworkAnalyst
+from search.line import Line
 from search.single.leaves import STAY, Playouts
+from search.single.mcts import Repetition
+
+TACTICAL_PLAYOUTS = 64
+LEAST_PASS_PRIOR = 0.1  # on a settled board, where self-play would still be capturing the dead
+LARGEST_IDLE_THREAT = 2.5  # in points, which is about a network's error on a settled board
 
 
 class GoAnalyst(NetworkAnalyst[Goban]):
-    """A network's analyst of Go, which can also judge life and death, and use playouts."""
+    """A network's analyst of Go, for any board and rules, which can also judge life and death."""
+
+    def look_at(self, goban: Goban) -> list[int]:
+        worthy, passing = super().look_at(goban), goban.pass_action
+        self._goban = goban
+        self._lead: float | None = None  # Black's, once the root has been counted
+        if self._may_be_counted():
+            priors = self.search.root.priors
+            priors[passing] = max(priors[passing], LEAST_PASS_PRIOR)
+            return worthy if passing in worthy else [*worthy, passing]
+        return worthy
+
+    def analysis(self) -> Analysis:
+        """Where a pass gives nothing away, put it first, and give it the count for its value.
+
+        The search's own values would not do: they allow for tries that it does not expect to work.
+        """
+        found, goban = super().analysis(), self._goban
+        passing = next((each for each in found.lines if each.action == goban.pass_action), None)
+        if not (passing and self._may_be_counted()):
+            return found
+        if goban.passes < 2 and gains(goban, self.search.ownership):
+            return found
+        counted, scale = self._count(passing), score_scale(self.game.shape)
+        threat = scale * (math.tanh(counted.lead / scale) - math.tanh(passing.lead / scale))
+        if not goban.passes and threat > LARGEST_IDLE_THREAT:
+            return found
+        return replace(found, lines=[counted, *(each for each in found.lines if each != passing)])
 
     def final_ownership(self, goban: Goban, seconds: float = math.inf) -> np.ndarray:
         """Let the policy finish the game under each symmetry, with each side first in turn.
@@ -24,29 +69,82 @@ class GoAnalyst(NetworkAnalyst[Goban]):
         Self-play captures every dead stone, so this works with no ownership head. If there is one,
         it has half of the say.
         """
+        self.prepare(goban)
         deadline, lanes = time.monotonic() + seconds, np.arange(self._width)
-        starts = [self.arena.position(self.game, goban.turn_of(1 - p).turn_of(p)) for p in (0, 1)]
-        rows = np.stack([self._leaves.row_of(starts[lane % 2]) for lane in lanes])
+        starts = [self._row(each) for each in _with_each_first(goban)]
+        rows = np.stack([starts[lane % 2] for lane in lanes])
         turns = lanes % len(self.game.symmetries.points)
-        evaluated = self._leaves.evaluate(self.search.weights, rows, STAY, turns)
+        evaluated = self._leaves.evaluate(self._weights, rows, STAY, turns)
         guess = evaluated.ownership.mean(axis=0)
         for _ in range(2 * goban.pass_action):
             ended = evaluated.values[:, -1] > 0
             if ended.all() or time.monotonic() >= deadline:
                 break
             actions = np.where(ended, STAY, evaluated.priors.argmax(axis=1))
-            evaluated = self._leaves.evaluate(self.search.weights, evaluated.rows, actions, turns)
+            evaluated = self._leaves.evaluate(self._weights, evaluated.rows, actions, turns)
         played = evaluated.ownership.mean(axis=0)
         return (guess + played) / 2 if self.architecture.ownership else played
 
     def dead_stones(self, goban: Goban, seconds: float = math.inf) -> frozenset[int]:
-        return goban.dead_by(self.final_ownership(goban, seconds).tolist())
+        if not goban.rules.is_agreed:
+            return frozenset()
+        ownership = self.final_ownership(goban, seconds)
+        if self._game_of(goban) != self._own_game:  # there it misjudges large groups
+            ownership = (ownership + self._tactical_ownership(goban)) / 2
+        return likeliest_dead(goban, ownership)
+
+    def _tactical_ownership(self, goban: Goban) -> np.ndarray:
+        starts = [self.arena.position(self.game, each).position for each in _with_each_first(goban)]
+        lanes = jax.tree.map(lambda *both: np.stack(both * (TACTICAL_PLAYOUTS // 2), -1), *starts)
+        return np.asarray(_tactically(lanes).ownership).mean(axis=0)
+
+    def _may_be_counted(self) -> bool:
+        goban = self._goban
+        if not (goban.rules.is_agreed and self.architecture.ownership):
+            return False
+        return is_settled(goban, self.search.ownership) or (
+            goban.passes >= 2 and not is_young(goban)
+        )
+
+    def _count(self, passing: Line) -> Line:
+        if self._lead is None:
+            self._lead = count(self._goban, self.dead_stones(self._goban)).lead
+        lead = self._lead * (1 - 2 * self._goban.to_play)
+        win = float(np.sign(lead))
+        return Line([passing.action], (1 + win) / 2, passing.visits, passing.prior, win, 0, lead)
+
+    def _game_of(self, goban: Goban) -> GoSettings:
+        assert isinstance(self._own_game, GoSettings)
+        return self._own_game.resized(goban.size)
+
+    def _game_for(self, settings: Any) -> Game:
+        return RuledGo(settings)
+
+    def _terms(self, goban: Goban) -> object:
+        edits = [each.stones for each in goban.line() if each.is_edited]
+        return self.arena.setup(goban), goban.komi, goban.rules, edits
+
+    def _repetition(self, goban: Goban) -> Repetition:
+        ko, earlier = goban.rules.ko, situations_before(goban)
+        is_void = ko == "simple" and goban.rules.by_territory
+        return Repetition(lambda each: situations(each, ko), earlier, goban.pass_action, is_void)
 
     def _playouts(self, share: float) -> Playouts | None:
         return Playouts(share, _played_out) if share else None
 
 
-def _played_out(weights: Weights, position: Position, key: PRNGKeyArray) -> Array:
+def _with_each_first(goban: Goban) -> list[Goban]:
+    """Forget any passes, and count the board as it will stand."""
+    goban = replace(goban, rules=TROMP_TAYLOR)
+    return [goban.turn_of(1 - player).turn_of(player) for player in (0, 1)]
+
+
+@jax.jit
+def _tactically(position: Position) -> Result:
+    return playouts.played_out(position, jax.random.key(0), playouts.tactical)
+
+
+def _played_out(weights: Weights, ruled: Ruled, key: PRNGKeyArray) -> Array:
     """With no policy for playouts in the network, they are random."""
     tables = weights["params"].get("rollouts")
-    return playouts.outcomes(position, key, playout_policy(tables) if tables else None)
+    return playouts.outcomes(ruled.shown(), key, playout_policy(tables) if tables else None)

@@ -8,14 +8,17 @@ import signal
 import subprocess
 import tempfile
 import time
+from dataclasses import replace
 
 from board.go import notation
 from board.go.goban import Goban
+from board.go.rulesets import AREA
 from infra.errors import UserError
 from players.player import RESIGN, ForfeitError, Player
 from players.programs import QUIT_SECONDS, cannot_start
 
 LONGEST_REPLY_BYTES = 1 << 20
+RULES_COMMANDS = "kata-set-rules", "kgs-rules"
 REPLY = re.compile(rb"^([=?])\d*(.*?)\n[ \t]*\n", re.DOTALL | re.MULTILINE)
 
 
@@ -43,10 +46,13 @@ class GtpEngine(Player[Goban]):
             raise UserError(f"{self.name} {error}. Choose another size.") from None
         self._ask("clear_board")
         self._ask(f"komi {first.komi:g}")
+        if first.rules != AREA and (known := set(RULES_COMMANDS) & set(self._knows)):
+            with contextlib.suppress(RefusedError):  # KGS has only four
+                self._ask(f"{min(known)} {first.rules.name.replace('-', '_')}")
         for player in (0, 1):
             for point in first.points_of(player):
                 self._play(player, point, first.size)
-        self._told = [(first.stones, first.komi)]
+        self._told = [(first.stones, first.komi, first.rules)]
 
     def move(self, board: Goban) -> int:
         self._catch_up(board)
@@ -96,8 +102,9 @@ class GtpEngine(Player[Goban]):
             self._knows = self._ask("list_commands").split()
 
     def _catch_up(self, board: Goban) -> None:
+        board = _since_last_edit(board)
         moves, known = board.moves(), self._told
-        game = [(board.line()[0].stones, board.komi), *moves]
+        game = [(board.line()[0].stones, board.komi, board.rules), *moves]
         if not (self._process and known and game[: len(known)] == known):
             self.begin(board)
         for move in moves[len(self._told) - 1 :]:
@@ -145,3 +152,14 @@ class GtpEngine(Player[Goban]):
             os.killpg(process.pid, signal.SIGKILL)
         with process, self._complaints:  # closes the pipes, and waits
             pass
+
+
+def _since_last_edit(board: Goban) -> Goban:
+    """GTP cannot change a position during a game, so begin the game at the last such change."""
+    line = board.line()
+    if not (start := max(at for at, each in enumerate(line) if each.is_edited or not at)):
+        return board
+    goban = replace(line[start], last=None, before=None, is_edited=False)
+    for each in line[start + 1 :]:
+        goban = replace(each, before=goban)
+    return goban

@@ -3,8 +3,8 @@
 A position travels as one row of integers, so that a call moves a few arrays and not dozens.
 """
 
-import math
 from collections.abc import Callable
+from itertools import accumulate, pairwise
 from typing import Any, NamedTuple
 
 import jax
@@ -55,15 +55,21 @@ class Leaves:
         playouts: Playouts | None = None,
     ) -> None:
         """`example` is any position, with no batch axis. A `temperature` over 1 flattens priors."""
-        self.game, self._predict, self._example = game, predict, example
+        self.game, self._predict = game, predict
         self._score_weight, self._temperature = score_weight, temperature
         self._playouts = playouts
         self._compiled = jax.jit(self._evaluate)
+        self._parts, self._structure = jax.tree.flatten(example)
+        self._spans = list(pairwise([0, *accumulate(part.size for part in self._parts)]))
 
     def row_of(self, position: Position) -> Row:
         parts = [np.ravel(part) for part in jax.tree.leaves(position)]
         words = [part.view("i4") if part.itemsize == 4 else part.astype("i4") for part in parts]
         return np.concatenate(words)
+
+    def positions_in(self, rows: Int[np.ndarray, "batch words"]) -> Position:
+        """Name the words of some rows, with the batch first. A float is left as its bits."""
+        return jax.tree.unflatten(self._structure, [rows[:, a:b] for a, b in self._spans])
 
     def evaluate(self, weights: Any, rows: Any, actions: Any, symmetries: Any) -> Evaluated:
         """Make each row's move, and show the result to the network under that row's symmetry."""
@@ -115,13 +121,11 @@ class Leaves:
         )
 
     def _positions(self, rows: Int[Array, "batch words"]) -> Position:
-        parts, structure = jax.tree.flatten(self._example)
-        ends = np.cumsum([math.prod(part.shape) for part in parts])
         arrays = [
-            _recast(words.reshape(*part.shape, -1), part.dtype)
-            for part, words in zip(parts, jnp.split(rows.T, ends[:-1]), strict=True)
+            _recast(rows.T[start:end].reshape(*part.shape, -1), part.dtype)
+            for part, (start, end) in zip(self._parts, self._spans, strict=True)
         ]
-        return jax.tree.unflatten(structure, arrays)
+        return jax.tree.unflatten(self._structure, arrays)
 
     def _rows(self, position: Position) -> Int[Array, "batch words"]:
         parts = [_recast(part, np.dtype("i4")) for part in jax.tree.leaves(position)]

@@ -7,8 +7,8 @@ grows without a set size, and can be read or put down between any two rounds.
 """
 
 import math
-from collections.abc import Collection, Sequence
-from typing import Any
+from collections.abc import Callable, Collection, Hashable, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -18,6 +18,16 @@ from search.single.leaves import STAY, Leaves, Row
 
 LONGEST_VARIATION = 15
 BARRED = -math.inf
+DRAW = 0.0, 0.0, 0.0, 1.0  # as `Evaluated.values`
+
+
+class Repetition(NamedTuple):
+    """A rule against repeating a position, which a position alone cannot enforce."""
+
+    keys: Callable[[Any], Sequence[Hashable]]  # of a batch of leaves' positions
+    earlier: Collection[Hashable]  # those of the game so far
+    passing: int  # the action that may always be played
+    is_draw: bool  # or else illegal
 
 
 class FewPriors(dict[int, float]):
@@ -35,7 +45,7 @@ class Node:
     """A move and the position after it. Sums are from the view of the player who made the move."""
 
     __slots__ = (
-        *("action", "prior", "row", "priors", "exact", "children", "untried", "tried"),
+        *("action", "prior", "row", "priors", "exact", "children", "untried", "tried", "key"),
         *("visits", "waiting", "utility", "squares", "wins", "lead", "q", "u"),
     )
 
@@ -43,6 +53,7 @@ class Node:
         self.action, self.prior = action, prior
         self.row: Row | None = None  # until the network has evaluated it
         self.priors: Any = None
+        self.key: Hashable = None  # under a `Repetition`
         self.exact: Sequence[float] | None = None  # the value, if the game ends here
         self.children: list[Node] = []
         self.untried: list[int] | None = None  # the likeliest last; sorted when first needed
@@ -89,6 +100,7 @@ class SingleSearch:
         self._rng = np.random.default_rng(seed)
         self._symmetries = len(leaves.game.symmetries.points)
         self._set_aside: list[Node] = []
+        self._repetition: Repetition | None = None
         self._ownership, self._samples = np.zeros(leaves.game.shape.points), 0
 
     def follow(self, actions: Sequence[int] | None) -> None:
@@ -100,14 +112,14 @@ class SingleSearch:
             root = root and next((each for each in root.children if each.action == action), None)
         self.root = root if root and root.visits and not root.exact else Node(STAY, 1)
 
-    def begin(self, row: Row) -> None:
+    def begin(self, row: Row, repetition: Repetition | None = None) -> None:
         """Judge the root from all sides. Then `allow` must say what may be played there."""
         turns = np.arange(self.width) % self._symmetries
         evaluated, root = (
             self.leaves.evaluate(self.weights, [row] * self.width, STAY, turns),
             self.root,
         )
-        root.row, root.priors = row, evaluated.priors.mean(axis=0)
+        root.row, root.priors, self._repetition = row, evaluated.priors.mean(axis=0), repetition
         self._ownership, self._samples = evaluated.ownership.mean(axis=0), 1
         if not root.visits:
             root.waiting = 1
@@ -177,7 +189,14 @@ class SingleSearch:
         found = zip(
             paths, evaluated.rows, evaluated.priors, evaluated.values.tolist(), strict=False
         )
+        rule = self._repetition
+        keys = iter(rule.keys(self.leaves.positions_in(evaluated.rows)) if rule else ())
         for path, row, priors, value in found:
+            if rule and _repeats(rule, path, next(keys)):
+                if not rule.is_draw:
+                    _withdraw(path, rule.passing)
+                    continue
+                value = DRAW
             if value[-1]:
                 path[-1].exact = value
             elif self.leaves.game.most_moves:
@@ -189,6 +208,26 @@ class SingleSearch:
         self._ownership = self._ownership + evaluated.ownership[: len(paths)].sum(axis=0)
         self._samples += len(paths)
         self.evaluations += len(paths)
+
+
+def _repeats(rule: Repetition, path: list[Node], key: Hashable) -> bool:
+    is_seen = key in rule.earlier or key in [node.key for node in path]
+    path[-1].key = key
+    return is_seen and path[-1].action != rule.passing
+
+
+def _withdraw(path: list[Node], passing: int) -> None:
+    """Take a move that has proved illegal out of the tree, with its virtual losses."""
+    *above, leaf = path
+    parent = above[-1]
+    parent.children.remove(leaf)
+    parent.tried = max(0.0, parent.tried - leaf.prior)
+    if not (parent.children or parent.untried):
+        parent.untried = [passing]
+    for node in above:
+        node.waiting -= 1
+        if not node.waiting:
+            node.q, node.u = node.utility / node.visits, node.prior / (1 + node.visits)
 
 
 def _back_up(path: list[Node], value: Sequence[float]) -> None:

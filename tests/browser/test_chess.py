@@ -65,7 +65,7 @@ def test_a_game_is_played_by_clicks_undone_saved_and_reviewed(page, url):
     )
     expect(page.locator("#progress")).to_contain_text("Reviewed 4 moves")
     expect(page.locator("#reviewed")).to_have_text("<b>Fool against Black: 0-1")
-    expect(page.locator("#mistakes tr").first).to_contain_text("White g4")
+    expect(page.locator("#mistakes [data-player='0'] button").first).to_have_text("2. g4")
 
 
 def test_the_dashboard_steps_through_a_game(page, serving, tmp_path):

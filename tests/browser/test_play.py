@@ -1,11 +1,13 @@
+import gzip
 import json
 
 import pytest
 from playwright.sync_api import expect
 
 from board.go import sgf
+from board.go.counting import count
 from board.go.notation import score_text, vertex
-from tests.diagrams import SETTLED, chance, goban
+from tests.diagrams import SETTLED, chance, fault, goban
 
 
 @pytest.fixture(scope="module")
@@ -50,11 +52,11 @@ def test_a_whole_game_is_played_counted_and_reviewed(board):
     dead = board.locator(".dead").evaluate_all(
         "ns => ns.map(n => 9 * n.cy.baseVal.value + n.cx.baseVal.value)"
     )
-    assert score_text(record.end.score(dead)) == record.result
+    assert score_text(count(record.end, dead).lead) == record.result
 
     board.get_by_role("button", name="Review this game").click()
     expect(board.locator("#progress")).to_contain_text("Reviewed")
-    expect(board.locator("#mistakes tr").first).to_contain_text("Black")
+    expect(mistakes(board, 0).first).to_be_visible()
 
 
 def test_handicap_hints_shading_undo_and_resigning(board):
@@ -78,13 +80,24 @@ def test_handicap_hints_shading_undo_and_resigning(board):
     assert downloaded(board).result == "B+R"
 
 
+def set_up(page, board, **game):
+    game |= {"black": board.points_of(0), "white": board.points_of(1), "moves": []}
+    saved = {"size": 9, "human": 0, "game": {"komi": 7.5, "size": board.size} | game}
+    page.evaluate("saved => sessionStorage.game = saved", json.dumps(saved))
+    page.reload()
+    expect(page.locator("#status")).to_have_text("Your move, as Black")
+
+
+def open_file(page, data, name="game.sgf"):
+    page.locator("#file").set_input_files({"name": name, "mimeType": "text/plain", "buffer": data})
+
+
+def mistakes(page, player):
+    return page.locator(f"#mistakes [data-player='{player}'] button")
+
+
 def test_dead_stones_are_marked_and_can_be_disputed(board):
-    settled = goban(SETTLED)
-    game = {"komi": 7.5, "black": settled.points_of(0), "white": settled.points_of(1), "moves": []}
-    board.evaluate(
-        "saved => sessionStorage.game = saved", json.dumps({"size": 9, "human": 0, "game": game})
-    )
-    board.reload()
+    set_up(board, goban(SETTLED))
     press(board, "Pass")
     expect(board.locator("#status")).to_have_text("You win: B+1.5")
     expect(board.locator(".dead")).to_have_count(2)
@@ -92,17 +105,103 @@ def test_dead_stones_are_marked_and_can_be_disputed(board):
     expect(board.locator("#status")).to_contain_text("Kosumi wins")
 
 
-def test_a_record_is_reviewed_and_its_text_stays_text(board):
-    def open_file(data):
-        file = {"name": "game.sgf", "mimeType": "text/plain", "buffer": data}
-        board.locator("#file").set_input_files(file)
+def test_the_keyboard_alone_plays_and_marks_chains_under_japanese_rules(board):
+    set_up(board, goban(SETTLED), rules="japanese", komi=0.5)
+    board.get_by_role("button", name="Switch between").focus()
+    for key in ("Tab", "ArrowLeft", "Enter"):
+        board.keyboard.press(key)
+    expect(board.locator("#played button")).to_have_text(["1. D5", "2. pass"])
+    for key in ("Tab", "Enter"):
+        board.keyboard.press(key)
+    expect(board.locator("#status")).to_have_text("You win: B+2.5")
+    expect(board.locator("#detail")).to_contain_text("14 of territory and 1 prisoner,")
+    board.locator("#board").focus()
+    for key in ("ArrowLeft", "ArrowLeft", "Space"):
+        board.keyboard.press(key)
+    expect(board.locator(".dead")).to_have_count(1)
+    assert downloaded(board).end.rules.name == "japanese"
 
-    open_file(b"(;SZ[19];B[dd])")
-    expect(board.locator("#notice")).to_contain_text("19x19")
+
+def test_a_point_that_cannot_be_played_says_why(board):
+    set_up(board, goban(SETTLED))
+    for point, reason in (("C9", "the point is occupied"), ("G9", "it is suicide")):
+        press(board, point)
+        expect(board.locator("#notice")).to_have_text(f"You cannot play {point}: {reason}.")
+
+
+def test_a_reload_keeps_everything_and_a_new_game_leaves_a_way_back(board):
+    choices = {"Board": "19x19", "Rules": "Japanese", "Strength": "Beginner"}
+    for label, choice in choices.items():
+        board.locator("#setup").get_by_label(label).select_option(label=choice)
+    expect(board.locator("#caveat")).to_contain_text("trained on 9x9")
+    press(board, "New game")
+    press(board, "Q16")
+    board.get_by_label("Komi").fill("3")
+    board.reload()
+    expect(board.locator("#title")).to_have_text("19x19 Go, Japanese rules, komi 6.5")
+    expect(board.get_by_label("Strength")).to_have_value("beginner")
+    expect(board.get_by_label("Komi")).to_have_value("3")
+    press(board, "1. Q16")
+    expect(board.locator(".stone")).to_have_count(1)
+
+    board.get_by_label("Komi").press("Enter")
+    expect(board.locator(".stone")).to_have_count(0)
+    press(board, "New game")
+    press(board, "Back to the last game")
+    expect(board.locator(".stone")).to_have_count(2)
+
+
+def test_a_record_is_reviewed_and_its_text_stays_text(board):
+    open_file(board, b"(;SZ[21];B[dd])")
+    expect(board.locator("#notice")).to_contain_text("5 to 19 lines")
     text = "(;SZ[9]KM[7,5]PB[<b>Bé</b>];B[ee];W[ec];B[aa];W[eg];B[ge])"
-    open_file(text.encode("utf-16"))
+    open_file(board, text.encode("utf-16"))
     expect(board.locator("#progress")).to_contain_text("Reviewed 5 moves")
     expect(board.locator("#reviewed")).to_have_text("<b>Bé</b> against White")
-    expect(board.locator("#mistakes tr").first).to_contain_text("Black A9")
-    board.locator("#mistakes button").first.click()
+    expect(mistakes(board, 0).first).to_have_text("3. A9")
+    mistakes(board, 0).first.click()
     expect(board.locator("#caption")).to_contain_text("Next came A9")
+    expect(board.locator(".next.black")).to_have_count(1)
+    with board.expect_download() as download:
+        board.get_by_role("button", name="Download the review").click()
+    assert "A mistake" in sgf.read_game(download.value.path().read_bytes()).comments[3]
+
+
+def test_a_review_from_a_packed_collection_outlasts_a_failure_and_a_reload(board):
+    open_file(
+        board, gzip.compress(b"(;SZ[13];B[dd])" + fault("pass-with-dead-stones.sgf")), "a.sgf.gz"
+    )
+    expect(board.locator("#progress")).to_contain_text("Reviewed 1 move.")
+    board.route("**/api/review", lambda route: route.abort(), times=1)
+    board.locator("#collection").select_option(index=1)
+    board.get_by_role("button", name="Try again").click()
+    expect(board.locator("#progress")).to_contain_text("Reviewed 81 moves")
+    board.get_by_role("button", name="Last move").click()
+    board.get_by_role("button", name="Back", exact=True).click()
+    board.reload()
+    expect(board.locator("#caption")).to_contain_text("Move 80 of 81")
+    expect(board.locator("#caption")).to_contain_text("chances: 0%. White leads by 2.5")
+    board.get_by_role("button", name="Back to my game").click()
+    board.reload()
+    expect(board.locator("#status")).to_be_visible()
+
+
+def test_on_a_phone_a_fine_board_takes_two_taps_and_results_come_into_view(browser, url):
+    with browser.new_context(viewport={"width": 390, "height": 664}, has_touch=True) as context:
+        (page := context.new_page()).goto(url)
+        page.locator("#size").select_option("19")
+        page.get_by_label("Strength").select_option("1")
+        press(page, "New game")
+        page.get_by_role("button", name="D4", exact=True).tap()
+        expect(page.locator("#status")).to_have_text("Tap D4 again to play it")
+        page.get_by_role("button", name="D4", exact=True).tap()
+        expect(page.locator(".stone")).to_have_count(2)
+        assert page.evaluate("document.documentElement.scrollWidth") == 390
+
+        page.locator("#open").scroll_into_view_if_needed()
+        open_file(page, b"nothing")
+        expect(page.locator("#notice")).to_be_in_viewport(ratio=1)
+        open_file(page, b"(;SZ[9]KM[7.5];B[ee];W[ec];B[aa];W[eg])")
+        expect(page.locator("#progress")).to_contain_text("Reviewed")
+        mistakes(page, 0).first.tap()
+        expect(page.locator("#board")).to_be_in_viewport(ratio=0.99)

@@ -3,21 +3,23 @@
 from typing import Annotated, Any, Literal
 
 import chess
-from fastapi import Body, FastAPI, Response
+from fastapi import FastAPI, Response
 from pydantic import BaseModel, Field
 
+from board.arena import Arena
 from board.chess import pgn
-from board.chess.actions import action_of, move_of
+from board.chess.actions import action_of
 from board.chess.fen import board_of
+from board.chess.record import Record
 from board.chess.settings import RULES, ChessSettings
 from board.chess.writer import PgnWriter, ending, frame, to_pgn
-from board.errors import RecordError
 from infra.errors import UserError
 from infra.service.access import Access
+from kosumi.web.play import reviews
 from kosumi.web.play.opponents import Opponents
-from kosumi.web.play.questions import SHOWN_LINES, AnyQuestion, Text, unreadable
+from kosumi.web.play.questions import AnyQuestion, Text, told
 from kosumi.web.server import download, new_app
-from search.line import Line
+from players.review import assess
 
 
 class Game(BaseModel):
@@ -37,14 +39,13 @@ class Question(AnyQuestion):
 def play(opponents: Opponents, access: Access | None = None) -> FastAPI:
     app, writer = new_app("play.html", access), PgnWriter()
 
-    def lines_of(board: chess.Board, question: Question) -> list[Line]:
-        with opponents.analyst(question.network) as analyst:
-            return analyst.analyse(board, opponents.limits(question.simulations)).lines
+    arena = opponents.arena
+    reviews.add_routes(app, opponents, frame, _as_game)
 
     @app.get("/api/about")
     def about() -> dict[str, Any]:
-        told = {"rules": RULES, "sides": ChessSettings.sides, "suffix": writer.suffix}
-        return told | writer.about("") | opponents.about()
+        facts = {"rules": RULES, "sides": ChessSettings.sides, "suffix": writer.suffix}
+        return facts | writer.about("") | opponents.about()
 
     @app.post("/api/position")
     def position(question: Question) -> dict[str, Any]:
@@ -58,7 +59,8 @@ def play(opponents: Opponents, access: Access | None = None) -> FastAPI:
             for move in board.legal_moves
         ]
         result = board.result() if board.is_checkmate() else "1/2-1/2" if ending(board) else "*"
-        return frame(board) | {"legal": legal, "ending": ending(board), "result": result}
+        facts = {"legal": legal, "ending": ending(board), "result": result}
+        return frame(board) | facts | {"played": _played(board, arena)}
 
     @app.post("/api/move")
     def move(question: Question) -> dict[str, Any]:
@@ -66,19 +68,16 @@ def play(opponents: Opponents, access: Access | None = None) -> FastAPI:
             raise UserError(f"The game has ended, by {how}.")
         if opponents.only_moves:
             return {"action": opponents.move(board)}
-        return {"action": lines_of(board, question)[0].action}
+        with opponents.analyst(question.network) as analyst:
+            found = analyst.analyse(board, opponents.limits(question.simulations))
+        return {"action": found.lines[0].action}
 
     @app.post("/api/analysis")
     def analysis(question: Question) -> dict[str, Any]:
         board = _board(question.game)
-        advice = lines_of(board, question) if any(board.legal_moves) else []
-        chances = advice[0].win_rate if advice else 0.0 if board.is_check() else 0.5
-        lines = [
-            {"action": line.action, "vertex": board.san(move_of(line.action, board))}
-            | {"visits": line.visits, "win_rate": round(line.win_rate, 4)}
-            for line in advice[:SHOWN_LINES]
-        ]
-        return {"white": round(chances if board.turn else 1 - chances, 4), "lines": lines}
+        with opponents.analyst(question.network) as analyst:
+            found = assess(arena, analyst, board, opponents.limits(question.simulations))
+        return told(found, arena, board, ChessSettings.sides[0])
 
     @app.post("/api/record")
     def record(question: Question) -> Response:
@@ -86,20 +85,16 @@ def play(opponents: Opponents, access: Access | None = None) -> FastAPI:
         tags = {"White": question.players[0], "Black": question.players[1], "Result": result}
         return download(to_pgn(_board(question.game), tags), "kosumi", writer)
 
-    @app.post("/api/open")
-    def open_record(data: Annotated[bytes, Body()] = b"") -> dict[str, Any]:
-        if isinstance(found := next(pgn.read_games(data)), RecordError):
-            raise unreadable(found)
-        positions = [frame(board := found.end.root())]
-        game: dict[str, Any] = {"fen": board.fen(), "moves": []}
-        for each in found.end.move_stack:
-            game["moves"].append((int(not board.turn), action_of(each, board.turn)))
-            board.push(each)
-            positions.append(frame(board))
-        told = {"players": found.players, "result": found.result.strip("*")}
-        return told | {"game": game, "positions": positions}
-
     return app
+
+
+def _as_game(record: Record) -> dict[str, Any]:
+    return {"game": {"fen": record.end.root().fen(), "moves": record.moves()}}
+
+
+def _played(board: chess.Board, arena: Arena[chess.Board]) -> list[str]:
+    earlier = board.root()
+    return [f"{arena.numbered(earlier)} {earlier.san_and_push(each)}" for each in board.move_stack]
 
 
 def _board(game: Game) -> chess.Board:

@@ -1,22 +1,28 @@
 """The routes of `kosumi play` for Go. The page keeps the game, and sends it with each question."""
 
+import contextlib
 from typing import Annotated, Any, Literal
 
-from fastapi import Body, FastAPI, Response
+from fastapi import FastAPI, Response
 from pydantic import BaseModel, Field
 
-from board.errors import IllegalMoveError, RecordError
-from board.go import handicap, notation, sgf
+from board.errors import IllegalMoveError
+from board.go import counting, handicap, notation
 from board.go.goban import Goban
-from board.go.settings import LARGEST, LARGEST_KOMI, GoSettings
-from board.go.writer import SgfWriter, frame
+from board.go.record import MOST_MOVES, Record
+from board.go.rulesets import RULESETS, ruleset_named
+from board.go.settings import LARGEST, LARGEST_KOMI, SMALLEST, GoSettings
+from board.go.writer import SgfWriter, frame, goban_to_sgf
 from infra.errors import UserError
 from infra.service.access import Access
+from kosumi.web.play import reviews
 from kosumi.web.play.opponents import Opponents
-from kosumi.web.play.questions import MOST_SECONDS, SHOWN_LINES, AnyQuestion, Text, unreadable
+from kosumi.web.play.questions import MOST_SECONDS, AnyQuestion, Text, told
 from kosumi.web.server import download, new_app
+from players.go.careless import careless
 from players.go.passing import PassPolicy, choose
 from players.player import RESIGN
+from players.review import assess
 
 RESIGN_BELOW = 0.02
 
@@ -27,132 +33,114 @@ class Game(BaseModel):
     """A game as the page keeps it."""
 
     komi: Annotated[float, Field(ge=-LARGEST_KOMI, le=LARGEST_KOMI)]
+    size: int | None = None  # by default the player's
+    rules: Text | None = None  # by default the command's
     black: Points = []
     white: Points = []
     to_play: Literal[0, 1] = 0
-    moves: Annotated[list[tuple[Literal[0, 1], int]], Field(max_length=sgf.MOST_MOVES)] = []
+    moves: Annotated[list[tuple[Literal[0, 1], int]], Field(max_length=MOST_MOVES)] = []
 
 
 class Question(AnyQuestion):
     """A request about a game of Go."""
 
     game: Game
+    temperature: Annotated[float, Field(ge=0, le=100)] = 0  # for a move: over 0 it is careless
     mover: Literal[0, 1] | None = None  # for an analysis: if a record skips a turn here
     dead: Points | None = None  # for a count: as the player marked them
     players: tuple[Text, Text] = ("Black", "White")  # for a record
 
 
 def play(opponents: Opponents, access: Access | None = None) -> FastAPI:
-    settings = opponents.game
+    settings, arena = opponents.game, opponents.arena
     assert isinstance(settings, GoSettings)
-    app, size = new_app("play.html", access), settings.size
+    app = new_app("play.html", access)
+    reviews.add_routes(app, opponents, frame, _as_game)
 
     @app.get("/api/about")
     def about() -> dict[str, Any]:
-        counts = range(2, handicap.most_fixed_stones(size) + 1)
-        handicaps = {count: handicap.fixed_handicap(size, count) for count in counts}
-        told: dict[str, Any] = {"size": size, "komi": settings.komi}
-        told |= {"rules": settings.rules, "sides": settings.sides, "suffix": SgfWriter.suffix}
-        return told | {"handicaps": handicaps} | opponents.about()
+        boards = _boards(opponents)
+        facts = {"size": settings.size, "komi": settings.komi, "ruleset": arena.first.rules.name}
+        facts |= {"rules": settings.rules, "sides": settings.sides, "suffix": SgfWriter.suffix}
+        facts |= {"handicaps": boards[settings.size]["handicaps"], "boards": boards}
+        return facts | {"rulesets": RULESETS} | opponents.about()
 
     @app.post("/api/position")
     def position(question: Question) -> dict[str, Any]:
-        goban = _goban(question.game, size)
-        return frame(goban) | {"legal": goban.legal_actions(), "passes": goban.passes}
+        goban = _goban(question.game, opponents)
+        moves = enumerate(goban.moves(), start=1)
+        played = [f"{number}. {arena.named(goban, action)}" for number, (_, action) in moves]
+        facts = {"passes": goban.passes, "prisoners": goban.prisoners, "played": played}
+        return frame(goban) | facts | {"legal": goban.legal_actions(), "barred": goban.refusals()}
 
     @app.post("/api/move")
     def move(question: Question) -> dict[str, Any]:
-        goban = _goban(question.game, size)
+        goban = _goban(question.game, opponents)
         policy = PassPolicy(question.simulations, MOST_SECONDS, True, RESIGN_BELOW)
         if opponents.only_moves:
             action = opponents.move(goban)
         else:
             with opponents.analyst(question.network) as analyst:
-                action = choose(analyst, goban, policy)
+                best = choose(analyst, goban, policy)
+                action = careless(analyst, goban, best, question.temperature)
         return {"action": None if action == RESIGN else action}
 
     @app.post("/api/analysis")
     def analysis(question: Question) -> dict[str, Any]:
-        goban = _goban(question.game, size)
+        goban = _goban(question.game, opponents)
         goban = goban if question.mover is None else goban.turn_of(question.mover)
         with opponents.analyst(question.network) as analyst:
-            found = analyst.analyse(goban, opponents.limits(question.simulations))
-            lines, ownership = found.lines, found.ownership
-            if ownership is None:
-                ownership = analyst.final_ownership(goban, MOST_SECONDS)
-            has_score = analyst.architecture.score
-        best, sign = lines[0], 1 - 2 * goban.to_play
-        return {
-            "black": round(0.5 + sign * (best.win_rate - 0.5), 4),
-            "lead": round(sign * best.lead, 1) if has_score else None,
-            "ownership": ownership.round(2).tolist(),
-            "lines": [
-                {
-                    "action": line.action,
-                    "vertex": notation.vertex(line.action, size),
-                    "visits": line.visits,
-                    "win_rate": round(line.win_rate, 4),
-                }
-                for line in lines[:SHOWN_LINES]
-            ],
-        }
+            found = assess(arena, analyst, goban, opponents.limits(question.simulations))
+            if found.ownership is None:
+                found = found._replace(ownership=analyst.final_ownership(goban, MOST_SECONDS))
+        return told(found, arena, goban, settings.sides[0])
 
     @app.post("/api/count")
     def count(question: Question) -> dict[str, Any]:
-        goban = _goban(question.game, size)
+        goban, dead = _goban(question.game, opponents), frozenset(question.dead or ())
         if question.dead is None:
-            with opponents.analyst(question.network) as analyst:
+            with opponents.best_analyst() as analyst:
                 dead = analyst.dead_stones(goban, MOST_SECONDS)
-        else:
-            dead = frozenset(question.dead)
-        owners = goban.owners(dead)
-        return {
-            "dead": sorted(dead),
-            "chains": goban.chains(),
-            "owners": owners,
-            "points": [owners.count(1), owners.count(-1)],
-            "result": notation.score_text(goban.score(dead)),
-        }
+        chains = goban.chains() if goban.rules.is_agreed else []
+        dead = dead.intersection(point for chain in chains for point in chain)
+        found = counting.count(goban, dead)
+        facts = {"dead": sorted(dead), "chains": chains, "points": found.points}
+        return found._asdict() | facts | {"result": notation.score_text(found.lead)}
 
     @app.post("/api/sgf")
     @app.post("/api/record")
     def record(question: Question) -> Response:
-        told = dict(zip(("PB", "PW", "RE"), (*question.players, question.result), strict=True))
-        written = {name: text for name, text in told.items() if text}
-        data = notation.goban_to_sgf(_goban(question.game, size), written)
-        return download(data, "kosumi", SgfWriter(size))
-
-    @app.post("/api/open")
-    def open_record(data: Annotated[bytes, Body()] = b"") -> dict[str, Any]:
-        try:
-            found = sgf.read_game(data)
-        except RecordError as error:
-            raise unreadable(error) from None
-        if (lines := found.end.size) != size:
-            raise UserError(f"That game is {lines}x{lines}, and this network plays {size}x{size}.")
-        first, *_ = line = found.end.line()
-        usual = 0.5 if any(first.stones) else settings.komi
-        game = {
-            "komi": usual if found.komi is None else found.komi,
-            "black": first.points_of(0),
-            "white": first.points_of(1),
-            "to_play": first.to_play,
-            "moves": found.end.moves(),
-        }
-        told = {
-            "players": found.players,
-            "result": found.result,
-            "has_komi": found.komi is not None,
-        }
-        return told | {"game": game, "positions": [frame(each) for each in line]}
+        given = zip(("PB", "PW", "RE"), (*question.players, question.result), strict=True)
+        data = goban_to_sgf(_goban(question.game, opponents), {k: t for k, t in given if t})
+        return download(data, "kosumi", SgfWriter(settings.size))
 
     return app
 
 
-def _goban(game: Game, size: int) -> Goban:
-    place = "The setup"
+def _boards(opponents: Opponents) -> dict[int, Any]:
+    boards = {}
+    for size in range(SMALLEST, LARGEST + 1):
+        counts = range(2, handicap.most_fixed_stones(size) + 1)
+        with contextlib.suppress(UserError):
+            caveat = opponents.caveat(opponents.on_board(size))
+            handicaps = {count: handicap.fixed_handicap(size, count) for count in counts}
+            boards[size] = {"handicaps": handicaps, "caveat": caveat}
+    return boards
+
+
+def _as_game(record: Record) -> dict[str, Any]:
+    first = record.assuming(None)[0].end.line()[0]
+    terms = {"size": first.size, "komi": first.komi, "rules": first.rules.name}
+    setup = {"black": first.points_of(0), "white": first.points_of(1), "to_play": first.to_play}
+    return {"game": terms | setup | {"moves": record.moves()}, "has_komi": record.komi is not None}
+
+
+def _goban(game: Game, opponents: Opponents) -> Goban:
+    settings, place = opponents.on_board(game.size), "The setup"
+    assert isinstance(settings, GoSettings)
+    rules = ruleset_named(game.rules) if game.rules else opponents.arena.first.rules
     try:
-        goban = Goban.begin(size, game.komi, game.black, game.white, game.to_play)
+        goban = Goban.begin(settings.size, game.komi, game.black, game.white, game.to_play, rules)
         for number, (player, action) in enumerate(game.moves, start=1):
             place = f"Move {number}"
             goban = goban.turn_of(player).play(action)

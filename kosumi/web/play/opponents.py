@@ -2,25 +2,32 @@
 
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import replace
 from functools import lru_cache
 from typing import Any
 
 from fastapi import HTTPException
 
-from board.registry import arena_for
+from board.registry import FIXED_SETTINGS, GameSettings, arena_for
 from infra.errors import UserError
 from kosumi.web.play.questions import MOST_SECONDS
 from nets.file import NetworkFile
 from players.analyst import Limits
-from players.names import AlphaBetaSpec, Effort, NetworkSpec, Spec, game_between, parse
+from players.names import (
+    DEPTHS,
+    USUAL_ANALYSTS,
+    AlphaBetaSpec,
+    Effort,
+    NetworkSpec,
+    Spec,
+    game_between,
+    parse,
+)
 from players.player import ForfeitError, Player
 
 WAIT_SECONDS = 60  # for a turn, which may be behind a compilation
 MOST_WAITING = 8
-DEPTHS = {1: 1, 16: 2, 100: 4, 400: 7, 1600: 11, 6400: 16}  # of alphabeta, for the simulations
-USUAL_ANALYSTS = {"go": "bundled", "chess": "alphabeta"}
 
 
 class Turns:
@@ -41,13 +48,14 @@ class Opponents:
     For a player that can only move, the game's usual analyst gives the hints, reviews and counts.
     """
 
-    def __init__(self, spec: Spec) -> None:
-        self.name, self.game = spec.name, game_between([spec])
+    def __init__(self, spec: Spec, rules: str | None = None) -> None:
+        self.name, self.game = spec.name, game_between([spec], rules=rules)
         if self.game.name not in USUAL_ANALYSTS:
             raise UserError(f"There is no board for {self.game.title}. Try `kosumi match`.")
-        self._arena, self._turns = arena_for(self.game), Turns()
-        self._spec, self.only_moves = spec, not isinstance(spec, NetworkSpec | AlphaBetaSpec)
-        self._adviser = parse(USUAL_ANALYSTS[self.game.name]) if self.only_moves else spec
+        self.arena, self._turns = arena_for(self.game).under(rules), Turns()
+        self._spec, self.only_moves = spec, not spec.analyses
+        self._usual = parse(USUAL_ANALYSTS[self.game.name])
+        self._adviser = self._usual if self.only_moves else spec
         self._player: Player[Any] | None = None
         self._analysts: dict[object, Any] = {}  # one for each architecture
         self._in_use: Spec | None = None
@@ -69,20 +77,37 @@ class Opponents:
         chosen = champions[-1] if spec.number is None else spec.number
         return about | {"networks": spec.run.networks(), "champions": champions, "network": chosen}
 
+    def on_board(self, size: int | None) -> GameSettings:
+        """Raises UserError or GameError, with the reason, if that board cannot be played."""
+        return game_between([self._spec, self._adviser], self.game.name, size)
+
+    def caveat(self, game: GameSettings) -> str | None:
+        return self._adviser.caveat(game)
+
     def limits(self, simulations: int) -> Limits:
-        if not isinstance(self._adviser, AlphaBetaSpec):
-            return Limits(MOST_SECONDS, nodes=simulations)
-        usual = max(depth for least, depth in DEPTHS.items() if least <= simulations)
-        return Limits(MOST_SECONDS, depth=self._adviser.depth or usual)
+        return replace(self._adviser.limits(simulations), seconds=MOST_SECONDS)
+
+    def analyst(self, number: int | None) -> AbstractContextManager[Any]:
+        """Lend the analyst of this game, with that network of the run in it."""
+        return self._lent(self._numbered(number))
+
+    def best_analyst(self) -> AbstractContextManager[Any]:
+        """Lend the network that has been trained longest: the bundled one, or a run's champion."""
+        own = self._adviser
+        if isinstance(own, NetworkSpec) and own.run:
+            own = self._numbered(own.run.standings().totals.champion)
+        networks = [each for each in (own, self._usual) if isinstance(each, NetworkSpec)]
+        return self._lent(max(networks, key=lambda each: each.file.steps))
 
     @contextmanager
-    def analyst(self, number: int | None) -> Iterator[Any]:
-        """Lend the analyst of this game, with that network of the run in it."""
-        spec = self._numbered(number)
-        file = spec.file if isinstance(spec, NetworkSpec) else None
+    def _lent(self, spec: Spec) -> Iterator[Any]:
+        file, kind = spec.file if isinstance(spec, NetworkSpec) else None, None
+        if file:
+            game = [file.sections["game"].get(key) for key in FIXED_SETTINGS]
+            kind = str([game, file.sections["network"]])
         with self._turns.taken():
-            if (kind := file and tuple(file.sections["network"].values())) not in self._analysts:
-                self._analysts[kind] = spec.analyst(self._arena, Effort())
+            if kind not in self._analysts:
+                self._analysts[kind] = spec.analyst(self.arena, Effort())
             elif file and spec is not self._in_use:
                 self._analysts[kind].use(file)
             self._in_use = spec
@@ -91,7 +116,7 @@ class Opponents:
     def move(self, board: Any) -> int:
         """Ask the player that `only_moves`."""
         with self._turns.taken():
-            self._player = self._player or self._spec.player(self._arena, Effort())
+            self._player = self._player or self._spec.player(self.arena, Effort())
             try:
                 return self._player.move(board)
             except ForfeitError as error:

@@ -12,8 +12,9 @@ export const vertex = (action, size) =>
 /**
  * position: {stones, last, to_play}. The rest is optional. `ownership` is Black's, from -1 to 1;
  * `marks` are {action, text, weight, best}; `open` are the points that `pick` is called for.
+ * `next` is the move that was played here, and `cursor` the point that keys or a tap have chosen.
  */
-export function drawBoard(box, size, position, { ownership = [], dead = [], marks = [], open = [], pick } = {}) {
+export function drawBoard(box, size, position, { ownership = [], dead = [], marks = [], open = [], pick, next, cursor, isTapped } = {}) {
   const place = (action) => ({ cx: action % size, cy: Math.floor(action / size) });
   const stones = [...position.stones];
   const parts = [grid(size)];
@@ -38,14 +39,24 @@ export function drawBoard(box, size, position, { ownership = [], dead = [], mark
     const disc = svg("circle", { cx, cy, r: 0.27 + 0.17 * Math.sqrt(weight), opacity: 0.7 + 0.3 * weight });
     parts.push(svg("g", { class: best ? "mark best" : "mark" }, disc, svg("text", { x: cx, y: cy + BASELINE }, text)));
   }
+  if (next && next.action < stones.length) {
+    const isMarked = marks.some((mark) => mark.action === next.action);
+    parts.push(svg("circle", { class: `next ${isMarked ? "" : SHADES[next.player]}`, r: 0.46, ...place(next.action) }));
+  }
+  if (cursor != null && cursor < stones.length) {
+    const { cx, cy } = place(cursor);
+    if (isTapped) parts.push(svg("path", { class: "sights", d: `M0 ${cy}H${size - 1}M${cx} 0V${size - 1}` }));
+    parts.push(svg("circle", { class: isTapped ? `cursor tapped ${SHADES[position.to_play]}` : "cursor", r: 0.48, cx, cy }));
+  }
   for (const action of open.filter((each) => each < stones.length)) {
     const kind = `point ${stones[action] === "." ? "open" : ""} ${SHADES[position.to_play]}`;
     const button = { role: "button", "aria-label": vertex(action, size), onclick: () => pick(action) };
-    parts.push(svg("circle", { class: kind, r: 0.5, ...place(action), ...button }));
+    const { cx, cy } = place(action);
+    parts.push(svg("rect", { class: kind, x: cx - 0.5, y: cy - 0.5, width: 1, height: 1, ...button }));
   }
   const margin = 1.1;
   const viewBox = [-margin, -margin, size - 1 + 2 * margin, size - 1 + 2 * margin].join(" ");
-  box.replaceChildren(svg("svg", { class: "board", viewBox, role: "group", "aria-label": "The board" }, ...parts));
+  box.replaceChildren(svg("svg", { class: size > 13 ? "board fine" : "board", viewBox, role: "group", "aria-label": "The board" }, ...parts));
 }
 
 function grid(size) {

@@ -8,11 +8,13 @@ import { hints, outlook } from "./review.js";
 const PIECES = { q: "Queen", r: "Rook", b: "Bishop", n: "Knight" };
 
 export class ChessGame extends Game {
-  title = "Chess. Repetition and the fifty-move rule draw at once";
-
   constructor(about, settings) {
     super(about, settings);
-    for (const option of about.strengths ? $("strength").options : []) option.textContent = about.strengths[option.value];
+    for (const option of about.strengths ? $("strength").options : []) option.textContent = about.strengths[option.value] ?? "";
+  }
+
+  title() {
+    return "Chess. Repetition and the fifty-move rule draw at once";
   }
 
   setup() {
@@ -47,16 +49,14 @@ export class ChessGame extends Game {
       html("button", { class: "primary", onclick: () => this.play(action) }, `${figure(promotion)} ${PIECES[promotion]}`)));
   }
 
-  drawReviewed(position, marks) {
-    drawChessboard($("board"), position, { isTurned: this.human, arrows: this.arrows(position, marks) });
+  drawReviewed(position, marks, { next } = {}) {
+    const played = next && !marks.some(({ action }) => action === next.action) ? [{ action: next.action, text: "", weight: 0.5 }] : [];
+    const arrows = this.arrows(position, [...marks, ...played].map((mark) => ({ ...mark, played: mark.action === next?.action })));
+    drawChessboard($("board"), position, { isTurned: this.human, arrows });
   }
 
   arrows({ to_play }, marks) {
     return marks.map((mark) => ({ ...mark, squares: squaresOf(mark.action, to_play, this.about) }));
-  }
-
-  noteOn() {
-    return "Each side's moves count.";
   }
 
   describe() {

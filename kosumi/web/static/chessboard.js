@@ -17,7 +17,7 @@ export function squaresOf(action, toPlay, { kinds, offsets }) {
 }
 
 /**
- * position: {men, last, check}. The rest is optional. `arrows` are {squares, text, weight, best};
+ * position: {men, last, check}. The rest is optional. `arrows` are {squares, text, weight, best, played};
  * `open` are the squares that `pick` is called for, and `targets` those of them that get a dot.
  */
 export function drawChessboard(box, { men, last, check }, { isTurned, arrows = [], open = [], targets = [], chosen, pick } = {}) {
@@ -42,11 +42,11 @@ export function drawChessboard(box, { men, last, check }, { isTurned, arrows = [
     const shade = men[square] < "a" ? "white" : "black";
     parts.push(svg("text", { class: `piece ${shade}`, x, y: y + BASELINE, "data-square": squareName(square) }, figure(men[square])));
   }
-  for (const { squares: [from, to], text, weight, best } of arrows.toReversed()) { // the best on top
+  for (const { squares: [from, to], text, weight, best, played } of arrows.toReversed()) { // the best on top
     const [[x1, y1], [x2, y2]] = [middle(from), middle(to)];
     const shaft = svg("line", { x1, y1, x2, y2, "stroke-width": 0.05 + 0.13 * weight });
     const head = [svg("circle", { cx: x2, cy: y2, r: 0.21 }), svg("text", { x: x2, y: y2 + 0.08 }, text)];
-    parts.push(svg("g", { class: best ? "mark best" : "mark", opacity: 0.6 + 0.35 * weight }, shaft, ...head));
+    parts.push(svg("g", { class: `mark ${best ? "best" : ""} ${played ? "played" : ""}`, opacity: 0.6 + 0.35 * weight }, shaft, ...head));
   }
   for (const [cx, cy] of targets.map(middle)) parts.push(svg("circle", { class: "target", cx, cy, r: 0.14 }));
   for (const square of open) {

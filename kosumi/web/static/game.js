@@ -1,7 +1,8 @@
 // One game against Kosumi. The server knows the rules, and this keeps the moves.
 // Each game adds how it starts, ends, is drawn and is put into words.
 
-import { $, ask, notify, request } from "./page.js";
+import { listMoves } from "./moves.js";
+import { $, ask, keep, notify, recall, request } from "./page.js";
 
 const FEWEST_HINT_SIMULATIONS = 400;
 
@@ -11,6 +12,7 @@ export class Game {
     Object.assign(this, { about, settings, turn: 0, isShown: true });
     $("undo").onclick = () => this.undo();
     $("retry").onclick = () => this.advance();
+    $("restore").onclick = () => this.replace(recall("last game"));
     $("hint").onclick = () => this.hint();
     $("resign").onclick = () => {
       this.resigned = this.human;
@@ -22,6 +24,26 @@ export class Game {
   begin({ game, human, resigned = null, dead = null }) {
     Object.assign(this, { game, human, resigned, dead, position: null, ownership: [] });
     this.advance();
+  }
+
+  /** Begin another game, and keep a way back to this one if anything has been played in it. */
+  replace(next) {
+    const isWorthKeeping = this.game.moves.some(([player]) => player === this.human);
+    if (isWorthKeeping || next.game.moves.length) keep("last game", isWorthKeeping ? this.saved() : null);
+    this.begin(next);
+  }
+
+  saved() {
+    const { game, human, resigned, dead } = this;
+    return { size: this.about.size, game, human, resigned, dead };
+  }
+
+  /** Show the position after so many moves, until the last is picked or the board is clicked. */
+  async lookBack(at) {
+    const { game } = this;
+    const asked = at < game.moves.length && ask("position", { game: { ...game, moves: game.moves.slice(0, at) } });
+    this.earlier = await (asked && asked.catch(notify));
+    this.draw();
   }
 
   play(action) {
@@ -46,11 +68,11 @@ export class Game {
 
   /** Go on until it is the person's turn, or the game is over. */
   advance() {
-    this.hinted = this.count = this.chosen = this.promotions = null;
+    this.hinted = this.count = this.chosen = this.promotions = this.earlier = null;
     return this.attempt(async (answer) => {
       for (;;) {
-        const { game, human, resigned, dead } = this;
-        sessionStorage.setItem("game", JSON.stringify({ size: this.about.size, game, human, resigned, dead }));
+        const { game, human, resigned } = this;
+        keep("game", this.saved());
         this.position = await answer("position");
         this.draw();
         if (resigned != null || this.hasEnded() || this.position.to_play === human) break;
@@ -87,16 +109,25 @@ export class Game {
   }
 
   draw() {
-    const { position, resigned, human } = this;
+    const { position, resigned, human, earlier } = this;
     const isOver = resigned != null || Boolean(position && this.hasEnded());
-    const mayMove = !this.isBusy && !this.hasFailed && !isOver && position?.to_play === human;
+    const mayMove = !this.isBusy && !this.hasFailed && !isOver && !earlier && position?.to_play === human;
     $("game").setAttribute("aria-busy", this.isBusy);
     $("pass").disabled = $("hint").disabled = !mayMove;
     $("resign").disabled = isOver;
     $("undo").disabled = resigned !== human && !this.game.moves.some(([player]) => player === human);
     $("review-this").disabled = $("save").disabled = !this.game.moves.length;
     $("retry").hidden = !this.hasFailed;
+    const last = recall("last game");
+    $("restore").hidden = !last || last.size !== this.about.size;
     if (!position || !this.isShown) return;
+    $("title").textContent = this.title();
+    $("board").onclick = earlier ? () => this.lookBack(Infinity) : null;
+    listMoves($("played"), position.played, (earlier || position).played.length, (at) => this.lookBack(at));
+    if (earlier) {
+      [$("status").textContent, $("detail").textContent] = [`Looking back at ${earlier.played.at(-1)}`, "Click the board, or the last move, to go on."];
+      return this.drawReviewed(earlier, []);
+    }
     const resignation = resigned === human ? ["Kosumi wins", "You resigned."] : ["You win", "Kosumi resigns."];
     [$("status").textContent, $("detail").textContent] = resigned == null ? this.describe() : resignation;
     this.drawPosition(mayMove);

@@ -51,12 +51,25 @@ export async function request(path, body) {
 
 export const ask = async (path, body) => (await request(path, body)).json();
 
+/** What a reload keeps. A full store only means that it does not. */
+export const recall = (key) => JSON.parse(sessionStorage.getItem(key));
+export function keep(key, value) {
+  try {
+    sessionStorage.setItem(key, JSON.stringify(value));
+  } catch {
+    sessionStorage.removeItem(key);
+  }
+}
+
+export const saveAs = (file, name) => html("a", { href: URL.createObjectURL(file), download: name }).click();
+
 export function notify(error) {
   $("notice").hidden = !error;
   $("notice").textContent = error?.message ?? "";
 }
 
 export const whole = (value) => (Math.round(value) || 0).toLocaleString("en");
+export const counted = (count, noun) => `${whole(count)} ${noun}${count === 1 ? "" : "s"}`;
 export const percent = (share) => `${Math.round(100 * share)}%`;
 export const compact = new Intl.NumberFormat("en", { notation: "compact", maximumSignificantDigits: 3 }).format;
 

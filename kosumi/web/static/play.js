@@ -2,14 +2,15 @@
 
 import { ChessGame } from "./chess-game.js";
 import { GoGame } from "./go-game.js";
-import { $, ask, html, notify, setSides } from "./page.js";
+import { $, ask, html, keep, notify, recall, saveAs, setSides } from "./page.js";
 import { Review } from "./review.js";
 
 const FEWEST_REVIEW_SIMULATIONS = 100;
+const FIELDS = ["size", "rules", "colour", "handicap", "komi", "strength", "fen", "network"]; // each may reset those after it
 
 function settings() {
-  const network = $("network").value;
-  return { network: network ? +network : null, simulations: +$("strength").value };
+  const [network, level] = [$("network").value, $("strength").selectedOptions[0]];
+  return { network: network ? +network : null, simulations: +level.value || 1, temperature: +(level.dataset.temperature ?? 0) };
 }
 
 function listNetworks({ networks, champions, network }) {
@@ -23,6 +24,16 @@ function listNetworks({ networks, champions, network }) {
   $("network").value = chosen;
 }
 
+function keepForm(key) {
+  for (const [id, value] of Object.entries(recall(key) ?? {})) {
+    if ($(id).options && ![...$(id).options].some((option) => option.value === value)) continue;
+    $(id).value = value;
+    $(id).onchange?.();
+  }
+  const save = () => keep(key, Object.fromEntries(FIELDS.map((id) => [id, $(id).value])));
+  for (const event of ["input", "change"]) $("setup").addEventListener(event, save);
+}
+
 function start(about) {
   const { name, rules, sides, suffix } = about;
   const [kind, Table] = rules === "chess" ? ["chess", ChessGame] : ["go", GoGame];
@@ -32,45 +43,43 @@ function start(about) {
     node.hidden = node.disabled;
   }
   for (const node of document.querySelectorAll(".format")) node.textContent = suffix.slice(1).toUpperCase();
-  $("file").accept = suffix;
   const game = new Table(about, settings);
-  const review = new Review(game);
+  const review = new Review(game, `review of ${kind}`);
   const showGame = (isShown) => {
     $("game").hidden = !($("review").hidden = game.isShown = isShown);
     if (isShown) review.close();
+    $("board").scrollIntoView({ block: "nearest" });
   };
-  const newGame = () => {
-    showGame(true);
-    game.begin({ human: +$("colour").value, game: game.setup() });
-  };
-  const openRecord = async (file) => {
-    const record = await ask("open", file);
-    notify(null);
+  const openFile = async (file, fileName) => {
+    const opened = await ask(`open?name=${encodeURIComponent(fileName.slice(-100))}`, file);
+    const { network, simulations } = settings();
     showGame(false);
-    review.open(record, { ...settings(), simulations: Math.max(settings().simulations, FEWEST_REVIEW_SIMULATIONS) });
+    review.open(opened, { network, simulations: Math.max(simulations, FEWEST_REVIEW_SIMULATIONS), rules: $("rules").value || null });
   };
 
   document.title = `Play ${name} · Kosumi`;
   $("name").textContent = name === "bundled" ? "The bundled network" : name;
-  $("title").textContent = game.title;
   listNetworks(about);
+  keepForm(`form for ${name}`);
+  $("notice").onclick = () => notify(null);
   $("setup").onsubmit = (event) => {
     event.preventDefault();
-    newGame();
+    showGame(true);
+    game.replace({ human: +$("colour").value, game: game.setup() });
     ask("about").then(listNetworks, notify);
   };
   $("open").onclick = () => $("file").click();
-  $("file").onchange = () => openRecord($("file").files[0]).catch(notify).finally(() => { $("file").value = ""; });
-  $("review-this").onclick = () => game.record().then(openRecord).catch(notify);
-  $("save").onclick = () => game.record().then((file) => html("a", { href: URL.createObjectURL(file), download: `kosumi${suffix}` }).click(), notify);
+  $("file").onchange = () => openFile($("file").files[0], $("file").files[0].name).catch(notify).finally(() => { $("file").value = ""; });
+  $("review-this").onclick = () => game.record().then((file) => openFile(file, suffix)).catch(notify);
+  $("save").onclick = () => game.record().then((file) => saveAs(file, `kosumi${suffix}`), notify);
   $("back").onclick = () => {
     showGame(true);
     game.draw();
   };
 
-  const saved = JSON.parse(sessionStorage.getItem("game")); // so that a reload loses nothing
-  if (saved && saved.size === about.size) game.begin(saved); // chess has none
-  else newGame();
+  const saved = recall("game"); // chess has no size
+  game.begin(saved && saved.size === about.size ? saved : { human: +$("colour").value, game: game.setup() });
+  if (review.restore()) showGame(false);
 }
 
 ask("about").then(start, notify);

@@ -1,87 +1,136 @@
-// Reviewing a game: each position is analysed in a request of its own, so none takes long.
+// Reviewing a game. The server does a little more at each request, and this shows how far it is.
 
-import { $, ask, COLOURS, firstChances, html, notify, percent } from "./page.js";
+import { listMoves } from "./moves.js";
+import { $, ask, COLOURS, counted, firstChances, html, keep, notify, percent, recall, refill, request, saveAs } from "./page.js";
 import { Stepper } from "./stepper.js";
 
-const LISTED_MISTAKES = 6;
-const SMALLEST_COST = 0.03; // of the chance of winning
-const COST_OF_A_POINT = 0.005; // which ranks the mistakes of a game that is already decided
+const LISTED_MISTAKES = 5; // for each player
 
-export const hints = ({ lines }) => lines.map(({ action, visits, win_rate }, rank) => ({
-  action,
-  text: Math.round(100 * win_rate),
-  weight: Math.min(1, visits / lines[0].visits),
-  best: rank === 0,
-}));
+export const hints = ({ lines }) => {
+  const most = Math.max(...lines.map(({ visits }) => visits));
+  return lines.map(({ action, visits, win_rate }, rank) => ({ action, text: Math.round(100 * win_rate), weight: rank ? visits / most : 1, best: rank === 0 }));
+};
 
 export const outlook = ({ lead, ...facts }) =>
   `${COLOURS[0]}'s chances: ${percent(firstChances(facts))}.${lead == null ? "" : ` ${COLOURS[+(lead < 0)]} leads by ${Math.abs(lead).toFixed(1)}.`}`;
 
+function titleOf({ players, result }) {
+  const [first, second] = players.map((name, side) => name || COLOURS[side]);
+  return `${first} against ${second}${result ? `: ${result}` : ""}`;
+}
+
 export class Review {
-  /** `table` is the game that knows how to draw a position. */
-  constructor(table) {
-    Object.assign(this, { table, stepper: new Stepper((at) => this.draw(at)) });
+  /** `table` is the game that knows how to draw a position. A reload finds the review under `key`. */
+  constructor(table, key) {
+    Object.assign(this, { table, key, stepper: new Stepper((at) => this.draw(at)) });
+    $("collection").onchange = () => this.choose(+$("collection").value, 0);
+    $("resume").onclick = () => this.follow();
+    $("save-review").onclick = () => request("reviewed", this.question)
+      .then((answer) => answer.blob())
+      .then((file) => saveAs(file, `kosumi-review${table.about.suffix}`), notify);
   }
 
-  /** `settings` are the network and the simulations. */
-  async open(record, settings) {
-    const { game, positions, players, result } = (this.record = record);
-    const analyses = (this.analyses = []);
-    const [first, second] = players.map((name, side) => name || COLOURS[side]);
-    const note = this.table.noteOn(record);
-    $("reviewed").textContent = `${first} against ${second}${result ? `: ${result}` : ""}`;
-    this.stepper.begin(positions.length);
-    try {
-      for (;;) {
-        const isDone = analyses.length === positions.length;
-        $("progress").textContent = `${note} ${isDone ? "Reviewed" : `Reviewing move ${analyses.length} of`} ${game.moves.length}${isDone ? " moves" : ""}.`;
-        this.stepper.plot(analyses.map(firstChances));
-        this.listMistakes(isDone);
-        if (this.stepper.at === analyses.length - 1) this.draw(this.stepper.at);
-        if (isDone) return;
-        const moves = game.moves.slice(0, analyses.length);
-        const mover = game.moves[moves.length]?.[0] ?? positions.at(-1).to_play;
-        analyses.push(await ask("analysis", { ...settings, game: { ...game, moves }, mover }));
-        if (this.record !== record) return;
-      }
-    } catch (error) {
-      notify(error);
-    }
+  /** `settings` are the network, the simulations, and the rules for a game that names none. */
+  open({ games, skipped, has_more }, settings, [place, at] = [0, 0]) {
+    keep(this.key, [{ games, skipped, has_more }, settings]);
+    Object.assign(this, { games, settings });
+    $("collection-field").hidden = games.length < 2;
+    $("collection").replaceChildren(...games.map((game, value) => html("option", { value }, `${value + 1}. ${titleOf(game)} (${game.title})`)));
+    const notes = [
+      skipped.length ? `${skipped.length} more cannot be read, the first because of this. ${skipped[0]}.` : "",
+      has_more ? "Only the first games of this file are listed. `kosumi analyse` reviews them all." : "",
+    ].join(" ").trim();
+    Object.assign($("left-out"), { hidden: !notes, textContent: notes });
+    this.choose(place, at);
+  }
+
+  restore() {
+    const saved = recall(this.key);
+    if (saved) this.open(...saved, recall(`place in ${this.key}`) ?? undefined);
+    return Boolean(saved);
   }
 
   close() {
-    this.record = null;
+    this.question = this.shown = null;
+    keep(this.key, null);
   }
 
-  listMistakes(isDone) {
-    const { positions } = this.record;
-    const mistakes = this.analyses.slice(1).map((after, at) => {
-      const [before, { last }] = [this.analyses[at], positions[at + 1]];
-      const sign = 1 - 2 * last.player;
-      const [chances, points] = [sign * (firstChances(before) - firstChances(after)), sign * (before.lead - after.lead) || 0];
-      return { at, last, better: before.lines[0], chances, points, cost: chances + COST_OF_A_POINT * points };
-    });
-    const rows = mistakes
-      .filter(({ last, better, cost }) => cost >= SMALLEST_COST && better.action !== last.action)
-      .sort((a, b) => b.cost - a.cost)
-      .slice(0, LISTED_MISTAKES)
-      .map(({ at, last, better, chances, points }) => html(
-        "tr",
-        {},
-        html("td", {}, html("button", { class: "small", onclick: () => this.stepper.go(at) }, at + 1)),
-        html("td", {}, `${COLOURS[last.player]} ${last.vertex}`),
-        html("td", {}, better.vertex),
-        html("td", {}, percent(Math.max(0, chances)), points > 0 ? `, ${points.toFixed(1)} points` : ""),
-      ));
-    const none = html("tr", {}, html("td", { colspan: 4, class: "muted" }, isDone ? "None was found." : "None so far."));
-    $("mistakes").replaceChildren(...(rows.length ? rows : [none]));
+  choose(place, at) {
+    Object.assign(this, { place, shown: null, analyses: [], question: { ...this.settings, record: this.games[place].record } });
+    keep(`place in ${this.key}`, [place, at]);
+    $("collection").value = place;
+    $("title").textContent = this.games[place].title;
+    $("reviewed").textContent = titleOf(this.games[place]);
+    $("progress").textContent = "Getting ready.";
+    $("mistakes").replaceChildren();
+    $("mistakes").shown = null;
+    this.follow();
+  }
+
+  async follow() {
+    const { question, analyses } = this;
+    $("resume").hidden = $("save-review").disabled = true;
+    notify(null);
+    try {
+      while (analyses.length !== this.shown?.positions.length) {
+        const answer = await ask("review", { ...question, known: this.shown ? analyses.length : null });
+        if (this.question !== question) return;
+        analyses.splice(answer.first, Infinity, ...answer.analyses);
+        if (!this.shown) this.begin(answer);
+        this.update(answer);
+      }
+      $("save-review").disabled = false;
+    } catch (error) {
+      if (this.question !== question) return;
+      notify(error);
+      $("resume").hidden = false;
+    }
+  }
+
+  begin(shown) {
+    const [, at] = recall(`place in ${this.key}`);
+    this.shown = shown;
+    this.labels = shown.positions.slice(1).map(({ last }, place) => `${shown.numbers[place]} ${last.vertex}`);
+    this.stepper.begin(shown.positions.length);
+    this.stepper.go(at);
+  }
+
+  update({ chances, mistakes, first }) {
+    const { analyses, shown: { positions, terms, caveat }, stepper } = this;
+    const [moves, isDone] = [positions.length - 1, analyses.length === positions.length];
+    const progress = isDone ? `Reviewed ${counted(moves, "move")}.` : `Reviewing move ${analyses.length} of ${moves}.`;
+    $("progress").textContent = [terms, progress, caveat].filter(Boolean).join(" ");
+    stepper.plot(chances);
+    refill($("mistakes"), [mistakes, isDone], () => [0, 1].map((player) => this.mistakesOf(player, mistakes, isDone)));
+    if (stepper.at >= first && stepper.at < analyses.length) this.draw(stepper.at);
+  }
+
+  mistakesOf(side, mistakes, isDone) {
+    const own = mistakes.filter(({ player }) => player === side);
+    const cells = (tag, ...texts) => texts.map((text) => html(tag, {}, text));
+    const rows = own.slice(0, LISTED_MISTAKES).map(({ move, number, played, better, chances, points }) => html(
+      "tr",
+      { onclick: () => this.jump(move - 1) },
+      ...cells("td", html("button", { class: "small" }, `${number} ${played}`), better, `${percent(Math.max(0, chances))}${points > 0 ? `, ${points.toFixed(1)} points` : ""}`),
+    ));
+    const tally = own.length ? counted(own.length, "mistake") : `no mistake ${isDone ? "was found" : "so far"}`;
+    const table = html("table", {}, html("thead", {}, html("tr", {}, ...cells("th", "Played", "Better", "Cost"))), html("tbody", {}, ...rows));
+    return html("div", { "data-player": side }, html("h2", {}, `${COLOURS[side]}: ${tally}`), ...(own.length ? [table] : []));
+  }
+
+  jump(at) {
+    this.stepper.go(at);
+    $("board").scrollIntoView({ block: "nearest" });
   }
 
   draw(at) {
-    const [position, next] = this.record.positions.slice(at);
+    if (!this.shown) return;
+    const [position, next] = this.shown.positions.slice(at);
     const analysis = this.analyses[at];
-    this.table.drawReviewed(position, analysis && next ? hints(analysis) : [], analysis);
-    const following = next ? `Next came ${next.last.vertex}.` : "";
+    keep(`place in ${this.key}`, [this.place, at]);
+    this.table.drawReviewed(position, analysis && next ? hints(analysis) : [], { ownership: analysis?.ownership, next: next?.last });
+    const following = next ? `Next came ${next.last.vertex}${next.last.vertex === "pass" ? "" : ", marked in orange"}.` : "";
     $("caption").textContent = [this.stepper.describe(position), analysis ? outlook(analysis) : "", following].join(" ");
+    listMoves($("recorded"), this.labels, at, (to) => this.jump(to));
   }
 }

@@ -5,13 +5,15 @@ import numpy as np
 import pytest
 
 from board.errors import IllegalMoveError
+from board.go.counting import count
 from board.go.game import Go
 from board.go.goban import Goban
 from board.go.handicap import fixed_handicap
 from board.go.notation import action_at, vertex
+from board.go.rulesets import AGA, CHINESE, JAPANESE, NEW_ZEALAND, RULESETS
 from board.go.settings import GoSettings
 from board.go.setup import Setup
-from tests.diagrams import SETTLED, after, goban, jitted
+from tests.diagrams import after, goban, jitted
 
 KO = """
     . X O . .
@@ -37,7 +39,7 @@ def test_it_agrees_with_the_jitted_board_on_moves_planes_and_scores(planes):
                 jax.tree.map(np.testing.assert_array_equal, packed(brought), packed(state.position))
             action = rng.choice(legal[:-1] * 5 + legal[-1:])
             board, state = board.play(action), jitted(game.play)(state, np.int32([action]))
-        assert board.score() == jitted(game.result)(state.position).score[0]
+        assert count(board).lead == jitted(game.result)(state.position).score[0]
 
 
 def test_a_ko_cannot_be_retaken_at_once_but_a_longer_repetition_is_only_reported():
@@ -49,27 +51,45 @@ def test_a_ko_cannot_be_retaken_at_once_but_a_longer_repetition_is_only_reported
     assert after(waited, "B4").repeats()
 
 
-def test_dead_stones_count_for_the_other_side():
-    board = goban(SETTLED, komi=7.5)
-    dead = {action_at(each, 9) for each in ("B5", "H5")}
-    assert board.score(dead) == 45 - 36 - 7.5
-    assert board.score() == (45 - 1 - 2 + 1) - (36 - 1 - 2 + 1) - 7.5  # their liberties are neutral
-    assert board.dead_by([0.9 if point % 9 < 5 else -0.9 for point in range(81)]) == dead
+def test_rules_differ_in_what_repeats_a_position():
+    def refusal(rules, moves):
+        board = after(goban(KO).with_terms(rules=rules), moves)
+        return board.refusals().get(action_at("B4", 5))
+
+    assert {refusal(rules, "C4") for rules in RULESETS.values()} == {"it retakes a ko at once"}
+    assert refusal(AGA, "C4 pass pass") == "it repeats a position"
+    assert refusal(JAPANESE, "C4 pass pass") is None
+    # Black sends two, White takes them, and Black takes one back. Only the turn has changed.
+    start = goban(". X . X .  O O X . ." + " ." * 15)
+    for rules, repeats in ((CHINESE, True), (AGA, False)):
+        end = after(start.with_terms(rules=rules), "A5 C5 B5")
+        assert (end.stones, end.repeats()) == (start.stones, repeats)
 
 
-def test_chains_that_share_their_last_liberties_are_in_seki():
-    board = goban("""
-        . O . X O
-        X O O X O
-        X X X X O
-        O O O O O
-        . O . O .
-    """)
-    seki = board.seki_with(frozenset())
-    assert {vertex(point, 5) for point in seki} == {
-        *("B5", "B4", "C4"),
-        *("A4", "A3", "B3", "C3", "D3", "D4", "D5"),
-    }
+def test_suicide_is_accepted_where_the_rules_allow_it_and_never_offered():
+    board, corner = goban("X . O . .  O O . . ." + " ." * 15), action_at("B5", 5)
+    with pytest.raises(IllegalMoveError, match="suicide"):
+        board.play(corner)
+    board = board.with_terms(rules=NEW_ZEALAND)
+    assert (board.play(corner).points_of(0), board.play(corner).prisoners) == ([], (0, 2))
+    assert corner not in board.legal_actions()
+    assert corner not in board.refusals()
+
+
+@pytest.mark.parametrize(
+    ("black", "to_play", "moves", "handicap"),
+    [
+        ((6, 18), 1, [(1, 12), (0, 0)], 2),
+        ((), 0, [(0, 6), (0, 18), (0, 8), (1, 12), (0, 0)], 3),
+        ((), 0, [(0, 6), (1, 25), (0, 18)], 0),
+        ((6, 18), 0, [], 0),  # a problem, with Black to play
+    ],
+)
+def test_a_handicap_is_set_up_or_played_before_whites_first_turn(black, to_play, moves, handicap):
+    board = Goban.begin(5, 0, black, to_play=to_play)
+    for player, action in moves:
+        board = board.turn_of(player).play(action)
+    assert board.handicap() == handicap
 
 
 @pytest.mark.parametrize(

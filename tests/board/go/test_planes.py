@@ -3,9 +3,10 @@ import pytest
 from sgfmill import sgf
 
 from board.go.game import Go
-from board.go.notation import action_at, to_sgf, vertex
+from board.go.notation import action_at, vertex
 from board.go.settings import GoSettings
 from board.go.setup import Setup
+from board.go.writer import to_sgf
 from tests.diagrams import GO5, jitted, play, position
 
 AGZ = Go(GoSettings(size=5, planes="agz"))

@@ -2,10 +2,15 @@ import random
 
 import pytest
 
-from board.go import sgf
+from board.go.counting import count
 from board.go.goban import Goban
-from board.go.notation import goban_to_sgf, vertex
+from board.go.handicap import fixed_handicap
+from board.go.notation import vertex
+from board.go.record import MOST_MOVES
+from board.go.rulesets import RULESETS
 from board.go.sgf import RecordError, read_game, read_games
+from board.go.writer import goban_to_sgf
+from tests.diagrams import fault
 
 
 def moves_of(record):
@@ -110,11 +115,12 @@ def test_results_in_their_spellings(winner, results):
         ("(;SZ[9];B[aa];W[b", "cut short"),
         ("(;SZ[9];B[aa];W[aa])", r"move 2, W\[aa\]: the point is occupied"),
         ("(;SZ[9];B[kk])", "move 1.*off the board"),
-        ("(;SZ[9];B[aa];AB[cc])", "setup stones during the game: after move 1"),
+        ("(;SZ[9];B[aa];AW[ab][ba])", "setup stones: after move 1, .* no liberty"),
+        ("(;SZ[9]AB[aa]AW[ab][bb][ca];B[ba])", "move 1.*suicide"),
         ("(;SZ[9:13])", "board size"),
         ("(;KM[six])", "komi"),
         ("(;GM[3])", "not Go"),
-        ("(;" + ";B[];W[]" * sgf.MOST_MOVES + ")", "too long"),
+        ("(;" + ";B[];W[]" * MOST_MOVES + ")", "too long"),
     ],
     ids=lambda each: each[:20],
 )
@@ -128,3 +134,45 @@ def test_one_bad_game_does_not_spoil_a_collection_and_nesting_has_no_limit():
     games = list(read_games(f"(;B[aa])(;B[aa];W[aa])\n{deep}".encode()))
     assert [type(each).__name__ for each in games] == ["Record", "RecordError", "Record"]
     assert moves_of(games[2]) == "BA9"
+
+
+def test_a_record_may_change_the_turn_or_the_stones_and_is_written_back_so():
+    assert read_game(fault("player-after-moves.sgf")).end.to_play == 1
+    edited = read_game(fault("setup-in-game.sgf"))
+    stones = [[vertex(each, 9) for each in edited.end.points_of(player)] for player in (0, 1)]
+    assert stones == [["G7", "D6"], ["E5", "C3", "G3"]]
+    for name in ("player-after-moves.sgf", "setup-in-game.sgf", "suicide-nz.sgf"):
+        record = read_game(fault(name))
+        again = read_game(record.written({}))
+        assert [(b.stones, b.to_play) for b in again.boards()] == [
+            (b.stones, b.to_play) for b in record.boards()
+        ]
+        assert again.described() == record.described()
+
+
+@pytest.mark.parametrize("name", ["setup-in-game.sgf", "suicide-nz.sgf"])
+def test_what_self_play_cannot_replay_is_not_learnt_from(name):
+    with pytest.raises(RecordError, match=r"during the game|suicide"):
+        read_game(fault(name)).example()
+
+
+@pytest.mark.parametrize(
+    ("text", "rules"),
+    [
+        *(("japanese", "japanese"), ("JP", "japanese"), ("日本", "japanese"), ("Korean", "korean")),
+        *(("Chinese", "chinese"), ("中国规则", "chinese"), ("AGA (Area)", "aga"), ("GOE", None)),
+        *(("New Zealand", "new-zealand"), ("Tromp-Taylor", "tromp-taylor"), ("", None)),
+    ],
+)
+def test_rules_in_their_spellings(text, rules):
+    assert read_game(f"(;RU[{text}])".encode()).described()["rules"] == rules
+
+
+@pytest.mark.parametrize("handicap", [0, 3])
+@pytest.mark.parametrize("rules", RULESETS.values(), ids=RULESETS)
+def test_the_rules_and_handicap_that_are_written_give_the_same_count(rules, handicap):
+    stones = fixed_handicap(9, handicap) if handicap else []
+    board = Goban.begin(9, 0.5, stones, to_play=int(handicap > 0), rules=rules).play(0).play(80)
+    data = goban_to_sgf(board, {})
+    assert count(read_game(data).end) == count(board)
+    assert (b"HA[3]" in data) == bool(handicap)

@@ -60,4 +60,12 @@ def test_a_network_plays_on_its_own_board_and_the_summary_gives_a_bound(run, tmp
     done = kosumi("match", *arguments, cwd=tmp_path)
     assert "Elo difference: above -113, with 95% confidence" in done.stdout
     assert [b"SZ[5]" in path.read_bytes() for path in tmp_path.glob("matches/*/*")] == [True] * 2
-    assert "plays only 9x9" in kosumi("match", run.location, "bundled").stderr
+
+
+@pytest.mark.slow
+def test_a_network_plays_another_board_by_other_rules_and_says_so(tmp_path):
+    flags = "--size=7", "--rules=japanese", "--games=2", "--simulations=16", f"--to={tmp_path}"
+    done = kosumi("match", "bundled", "random", *flags)
+    assert "bundled scores 2 of 2" in done.stdout
+    assert "trained on 9x9" in done.stderr
+    assert all(each in (tmp_path / "0001.sgf").read_text() for each in ("RU[Japanese]", "KM[6.5]"))

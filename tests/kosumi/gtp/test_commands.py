@@ -5,7 +5,8 @@ import threading
 import pytest
 from sgfmill import boards, common
 
-from board.go.notation import goban_to_sgf
+from board.go.notation import score_text
+from board.go.writer import goban_to_sgf
 from kosumi.gtp import commands
 from kosumi.gtp.commands import Gtp
 from players.names import NetworkSpec, parse
@@ -24,7 +25,7 @@ def ask(engine):
     def ask(*lines):
         return [reply.strip() for reply in engine.replies(lines)]
 
-    ask("clear_board", "komi 7.5")
+    ask("clear_board", "komi 7.5", "kata-set-rules area")
     return ask
 
 
@@ -46,24 +47,33 @@ def test_it_plays_a_whole_legal_game_and_scores_it_as_sgfmill_does(ask):
             break
     assert turn > 8
     lead = board.area_score() - 7.5
-    assert ask("final_score") == [f"= {'B' if lead > 0 else 'W'}+{abs(lead)}"]
+    assert ask("kata-set-rules tromp-taylor", "final_score")[1] == f"= {score_text(lead)}"
 
 
 @pytest.mark.parametrize(
     "command",
     [
         *("play w C3", "play b Z9", "play red A1", "play b", "komi x", "komi nan", "5", "genmove"),
-        *("boardsize 9", "boardsize ²", "fixed_handicap 2", "set_free_handicap A1 B1", "loadsgf ."),
-        *("time_settings -1 0 0", "time_left b x 0", "kgs-time_settings byoyomi 1", "loadsgf x 1"),
+        *(
+            "boardsize 20",
+            "boardsize ²",
+            "fixed_handicap 2",
+            "set_free_handicap A1 B1",
+            "loadsgf .",
+        ),
+        *("time_settings x 0 0", "time_left b x 0", "kgs-time_settings byoyomi 1", "loadsgf x 1"),
         *("final_status_list white", "lz-analyze b interval", "kata-analyze 10 colour red"),
         *("lz-analyze w allow w C3 1", "place_free_handicap 1", "place_free_handicap 3"),
+        *("kgs-rules ing", "kata-set-rules {", 'kata-set-rules {"tax":"ALL"}', "gogui-setup b"),
+        *('kata-set-rules {"tax":"SEKI"}', 'kata-set-rules {"x":1}', "gogui-setup b pass"),
+        "gogui-setup w B3 w D3 w C2 w C4",
     ],
 )
 def test_a_bad_command_fails_and_changes_nothing(ask, command):
     ask("play b C3")
-    before = ask("showboard", "final_score")
+    before = ask("showboard", "final_score", "kata-get-rules")
     assert ask(command)[0].startswith("?")
-    assert ask("showboard", "final_score") == before
+    assert ask("showboard", "final_score", "kata-get-rules") == before
 
 
 def test_one_colour_can_move_twice_and_moves_can_be_undone(ask):

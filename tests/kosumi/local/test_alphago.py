@@ -6,7 +6,7 @@ import pytest
 
 from board.go.arena import GoArena
 from board.go.goban import Goban
-from board.go.notation import goban_to_sgf
+from board.go.writer import goban_to_sgf
 from kosumi.local.alphago import assembled
 from learner.supervised import alphago
 from nets.file import NetworkFile

@@ -6,7 +6,7 @@ import subprocess
 import pytest
 
 from board.go.goban import Goban
-from board.go.notation import goban_to_sgf
+from board.go.writer import goban_to_sgf
 from board.records.reading import games_in
 from infra.run.layout import Run
 from infra.run.records import to_shard

@@ -1,5 +1,7 @@
 from dataclasses import replace
 
+import jax
+import numpy as np
 import pytest
 
 from board.go.arena import GoArena
@@ -126,3 +128,25 @@ def test_a_run_and_a_network_open_with_keys_that_this_version_lacks_or_has_added
     assert read_status(run)["games"] == 30
     assert parse(run.location).player(arena, Effort(2)).move(arena.first) in range(26)
     assert caplog.text.count("Passing over search.hunches") == 1
+
+
+@pytest.mark.slow
+def test_a_network_is_taken_to_another_board_if_it_has_no_dense_layer_over_its_own(tmp_path):
+    for _ in range(2):
+        plan = planning.plan(str(tmp_path / "large"), "go13", [], "bundled")
+        planning.carry_out(plan)
+        assert (plan.revision.sections["network"]["blocks"], plan.changes) == (7, [])
+
+    (file := tmp_path / "small").write_bytes(tiny.network().to_bytes())
+    planning.carry_out(
+        plan := planning.plan(str(tmp_path / "run"), None, ["game.size=7"], str(file))
+    )
+    Learner(plan.run)
+    moved = parse(plan.run.location)
+    assert moved.game.size == 7
+    jax.tree.map(np.testing.assert_array_equal, moved.file.weights, tiny.network().weights)
+
+    dense = replace(tiny.network(), sections=tiny.sections("network.global_pooling=false"))
+    file.write_bytes(dense.to_bytes())
+    with pytest.raises(UserError, match="plays only 5x5, not 7x7: its dense layers"):
+        planning.plan(str(tmp_path / "dense"), None, ["game.size=7"], str(file))

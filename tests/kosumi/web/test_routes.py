@@ -1,5 +1,6 @@
 """The routes of the two pages. tests/browser has the pages themselves."""
 
+import gzip
 import threading
 
 import pytest
@@ -7,6 +8,7 @@ from fastapi.testclient import TestClient
 from sgfmill import sgf
 
 from benchmarks.speed.dashboard import build
+from board.go.counting import count
 from board.go.notation import score_text
 from evaluator.loop import Evaluator
 from infra.run.layout import Run
@@ -18,7 +20,7 @@ from kosumi.web.play.go import play
 from kosumi.web.play.opponents import Opponents
 from players.names import parse
 from tests import tiny
-from tests.diagrams import goban
+from tests.diagrams import SETTLED, goban
 
 HERE = "http://127.0.0.1"
 
@@ -58,7 +60,7 @@ def test_the_first_games_of_a_match_can_be_replayed_to_their_results(tmp_path):
     for place, game in enumerate(games):
         end = client.get(f"/api/runs/0/gate/1/{place}").json()["positions"][-1]
         board = goban(" ".join(end["stones"]), komi=7.5)
-        assert score_text(board.score()) == game["result"]
+        assert score_text(count(board).lead) == game["result"]
 
 
 def test_a_long_run_is_thinned_but_keeps_its_ends(tmp_path):
@@ -120,11 +122,10 @@ def test_a_bad_or_boundless_request_is_refused_with_its_cause(board, question, c
 
 @pytest.mark.parametrize(
     ("data", "cause"),
-    [(b"", "Not valid SGF"), (b"(;SZ[19])", "19x19"), (b"(;SZ[5];B[zz])", "move 1")],
+    [(b"", "Not valid SGF"), (b"(;SZ[21])", "5 to 19 lines"), (b"(;SZ[5];B[zz])", "move 1")],
 )
 def test_a_record_that_cannot_be_reviewed_is_refused_with_its_cause(board, data, cause):
-    headers = {"Content-Type": "application/octet-stream"}
-    assert cause in board.post("/api/open", content=data, headers=headers).json()["detail"]
+    assert cause in opened(board, data)["detail"]
 
 
 @pytest.mark.slow
@@ -134,3 +135,44 @@ def test_a_player_that_can_only_move_has_the_page_with_hints_from_the_bundled_ne
     assert client.get("/api/about").json()["name"] == "random"
     assert len({client.post("/api/move", json=question).json()["action"] for _ in range(40)}) > 15
     assert client.post("/api/analysis", json=question).json()["lines"][0]["vertex"][1] in "456"
+
+
+def opened(client, data, name=""):
+    headers = {"Content-Type": "application/octet-stream"}
+    return client.post("/api/open", params={"name": name}, content=data, headers=headers).json()
+
+
+@pytest.mark.slow
+def test_the_dead_are_found_by_the_best_network_at_hand_whoever_is_played(board):
+    settled = goban(SETTLED)
+    game = {"size": 9, "komi": 6.5, "black": settled.points_of(0), "white": settled.points_of(1)}
+    game |= {"rules": "japanese", "moves": [[0, 81], [1, 81]]}
+    found = board.post("/api/count", json={"game": game, "network": 0}).json()
+    assert (found["dead"], found["prisoners"], found["result"]) == ([37, 43], [1, 1], "W+2.5")
+
+
+def test_a_packed_collection_is_listed_and_a_review_goes_on_from_where_it_was(board):
+    data = gzip.compress(b"(;SZ[5]PB[A];B[cc];W[bb])(;SZ[5];B[zz])(;SZ[5]PB[C];B[aa];W[bb];B[cc])")
+    found = opened(board, data, "../../club.SGF.gz")
+    assert [game["players"][0] for game in found["games"]] == ["A", "C"]
+    assert (len(found["skipped"]), found["game"]["moves"]) == (1, [[0, 12], [1, 6]])
+
+    question = {"record": found["games"][1]["record"], "simulations": 2, "rules": "korean"}
+    first = board.post("/api/review", json=question).json()
+    assert (len(first["positions"]), first["terms"]) == (
+        4,
+        "Korean rules, assumed. Komi 6.5, assumed.",
+    )
+    analyses = []
+    for _ in range(20):
+        analyses += board.post("/api/review", json=question | {"known": len(analyses)}).json()[
+            "analyses"
+        ]
+    assert len(analyses) == 4
+    assert board.post("/api/review", json=question).json()["analyses"] == analyses
+    assert board.post("/api/reviewed", json=question).text.count("SBKV") == 4
+
+
+def test_a_request_in_chunks_is_refused_whatever_length_it_claims(board):
+    headers = {"Content-Length": "2", "Transfer-Encoding": "chunked"}
+    assert board.post("/api/open", content=b"()", headers=headers).status_code == 411

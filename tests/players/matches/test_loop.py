@@ -1,10 +1,12 @@
 from board.arena import Ending
 from board.go.arena import GoArena
 from board.go.notation import action_at
+from board.go.rulesets import CHINESE, JAPANESE, TROMP_TAYLOR
+from board.go.sgf import read_game
 from players.matches.loop import play_game
 from players.matches.score import Score
 from players.player import Player
-from tests.diagrams import SETTLED, goban
+from tests.diagrams import SETTLED, fault, goban
 
 
 def test_the_interval_is_wilsons_and_repeated_games_do_not_narrow_it():
@@ -42,3 +44,32 @@ def test_dead_stones_are_removed_if_both_agree_and_otherwise_must_be_captured():
     assert result(players) == "B+8.5"
     assert result([Passer("B5"), Passer("B5")]) == "B+12.5"
     assert [each.cleanups for each in players] == [1, 1]
+
+
+class Script(Passer):
+    def __init__(self, moves, *dead):
+        super().__init__(*dead)
+        self.moves = moves.split()
+
+    def move(self, goban):
+        return action_at(self.moves.pop(0) if self.moves else "pass", goban.size)
+
+
+def test_by_territory_a_dispute_is_played_out_at_no_cost_and_the_record_agrees():
+    arena, start = GoArena(9, 0), goban(SETTLED).with_terms(rules=JAPANESE)
+    agreed = play_game(arena, [Passer("B5", "H5"), Passer("B5", "H5")], start)
+    disputed = play_game(arena, [Script("pass A5 D5", "B5"), Script("pass J5")], start)
+    assert disputed.end.prisoners == (1, 1)
+    assert disputed.ending == agreed.ending
+    assert read_game(arena.written(*disputed)).moves() == agreed.end.moves()
+
+
+def test_tromp_taylor_asks_no_one_and_a_triple_ko_has_no_result_under_simple_ko():
+    start = goban(SETTLED).with_terms(rules=TROMP_TAYLOR)
+    assert play_game(GoArena(9, 0), [Passer(), Passer()], start).end.passes == 2
+    start = read_game(fault("triple-ko.sgf")).end
+    for rules, result in ((JAPANESE, "Void"), (CHINESE, "B+F")):
+        players = [Script("E8 E6 E4"), Script("D4 D8 D6")]
+        assert (
+            play_game(GoArena(9, 0), players, start.with_terms(rules=rules)).ending.result == result
+        )

@@ -80,7 +80,7 @@ def test_the_tree_is_kept_from_move_to_move_and_only_then(analyst):
     best = analyst.analyse(board, Limits(nodes=300)).lines[0]
     analyst.look_at(onward := board.play(best.action))
     assert analyst.search.root.visits == best.visits > 1
-    for unrelated in (onward.turn_of(1), board, board.with_komi(3), after(EMPTY, "C2")):
+    for unrelated in (onward.turn_of(1), board, board.with_terms(komi=3), after(EMPTY, "C2")):
         analyst.analyse(onward, Limits(nodes=20))
         analyst.look_at(unrelated)
         assert analyst.search.root.visits == 1

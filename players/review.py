@@ -1,0 +1,142 @@
+"""Reviewing a game: the chances in each position, and the moves that lost the most.
+
+A search is biased towards the side to move, so the fall from one position to the next only makes
+a move a suspect. The position after the better move is then searched as well, and the cost is the
+difference between two searches of one depth with the same player to move.
+"""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from board.arena import Arena
+from board.records.example import Note, Record
+from players.analyst import Analyst, Limits
+from search.line import Line
+
+SMALLEST_COST = 0.05  # of the chance of winning
+COST_OF_A_POINT = 0.005  # which ranks the mistakes of a game that is already decided
+KEPT_LINES = 5
+
+
+class Assessment(NamedTuple):
+    """A position as an analyst sees it. Figures are player 0's, but for those in `lines`."""
+
+    chances: float
+    lead: float | None = None  # in points
+    centipawns: int | None = None
+    lines: Sequence[Line] = ()
+    ownership: np.ndarray | None = None
+
+
+class Mistake(NamedTuple):
+    """A move, and what it lost beside a better one."""
+
+    move: int  # from 1, counting both sides'
+    number: str  # as the game's notation has it
+    player: int
+    played: str
+    better: str
+    variation: list[int]  # the better move, and its sequel
+    chances: float
+    points: float | None
+
+    @property
+    def cost(self) -> float:
+        return self.chances + COST_OF_A_POINT * (self.points or 0)
+
+    def described(self) -> dict[str, Any]:
+        points = None if self.points is None else round(self.points, 1)
+        told = self._asdict() | {"chances": round(self.chances, 4), "points": points}
+        return {key: each for key, each in told.items() if key != "variation"}
+
+    def loss(self) -> str:
+        points = f" and {self.points:.1f} points" if self.points and self.points > 0 else ""
+        return f"{max(0, self.chances):.0%}{points}"
+
+
+def assess(
+    arena: Arena[Any], analyst: Analyst[Any], board: Any, limits: Limits, is_last: bool = True
+) -> Assessment:
+    """Unless it `is_last`, the game went on from here, as it may after a draw was not claimed."""
+    if is_last and (points := arena.outcome(board)) is not None:
+        return Assessment(points)
+    found, sign = analyst.analyse(board, limits), 1 - 2 * arena.to_play(board)
+    best = found.lines[0]
+    return Assessment(
+        0.5 + sign * (best.win_rate - 0.5),
+        sign * best.lead if found.has_lead else None,
+        None if found.centipawns is None or found.mate else sign * found.centipawns,
+        found.lines[:KEPT_LINES],
+        found.ownership,
+    )
+
+
+class Review:
+    """One game's review, which is made a step at a time and can be read after any."""
+
+    def __init__(self, record: Record, arena: Arena[Any], sides: Sequence[str]) -> None:
+        self.record, self.arena, self._sides = record, arena, sides
+        self.boards, self.moves = record.boards(), record.moves()
+        self.assessments: list[Assessment] = []
+        self.mistakes: list[Mistake] = []  # the largest first
+        self._glanced: list[float] | None = None
+
+    @property
+    def is_done(self) -> bool:
+        return len(self.assessments) == len(self.boards)
+
+    def chances(self) -> list[float]:
+        """Give player 0's in each position: searched as far as it has got, and then at a glance."""
+        searched = [each.chances for each in self.assessments]
+        return searched + (self._glanced or [])[len(searched) :]
+
+    def advance(self, analyst: Analyst[Any], limits: Limits) -> None:
+        """First glance at the whole game, and then search one more position each time."""
+        if self._glanced is None:
+            movers = zip(analyst.glance(self.boards), self.boards, strict=False)
+            self._glanced = [abs(self.arena.to_play(board) - each) for each, board in movers]
+            return
+
+        def afresh(board: Any, is_last: bool) -> Assessment:
+            analyst.forget()  # so that no position gains from the search of another
+            return assess(self.arena, analyst, board, limits, is_last)
+
+        number = len(self.assessments)
+        after = afresh(self.boards[number], number == len(self.moves))
+        if number and self._mistake(number, self.assessments[-1], after):
+            board, action = self.boards[number - 1], self.assessments[-1].lines[0].action
+            instead = afresh(self.arena.play(board, action), True)
+            if mistake := self._mistake(number, instead, after):
+                sequel = instead.lines[0].variation if instead.lines else []
+                self.mistakes.append(mistake._replace(variation=[action, *sequel]))
+                self.mistakes.sort(key=lambda each: -each.cost)
+        self.assessments.append(after)
+
+    def written(self) -> bytes:
+        mistakes, notes = {each.move: each for each in self.mistakes}, {}
+        for number, found in enumerate(self.assessments):
+            comment, better = f"{self._sides[0]}'s chances: {found.chances:.0%}.", []
+            if found.lead is not None:
+                comment += f" {self._sides[found.lead < 0]} leads by {abs(found.lead):.1f}."
+            if mistake := mistakes.get(number):
+                comment += f" A mistake, which loses {mistake.loss()}. {mistake.better} is better."
+                better = mistake.variation
+            notes[number] = Note(comment, found.chances, found.lead, found.centipawns, better)
+        return self.record.written(notes)
+
+    def _mistake(self, number: int, best: Assessment, after: Assessment) -> Mistake | None:
+        board, (player, played) = self.boards[number - 1], self.moves[number - 1]
+        better, sign = self.assessments[number - 1].lines[0].action, 1 - 2 * player
+        if better == played or not self.arena.follows(self.boards[number]):
+            return None
+        points = (
+            None if best.lead is None or after.lead is None else sign * (best.lead - after.lead)
+        )
+        names = (self.arena.named(board, each) for each in (played, better))
+        lost = sign * (best.chances - after.chances)
+        mistake = Mistake(
+            number, self.arena.numbered(board), player, next(names), next(names), [], lost, points
+        )
+        return mistake if mistake.cost >= SMALLEST_COST else None
