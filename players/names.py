@@ -113,7 +113,8 @@ class NetworkSpec(Spec):
     def caveat(self, game: GameSettings) -> str | None:
         if (own := _board(self.game)) == (asked := _board(game)):
             return None
-        return f"{self.name} was trained on {own}, so its judgement is weaker on {asked}."
+        who = "The bundled network" if self.name == BUNDLED else self.name
+        return f"{who} was trained on {own}, so its judgement is weaker on {asked}."
 
     def player(self, arena: Arena[Any], effort: Effort, seed: int | None = None) -> Player[Any]:
         from players.kinds import network_player
