@@ -58,7 +58,7 @@ def evaluate(
             seconds += evaluator.meet_a_yardstick(yardsticks, stop)
             rest = seconds * (1 / evaluator.settings.time_share - 1)
             rested_at = time.monotonic() + (rest if seconds else run.store.poll_seconds)
-    evaluator.run.beat("evaluator", match=None, revision=evaluator.revision.number, stopped=True)
+    evaluator.beat(None, stopped=True)
 
 
 class Evaluator:
@@ -97,12 +97,16 @@ class Evaluator:
         if time.monotonic() < self._beat_due:
             return
         self._beat_due = time.monotonic() + BEAT_SECONDS * max(1, self.run.store.poll_seconds)
-        self.run.beat("evaluator", match=match and match.facts(), revision=self.revision.number)
+        self.beat(match)
         self.is_outdated = self.run.newest_revision() > self.revision.number
         gate_in_hand = self.standings.unfinished and self.standings.unfinished.purpose == "gate"
         has_no_gate = self.settings.gate == "off" and promoting and not gate_in_hand
         if has_no_gate and (challenge := self._challenge()):
             self.play(challenge, threading.Event())
+
+    def beat(self, match: Match | None, **more: bool) -> None:
+        facts = {"match": match and match.facts(), "revision": self.revision.number}
+        self.run.beat("evaluator", **facts, entries={"matches": self.journal.length}, **more)
 
     def play(self, match: Match, stop: threading.Event) -> float:
         """Play until a verdict, a `stop` or a new revision, saving the score now and then.

@@ -1,14 +1,28 @@
-"""Users' text: a path, a file whose syntax is ASCII however it was saved, and a name to show."""
+"""Users' text and files: paths, lines, a file however it was saved, and a name to show."""
 
+import io
 import json
 import os
+from collections.abc import Iterator
 from pathlib import Path
+from typing import BinaryIO
+
+LONGEST_LINE = 1 << 16  # characters of a command: room for 13,000 moves of chess
 
 
 def decoded(data: bytes) -> str:
     """Find the encoding as JSON does, by the ASCII at the start. Legacy code pages are garbled."""
     text = data.decode(json.detect_encoding(data), errors="replace")
     return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def lines_of(stream: BinaryIO) -> Iterator[str]:
+    """Read a protocol's lines. Of one that is too long, keep only enough to tell that it is."""
+    text = io.TextIOWrapper(stream, "utf-8", "replace", newline="\n")
+    while line := (rest := text.readline(LONGEST_LINE + 1)):
+        while rest and not rest.endswith("\n") and len(line) > LONGEST_LINE:
+            rest = text.readline(LONGEST_LINE)
+        yield line
 
 
 def printable(text: str) -> str:

@@ -19,6 +19,10 @@ class HistoryWriter:
         moments = self._journal.totals.moments
         self._before = moments[-1] if moments else Moment()  # where earlier learners left off
 
+    @property
+    def length(self) -> int:
+        return self._journal.length
+
     def begin_at(self, steps: int) -> None:
         """Say that network 0 has been trained already, if it has."""
         if steps:

@@ -24,7 +24,7 @@ from learner.training.trainer import Trainer
 from learner.window.buffer import Batch
 from learner.window.memory import expected_positions
 from nets.architectures import network_for
-from nets.file import NetworkFile, first_intact
+from nets.file import NetworkFile, Succession, first_intact
 from nets.settings import NetworkSettings
 from nets.stages import at_step, sized_for
 
@@ -44,7 +44,7 @@ class Learner:
         self.history = HistoryWriter(run)
         self.revision = run.revision()
         self.game = game_for(read_game(self.revision.sections))
-        self.standings = run.standings()
+        self.standings, self._succession = run.standings(), Succession(run)
         if run.newest_network() < 0:  # first, so that the others need not wait for more compiling
             first = self._first_network()
             run.store.create(run.network_name(0), first.to_bytes())
@@ -95,7 +95,7 @@ class Learner:
             self.standings.catch_up()
             if self.run.newest_revision() > self.revision.number:
                 self._revise()
-        champions = self.standings.totals.champions
+        champions = self._succession.of(self.standings.totals).champions
         self.intake.oldest_network = champions[-1 - self.settings.stale_promotions :][0]
         self._credit_new_positions()
         behind = self.progress.owed > self.settings.backlog_steps * self.settings.batch_size

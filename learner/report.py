@@ -79,6 +79,7 @@ class Report(Collector):
             window_bytes=learner.intake.window.bytes,
             resign_below=learner.intake.resign_below,
             revision=learner.revision.number,
+            entries={"games": learner.intake.shards, "history": learner.history.length},
             **self._server.refusals.facts(),
         )
 

@@ -1,12 +1,14 @@
 """The network file: weights, and the recipe that says how to use them. This needs no JAX."""
 
+import contextlib
 import logging
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from infra.errors import DamagedError, UserError
 from infra.run.layout import Revision, Run
+from infra.run.standings import Standings
 from infra.store.envelope import seal_arrays, unseal_arrays
 
 KIND = "network"
@@ -53,11 +55,13 @@ def stored_network(run: Run, number: int) -> tuple[bytes, str]:
     """Return a network's file, unchecked, and where it is."""
     name = run.network_name(number)
     if (data := run.store.read(name)) is None:
-        if number < (newest := run.newest_network()):
-            raise DamagedError(
-                f"{run.location} has no network {number}: it was deleted, as retention does with "
-                "those that never became champion."
-            )
+        if 0 <= number <= (newest := run.newest_network()):
+            if number in unretained(run, run.standings().totals, [number]):
+                raise DamagedError(
+                    f"{run.location} has no network {number}: it was deleted, as retention does "
+                    "with those that never became champion."
+                )
+            raise DamagedError(f"{run.location}/{name} is missing. Restore it from a copy.")
         hint = f"Its newest is {newest}." if newest >= 0 else "Train it for a moment first."
         raise UserError(f"{run.location} has no network {number}. {hint}")
     return data, f"{run.location}/{name}"
@@ -71,6 +75,36 @@ def first_intact(run: Run, numbers: Iterable[int]) -> tuple[int, NetworkFile]:
         except DamagedError as error:
             logger.warning("Passing over a network: %s", error)
     raise DamagedError(f"{run.location} has no whole network to use. Restore one from a copy.")
+
+
+def unretained(run: Run, standings: Standings, numbers: Iterable[int]) -> set[int]:
+    """Say which of these networks retention may have deleted."""
+    if not run.has_retention():
+        return set()
+    return {each for each in numbers if each < standings.last_candidate} - {*standings.champions}
+
+
+class Succession:
+    """The champions that can play. If the last one's file is lost, the one before stands in."""
+
+    def __init__(self, run: Run) -> None:
+        self._run, self._titled, self._playing = run, 0, 0
+
+    def of(self, standings: Standings) -> Standings:
+        """Leave out the last champions, if they are lost. Each new one's file is read once."""
+        if standings.champion != self._titled:
+            self._titled = self._playing = standings.champion
+            with contextlib.suppress(DamagedError):  # whoever needs one will say that none is left
+                self._playing, _ = first_intact(self._run, reversed(standings.champions))
+            if self._playing != self._titled:
+                logger.warning("Network %d stands in as champion.", self._playing)
+        if self._playing == self._titled:
+            return standings
+        return replace(standings, champions=[n for n in standings.champions if n <= self._playing])
+
+
+def champion_of(run: Run) -> int:
+    return Succession(run).of(run.standings().totals).champion
 
 
 def _flattened(tree: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:

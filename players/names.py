@@ -19,7 +19,7 @@ from infra.errors import UserError
 from infra.run.layout import Run
 from infra.run.sections import read_game, read_section
 from infra.text import user_path
-from nets.file import NetworkFile
+from nets.file import NetworkFile, champion_of
 from nets.settings import NetworkSettings
 from players.analyst import Analyst, AnalystPlayer, Limits, PlayerAnalyst
 from players.player import Player, RandomPlayer
@@ -203,7 +203,7 @@ def parse(name: str) -> Spec:
         if (path := user_path(name)).is_file():
             return NetworkSpec(name, NetworkFile.from_bytes(path.read_bytes(), name))
         if not (is_other and "://" in name) and (run := Run(name)).exists():
-            return NetworkSpec(name, NetworkFile.of_run(run, run.standings().totals.champion), run)
+            return NetworkSpec(name, NetworkFile.of_run(run, champion_of(run)), run)
     match kind if is_other else None:
         case "random":
             return RandomSpec(name)

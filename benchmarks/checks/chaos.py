@@ -1,4 +1,7 @@
-"""Kill, pause, supplant and cut off every role of a small run, then check what it has stored."""
+"""Kill, pause, supplant and cut off every role of a small run, then check what it has stored.
+
+Retention is on, so a watcher reads each shard as it appears, and the audit is of what that read.
+"""
 
 import argparse
 import json
@@ -22,7 +25,9 @@ from infra.errors import SupersededError
 from infra.run.layout import Run
 from infra.run.records import from_shard, read_moves
 from kosumi.runs.status import read_status
+from kosumi.runs.verify import verify
 
+RETAINED_GAMES = 1000
 SETTINGS = (
     "network.blocks=1",
     "network.channels=16",
@@ -37,6 +42,8 @@ SETTINGS = (
     "evaluator.noise=true",  # else some random first networks are never beaten at two simulations
     "evaluator.time_share=0.5",
     "learner.publish_steps=100",
+    "learner.window_games=500",
+    f"learner.retained_games={RETAINED_GAMES}",
 )
 ROLES = ("learner", "evaluator", "actor-1", "actor-2")
 FAULTS = [
@@ -132,16 +139,36 @@ class Cluster:
             self.failures.append(f"a supplanted {name} ended with exit status {status}")
 
 
-def watch_champions(run: Run, seen: list[int], stop: threading.Event) -> None:
-    while not stop.wait(1):
-        with suppress(OSError):  # each time as a newcomer would, from the summaries
-            seen.append(run.standings().totals.champion)
+class Watcher:
+    """A reader of the run from outside, who notes each champion and each shard's games."""
+
+    def __init__(self, run: Run) -> None:
+        self.run, self.champions = run, list[int]()
+        self.shards: dict[int, list[tuple[tuple[int, int], Any]]] = {}  # ids and fingerprints
+        self.has_gone_back = False  # an actor, to an older network
+
+    def watch(self, stop: threading.Event) -> None:
+        while not stop.wait(1):
+            with suppress(OSError):  # each time as a newcomer would, from the summaries
+                self.champions.append(self.run.standings().totals.champion)
+                self.read_on()
+
+    def read_on(self) -> None:
+        for number in range(len(self.shards), self.run.games.grown_length(len(self.shards))):
+            self.shards[number] = self.games_in(number)
+
+    def games_in(self, shard: int) -> list[tuple[tuple[int, int], Any]]:
+        games = from_shard(self.run.games.read(shard))
+        self.has_gone_back |= any(map(_goes_back, games))
+        return [((game.actor, game.sequence), fingerprint(game)) for game in games]
 
 
-def audit(cluster: Cluster, champions: list[int]) -> dict[str, Any]:
-    tap, log, failures = cluster.tap, cluster.run.games, cluster.failures
-    games = [record for shard in log.readable(log.numbers()) for record in from_shard(shard)]
-    stored = {(game.actor, game.sequence): fingerprint(game) for game in games}
+def audit(cluster: Cluster, watcher: Watcher) -> dict[str, Any]:
+    tap, failures, champions = cluster.tap, cluster.failures, watcher.champions
+    watcher.read_on()
+    stored = dict(games := [game for shard in watcher.shards.values() for game in shard])
+    kept = [game for number in cluster.run.games.numbers() for game in watcher.games_in(number)]
+    verified = verify(Run(cluster.run.location))
     promised = {(actor, n + 1) for actor, last in tap.acknowledged.items() for n in range(last)}
     lost = [game for game in promised if stored.get(game) != tap.sent[game]]
     status = read_status(cluster.run)
@@ -153,7 +180,10 @@ def audit(cluster: Cluster, champions: list[int]) -> dict[str, Any]:
         (tap.refused, f"{len(tap.refused)} games were refused"),
         (status["games"] != len(games), "the totals differ from the log"),
         (champions != sorted(champions), "the champion went backwards"),
-        (any(_goes_back(game) for game in games), "an actor went back to an older network"),
+        (kept != games[-len(kept) :], "the games that are kept are not the newest"),
+        (len(kept) < min(len(games), RETAINED_GAMES), "retention has kept too few games"),
+        (verified.faults, f"verify finds faults: {list(map(str, verified.faults))}"),
+        (watcher.has_gone_back, "an actor went back to an older network"),
         (rating["elo"] <= rating["error"], "the champion is not clearly stronger than network 0"),
     ):
         if is_wrong:
@@ -161,6 +191,7 @@ def audit(cluster: Cluster, champions: list[int]) -> dict[str, Any]:
     return {
         "acknowledged": len(promised),
         "stored": len(games),
+        "kept": len(kept),
         "resent": tap.resent,
         "promotions": len(status["champions"]) - 1,
         "champion": rating,
@@ -176,7 +207,8 @@ def _goes_back(game: Any) -> bool:
 
 def chaos(folder: Path, gcs: FakeGcs | None, faults: list[tuple[str, str]], seed: int) -> Any:
     rng = random.Random(seed)
-    cluster, champions, done = Cluster(folder, gcs, rng), list[int](), threading.Event()
+    cluster, done = Cluster(folder, gcs, rng), threading.Event()
+    watcher = Watcher(Run(cluster.run.location))
 
     def has_learnt() -> bool:
         status = read_status(cluster.run)
@@ -188,8 +220,7 @@ def chaos(folder: Path, gcs: FakeGcs | None, faults: list[tuple[str, str]], seed
         for name in rng.sample(ROLES, len(ROLES)):
             cluster.start(name)
         wait_for(lambda: cluster.tap.sent, "the first game")
-        watcher = Run(cluster.run.location), champions, done
-        threading.Thread(target=watch_champions, args=watcher, daemon=True).start()
+        (watching := threading.Thread(target=watcher.watch, args=[done], daemon=True)).start()
         for fault in rng.sample(faults, len(faults)):
             cluster.inflict(*fault)
             time.sleep(rng.uniform(0, 2))
@@ -200,7 +231,8 @@ def chaos(folder: Path, gcs: FakeGcs | None, faults: list[tuple[str, str]], seed
             raise TimeoutError(f"{error}. {cluster.describe()}") from None
         for name in reversed(ROLES):
             cluster.stop(name)
-    return {"faults": dict(Counter(fault for fault, _ in faults)), **audit(cluster, champions)}
+    watching.join()
+    return {"faults": dict(Counter(fault for fault, _ in faults)), **audit(cluster, watcher)}
 
 
 def main() -> None:

@@ -1,6 +1,6 @@
 """How strong the page's lowest levels are on 9x9, against any other player.
 
-    python -m benchmarks.learning.levels PLAYER [GAMES]
+python -m benchmarks.learning.levels PLAYER [GAMES]
 """
 
 import sys

@@ -8,8 +8,6 @@ FAULTS = {
     chess.STATUS_TOO_MANY_KINGS: "it has too many kings",
     chess.STATUS_TOO_MUCH_MATERIAL: "a side has more pieces than promotions could give it",
     chess.STATUS_PAWNS_ON_BACKRANK: "a pawn is on the first or last rank",
-    chess.STATUS_INVALID_CASTLING_RIGHTS: "it allows castling with a king or rook that has moved",
-    chess.STATUS_INVALID_EP_SQUARE: "no pawn has just passed its en passant square",
     chess.STATUS_OPPOSITE_CHECK: "the side that is not to move is in check",
 }
 
@@ -18,6 +16,7 @@ def board_of(fen: str) -> chess.Board:
     """Raises ValueError with the reason. The two counters may be left out.
 
     A position that no game can reach is accepted if the rules still say what happens next.
+    Editors often leave a right to castle or to take en passant that cannot hold, which is dropped.
     """
     fields = (chess.STARTING_FEN if fen.strip() == "startpos" else fen).split()
     if not 4 <= len(fields) <= 6:
@@ -28,6 +27,9 @@ def board_of(fen: str) -> chess.Board:
         raise ValueError(str(error).partition(": '")[0][:100]) from None
     if max(board.halfmove_clock, board.fullmove_number) > LARGEST_COUNT:
         raise ValueError(f"a move counter is over {LARGEST_COUNT:,}")
+    board.castling_rights = board.clean_castling_rights()
+    if board.status() & chess.STATUS_INVALID_EP_SQUARE:
+        board.ep_square = None
     status = board.status()
     if faults := [fault for flag, fault in FAULTS.items() if status & flag]:
         raise ValueError(faults[0])

@@ -138,7 +138,9 @@ def _record(text: _Text) -> Record:
         raise RecordError("result", f"it says {result} after a mate that makes it {board.result()}")
     players = text.tags.get("white", ""), text.tags.get("black", "")
     tags = {text.spellings[name]: each for name, each in text.tags.items() if name not in IMPLIED}
-    return Record(board, WINNERS.get(result), result, players, tags)
+    is_open = bool(text.words) and text.result is None and not board.is_game_over()
+    warning = "it has no end: no result follows its last move, so it may be cut short"
+    return Record(board, WINNERS.get(result), result, players, tags, warning if is_open else None)
 
 
 def _move(board: chess.Board, word: str) -> chess.Move:

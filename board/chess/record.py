@@ -22,6 +22,7 @@ class Record:
     result: str
     players: tuple[str, str]  # White, Black
     tags: Mapping[str, str]  # the others
+    warning: str | None = None
 
     @property
     def game(self) -> dict[str, Any]:

@@ -25,6 +25,7 @@ class Record:
     winner: str | None  # "black", "white" or "draw"
     properties: Mapping[str, str]  # the texts about the game, such as RE, RU, PB and DT
     comments: Mapping[int, str] = field(default_factory=dict)  # after each number of moves
+    warning: str | None = None
 
     @property
     def game(self) -> dict[str, Any]:

@@ -14,13 +14,16 @@ from sgfmill import sgf_grammar
 from board.errors import LARGEST_FILE_BYTES, IllegalMoveError, RecordError
 from board.go.goban import EMPTY, Goban
 from board.go.handicap import fixed_handicap
+from board.go.komi import komi_of
 from board.go.record import MOST_MOVES, Record
-from board.go.rulesets import AREA, ruleset_spelt
-from board.go.settings import LARGEST_KOMI
+from board.go.rulesets import AREA, CHINESE, ruleset_spelt
+from board.go.trees import game_trees
 
 LARGEST_BOARD = 25
 # The players, their ranks and teams, the result, the rules, the time and place, and the source.
 ABOUT_THE_GAME = "PB PW BR WR BT WT RE RU OT DT EV RO PC GN GC SO AN CP US".split()  # noqa: SIM905
+FOX = b"AP[foxwq]"  # which writes GB18030, and does not say so
+MOST_EDITS = 3000
 STONES = {"AE": EMPTY, "AB": 1, "AW": 2}
 EAST_ASIAN_CHARSETS = ["gb18030", "cp932", "cp949", "big5"]  # where "]" can be half a character
 WIDER_CHARSETS = {"gb2312": "gb18030", "gbk": "gb18030", "shift_jis": "cp932", "euc-kr": "cp949"}
@@ -46,19 +49,11 @@ def read_games(data: bytes) -> Iterator[Record | RecordError]:
         yield RecordError("too large", f"a file may have {LARGEST_FILE_BYTES >> 20} MB")
         return
     text = _decoded(data)
-    if not re.search(r"\(\s*;", text):  # the Nihon Ki-in leaves the first semicolon out
+    if not re.search(r"\(\s*+;", text):  # the Nihon Ki-in leaves the first semicolon out
         text = re.sub(r"\((?=\s*[A-Z]+\[)", "(;", text, count=1)
-    try:
-        trees = sgf_grammar.parse_sgf_collection(text.encode())
-    except ValueError as error:
-        cause = str(error).replace(
-            "unexpected end of SGF data", "it is cut short or has stray text"
-        )
-        yield RecordError("not valid SGF", cause)
-        return
-    for tree in trees:
+    for tree in game_trees(text.encode(errors="replace")):
         try:
-            yield _record(tree)
+            yield tree if isinstance(tree, RecordError) else _record(tree)
         except RecordError as error:
             yield error
 
@@ -66,9 +61,9 @@ def read_games(data: bytes) -> Iterator[Record | RecordError]:
 def _decoded(data: bytes) -> str:
     """Trust the bytes before the CA property, which is often left over from another encoding."""
     named = re.search(rb"CA\s*\[\s*([\w-]+)", data)
-    declared = named[1].decode().lower() if named else "utf-8"
+    declared = named[1].decode().lower() if named else "gb18030" if FOX in data else "utf-8"
     for charset in (json.detect_encoding(data), WIDER_CHARSETS.get(declared, declared)):
-        with contextlib.suppress(UnicodeError, LookupError):
+        with contextlib.suppress(ValueError, LookupError):
             if "(" in (text := data.decode(charset)):
                 return text
     from charset_normalizer import from_bytes
@@ -87,20 +82,24 @@ def _record(tree: Any) -> Record:
 
     if text_of("GM") not in ("", "1"):
         raise RecordError("not Go", f"GM is {text_of('GM')}")
-    size, komi = _size(text_of("SZ") or "19"), _komi(text_of("KM") or _japanese_komi(text_of("KO")))
+    size, rules = _size(text_of("SZ") or "19"), ruleset_spelt(text_of("RU"))
+    is_fox = b"foxwq" in header.get("AP", [])
+    komi = komi_of(text_of("KM"), text_of("KO"), is_fox, rules == CHINESE)
     about = {name: text for name in ABOUT_THE_GAME if name in header and (text := text_of(name))}
     goban = _start(nodes[: first_move + 1], size, komi or 0.0, text_of("HA"))
-    goban = replace(goban, rules=ruleset_spelt(text_of("RU")) or AREA)
-    number, comments = 0, dict[int, list[bytes]]()
+    goban = replace(goban, rules=rules or AREA)
+    number, edits, comments = 0, 0, dict[int, list[bytes]]()
     for node in nodes:
         if number and not node.keys().isdisjoint((*STONES, "PL")):
+            if (edits := edits + 1) > MOST_EDITS:
+                raise RecordError("too long", f"a game may be set up {MOST_EDITS:,} times")
             goban = _edited(goban, node, number)
         for player, key in enumerate("BW"):
             if key in node:
                 goban = _after(goban.turn_of(player), node[key], number := number + 1)
         if "C" in node:
             comments.setdefault(number, []).append(sgf_grammar.text_value(node["C"][0]))
-    result = about.get("RE", "").lower()
+    result = about.get("RE", "").lower()[:200]
     winners = [name for name, words in WINNERS.items() if re.search(words, result)]
     winner = winners[0] if len(winners) == 1 else None
     said = {number: b"\n".join(each).decode().strip() for number, each in comments.items()}
@@ -112,26 +111,6 @@ def _size(text: str) -> int:
     if not found or not 2 <= int(found[1]) <= LARGEST_BOARD:
         raise RecordError("board size", f"SZ[{text}] is not a square of 2 to {LARGEST_BOARD} lines")
     return int(found[1])
-
-
-def _japanese_komi(text: str) -> str:
-    found = re.fullmatch(r"黒?(\d+)目(半?)", text)
-    return found[1] + ".5" * bool(found[2]) if found else ""
-
-
-def _komi(text: str) -> float | None:
-    if not text:
-        return None
-    if not re.fullmatch(r"[+-]?(\d+[.,]?\d*|[.,]\d+)", text):
-        raise RecordError("komi", f"KM[{text}] is not a number")
-    komi = float(text.replace(",", "."))
-    if abs(komi) >= 200 and komi % 25 == 0:  # in hundredths
-        komi /= 100
-    if komi in (2.75, 3.25, 3.75):  # in Chinese stones, of two points each
-        komi *= 2
-    if abs(komi) > LARGEST_KOMI:
-        raise RecordError("komi", f"KM[{text}] is beyond {LARGEST_KOMI:g}")
-    return komi
 
 
 def _start(nodes: list[Node], size: int, komi: float, handicap: str) -> Goban:
@@ -158,7 +137,11 @@ def _edited(goban: Goban, node: Node, number: int) -> Goban:
 
 
 def _setup(node: Node, size: int) -> dict[int, int]:
-    listed = ((value, stone) for key, stone in STONES.items() for value in node.get(key, []))
+    listed = (
+        (value, stone)
+        for key, stone in STONES.items()
+        for value in dict.fromkeys(node.get(key, []))
+    )
     return {point: stone for value, stone in listed for point in _points(value, size)}
 
 
@@ -168,7 +151,7 @@ def _is_whites_turn(node: Node) -> bool:
 
 def _points(value: bytes, size: int) -> Iterator[int]:
     """Read a point, a rectangle such as aa:cd, or a list of them with commas."""
-    for part in filter(None, value.decode().replace(" ", "").split(",")):
+    for part in filter(None, dict.fromkeys(value.decode().replace(" ", "").split(","))):
         first, _, last = part.partition(":")
         corners = [_point(each, size) for each in (first, last or first)]
         if None in corners:

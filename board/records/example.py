@@ -37,6 +37,10 @@ class Record(Protocol):
     @property
     def result(self) -> str: ...
 
+    @property
+    def warning(self) -> str | None:
+        """A doubt about it that is no reason to skip it."""
+
     def described(self) -> dict[str, Any]:
         """Give what `kosumi records --json` prints, which includes `moves` and `winner`."""
 

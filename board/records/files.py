@@ -1,26 +1,36 @@
 """Finding the game files in what a user names: files, folders, and zip and tar archives."""
 
-import bz2
-import gzip
+import io
 import lzma
 import os
 import tarfile
 import zipfile
 import zlib
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path, PurePosixPath
-from typing import IO, Any
+from typing import IO
 
 from board.errors import LARGEST_FILE_BYTES, GameError, RecordError
+from board.records.packing import StrictMember, Unpacked, check_size, cut_short
 
-MOST_UNPACKED_BYTES = 8 << 30  # in one archive
-OPENERS: dict[str, Callable[[Path], Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
-SUFFIXES = tuple(kind + packing for kind in (".sgf", ".sgfs", ".pgn") for packing in ("", *OPENERS))
+PACKINGS = ".gz", ".bz2", ".xz"
+SUFFIXES = tuple(
+    kind + packing for kind in (".sgf", ".sgfs", ".pgn") for packing in ("", *PACKINGS)
+)
+TAR_SUFFIXES = ".tar", ".tgz", *(f".tar{packing}" for packing in PACKINGS)
+ARCHIVE_SUFFIXES = ".zip", *TAR_SUFFIXES
+NOT_READ = {
+    (".gib",): "it is Tygem's GIB. Save it as SGF, as Sabaki can",
+    (".ngf",): "it is WBaduk's NGF. Save it as SGF, as Sabaki can",
+    (".ugf", ".ugi"): "it is PandaNet's UGF. Save it as SGF",
+    (".cbh", ".cbv", ".si4", ".si5"): "it is a chess database. Export its games as PGN",
+    (".zst",): "unpack it first, with zstd -d",
+    (".7z", ".rar"): "unpack it first, with 7-Zip",
+}
 NEXT_PGN_GAME = b"\n[Event "
-ARCHIVE_SUFFIXES = (".zip", ".tar", ".tgz", ".tar.gz", ".tar.bz2", ".tar.xz")
-# zipfile raises RuntimeError for a password, and for a method that it lacks.
+# zipfile raises RuntimeError for a password or a method that it lacks, and ValueError for a name.
 UNPACKING_ERRORS = (
-    *(OSError, EOFError, RuntimeError),
+    *(OSError, EOFError, RuntimeError, ValueError),
     *(tarfile.TarError, zipfile.BadZipFile, zlib.error, lzma.LZMAError),
 )
 
@@ -38,65 +48,116 @@ def game_files(paths: Iterable[Path], excluding: Path | None = None) -> Iterator
         if not path.exists():
             raise GameError(f"There is no file {path}. Give SGF or PGN files, folders or archives.")
     for path in paths:
-        inside = [each for each in sorted(path.rglob("*")) if _is_wanted(each.name)]
-        if excluding and excluding.resolve() != path.resolve():
-            inside = [each for each in inside if each.parent.resolve() != excluding.resolve()]
-        for file in filter(Path.is_file, inside) if path.is_dir() else [path]:
-            try:
-                yield from _contents(file)
-            except UNPACKING_ERRORS as error:
-                yield str(file), RecordError("cannot be read", str(error))
-            except RecordError as error:
-                yield str(file), error
+        if path.is_dir():
+            yield from _folder(path, {excluding.resolve()} if excluding else set())
+        else:
+            yield from _or_fault(str(path), _contents(path))
+
+
+def _folder(folder: Path, seen: set[Path]) -> Iterator[Found]:
+    """Follow links, but into no folder twice."""
+    seen.add(folder.resolve())
+    try:
+        paths = sorted(folder.iterdir())
+        folders = set(filter(Path.is_dir, paths))
+    except OSError as error:
+        yield str(folder), _fault(error)
+        return
+    for path in paths:
+        if path in folders:
+            yield from () if path.resolve() in seen else _folder(path, seen)
+        elif path.is_symlink() and not path.exists():
+            yield str(path), RecordError("cannot be read", "it is a link to nothing")
+        elif _is_wanted(path.name) and path.is_file():
+            yield from _or_fault(str(path), _contents(path))
+
+
+def _or_fault(name: str, contents: Iterator[Found]) -> Iterator[Found]:
+    try:
+        yield from contents
+    except UNPACKING_ERRORS as error:
+        yield name, _fault(error)
+
+
+def _fault(error: Exception) -> RecordError:
+    if isinstance(error, RecordError):
+        return error
+    return RecordError("cannot be read", getattr(error, "strerror", None) or str(error))
 
 
 def _contents(path: Path) -> Iterator[Found]:
+    _check_format(path.name)
     if path.is_file() and path.name.lower().endswith(".zip"):
-        with zipfile.ZipFile(path) as archive:
-            _check_size(sum(entry.file_size for entry in archive.infolist()))
-            for entry in archive.infolist():
-                if _is_wanted(entry.filename) and not entry.is_dir():
-                    yield from _member(path, entry.filename, archive.open(entry))
-    elif path.name.lower().endswith(ARCHIVE_SUFFIXES):
-        with tarfile.open(path, "r|*") as tar:
+        yield from _zip_members(path)
+        return
+    with io.BufferedReader(unpacked := Unpacked.checked(path)) as file:
+        is_tar = path.name.lower().endswith(TAR_SUFFIXES)
+        yield from _tar_members(path, file) if is_tar else _pieces(str(path), file)
+        while is_tar and file.read(1 << 20):  # what follows the last member
+            pass
+        if unpacked.is_cut:
+            raise cut_short()
+
+
+def _zip_members(path: Path) -> Iterator[Found]:
+    def member(entry: zipfile.ZipInfo) -> Iterator[Found]:
+        with archive.open(entry) as file:
+            while entry.file_size > LARGEST_FILE_BYTES and file.read(1 << 20):
+                pass  # to its checksum, before any piece of it gets out
+        with archive.open(entry) as file:
+            yield from _member(f"{path}/{entry.filename}", file)
+
+    if not zipfile.is_zipfile(path):
+        raise RecordError("cannot be read", "it is cut short, or is not a zip archive")
+    with zipfile.ZipFile(path) as archive:
+        check_size(sum(entry.file_size for entry in archive.infolist()))
+        for entry in archive.infolist():
+            if _is_wanted(entry.filename) and not entry.is_dir():
+                yield from _or_fault(f"{path}/{entry.filename}", member(entry))
+
+
+def _tar_members(path: Path, file: IO[bytes]) -> Iterator[Found]:
+    try:
+        with tarfile.open(fileobj=file, mode="r|", tarinfo=StrictMember) as tar:
             for member in tar:
-                _check_size(member.offset_data + member.size)
+                check_size(member.offset_data + member.size)
                 if (
                     member.isfile()
                     and _is_wanted(member.name)
-                    and (file := tar.extractfile(member))
+                    and (inner := tar.extractfile(member))
                 ):
-                    yield from _member(path, member.name, file)
-    elif path.suffix.lower() == ".zst":
-        raise RecordError("cannot be read", "unpack it first, with zstd -d")
+                    yield from _member(f"{path}/{member.name}", inner)
+    except tarfile.ReadError:
+        raise cut_short() from None
+
+
+def _member(name: str, file: IO[bytes]) -> Iterator[Found]:
+    try:
+        _check_format(name)
+    except RecordError as error:
+        yield name, error
+        return
+    if name.lower().endswith((*ARCHIVE_SUFFIXES, *PACKINGS)):
+        yield name, RecordError("packed twice", "unpack the outer archive first")
     else:
-        opener = OPENERS.get(path.suffix.lower())
-        yield from _pieces(str(path), opener(path) if opener else path.open("rb"), bool(opener))
+        yield from _pieces(name, file)
 
 
-def _member(archive: Path, name: str, file: IO[bytes]) -> Iterator[Found]:
-    if name.lower().endswith((*ARCHIVE_SUFFIXES, *OPENERS)):
-        yield f"{archive}/{name}", RecordError("packed twice", "unpack the outer archive first")
-    else:
-        yield from _pieces(f"{archive}/{name}", file, False)
-
-
-def _pieces(name: str, file: IO[bytes], is_packed: bool) -> Iterator[Found]:
+def _pieces(name: str, file: IO[bytes]) -> Iterator[Found]:
     """Cut a long PGN file between games. Of any other, read enough to tell that it is too large."""
-    with file:
-        data = file.read(LARGEST_FILE_BYTES + 1)
-        while len(data) > LARGEST_FILE_BYTES and (cut := data.rfind(NEXT_PGN_GAME)) > 0:
-            _check_size(file.tell() if is_packed else 0)
-            yield name, data[:cut]
-            data = data[cut:] + file.read(cut)
-        yield name, data
+    data = file.read(LARGEST_FILE_BYTES + 1)
+    while len(data) > LARGEST_FILE_BYTES and (cut := data.rfind(NEXT_PGN_GAME)) > 0:
+        yield name, data[:cut]
+        data = data[cut:] + file.read(cut)
+    yield name, data
+
+
+def _check_format(name: str) -> None:
+    for suffixes, remedy in NOT_READ.items():
+        if name.lower().endswith(suffixes):
+            raise RecordError("cannot be read", remedy)
 
 
 def _is_wanted(name: str) -> bool:
-    name = PurePosixPath(name).name.lower()
-    return name.endswith(SUFFIXES + ARCHIVE_SUFFIXES) and not name.startswith("._")  # macOS's notes
-
-
-def _check_size(unpacked: int) -> None:
-    if unpacked > MOST_UNPACKED_BYTES:
-        raise RecordError("too large", f"an archive may unpack to {MOST_UNPACKED_BYTES >> 30} GB")
+    name, known = PurePosixPath(name).name.lower(), sum(NOT_READ, SUFFIXES + ARCHIVE_SUFFIXES)
+    return name.endswith(known) and not name.startswith("._")  # macOS's notes

@@ -12,7 +12,9 @@ from board.registry import BUNDLED
 
 READERS = {entry.suffix: entry.read_games for entry in BUNDLED.values()}
 SNIFFED_BYTES = 1 << 16
-FIRST_SIGN = re.compile(r'(?P<sgf>\(\s*;|\([A-Z]+\[)|\[\s*\w+\s+"|^\W*1\.\s*[a-hN]', re.MULTILINE)
+FIRST_SIGN = re.compile(
+    r'(?P<sgf>\(\s*;|\([A-Z]+\[)|\[\s*\w+\s+"|^[^\w\n]*1\.\s*[a-hN]', re.MULTILINE
+)
 
 
 def games_in(

@@ -1,5 +1,7 @@
 """Where each part of a run lives in its store. docs/architecture.md has the table."""
 
+import contextlib
+import hashlib
 import json
 import logging
 import time
@@ -13,10 +15,14 @@ from infra.run.history import History
 from infra.run.records import Ledger
 from infra.run.standings import Standings
 from infra.run.yardsticks import Tallies
-from infra.store.envelope import seal, unseal
-from infra.store.folder import Store, open_store
+from infra.store.envelope import seal, unseal, unseal_arrays
+from infra.store.folder import Store, numbered, open_store
 from infra.store.journal import Journal, Log
 from infra.store.lease import LeasedStore
+
+CHECKPOINTS = "checkpoints"
+ARRAYS = ".safetensors"
+MOST_CLOCK_ERROR_SECONDS = 300  # between two machines
 
 logger = logging.getLogger(__name__)
 
@@ -46,6 +52,7 @@ class Run:
         self.matches = Log(self.store, "matches")
         self._networks = 0
         self._revisions = 0
+        self._passed_over: set[int] = set()  # revisions
 
     @classmethod
     def existing(cls, location: str) -> "Run":
@@ -67,7 +74,10 @@ class Run:
 
     def newest_revision(self) -> int:
         known = self._revisions
-        self._revisions = self.recipes.grown_length(known) if known else self.recipes.length()
+        if known:
+            self._revisions = self.recipes.grown_length(known)
+        else:  # a run that has lost its recipes is still a run
+            self._revisions = self.recipes.length() or int(bool(self.networks()))
         return self._revisions - 1
 
     def revision(self, number: int | None = None) -> Revision:
@@ -76,10 +86,27 @@ class Run:
         try:
             return _REVISION.validate_json(self.recipes.read(number))
         except DamagedError as error:
-            if number <= 0:
+            stand_in = self.revision(number - 1) if number > 0 else self.recovered_revision()
+            if stand_in is None:
                 raise
-            logger.warning("Passing over a revision: %s", error)
-            return replace(self.revision(number - 1), number=number)
+            if number not in self._passed_over:
+                self._passed_over.add(number)
+                source = "The one before" if number else "The recipe in its first network"
+                logger.warning("%s %s stands in for it.", error, source)
+            return replace(stand_in, number=number)
+
+    def recovered_revision(self) -> Revision | None:
+        """Rebuild revision 0 from the oldest intact network. All processes find the same id."""
+        for name in map(self.network_name, self.networks()):
+            with contextlib.suppress(DamagedError):
+                _, facts = unseal_arrays("network", data := self.store.read(name) or b"", name)
+                return Revision(0, hashlib.sha256(data).hexdigest()[:32], facts["recipe"])
+        return None
+
+    def has_retention(self) -> bool:
+        """Say whether it has ever been told to delete old games and candidates."""
+        revisions = map(self.revision, range(self.newest_revision() + 1))
+        return any(each.sections["learner"].get("retained_games") for each in revisions)
 
     def add_revision(self, revision: Revision) -> None:
         self.recipes.write(revision.number, json.dumps(asdict(revision), indent=1).encode())
@@ -102,22 +129,29 @@ class Run:
 
     @staticmethod
     def network_name(number: int) -> str:
-        return f"networks/{number:08d}.safetensors"
+        return f"networks/{number:08d}{ARRAYS}"
 
     @staticmethod
     def origin_name(run_id: str) -> str:
-        return f"origin/{run_id}.safetensors"
+        return f"origin/{run_id}{ARRAYS}"
+
+    @staticmethod
+    def checkpoint_name(step: int, folder: str = CHECKPOINTS) -> str:
+        return f"{folder}/{step:012d}{ARRAYS}"
+
+    def checkpoints(self, folder: str = CHECKPOINTS) -> list[int]:
+        return numbered(self.store, f"{folder}/", 12, ARRAYS)
 
     def networks(self, start: int = 0) -> list[int]:
-        names = self.store.names("networks", self.network_name(start))
-        stems = (name.split("/")[1].split(".")[0] for name in names)
-        return [int(stem) for stem in stems if stem.isdecimal()]
+        return numbered(self.store, "networks/", 8, ARRAYS, start)
 
     def newest_network(self) -> int:
-        """Return -1 until the learner has published network 0."""
-        if self._networks == 0:  # one listing, as old networks may have been deleted
-            recent = self.networks(self.heartbeat("learner").get("network", 0))
-            self._networks = 1 + max(recent or self.networks(), default=-1)
+        """Give the highest number that has been used, even if its file is gone. At first, -1."""
+        if self._networks == 0:
+            noted = [moment.network for moment in self.history().totals.moments[-1:]]
+            noted += self.heartbeat("learner").get("network", -1), self.standings().totals.newest
+            known = max(noted) or -1  # network 0 is spoken of before it exists
+            self._networks = 1 + max([known, *self.networks(max(known, 0))])
         while self.store.exists(self.network_name(self._networks)):
             self._networks += 1
         return self._networks - 1
@@ -129,6 +163,8 @@ class Run:
     def heartbeat(self, role: str) -> dict[str, Any]:
         """Return what a role last said of itself, which may be nothing."""
         try:
-            return dict(json.loads(unseal(self.store.read(f"heartbeats/{role}") or b"", role)))
+            beat = dict(json.loads(unseal(self.store.read(f"heartbeats/{role}") or b"", role)))
         except DamagedError:
             return {}
+        is_postdated = beat["time"] > time.time() + MOST_CLOCK_ERROR_SECONDS
+        return beat | {"stopped": True} if is_postdated else beat  # it says nothing of now

@@ -68,7 +68,10 @@ class Ledger:
     """Each actor's last sequence number. The actor that has been silent longest comes first."""
 
     def add(self, payload: bytes) -> None:
-        for record in from_shard(payload):
+        self.count(from_shard(payload))
+
+    def count(self, records: Iterable[GameRecord]) -> None:
+        for record in records:
             self.games += 1
             self.positions += move_count(record)
             self.marks.pop(record.actor, None)

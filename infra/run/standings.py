@@ -61,6 +61,11 @@ class Standings:
     def champion(self) -> int:
         return self.champions[-1]
 
+    @property
+    def newest(self) -> int:
+        """The highest number of any network that has played."""
+        return max(self.last_candidate, self.unfinished.network if self.unfinished else 0)
+
     def add(self, payload: bytes) -> None:
         self.record(_ADAPTER.validate_json(payload))
 

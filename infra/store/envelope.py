@@ -2,10 +2,14 @@
 
 Most objects begin with the line "kosumi VERSION SHA256". Arrays are plain safetensors files, which
 other programs can open, and have the same facts in their metadata.
+
+Version 1's checksum does not cover the version. A later one's must, so that an object which passes
+this checksum under another number is known to be of version 1, with that number damaged.
 """
 
 import hashlib
 import json
+import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -24,7 +28,7 @@ def seal(payload: bytes) -> bytes:
 
 def unseal(data: bytes, name: str) -> bytes:
     header, _, payload = data.partition(b"\n")
-    match header.decode(errors="replace").split():
+    match header.decode(errors="replace").split(" "):
         case ["kosumi", version, checksum]:
             _check(name, version, checksum == hashlib.sha256(payload).hexdigest())
             return payload
@@ -42,7 +46,7 @@ def seal_arrays(kind: str, arrays: Mapping[str, Any], facts: Mapping[str, Any]) 
 def unseal_arrays(kind: str, data: bytes, name: str) -> tuple[dict[str, np.ndarray], Any]:
     try:
         arrays = safetensors.numpy.load(data)
-    except (safetensors.SafetensorError, KeyError, TypeError) as error:
+    except (safetensors.SafetensorError, KeyError, TypeError, ValueError) as error:
         raise DamagedError(f"{name} is damaged, or is not a {kind} file ({error}).") from None
     length = int.from_bytes(data[:HEADER_LENGTH_BYTES], "little")
     header = json.loads(data[HEADER_LENGTH_BYTES : HEADER_LENGTH_BYTES + length])
@@ -63,7 +67,8 @@ def _checksum(arrays: Mapping[str, np.ndarray], facts: str) -> str:
 
 
 def _check(name: str, version: str, checksum_matches: bool) -> None:
-    if version.isdecimal() and int(version) > FORMAT_VERSION:
+    if not checksum_matches and re.fullmatch(r"[2-9]|[1-9][0-9]", version):
         raise UserError(f"{name} has format version {version}. Upgrade Kosumi to read it.")
-    if not checksum_matches:
-        raise DamagedError(f"{name} is damaged: its checksum is wrong. Restore it from a copy.")
+    if not checksum_matches or version != str(FORMAT_VERSION):
+        what = "version" if checksum_matches else "checksum"
+        raise DamagedError(f"{name} is damaged: its {what} is wrong. Restore it from a copy.")

@@ -2,6 +2,7 @@
 
 import errno
 import os
+import re
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -47,6 +48,7 @@ class FolderStore:
     def __init__(self, location: str) -> None:
         self.location = location
         self.root = user_path(location)
+        self._has_written = False
 
     def read(self, name: str) -> bytes | None:
         try:
@@ -60,13 +62,13 @@ class FolderStore:
     def names(self, folder: str, start: str = "") -> list[str]:
         try:
             with os.scandir(self.root / folder) as files:
-                names = (f"{folder}/{file.name}" for file in files if file.name[0] != ".")
+                names = (f"{folder}/{f.name}" for f in files if f.name[0] != "." and f.is_file())
                 return sorted(name for name in names if name >= start)
         except (FileNotFoundError, NotADirectoryError):
             return []
 
     def create(self, name: str, data: bytes) -> bool:
-        path = self.root / name
+        path = self._prepared(name)
         with _staged(path, data, durable=True) as staged:
             try:
                 os.link(staged, path)  # unlike a rename, this fails if the name is taken
@@ -82,19 +84,43 @@ class FolderStore:
         return True
 
     def replace(self, name: str, data: bytes) -> None:
-        path = self.root / name
+        path = self._prepared(name)
         with _staged(path, data, durable=False) as staged:
             staged.replace(path)
 
     def delete(self, name: str) -> None:
         (self.root / name).unlink(missing_ok=True)
 
+    def _prepared(self, name: str) -> Path:
+        """Make an object's folder. Only the first write may make the store's own."""
+        path = self.root / name
+        if not path.parent.is_dir():
+            if self._has_written and not self.root.is_dir():
+                raise gone(self.location)
+            path.parent.mkdir(parents=not self._has_written, exist_ok=True)
+            _sync_folder(path.parent.parent)
+        self._has_written = True
+        return path
+
+
+def gone(location: str) -> UserError:
+    return UserError(
+        f"{location} has been moved or deleted, so nothing more can be stored. "
+        "If it was moved, go on under its new name."
+    )
+
+
+def numbered(
+    store: Store, stem: str, digits: int = 8, suffix: str = "", start: int = 0
+) -> list[int]:
+    """List the numbers of the objects called `stem`, a number and `suffix`, and of no strays."""
+    pattern = re.compile(f"{re.escape(stem)}([0-9]{{{digits}}}){re.escape(suffix)}")
+    names = store.names(stem.partition("/")[0], f"{stem}{start:0{digits}d}")
+    return [int(found[1]) for found in map(pattern.fullmatch, names) if found]
+
 
 @contextmanager
 def _staged(path: Path, data: bytes, durable: bool) -> Iterator[Path]:
-    if not path.parent.is_dir():
-        path.parent.mkdir(parents=True, exist_ok=True)
-        _sync_folder(path.parent.parent)
     staged = path.with_name(f".{uuid.uuid4().hex}")
     try:
         with staged.open("xb") as file:

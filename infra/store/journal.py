@@ -1,6 +1,7 @@
 """Numbered logs in the store, and running totals over them."""
 
 import logging
+import re
 from collections.abc import Iterable, Iterator
 from typing import Generic, Protocol, TypeVar
 
@@ -8,7 +9,7 @@ from pydantic import TypeAdapter
 
 from infra.errors import DamagedError, SupersededError
 from infra.store.envelope import seal, unseal
-from infra.store.folder import Store
+from infra.store.folder import Store, numbered
 
 SUMMARIES = "summaries"
 SUMMARY_PERIOD = 20  # entries
@@ -29,8 +30,7 @@ class Log:
 
     def numbers(self, start: int = 0) -> list[int]:
         """List the entries that exist. Old ones may have been deleted."""
-        stems = (name.split("/")[1] for name in self.store.names(self.folder, self.name(start)))
-        return [int(stem) for stem in stems if stem.isdecimal()]
+        return numbered(self.store, f"{self.folder}/", start=start)
 
     def length(self, at_least: int = 0) -> int:
         return max(self.numbers(at_least), default=at_least - 1) + 1
@@ -68,6 +68,15 @@ class Log:
                 "A run has one learner and one evaluator."
             )
 
+    def summary_name(self, length: int) -> str:
+        return f"{SUMMARIES}/{self.folder}-{length:08d}"
+
+    def summaries(self) -> dict[str, int]:
+        """Give the entries that each covers, oldest first. An old run has one that does not say."""
+        pattern = re.compile(f"{SUMMARIES}/{self.folder}(?:-([0-9]{{8}}))?")
+        found = map(pattern.fullmatch, self.store.names(SUMMARIES))
+        return {each[0]: int(each[1] or 0) for each in found if each}
+
     def _place(self, number: int) -> str:
         return f"{self.store.location}/{self.name(number)}"
 
@@ -86,7 +95,6 @@ class Journal(Generic[T]):
 
     def __init__(self, log: Log, kind: type[T]) -> None:
         self.log = log
-        self._stem = f"{SUMMARIES}/{log.folder}"
         self._adapter: TypeAdapter[tuple[int, T]] = TypeAdapter(tuple[int, kind])  # type: ignore[valid-type]
         self.length, self.totals = self._newest_summary() or (0, kind())
         tail = log.numbers(self.length)
@@ -113,14 +121,13 @@ class Journal(Generic[T]):
 
     def summarise(self) -> None:
         summary = self._adapter.dump_json((self.length, self.totals))
-        self.log.store.create(f"{self._stem}-{self.length:08d}", seal(summary))
-        for name in self._summaries()[:-KEPT_SUMMARIES]:
+        self.log.store.create(self.log.summary_name(self.length), seal(summary))
+        for name in list(self.log.summaries())[:-KEPT_SUMMARIES]:
             self.log.store.delete(name)
 
     def summarised(self) -> int:
         """Return how many entries every stored summary covers, so that no total needs them."""
-        lengths = (name.removeprefix(f"{self._stem}-") for name in self._summaries())
-        found = [int(length) for length in lengths if length.isdecimal()]
+        found = list(filter(None, self.log.summaries().values()))
         return min(found) if len(found) >= KEPT_SUMMARIES else 0
 
     def _count(self, payload: bytes) -> None:
@@ -136,12 +143,8 @@ class Journal(Generic[T]):
         if numbers:
             self.length = numbers[-1] + 1
 
-    def _summaries(self) -> list[str]:
-        """Oldest first. An old run has a single one, named without its length."""
-        return [name for name in self.log.store.names(SUMMARIES) if name.startswith(self._stem)]
-
     def _newest_summary(self) -> tuple[int, T] | None:
-        for name in reversed(self._summaries()):
+        for name in reversed(self.log.summaries()):
             try:
                 if (data := self.log.store.read(name)) is not None:
                     place = f"{self.log.store.location}/{name}"

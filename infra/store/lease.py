@@ -14,7 +14,7 @@ import uuid
 
 from infra.errors import SupersededError
 from infra.store.envelope import seal
-from infra.store.folder import Store
+from infra.store.folder import Store, gone
 from infra.store.journal import Log
 
 
@@ -29,7 +29,7 @@ class LeasedStore:
         number = leases.length()
         while not store.create(leases.name(number), seal(json.dumps(holder).encode())):
             number += 1
-        self._successor = leases.name(number + 1)
+        self._own, self._successor = leases.name(number), leases.name(number + 1)
 
     def read(self, name: str) -> bytes | None:
         return self._store.read(name)
@@ -44,6 +44,8 @@ class LeasedStore:
         self._check()
         created = self._store.create(name, data)
         self._check()  # the name may have been free only because retention had freed it
+        if not self._store.exists(self._own):
+            raise gone(f"{self.location}/{self._own}, and perhaps all the run,")
         return created
 
     def replace(self, name: str, data: bytes) -> None:

@@ -37,13 +37,15 @@ def uci(
 ) -> None:
     """Play chess over the Universal Chess Interface, on standard input and output."""
     extra.require()
+    from infra.text import lines_of
     from kosumi.uci.offers import offer_for
     from kosumi.uci.server import Server
 
     prepare_to_think()
     offer = offer_for(spec_of(player, assignments), simulations, book, tablebases, syzygy)
+    lines = lines_of(sys.stdin.buffer)
     try:
-        Server(offer, _send).serve(line.decode(errors="replace") for line in sys.stdin.buffer)
+        Server(offer, _send).serve(lines)
     except KeyboardInterrupt:
         leave(INTERRUPTED)
     leave()
@@ -97,9 +99,9 @@ def book(
     """Build a Polyglot opening book from games of chess."""
     extra.require()
     from board.chess.record import Record
-    from board.records.reading import games_in
     from infra.store.folder import FolderStore
     from infra.text import counted, printable
+    from kosumi.local.records import games_in
     from search.alphabeta.book import ENTRY, Book, BookBuilder
 
     if not (to := user_path(to)).parent.is_dir() or to.is_dir():

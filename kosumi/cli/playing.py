@@ -12,7 +12,7 @@ import typer
 
 from board.go.settings import LARGEST, LARGEST_KOMI, SMALLEST
 from infra.errors import UserError
-from infra.text import user_path
+from infra.text import lines_of, user_path
 from kosumi.cli import INTERRUPTED
 from kosumi.cli.options import AllowOption, AnalysisOption, PlayerArgument, RulesOption, spec_of
 from search.settings import MOST_SIMULATIONS
@@ -67,7 +67,7 @@ def gtp(
 
     prepare_to_think()
     engine = Gtp(spec_of(player, assignments), simulations, leave_dead, resign_below, rules, name)
-    lines = (line.decode(errors="replace") for line in sys.stdin.buffer)
+    lines = lines_of(sys.stdin.buffer)  # held until the end, as a thread may be reading it
     try:
         with closing(engine):
             for reply in engine.replies(lines):

@@ -1,13 +1,14 @@
-"""`kosumi train`, `status` and `export`: the commands for a whole run."""
+"""`kosumi train`, `status`, `verify` and `export`: the commands for a whole run."""
 
 import json
+import logging
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from infra.errors import UserError
-from infra.text import user_path
+from infra.text import counted, user_path
 from kosumi.cli import pages
 from kosumi.cli.options import AllowOption, RecipeOption, RunArgument, SetOption, check_positive
 
@@ -66,12 +67,40 @@ def status(
 ) -> None:
     """Show a run's counts and Elo ratings."""
     from infra.run.layout import Run
+    from kosumi.runs.gaps import warn_of_gaps
     from kosumi.runs.status import ratings_csv, read_status, summary
 
     if as_json and as_csv:
         raise UserError("Give --json or --csv, not both.")
-    found = read_status(Run.existing(run))
+    found = read_status(opened := Run.existing(run))
     print(json.dumps(found) if as_json else ratings_csv(found) if as_csv else summary(found))
+    warn_of_gaps(opened)
+
+
+@app.command()
+def verify(
+    run: RunArgument,
+    repair: Annotated[
+        bool, typer.Option("--repair", help="Rebuild what can be. This deletes nothing.")
+    ] = False,
+    as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
+) -> None:
+    """Read all of a run, and say what is damaged or missing, and what that costs."""
+    from infra.run.layout import Run
+    from kosumi.local.bar import bar
+    from kosumi.runs import repair as repairing
+    from kosumi.runs import verify as verifying
+
+    logging.disable(logging.WARNING)  # each fault is told once, below
+    with bar(f"Reading {run}") as tell:
+        found = verifying.verify(opened := Run.existing(run), tell)
+        if repairs := list(repairing.repair(opened, found)) if repair else []:
+            found = verifying.verify(Run.existing(run), tell)
+    if as_json:
+        print(json.dumps({"run": run, "repairs": repairs} | found.facts()))
+    else:
+        print(*repairs, found.summary(), sep="\n")
+    raise typer.Exit(UserError.exit_status if found.faults else 0)
 
 
 @app.command()
@@ -85,8 +114,14 @@ def export(
     """Write a run's games as SGF or PGN, one file each."""
     from infra.run.layout import Run
     from kosumi.runs.export import export_games, export_network
+    from kosumi.runs.gaps import warn_of_gaps
 
-    if network is None:
-        print(f"Wrote {export_games(Run.existing(run), user_path(to)):,} games to {to}")
-    else:
+    if network is not None:
         print(f"Wrote {export_network(Run.existing(run), network, user_path(to))}")
+        return
+    games, lost_shards = export_games(opened := Run.existing(run), user_path(to))
+    print(f"Wrote {games:,} games to {to}", flush=True)
+    warn_of_gaps(opened)
+    if lost_shards:
+        lost = f"{counted(lost_shards, 'shard')} that cannot be read"
+        raise UserError(f"That leaves out the games of {lost}. `kosumi verify` names them.")

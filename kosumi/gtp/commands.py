@@ -154,7 +154,7 @@ class Gtp:
         return self._analyst.analyse(goban, limits).lines[0].action
 
     def _genmove(self, colour: str, policy: PassPolicy) -> str:
-        *_, vertex = self._moving(self._goban.turn_of(protocol.player(colour)), policy)
+        *_, vertex = self._moving(self._table.turn_of(colour), policy)
         return vertex or ""
 
     def _reg_genmove(self, colour: str) -> str:

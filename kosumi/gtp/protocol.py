@@ -11,6 +11,7 @@ from typing import TypeVar
 from board.errors import IllegalMoveError
 from board.go import notation
 from infra.errors import UserError
+from infra.text import LONGEST_LINE
 from players.player import ForfeitError
 
 COLOURS = {"b": 0, "black": 0, "w": 1, "white": 1}
@@ -44,6 +45,8 @@ class Conversation:
                 continue
             number = words.pop(0) if words[0].isdecimal() else ""
             try:
+                if len(line) > LONGEST_LINE:
+                    raise CommandError(f"a line may have {LONGEST_LINE:,} characters")
                 answer = _answer(commands, words)
             except (CommandError, UserError, ForfeitError, IllegalMoveError) as error:
                 yield f"?{number} {' '.join(str(error).split())}\n\n"

@@ -6,6 +6,7 @@ from typing import Any
 from board.errors import LARGEST_FILE_BYTES, IllegalMoveError, RecordError
 from board.go import handicap, notation, sgf
 from board.go.goban import Goban
+from board.go.record import MOST_MOVES
 from board.go.settings import LARGEST_KOMI
 from infra.errors import UserError
 from infra.text import user_path
@@ -46,6 +47,12 @@ class Table:
         except UserError:
             raise CommandError("unacceptable size") from None  # the protocol fixes these words
         self.goban = Goban.begin(size, self.goban.komi, rules=self._rules)
+
+    def turn_of(self, colour: str) -> Goban:
+        """Give the position for one more move. Many commands take time in the game's length."""
+        if len(self.goban.line()) > MOST_MOVES:
+            raise CommandError(f"a game may have {MOST_MOVES:,} moves")
+        return self.goban.turn_of(protocol.player(colour))
 
     def begun(self, **stones: Any) -> Goban:
         return Goban.begin(self.size, self.goban.komi, rules=self.goban.rules, **stones)
@@ -118,7 +125,7 @@ class Table:
         return ("black", "white")[self.goban.to_play]
 
     def _play(self, colour: str, vertex: str) -> None:
-        goban = self.goban.turn_of(protocol.player(colour))
+        goban = self.turn_of(colour)
         try:
             if vertex.lower() != "resign":
                 self.goban = goban.play(protocol.action(vertex, self.size))

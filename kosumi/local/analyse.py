@@ -9,16 +9,13 @@ from itertools import count
 from pathlib import Path, PurePosixPath
 from typing import Any
 
-from rich.console import Console
-from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
-
 from board.errors import GameError, RecordError
 from board.records.example import Record
-from board.records.reading import games_in
 from board.registry import GameSettings, arena_for, writer_for
 from infra.errors import UserError
 from infra.text import counted, printable, write_file
-from kosumi.local.records import place_of, skipping
+from kosumi.local.bar import bar
+from kosumi.local.records import games_in, place_of, skipping
 from players.analyst import Analyst
 from players.names import USUAL_ANALYSTS, Effort, Spec, game_between, parse
 from players.review import Review
@@ -80,11 +77,10 @@ def analyse(
         folder.mkdir(parents=True, exist_ok=True)
         judged, terms = record.assuming(rules)
         review = Review(judged, arena_for(game), game.sides)
-        with _progress() as bar:
-            task = bar.add_task(PurePosixPath(place).name, total=len(review.boards))
+        with bar(PurePosixPath(place).name) as tell:
             while not review.is_done:
                 review.advance(analyst, reviewer.limits(simulations))
-                bar.update(task, completed=len(review.assessments))
+                tell(len(review.assessments), len(review.boards))
         path = _save(folder, name, number, writer_for(game).suffix, review.written())
         placed = {"file": name, "game": number, "review": str(path)} | judged.described()
         told = f"{place}: {counted(len(review.moves), 'move')}. {terms} Wrote {path}"
@@ -97,13 +93,6 @@ def analyse(
     if not done:
         raise UserError(f"{total}. Give SGF or PGN files, or folders or archives of them.")
     print(f"{total}.", file=sys.stderr if as_json else sys.stdout)
-
-
-def _progress() -> Progress:
-    name = TextColumn("{task.description}", markup=False)
-    columns = name, BarColumn(), MofNCompleteColumn(), TimeRemainingColumn()
-    console = Console(stderr=True)
-    return Progress(*columns, console=console, transient=True, disable=not console.is_terminal)
 
 
 def _save(folder: Path, name: str, number: int, suffix: str, data: bytes) -> Path:

@@ -10,11 +10,10 @@ from typing import TYPE_CHECKING, Any
 
 from board.errors import RecordError
 from board.records.example import Example
-from board.records.reading import games_in
 from infra.errors import UserError
 from infra.run.layout import Run
 from infra.text import counted, printable
-from kosumi.local.records import place_of, skipping
+from kosumi.local.records import games_in, place_of, skipping
 from kosumi.local.train import locked
 from kosumi.recipes.reading import bundled_names
 from kosumi.runs import planning

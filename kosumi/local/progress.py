@@ -12,6 +12,7 @@ from evaluator.ratings import fit
 from infra.run.layout import Run
 from infra.store.folder import FolderStore
 from kosumi.runs.status import evaluator_activity, learner_activity
+from nets.file import Succession
 
 PLAIN_LINE_SECONDS = 10
 FULL_BYTES = 1 << 20
@@ -23,6 +24,7 @@ class Progress:
     def __init__(self, run: Run, seconds: float | None) -> None:
         self._run, self._seconds, self._started = run, seconds, time.time()
         self._ledger, self._standings = run.ledger(), run.standings()
+        self._succession = Succession(run)
         self._matches_told = len(self._standings.totals.matches)
         self._positions_at_start = self._ledger.totals.positions
         self._champion = self._describe_champion()
@@ -97,7 +99,7 @@ class Progress:
         return beat if beat.get("time", 0) > self._started else {}
 
     def _describe_champion(self) -> str:
-        standings = self._standings.totals
+        standings = self._succession.of(self._standings.totals)
         ratings = [each for each in fit(standings.matches) if each.network == standings.champion]
         elo = "".join(
             f", Elo {each.elo:.0f} +/- {each.error:.0f}" for each in ratings if each.error

@@ -3,12 +3,12 @@
 import json
 import sys
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from board.errors import RecordError
+from board.records import reading
 from board.records.example import Record
-from board.records.reading import games_in
 from infra.errors import UserError
 from infra.text import counted, printable
 
@@ -20,6 +20,16 @@ def place_of(name: str, number: int) -> str:
 def skipping(skipped: Counter[str]) -> str:
     reasons = ", ".join(f"{count:,} {reason}" for reason, count in skipped.most_common())
     return f", and skipped {skipped.total():,}: {reasons}" if skipped else ""
+
+
+def games_in(
+    paths: Iterable[Path], excluding: Path | None = None
+) -> Iterator[tuple[str, int, Record | RecordError]]:
+    """Read games for a command, which says so of any that is in doubt."""
+    for name, number, game in reading.games_in(paths, excluding):
+        if not isinstance(game, RecordError) and game.warning:
+            print(printable(f"Warning: {place_of(name, number)}: {game.warning}."), file=sys.stderr)
+        yield name, number, game
 
 
 def show_records(paths: Iterable[Path], as_json: bool) -> None:

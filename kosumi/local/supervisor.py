@@ -15,7 +15,7 @@ from urllib.parse import quote
 from infra.errors import DivergedError, KosumiError, SupersededError, UserError
 from infra.run.layout import Run
 from infra.service.process import SUPERVISED, cache_folder
-from infra.store.folder import is_bucket
+from infra.store.folder import gone, is_bucket
 from infra.text import user_path
 from kosumi.local.hardware import Sharing
 
@@ -55,7 +55,6 @@ class Supervisor:
         self._run, self._sharing = run, sharing
         self._allowing = [f"--allow={player}" for player in allowed]
         self._logs = local_folder(run.location) / "logs"
-        self._logs.mkdir(exist_ok=True)
         with socket.create_server(("127.0.0.1", 0)) as probe:
             self._address = f"127.0.0.1:{probe.getsockname()[1]}"
         self._children: list[Child] = []
@@ -73,6 +72,8 @@ class Supervisor:
     def tend(self) -> list[str]:
         """Restart what has died, and say so. Raises if a restart cannot help."""
         events = []
+        if not self._logs.parent.is_dir():
+            raise gone(str(self._logs.parent))
         for child in self._children:
             if (status := child.process.poll()) is None:
                 continue
@@ -127,6 +128,7 @@ class Supervisor:
         }
         # -P keeps the user's folder off the path.
         command = [sys.executable, "-P", "-m", "kosumi", role, *flags[role]]
+        self._logs.mkdir(exist_ok=True)
         with self._log(name).open("ab") as log:
             return subprocess.Popen(
                 [*command, "--", self._run.location],
@@ -143,7 +145,8 @@ class Supervisor:
         return self._logs / f"{name}.log"
 
     def _last_words(self, child: Child) -> str:
-        lines = self._log(child.name).read_text(errors="replace").strip().splitlines()
+        log = self._log(child.name)  # which someone may have tidied away
+        lines = log.read_text(errors="replace").strip().splitlines() if log.exists() else []
         return lines[-1].removeprefix("kosumi: ") if lines else ""
 
 

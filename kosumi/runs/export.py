@@ -1,38 +1,70 @@
 """`kosumi export`: a run's games as SGF or PGN files, or one of its networks as a file."""
 
 from pathlib import Path
+from typing import NamedTuple
 
 from board.records.writer import Header, RecordWriter
 from board.registry import writer_for
-from infra.errors import UserError
+from infra.errors import DamagedError, UserError
 from infra.run.layout import Run
 from infra.run.records import from_shard, read_moves
 from infra.run.sections import read_game
 from infra.stubs.selfplay_pb2 import ENDING_RULES, GameRecord
-from nets.file import NetworkFile, stored_network
+from infra.text import write_file
+from nets.file import NetworkFile, champion_of, stored_network
 
 NETWORK_SUFFIX = ".safetensors"
 
 
-def export_games(run: Run, folder: Path) -> int:
-    """Write one file a game, numbered in the order in which they were stored. Say how many."""
-    writer = writer_of(run)
+class Exported(NamedTuple):
+    """How an export went."""
+
+    games: int
+    lost_shards: int  # that are damaged, or missing but for retention
+
+
+def export_games(run: Run, folder: Path) -> Exported:
+    """Write one file a game, numbered in the order in which they were stored.
+
+    Numbers are counted back from the total, so that they outlast retention, and before a gap
+    forward from the first game. One that the folder has already keeps the number that it has there.
+    """
+    writer, ledger, written = writer_of(run), run.ledger(), 0
     _make_folder(folder)
-    # Count back from the total, so that a game keeps its number when older ones are deleted.
-    ledger, count = run.ledger(), 0
-    shards = [number for number in reversed(run.games.numbers()) if number < ledger.length]
-    for payload in run.games.readable(shards):
-        for record in reversed(from_shard(payload)):
-            number, name = ledger.totals.games - count, f"{record.actor:016x}-{record.sequence}"
-            _write(folder / f"{number:08d}-{name}{writer.suffix}", game_file(record, writer, name))
-            count += 1
-    return count
+    known = {path.name.partition("-")[2]: path for path in folder.glob(f"[0-9]*{writer.suffix}")}
+
+    def write(record: GameRecord, number: int) -> None:
+        name = f"{record.actor:016x}-{record.sequence}"
+        path = known.get(name + writer.suffix) or folder / f"{number:08d}-{name}{writer.suffix}"
+        _write(path, game_file(record, writer, name))
+
+    left = [number for number in run.games.numbers() if number < ledger.length]
+    oldest = left[0] if left and run.has_retention() else 0
+    lost, shard = ledger.length - oldest - len(left), ledger.length - 1
+    while left and left[-1] == shard and (records := _games_of(run, shard)) is not None:
+        for record in reversed(records):
+            write(record, ledger.totals.games - written)
+            written += 1
+        shard = left.pop() - 1
+    newer = written
+    for records in (_games_of(run, shard) for shard in left):
+        lost += records is None
+        for record in records or ():
+            write(record, (written := written + 1) - newer)
+    return Exported(written, lost)
+
+
+def _games_of(run: Run, shard: int) -> list[GameRecord] | None:
+    try:
+        return from_shard(run.games.read(shard))
+    except DamagedError:
+        return None
 
 
 def export_network(run: Run, which: str, target: Path) -> Path:
     if which != "champion" and not which.isdecimal():
         raise UserError(f"--network takes a number or the word champion, not {which!r}.")
-    number = run.standings().totals.champion if which == "champion" else int(which)
+    number = champion_of(run) if which == "champion" else int(which)
     data, place = stored_network(run, number)
     NetworkFile.from_bytes(data, place)  # which says so if it is damaged
     if target.suffix != NETWORK_SUFFIX:
@@ -75,4 +107,4 @@ def _write(path: Path, data: bytes) -> None:
     """Write a file, or finish one that an earlier export began, but overwrite nothing else."""
     if path.exists() and not data.startswith(path.read_bytes()):
         raise UserError(f"{path} exists and holds something else. Move it, or give another --to.")
-    path.write_bytes(data)
+    write_file(path, data)

@@ -28,6 +28,11 @@ def health(learner: Heartbeat, evaluator: Heartbeat, standings: Standings, now: 
     silent, has_trained = now - learner["time"], learner.get("steps", 0) > 0
     if learner.get("stopped"):
         ending = f"with network {standings.champion} as champion"
+        if silent < -FRESH_SECONDS:
+            dated = (
+                f"Its last heartbeat is dated {duration(-silent)} from now, so a clock is wrong."
+            )
+            return Health("stopped", f"It has stopped, {ending}. {dated}")
         return Health("stopped", f"It stopped {duration(silent)} ago, {ending}.")
     if silent > FRESH_SECONDS:
         sentence = (

@@ -21,6 +21,7 @@ from kosumi.recipes.reading import (
     read_recipe,
     with_settings,
 )
+from kosumi.runs.gaps import warn_of_gaps
 from learner.settings import LearnerSettings
 from learner.window.memory import check_window, expected_positions
 from nets.file import NetworkFile, first_intact
@@ -80,6 +81,7 @@ def plan(
     if origin not in (None, last.origin) or source_id not in (None, last.games_from):
         flag = "--from" if origin not in (None, last.origin) else "--games-from"
         raise UserError(f"{location} has already begun, so {flag} cannot apply. Name a new run.")
+    warn_of_gaps(run, lists_games=False)
     before, sections = filled(last.sections), _sections(recipe, assignments, last.sections)
     network = _origin(run, last)
     steps = max(_steps(run), network.steps if network else 0)

@@ -12,6 +12,7 @@ from infra.run.yardsticks import Tallies
 from infra.text import printable
 from kosumi.runs.curve import elo_curve
 from kosumi.runs.health import FRESH_SECONDS, health
+from nets.file import Succession
 from nets.stages import at_step
 
 MOST_TABLE_ROWS = 25
@@ -20,7 +21,8 @@ Status = dict[str, Any]
 
 
 def read_status(run: Run) -> Status:
-    ledger, standings, revision = run.ledger().totals, run.standings().totals, run.revision()
+    ledger, revision = run.ledger().totals, run.revision()
+    standings = Succession(run).of(run.standings().totals)
     learner, evaluator = run.heartbeat("learner"), run.heartbeat("evaluator")
     ratings = fit(standings.matches)
     return {

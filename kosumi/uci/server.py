@@ -10,7 +10,7 @@ import chess
 
 from board.chess.fen import board_of
 from infra.errors import KosumiError, UserError
-from infra.text import printable
+from infra.text import LONGEST_LINE, printable
 from kosumi.uci.go import MILLISECONDS, legal_move, read_go
 from kosumi.uci.offers import Offer
 from kosumi.uci.options import Option, declaration, read_setting
@@ -60,6 +60,9 @@ class Server:
                 wait([self._last_answer] if self._thoughts else [], QUIT_SECONDS)
                 return
             try:
+                if len(line) > LONGEST_LINE:
+                    self._board = None if name == "position" else self._board
+                    raise UserError(f"a line may have {LONGEST_LINE:,} characters")
                 if name:
                     commands[name](line.partition(name)[2])
                 elif line.strip():

@@ -44,6 +44,10 @@ class Intake:
         threshold = self.resign_below
         return None if threshold is None else self._resignation.false_share(threshold)
 
+    @property
+    def shards(self) -> int:
+        return self._journal.length
+
     def reload(self, stop: threading.Event | None = None) -> None:
         """Fill the window from the shards that were there before, newest first, until full."""
         for records in self._earlier_games():
@@ -82,11 +86,12 @@ class Intake:
         """Yield runs of games, the newest run first, each in the order in which it was stored."""
         log, waiting = self._journal.log, list[GameRecord]()
         with ThreadPoolExecutor(PARALLEL_READS) as readers:
-            for end in range(self._earlier_shards, 0, -PARALLEL_READS):
-                numbers = range(max(0, end - PARALLEL_READS), end)[::-1]
+            left: Sequence[int] = range(self._earlier_shards)
+            while left:
+                numbers, left = left[: -PARALLEL_READS - 1 : -1], left[:-PARALLEL_READS]
                 payloads = list(readers.map(log.read_if_kept, numbers))
-                if all(payload is None for payload in payloads):
-                    break  # retention has deleted the rest
+                if None in payloads:  # by retention, or not. Only a listing tells what is left.
+                    left = [each for each in log.numbers() if each < numbers[-1]]
                 for number, payload in zip(numbers, payloads, strict=True):
                     records = from_shard(payload or b"")
                     self._note(number, records)

@@ -6,11 +6,10 @@ from dataclasses import asdict, dataclass
 import jax
 
 from infra.errors import DamagedError
-from infra.run.layout import Run
+from infra.run.layout import CHECKPOINTS, Run
 from infra.store.envelope import seal_arrays, unseal_arrays
 from learner.training.trainer import TrainingState
 
-FOLDER = "checkpoints"
 KIND = "checkpoint"
 KEPT = 2
 
@@ -29,21 +28,22 @@ class Progress:
 
 
 def save(
-    run: Run, state: TrainingState, progress: Progress, optimiser: str, folder: str = FOLDER
+    run: Run, state: TrainingState, progress: Progress, optimiser: str, folder: str = CHECKPOINTS
 ) -> None:
     arrays = {jax.tree_util.keystr(path): leaf for path, leaf in jax.tree.leaves_with_path(state)}
     data = seal_arrays(KIND, arrays, {"progress": asdict(progress), "optimiser": optimiser})
     # If the name is taken, this very step has been saved before.
-    run.store.create(f"{folder}/{progress.steps:012d}.safetensors", data)
-    for name in run.store.names(folder)[:-KEPT]:
-        run.store.delete(name)
+    run.store.create(run.checkpoint_name(progress.steps, folder), data)
+    # One from a later step is there only if it could not be loaded, and is no reason to lose this.
+    for step in [each for each in run.checkpoints(folder) if each <= progress.steps][:-KEPT]:
+        run.store.delete(run.checkpoint_name(step, folder))
 
 
 def load(
-    run: Run, blank: TrainingState, optimiser: str, folder: str = FOLDER
+    run: Run, blank: TrainingState, optimiser: str, folder: str = CHECKPOINTS
 ) -> tuple[TrainingState, Progress] | None:
-    """Fill `blank` from the newest sound checkpoint. Another kind of optimiser starts afresh."""
-    for name in reversed(run.store.names(folder)):
+    """Fill `blank` from the newest intact checkpoint. Another kind of optimiser starts afresh."""
+    for name in (run.checkpoint_name(step, folder) for step in reversed(run.checkpoints(folder))):
         try:
             arrays, metadata = unseal_arrays(
                 KIND, run.store.read(name) or b"", f"{run.location}/{name}"

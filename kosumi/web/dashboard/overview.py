@@ -17,6 +17,7 @@ from infra.run.sections import read_game
 from infra.run.standings import Standings
 from kosumi.runs.health import health
 from kosumi.runs.status import is_fresh, title, yardstick_facts
+from nets.file import Succession
 
 MOST_POINTS = 300  # of each kind
 MOST_SPANS = 120
@@ -42,11 +43,13 @@ class Overview:
                     self.run = run = Run(self.run.location, self.run.store).checked()
                     self._ledger, self._standings = run.ledger(), run.standings()
                     self._history, self._tallies = run.history(), run.yardsticks()
+                    self._succession = Succession(run)
                 self._json, self._read_at = json.dumps(self._read()).encode(), time.monotonic()
             return self._json
 
     def _read(self) -> dict[str, Any]:
-        run, ledger, standings = self.run, self._ledger.catch_up(), self._standings.catch_up()
+        run, ledger = self.run, self._ledger.catch_up()
+        standings = self._succession.of(self._standings.catch_up())
         moments, revision = self._history.catch_up().moments, run.revision()
         learner, evaluator = run.heartbeat("learner"), run.heartbeat("evaluator")
         if self._fitted != len(standings.matches):

@@ -12,7 +12,7 @@ from fastapi import HTTPException
 from board.registry import FIXED_SETTINGS, GameSettings, arena_for
 from infra.errors import UserError
 from kosumi.web.play.questions import MOST_SECONDS
-from nets.file import NetworkFile
+from nets.file import NetworkFile, Succession, champion_of
 from players.analyst import Limits
 from players.names import (
     DEPTHS,
@@ -73,7 +73,7 @@ class Opponents:
             return about | {"strengths": {n: f"Depth {self.limits(n).depth}" for n in DEPTHS}}
         if not isinstance(spec, NetworkSpec) or spec.run is None:
             return about
-        champions = spec.run.standings().totals.champions
+        champions = Succession(spec.run).of(spec.run.standings().totals).champions
         chosen = champions[-1] if spec.number is None else spec.number
         return about | {"networks": spec.run.networks(), "champions": champions, "network": chosen}
 
@@ -95,7 +95,7 @@ class Opponents:
         """Lend the network that has been trained longest: the bundled one, or a run's champion."""
         own = self._adviser
         if isinstance(own, NetworkSpec) and own.run:
-            own = self._numbered(own.run.standings().totals.champion)
+            own = self._numbered(champion_of(own.run))
         networks = [each for each in (own, self._usual) if isinstance(each, NetworkSpec)]
         return self._lent(max(networks, key=lambda each: each.file.steps))
 

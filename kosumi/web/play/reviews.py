@@ -78,6 +78,7 @@ def add_routes(
             raise _unreadable(faults[0] if faults else RecordError("no game", "it holds none"))
         listed = [
             {"players": each.players, "result": each.result.strip("*"), "title": each.title()}
+            | {"warning": each.warning}
             | {"record": each.written({}).decode()}
             for each in records
         ]

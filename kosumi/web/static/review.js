@@ -97,9 +97,10 @@ export class Review {
 
   update({ chances, mistakes, first }) {
     const { analyses, shown: { positions, terms, caveat }, stepper } = this;
+    const { warning } = this.games[this.place];
     const [moves, isDone] = [positions.length - 1, analyses.length === positions.length];
     const progress = isDone ? `Reviewed ${counted(moves, "move")}.` : `Reviewing move ${analyses.length} of ${moves}.`;
-    $("progress").textContent = [terms, progress, caveat].filter(Boolean).join(" ");
+    $("progress").textContent = [terms, progress, caveat, warning && `Note that ${warning}.`].filter(Boolean).join(" ");
     stepper.plot(chances);
     refill($("mistakes"), [mistakes, isDone], () => [0, 1].map((player) => this.mistakesOf(player, mistakes, isDone)));
     if (stepper.at >= first && stepper.at < analyses.length) this.draw(stepper.at);

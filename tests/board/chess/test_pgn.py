@@ -131,3 +131,8 @@ def test_public_files_are_read_as_python_chess_reads_them():
         for ours, other in zip(read(data), theirs, strict=True):
             assert isinstance(ours, RecordError) == bool(other.errors), path
             assert other.errors or ours.end.move_stack == list(other.mainline_moves())
+
+
+def test_rights_that_cannot_hold_are_dropped_from_a_fen():
+    (game,) = read('[FEN "6k1/5ppp/8/8/8/8/8/R3K3 w KQkq e6 0 1"]\n1. Ra8# 1-0')
+    assert game.end.root().fen() == "6k1/5ppp/8/8/8/8/8/R3K3 w Q - 0 1"

@@ -146,8 +146,6 @@ def test_a_board_is_brought_over_with_its_repetitions():
         ("", "4 to 6 fields"),
         ("8/8/8/8/8/8/8/K7 w - - 0 1", "no king"),
         ("k7/8/8/8/8/8/8/K6P w - - 0 1", "first or last rank"),
-        ("k7/8/8/8/8/8/8/K7 w K - 0 1", "castling"),
-        ("k7/8/8/8/8/8/8/K7 w - e6 0 1", "en passant"),
         ("k7/8/8/8/8/8/R7/K7 w - - 0 1", "not to move is in check"),
         ("k7/8/8/8/8/8/8/K7 w - - 99999999999 1", "counter"),
         ("k7/8/8/8/8/8/K7 w - - 0 1", "8 r"),

@@ -89,6 +89,8 @@ def test_setup_and_handicap_stones(text, black, to_play):
         ("-5.50", -5.5),
         ("90", 90),
         ("", None),
+        *((each, 7.5) for each in ("3.75", "3,750", "3¾", "3 3/4", "3又3/4子", "7½", "7目半")),
+        *(("0.25", 0.5), ("-1.75", -3.5), ("4子", 8), ("3/4", 1.5), ("50", 50)),
     ],
 )
 def test_komi_in_its_spellings(text, komi):
@@ -176,3 +178,30 @@ def test_the_rules_and_handicap_that_are_written_give_the_same_count(rules, hand
     data = goban_to_sgf(board, {})
     assert count(read_game(data).end) == count(board)
     assert (b"HA[3]" in data) == bool(handicap)
+
+
+def test_fox_writes_komi_in_hundredths_and_names_in_its_own_charset():
+    assert read_game(fault("fox-km50.sgf")).komi == 0.5
+    assert read_game(b"(;AP[foxwq]RU[Chinese]KM[50])").komi == 1
+    record = read_game(fault("fox-gbk-names.sgf"))
+    assert (record.players, record.komi) == (("清风", "明月"), 7.5)
+
+
+@pytest.mark.parametrize(
+    ("spoilt", "cause"),
+    [
+        (fault("bracket-in-comment.sgf"), "goes on after its end"),
+        (b"(;SZ[9];B[aa]C[(a [1k]) b](;W[bb])(;W[cc]))", "goes on after its end"),
+        (b"(;SZ[9];B[aa];W[bb]", "cut short"),
+        (b"(;SZ[9];B[cc]C[cut in a comm", "cut short"),
+        (b"(;SZ[9];B[aa]C[a [1k] b];W[bb])", "stray text"),
+        (b"(;SZ[9]C[" + b"\\]" * 2**21 + b"])", "4 MB"),
+    ],
+    ids=range(6),
+)
+def test_a_game_whose_syntax_is_spoilt_is_refused_and_those_around_it_are_read(spoilt, cause):
+    whole = b"(;GM[1]SZ[9];B[aa])\n"
+    for after in (0, 2):
+        first, refusal, *later = read_games(whole + spoilt + whole * after)
+        assert cause in str(refusal)
+        assert list(map(moves_of, [first, *later])) == ["BA9"] * (1 + after)

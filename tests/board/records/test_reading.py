@@ -1,11 +1,20 @@
 import bz2
+import gzip
+import io
 import json
+import lzma
+import random
 import tarfile
 import zipfile
+from pathlib import Path
 
+import pytest
+
+from board.errors import RecordError
 from board.records.files import game_files
-from board.records.reading import games_in
+from board.records.reading import FIRST_SIGN, games_in
 from tests.commands import kosumi
+from tests.diagrams import FAULTS, fault
 
 
 def test_it_reads_folders_and_archives_and_counts_what_it_skips(tmp_path):
@@ -27,7 +36,7 @@ def test_it_reads_folders_and_archives_and_counts_what_it_skips(tmp_path):
         ["c.tar.gz/a.sgf", 9, 7, 2, "draw"],
     ]
     assert "games/a.SGF, game 2: illegal move: move 2" in done.stderr
-    assert done.stderr.endswith("skipped 3: 2 illegal move, 1 cannot be read.\n")
+    assert done.stderr.endswith("skipped 3: 2 illegal move, 1 cut short.\n")
     assert kosumi("records", games / "notes.txt").returncode == 2
 
 
@@ -51,3 +60,86 @@ def test_a_long_pgn_file_is_read_in_pieces_that_end_between_games(tmp_path, monk
     assert len(list(game_files([path]))) > 5
     found = [(n, game.players[0], game.winner) for _, n, game in games_in([path])]
     assert found == [(n, str(n), "white") for n in range(1, 21)]
+
+
+def hundred_games():
+    rng = random.Random(0)
+    return [f"(;SZ[9]RE[B+R]C[{rng.randbytes(300).hex()}];B[aa])".encode() for _ in range(100)]
+
+
+def tarred(games):
+    with tarfile.open(fileobj=(packed := io.BytesIO()), mode="w", format=tarfile.GNU_FORMAT) as tar:
+        for number, game in enumerate(games):
+            (member := tarfile.TarInfo(f"{number}.sgf")).size = len(game)
+            tar.addfile(member, io.BytesIO(game))
+    return packed.getvalue()
+
+
+def outcome(path, data):
+    path.write_bytes(data)
+    found = [(name, game) for name, _, game in games_in([path])]
+    faults = [f"{name}: {game}" for name, game in found if isinstance(game, RecordError)]
+    return len(found) - len(faults), faults
+
+
+@pytest.mark.parametrize("name", ["a.tar", "a.tar.gz", "a.tar.xz", "a.sgf.gz"])
+def test_what_is_cut_short_gives_its_whole_games_and_says_so(tmp_path, name):
+    plain = tarred(hundred_games()) if ".tar" in name else b"".join(hundred_games())
+    data = {"gz": gzip.compress, "xz": lzma.compress}.get(name[-2:], bytes)(plain)
+    assert outcome(tmp_path / name, data) == outcome(tmp_path / name, plain) == (100, [])
+    for length in (15 * 1536, 15 * 1536 + 100, 15 * 1536 + 600):  # in a tar: each place in a member
+        games, faults = outcome(tmp_path / name, data[:length])
+        assert 15 <= games < 80
+        assert "cut short" in faults[-1]
+    assert name == "a.tar" or "cut short" in outcome(tmp_path / name, data[:-3])[1][0]
+
+
+def test_no_game_is_taken_from_behind_a_wrong_checksum(tmp_path):
+    stored = gzip.compress(tarred(hundred_games()), compresslevel=0)
+    games, (cause,) = outcome(tmp_path / "a.tgz", stored.replace(b"B+R", b"W+R", 1))
+    assert (games, "CRC" in cause) == (0, True)
+    games, (cause,) = outcome(
+        tmp_path / "a.tar", tarred(hundred_games()).replace(b"7.sgf", b"7.sgg", 1)
+    )
+    assert (games, "checksum" in cause) == (7, True)
+
+    with zipfile.ZipFile(packed := io.BytesIO(), "w") as archive:
+        for number, game in enumerate(hundred_games()):
+            archive.writestr(f"{number}.sgf", game)
+    games, (cause,) = outcome(tmp_path / "a.zip", packed.getvalue().replace(b"B+R", b"W+R", 1))
+    assert (games, "a.zip/0.sgf: cannot be read" in cause) == (99, True)
+    assert "cut short" in outcome(tmp_path / "a.zip", packed.getvalue()[:9000])[1][0]
+
+
+def test_a_folder_names_what_it_cannot_read_and_follows_links_once(tmp_path, monkeypatch):
+    for name in ("games/locked", "elsewhere"):
+        (tmp_path / name).mkdir(parents=True)
+    (tmp_path / "elsewhere/a.sgf").write_text("(;B[aa])")
+    for name in ("game.gib", "game.NGF", "games.pgn.zst"):
+        (tmp_path / "games" / name).write_bytes(fault("game.gib"))
+    for name, target in (("linked", "../elsewhere"), ("loop", "."), ("lost", "../nowhere")):
+        (tmp_path / "games" / name).symlink_to(target)
+    listing = Path.iterdir
+
+    def refusing(path):  # permissions do not hold for root
+        if path.name == "locked":
+            raise PermissionError(13, "Permission denied")
+        return listing(path)
+
+    monkeypatch.setattr(Path, "iterdir", refusing)
+    found = {Path(name).name: str(game) for name, _, game in games_in([tmp_path / "games"])}
+    causes = {"game.gib": "GIB", "game.NGF": "NGF", "games.pgn.zst": "zstd", "a.sgf": "Record"}
+    causes |= {"locked": "Permission denied", "lost": "link to nothing"}
+    assert found.keys() == causes.keys()
+    assert all(cause in found[name] for name, cause in causes.items())
+
+
+def test_a_game_of_chess_with_no_end_is_read_with_a_warning():
+    done = kosumi("records", FAULTS / "cut-short.pgn", FAULTS / "opera.pgn")
+    assert (done.stderr.count("has no end"), "cut-short" in done.stderr) == (1, True)
+
+
+def test_blank_lines_are_refused_without_reading_them_over_and_over(tmp_path):
+    """A pattern that begins at each line must not run on through the others."""
+    assert FIRST_SIGN.search("\n\n1. e4").start() == 2
+    assert "not valid SGF" in outcome(tmp_path / "blank", b"\n" * 65_000)[1][0]

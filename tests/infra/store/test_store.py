@@ -3,11 +3,13 @@
 import os
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import partial
 
+import numpy as np
 import pytest
 
 from infra.errors import DamagedError, SupersededError, UserError
-from infra.store.envelope import seal, unseal
+from infra.store.envelope import seal, seal_arrays, unseal, unseal_arrays
 from infra.store.folder import open_store
 from infra.store.journal import SUMMARY_PERIOD, Journal, Log
 
@@ -91,8 +93,17 @@ def test_a_bad_address_is_not_mistaken_for_a_folder(mistake):
 
 def test_a_newer_format_asks_for_an_upgrade_and_is_not_called_damaged():
     with pytest.raises(UserError, match="Upgrade") as caught:
-        unseal(seal(b"x").replace(b"kosumi 1", b"kosumi 2"), "thing")
+        unseal(b"kosumi 2 its-own-kind-of-checksum\nx", "thing")
     assert not isinstance(caught.value, DamagedError)
+
+
+@pytest.mark.parametrize("holds_arrays", [False, True])
+def test_any_flipped_bit_is_damage(holds_arrays):
+    data = seal_arrays("kind", {"a": np.ones(2)}, {"b": 1}) if holds_arrays else seal(b"x\ny")
+    for bit in range(8 * len(data)):
+        (flipped := bytearray(data))[bit // 8] ^= 1 << bit % 8
+        with pytest.raises(DamagedError):
+            (partial(unseal_arrays, "kind") if holds_arrays else unseal)(bytes(flipped), "thing")
 
 
 def test_a_writer_that_has_fallen_behind_stands_down(store):

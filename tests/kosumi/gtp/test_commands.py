@@ -1,3 +1,4 @@
+import io
 import queue
 import re
 import threading
@@ -7,6 +8,7 @@ from sgfmill import boards, common
 
 from board.go.notation import score_text
 from board.go.writer import goban_to_sgf
+from infra.text import LONGEST_LINE, lines_of
 from kosumi.gtp import commands
 from kosumi.gtp.commands import Gtp
 from players.names import NetworkSpec, parse
@@ -193,3 +195,9 @@ def test_set_changes_the_search_of_a_network_and_nothing_else():
     assert moves_tried("--set=analysis.prior_temperature=100", "--set=exploration=100") > 40
     assert moves_tried() < 30
     assert "only keys of analysis" in kosumi("gtp", "--set=search.simulations=5").stderr
+
+
+def test_a_line_that_is_too_long_is_refused_whole_and_the_next_is_read(engine):
+    sent = io.BytesIO(b"7 komi 5" + b" " * 3 * LONGEST_LINE + b"name\nprotocol_version")
+    assert max(map(len, lines := list(lines_of(sent)))) == LONGEST_LINE + 1
+    assert list(engine.replies(lines)) == ["?7 a line may have 65,536 characters\n\n", "= 2\n\n"]
