@@ -30,7 +30,7 @@ def main() -> None:
 
     network = network_named(sys.argv[1] if sys.argv[1:] else BUNDLED)
     analyst, model = GoAnalyst(network, SIMULATIONS, seed=0), Model(network.sections)
-    goban = analyst.arena.first
+    goban = analyst.arena.under("tromp-taylor").first  # or an ending would be counted as well
     while goban.passes < 2:
         goban = goban.play(choose(analyst, goban, PassPolicy(50)))
     positions = goban.line()[:-2:MOVES_APART]
