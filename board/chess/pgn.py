@@ -19,6 +19,7 @@ from board.errors import LARGEST_FILE_BYTES, RecordError
 MOST_MOVES = 3000  # of either side
 WINNERS = {"1-0": "white", "0-1": "black", "1/2-1/2": "draw"}
 IMPLIED = {"white", "black", "result", "fen", "setup", "variant"}  # by the rest of a record
+WRITABLE_TAG = re.compile(r"[A-Za-z0-9][A-Za-z0-9_]*")
 USUAL_CHESS = {"", "standard", "chess", "normal", "classical", "from position", "fromposition"}
 TOKEN = re.compile(
     r"""
@@ -137,7 +138,9 @@ def _record(text: _Text) -> Record:
     if result in WINNERS and board.is_checkmate() and result != board.result():
         raise RecordError("result", f"it says {result} after a mate that makes it {board.result()}")
     players = text.tags.get("white", ""), text.tags.get("black", "")
-    tags = {text.spellings[name]: each for name, each in text.tags.items() if name not in IMPLIED}
+    names = (name for name in text.tags if name not in IMPLIED)
+    spelt = {text.spellings[name]: text.tags[name] for name in names}
+    tags = {name: each for name, each in spelt.items() if WRITABLE_TAG.fullmatch(name)}
     is_open = bool(text.words) and text.result is None and not board.is_game_over()
     warning = "it has no end: no result follows its last move, so it may be cut short"
     return Record(board, WINNERS.get(result), result, players, tags, warning if is_open else None)

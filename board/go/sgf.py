@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import math
 import re
 from collections.abc import Iterator
 from dataclasses import replace
@@ -9,6 +10,7 @@ from itertools import product
 from string import ascii_letters
 from typing import Any
 
+from charset_normalizer import from_bytes
 from sgfmill import sgf_grammar
 
 from board.errors import LARGEST_FILE_BYTES, IllegalMoveError, RecordError
@@ -25,7 +27,7 @@ ABOUT_THE_GAME = "PB PW BR WR BT WT RE RU OT DT EV RO PC GN GC SO AN CP US".spli
 FOX = b"AP[foxwq]"  # which writes GB18030, and does not say so
 MOST_EDITS = 3000
 STONES = {"AE": EMPTY, "AB": 1, "AW": 2}
-EAST_ASIAN_CHARSETS = ["gb18030", "cp932", "cp949", "big5"]  # where "]" can be half a character
+USUAL_CHARSETS = ["cp1252", "gb18030", "cp932", "cp949", "big5"]
 WIDER_CHARSETS = {"gb2312": "gb18030", "gbk": "gb18030", "shift_jis": "cp932", "euc-kr": "cp949"}
 WINNERS = {
     "black": r"^b(lack)?\s*(\+|$|w[io]n)|[黒黑흑].*[勝胜승]",
@@ -59,17 +61,14 @@ def read_games(data: bytes) -> Iterator[Record | RecordError]:
 
 
 def _decoded(data: bytes) -> str:
-    """Trust the bytes before the CA property, which is often left over from another encoding."""
+    """Bytes that are Unicode come before CA, which is often left over from an earlier saving."""
+    with contextlib.suppress(UnicodeError):
+        return data.decode(json.detect_encoding(data))
     named = re.search(rb"CA\s*\[\s*([\w-]+)", data)
-    declared = named[1].decode().lower() if named else "gb18030" if FOX in data else "utf-8"
-    for charset in (json.detect_encoding(data), WIDER_CHARSETS.get(declared, declared)):
-        with contextlib.suppress(ValueError, LookupError):
-            if "(" in (text := data.decode(charset)):
-                return text
-    from charset_normalizer import from_bytes
-
-    guess = from_bytes(data, cp_isolation=["cp1252", *EAST_ASIAN_CHARSETS], threshold=0.5).best()
-    return str(guess) if guess else data.decode("cp1252", errors="replace")
+    said = named[1].decode().lower() if named else "gb18030" if FOX in data else "utf-8"
+    charsets = USUAL_CHARSETS if said == "utf-8" else [WIDER_CHARSETS.get(said, said)]
+    found = from_bytes(data, cp_isolation=charsets, threshold=math.inf, preemptive_behaviour=False)
+    return str(found.best() or data.decode(errors="replace"))
 
 
 def _record(tree: Any) -> Record:

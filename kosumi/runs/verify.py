@@ -74,7 +74,7 @@ def verify(run: Run, tell: Callable[[int, int], None] = lambda done, total: None
     found, seen = Findings(list(gaps(run))), Ledger()
     standings, moments = run.standings().totals, run.history().totals.moments
     expected = max([run.ledger().totals.games, *(each.games for each in moments[-1:])])
-    names = []
+    names: list[str] = []
     for folder, (pattern, _) in FOLDERS.items():
         for name in run.store.names(folder):
             (names if re.fullmatch(f"{folder}/({pattern})", name) else found.strays).append(name)

@@ -136,3 +136,8 @@ def test_public_files_are_read_as_python_chess_reads_them():
 def test_rights_that_cannot_hold_are_dropped_from_a_fen():
     (game,) = read('[FEN "6k1/5ppp/8/8/8/8/8/R3K3 w KQkq e6 0 1"]\n1. Ra8# 1-0')
     assert game.end.root().fen() == "6k1/5ppp/8/8/8/8/8/R3K3 w Q - 0 1"
+
+
+def test_a_game_is_written_back_with_the_tags_that_pgn_allows():
+    (game,) = read('[Résumé "a"]\n[_b "b"]\n[WhiteElo "1500"]\n1. e4 *')
+    assert read(game.written({}))[0].tags["WhiteElo"] == "1500"
