@@ -1,4 +1,4 @@
-"""Resuming a run and reading its status, at a usual length and at ten times that.
+"""Resuming a run, reading its status and verifying it, at a usual length and at ten times that.
 
 The runs are built from recorded games and simulated matches, with the real logs and summaries.
 """
@@ -11,6 +11,8 @@ import tempfile
 import time
 from itertools import cycle
 from pathlib import Path
+
+import psutil
 
 from benchmarks.harness.cluster import Role, free_port, wait_for
 from benchmarks.harness.recorded import recorded_games
@@ -50,6 +52,17 @@ def build(location: str, scale: int, records: list[GameRecord]) -> Run:
     return run
 
 
+def verifying(run: Run) -> dict[str, float]:
+    command = [sys.executable, "-m", "kosumi", "verify", run.location]
+    started, most = time.monotonic(), 0
+    with psutil.Popen(command, stdout=subprocess.DEVNULL) as process:
+        while process.poll() is None:
+            most = max(most, process.memory_info().rss)
+            time.sleep(0.02)
+    assert process.returncode == 0
+    return {"verify_seconds": time.monotonic() - started, "verify_megabytes": most / 1e6}
+
+
 def measure(run: Run, log: Path) -> dict[str, float]:
     def status_seconds() -> float:
         started = time.monotonic()
@@ -57,7 +70,7 @@ def measure(run: Run, log: Path) -> dict[str, float]:
         subprocess.run(command, check=True, capture_output=True)
         return time.monotonic() - started
 
-    found = {"status_seconds": min(status_seconds() for _ in range(3))}
+    found = {"status_seconds": min(status_seconds() for _ in range(3))} | verifying(run)
     log.unlink(missing_ok=True)
     started = time.monotonic()
     with Role(["learner", run.location, f"--listen=127.0.0.1:{free_port()}"], log) as learner:

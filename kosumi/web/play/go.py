@@ -99,7 +99,7 @@ def play(opponents: Opponents, access: Access | None = None) -> FastAPI:
     def count(question: Question) -> dict[str, Any]:
         goban, dead = _goban(question.game, opponents), frozenset(question.dead or ())
         if question.dead is None:
-            with opponents.best_analyst() as analyst:
+            with opponents.best_analyst(goban.size) as analyst:
                 dead = analyst.dead_stones(goban, MOST_SECONDS)
         chains = goban.chains() if goban.rules.is_agreed else []
         dead = dead.intersection(point for chain in chains for point in chain)

@@ -91,12 +91,13 @@ class Opponents:
         """Lend the analyst of this game, with that network of the run in it."""
         return self._lent(self._numbered(number))
 
-    def best_analyst(self) -> AbstractContextManager[Any]:
-        """Lend the network that has been trained longest: the bundled one, or a run's champion."""
+    def best_analyst(self, size: int) -> AbstractContextManager[Any]:
+        """Lend the bundled network, or a champion that has trained for longer on this board."""
         own = self._adviser
         if isinstance(own, NetworkSpec) and own.run:
             own = self._numbered(champion_of(own.run))
-        networks = [each for each in (own, self._usual) if isinstance(each, NetworkSpec)]
+        rivals = [self._usual] if own.caveat(self.on_board(size)) else [own, self._usual]
+        networks = [each for each in rivals if isinstance(each, NetworkSpec)]
         return self._lent(max(networks, key=lambda each: each.file.steps))
 
     @contextmanager

@@ -29,3 +29,10 @@ def test_a_role_that_keeps_dying_ends_the_run(
     finally:
         parent.stop()
     assert [restart in each for each in events] == [True] * (supervisor.CRASH_LIMIT - 1)
+
+
+def test_it_stops_and_says_why_when_the_run_is_moved(run, tmp_path):
+    parent = supervisor.Supervisor(run, share("cpu", 1, 1))
+    run.store.root.rename(tmp_path / "old")
+    with pytest.raises(KosumiError, match="run has been moved or deleted"):
+        parent.tend()

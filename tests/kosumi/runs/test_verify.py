@@ -266,7 +266,7 @@ def test_after_any_harm_commands_work_or_name_it_and_nothing_intact_is_lost(
     fresh = [n for n in opened(finished).networks() if Run.network_name(n) not in left]
     assert min(fresh, default=before["networks"]) >= before["networks"]
     assert learner.progress.steps in opened(finished).checkpoints()
-    shutil.rmtree(tmp_path)
+    shutil.rmtree(tmp_path)  # a thousand copies would fill a small disk
 
 
 def read_champions(folder):
