@@ -36,10 +36,8 @@ def count(goban: Goban, dead: Collection[int] = ()) -> Count:
     if not rules.by_territory:
         return Count(owners, (0, 0), compensation, goban.komi)
     end = finished(goban, dead, owners)
-    in_seki, board = (
-        _in_seki(end, _still_there(dead, goban, end)),
-        goban if goban.passes >= 2 else end,
-    )
+    in_seki = _in_seki(end, _still_there(dead, goban, end))
+    board = goban if goban.passes >= 2 else end
     dead = _still_there(dead, goban, board) - in_seki
     territory = [
         0 if point in in_seki or (board.stones[point] and point not in dead) else owner

@@ -105,8 +105,12 @@ class Run:
 
     def has_retention(self) -> bool:
         """Say whether it has ever been told to delete old games and candidates."""
+        return self.fewest_retained_games() > 0
+
+    def fewest_retained_games(self) -> int:
         revisions = map(self.revision, range(self.newest_revision() + 1))
-        return any(each.sections["learner"].get("retained_games") for each in revisions)
+        limits = (each.sections["learner"].get("retained_games") for each in revisions)
+        return min(filter(None, limits), default=0)
 
     def add_revision(self, revision: Revision) -> None:
         self.recipes.write(revision.number, json.dumps(asdict(revision), indent=1).encode())

@@ -123,10 +123,7 @@ def _account_for_games(run: Run, expected: int, found: Findings) -> None:
     if not (run.has_retention() and not run.store.exists(run.games.name(0))):
         found.games_lost = absent
     elif not is_explained:
-        revisions = map(run.revision, range(run.newest_revision() + 1))
-        kept = min(
-            filter(None, (each.sections["learner"].get("retained_games") for each in revisions))
-        )
+        kept = run.fewest_retained_games()
         found.games_lost = min(absent, max(0, kept - found.games))
         found.games_retired = absent - found.games_lost
     if found.games_lost and not is_explained:

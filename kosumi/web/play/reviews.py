@@ -7,9 +7,8 @@ more of the review. The last few are kept, so a reload finds its review as far o
 import re
 import tempfile
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from functools import lru_cache
-from itertools import islice
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -51,10 +50,8 @@ def add_routes(
 
     @lru_cache(KEPT_REVIEWS)
     def begun(text: str, rules: str | None, *_: object) -> tuple[Review, str, GameSettings]:
-        if isinstance(
-            record := next(entry_for(game.name).read_games(text.encode(errors="replace"))),
-            RecordError,
-        ):
+        record = next(entry_for(game.name).read_games(text.encode(errors="replace")))
+        if isinstance(record, RecordError):
             raise _unreadable(record)
         judged, terms = record.assuming(rules)
         return Review(judged, arena, game.sides), terms, opponents.on_board(record.game.get("size"))
@@ -64,22 +61,13 @@ def add_routes(
 
     @app.post("/api/open")
     def open_file(data: Annotated[bytes, Body()] = b"", name: Text = "") -> dict[str, Any]:
-        records: list[Any] = []
-        faults: list[Any] = []
-        has_more, deadline = False, time.monotonic() + MOST_SECONDS
-        for each in islice(_games(data, name or writer.suffix, opponents), MOST_LISTED_GAMES + 1):
-            if (
-                has_more := len(records) + len(faults) == MOST_LISTED_GAMES
-                or time.monotonic() > deadline
-            ):
-                break
-            (faults if isinstance(each, RecordError) else records).append(each)
-        if not records:
+        found, has_more = _first_games(data, name or writer.suffix, opponents)
+        faults = [each for each in found if isinstance(each, RecordError)]
+        if not (records := [each for each in found if not isinstance(each, RecordError)]):
             raise _unreadable(faults[0] if faults else RecordError("no game", "it holds none"))
         listed = [
             {"players": each.players, "result": each.result.strip("*"), "title": each.title()}
-            | {"warning": each.warning}
-            | {"record": each.written({}).decode()}
+            | {"warning": each.warning, "record": each.written({}).decode()}
             for each in records
         ]
         first = {"players": records[0].players, "result": listed[0]["result"]}
@@ -113,13 +101,19 @@ def add_routes(
             return download(review_of(question)[0].written(), "kosumi-review", writer)
 
 
-def _games(data: bytes, name: str, opponents: Opponents) -> Iterator[Any]:
-    """Read a file as `kosumi records` would, of whose name only the suffixes are used."""
+def _first_games(
+    data: bytes, name: str, opponents: Opponents
+) -> tuple[list[Record | RecordError], bool]:
+    """Read a file as `kosumi records` would, by its name's suffixes. Say if it has more games."""
     suffixes = re.search(r"(\.[A-Za-z0-9]{1,5}){0,2}\Z", name)
+    games, deadline = list[Record | RecordError](), time.monotonic() + MOST_SECONDS
     with tempfile.TemporaryDirectory() as folder:
         (path := Path(folder, f"file{suffixes[0] if suffixes else ''}")).write_bytes(data)
         for _, _, found in games_in([path]):
-            yield found if isinstance(found, RecordError) else _playable(found, opponents)
+            if len(games) == MOST_LISTED_GAMES or (games and time.monotonic() > deadline):
+                return games, True
+            games.append(found if isinstance(found, RecordError) else _playable(found, opponents))
+    return games, False
 
 
 def _playable(record: Record, opponents: Opponents) -> Record | RecordError:
