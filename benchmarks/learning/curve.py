@@ -30,7 +30,7 @@ RATE_PROGRAM = """
 import os
 if hasattr(os, "sched_setaffinity"):
     os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])
-from benchmarks.search_speed import bare_network
+from benchmarks.speed.batched_search import bare_network
 network = bare_network(64)
 print(max(done / seconds for done, seconds in map(network.run_for, [2] * 5)))
 """

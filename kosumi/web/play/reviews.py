@@ -70,9 +70,14 @@ def add_routes(
             | {"warning": each.warning, "record": each.written({}).decode()}
             for each in records
         ]
-        first = {"players": records[0].players, "result": listed[0]["result"]}
-        first |= {"positions": list(map(frame, records[0].boards()))} | as_game(records[0])
-        return first | {"games": listed, "skipped": list(map(str, faults)), "has_more": has_more}
+        return as_game(records[0]) | {
+            "players": records[0].players,
+            "result": listed[0]["result"],
+            "positions": list(map(frame, records[0].boards())),
+            "games": listed,
+            "skipped": list(map(str, faults)),
+            "has_more": has_more,
+        }
 
     @app.post("/api/review")
     def go_on(question: Question) -> dict[str, Any]:
