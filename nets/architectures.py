@@ -27,7 +27,8 @@ class TwoTowers(Layers):
 
     @nn.compact
     def __call__(self, planes: Features, training: bool = False) -> Prediction:
-        kind, parts = KINDS[self.settings.kind], (self.settings, self.shape, self.dtype, self.komi)
+        kind = KINDS[self.settings.kind]
+        parts = self.settings, self.shape, self.dtype, self.komi, self.three_by_three
         policy, value = (kind(*parts, name=name)(planes, training) for name in ("policy", "value"))
         if self.settings.rollouts:
             self.param("rollouts", new_tables)  # for the search to read

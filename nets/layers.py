@@ -4,6 +4,7 @@ Global pooling, and the ownership and score heads, follow KataGo (Wu, "Accelerat
 learning in Go", 2019).
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -20,7 +21,7 @@ from nets.settings import NetworkSettings
 
 OUTPUTS = "policy", "extra_policy", "value", "draw", "score", "ownership"  # the names of layers
 DENSE_VALUE_UNITS = 256
-BATCH_NORM_MOMENTUM = 0.99
+BATCH_NORM_MOMENTUM, BATCH_NORM_EPSILON = 0.99, 1e-5
 COUNT_TRUST = 0.65  # the weight of the count in a new network's value and score
 LEAST_DOUBT, DOUBT_OF_OPEN_BOARD = 0.05, 4.0  # variances of the lead, in the units of the score
 
@@ -32,16 +33,19 @@ class Layers(nn.Module):
     shape: Shape
     dtype: DTypeLike = jnp.float32  # of the arithmetic; weights and predictions are float32
     komi: KomiPlane | None = None
+    three_by_three: Callable[[Features, Array], Features] | None = None  # in place of XLA's
 
-    def heads(self, x: Features, planes: Features, training: bool) -> Prediction:
-        """Read a prediction from a tower's output."""
+    def heads(
+        self, x: Features, planes: Features, training: bool, pooled: Array | None = None
+    ) -> Prediction:
+        """Read a prediction from a tower's output, which the tower may have `pooled` already."""
         settings = self.settings
         ownership = _flat(self.output(x, 1, "ownership")) if settings.ownership else None
         count = None
         if ownership is not None and settings.counting:
             count = self._count(ownership, planes)
         if settings.global_pooling:
-            policy, hidden = self._pooled_heads(x, count)
+            policy, hidden = self._pooled_heads(x, pool(x) if pooled is None else pooled, count)
         else:
             policy, hidden = self._dense_heads(x, training)
 
@@ -69,9 +73,9 @@ class Layers(nn.Module):
         doubt = jnp.sqrt(LEAST_DOUBT + DOUBT_OF_OPEN_BOARD * (1 - owned**2).mean(axis=1))
         return jnp.stack([lead, lead / doubt], axis=1)
 
-    def _pooled_heads(self, x: Features, count: Array | None) -> tuple[Array, Array]:
+    def _pooled_heads(self, x: Features, pooled: Array, count: Array | None) -> tuple[Array, Array]:
         units = 2 * self.settings.channels
-        hidden = nn.Dense(units, dtype=self.dtype, name="hidden")(pool(x))
+        hidden = nn.Dense(units, dtype=self.dtype, name="hidden")(pooled)
         if count is not None:
             hidden += nn.Dense(units, dtype=self.dtype, name="count_hidden")(count) / 2
         hidden = nn.relu(hidden)
@@ -89,17 +93,21 @@ class Layers(nn.Module):
     def convolve(
         self, x: Features, channels: int, width: int, name: str, training: bool, gain: float = 1.0
     ) -> Features:
+        own = self.three_by_three if width == 3 else None
         x = nn.Conv(
             channels,
             (width, width),
             use_bias=not self.settings.batch_norm,
             kernel_init=nn.initializers.variance_scaling(2 * gain, "fan_in", "uniform"),
+            conv_general_dilated=own and (lambda x, kernel, *_, **__: own(x, kernel)),
             dtype=self.dtype,
             name=name,
         )(x)
         if not self.settings.batch_norm:
             return x
-        norm = nn.BatchNorm(momentum=BATCH_NORM_MOMENTUM, dtype=self.dtype, name=f"{name}_norm")
+        norm = nn.BatchNorm(
+            momentum=BATCH_NORM_MOMENTUM, epsilon=BATCH_NORM_EPSILON, dtype=self.dtype, name=f"{name}_norm"
+        )
         return norm(x, use_running_average=not training)
 
     def output(self, x: Array, units: int, name: str) -> Array:

@@ -44,8 +44,12 @@ class Network(Protocol):
         # This generator compiles several times faster than the default one.
         return jax.jit(self.initial_weights)(jax.random.key(seed, impl="rbg"))
 
+    def prepared(self, weights: Weights) -> Weights:
+        """Turn stored weights into those that `predict` takes, if the two differ."""
+        return weights
+
     def weight_shapes(self) -> Any:
-        """Stand in for weights, to compile before there are any."""
+        """Stand in for prepared weights, to compile before there are any."""
         return jax.eval_shape(self.initial_weights, jax.random.key(0))
 
     def tied(self, changes: Any) -> Any | None:

@@ -1,0 +1,6 @@
+"""Convolutions as machine code that LLVM writes for this CPU and this network, when it is needed.
+
+The rest of Kosumi asks `choice`. To play, it gets `network`, which takes weights from `quantise`
+and calls the 8-bit `tower`. To train, it gets `training`. Both are made of `convolution`.
+`processors`, `code` and `calls` know about the CPU, LLVM and XLA.
+"""

@@ -1,0 +1,50 @@
+"""Choosing between generated code and XLA, and logging which it is."""
+
+import logging
+from dataclasses import replace
+from functools import cache, partial
+
+import jax
+
+from infra.run.sections import Sections, read_section
+from nets.cpu import processors
+from nets.cpu.network import EightBit, Probe
+from nets.cpu.settings import CpuSettings
+from nets.cpu.training import convolve
+from nets.layers import FlaxNetwork
+from nets.network import Network
+from nets.resnet import ResidualNetwork
+
+logger = logging.getLogger(__name__)
+
+
+def for_play(network: Network, sections: Sections, probe: Probe) -> Network:
+    """Return the fastest form of a network that only predicts. It takes `prepared` weights."""
+    if (reason := _obstacle(sections)) or not isinstance(network, ResidualNetwork):
+        _say_once(f"Playing under XLA, as {reason or 'the network is not one residual tower'}.")
+        return network
+    _say_once(f"Playing in 8 bits, with {(processor := processors.available()[0]).name}.")
+    return EightBit(network, processor, probe)
+
+
+def for_training(network: Network, sections: Sections) -> Network:
+    """Return the fastest form of a network that has gradients. It takes the same weights."""
+    reason = _obstacle(sections) or (jax.device_count() > 1 and "there are several devices")
+    if reason or not isinstance(network, FlaxNetwork):
+        _say_once(f"Training under XLA, as {reason or 'the network is not a bundled kind'}.")
+        return network
+    _say_once(f"Training with float32 kernels for {(processor := processors.available()[0]).name}.")
+    return replace(network, module=network.module.clone(three_by_three=partial(convolve, processor)))
+
+
+def _obstacle(sections: Sections) -> str | None:
+    if (device := jax.default_backend()) != "cpu":
+        return f"the device is a {device.upper()}"
+    if not read_section(sections, "cpu", CpuSettings).kernels:
+        return "cpu.kernels is off"
+    return None if processors.available() else "this CPU has no AVX2, VNNI or dot product"
+
+
+@cache
+def _say_once(message: str) -> None:
+    logger.info(message)

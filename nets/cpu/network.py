@@ -1,0 +1,114 @@
+"""A residual network that plays with the 8-bit tower."""
+
+import logging
+from collections.abc import Callable
+from functools import cache, partial
+from typing import Any
+
+import flax.linen as nn
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jaxtyping import Array, PRNGKeyArray
+
+from nets.cpu import processors
+from nets.cpu.calls import Kernel, call
+from nets.cpu.processors import Processor
+from nets.cpu.quantise import tower_weights
+from nets.cpu.tower import Tower, TowerWeights, position
+from nets.layers import Layers
+from nets.network import Features, Network, Weights
+from nets.prediction import Prediction
+from nets.resnet import ResidualNetwork
+
+MOST_POLICY_LOSS, MOST_VALUE_ERROR = 0.05, 0.06  # means: of the KL divergence, and of the error
+
+Probe = Callable[[], Features]
+"""Gives the planes of a few positions, on which 8 bits are compared with float32."""
+
+logger = logging.getLogger(__name__)
+
+
+class Heads(Layers):
+    """What a `ResNet` does after its tower."""
+
+    @nn.compact
+    def __call__(self, planes: Features, x: Features, pooled: Array) -> Prediction:
+        return self.heads(x, planes, training=False, pooled=pooled)
+
+
+class EightBit(Network):
+    """A `ResidualNetwork` whose tower is generated code, and whose heads are left to XLA.
+
+    Its `predict` takes weights that have been `prepared`. They say whether to use bytes or floats,
+    so that one compiled program also serves a network that 8 bits would spoil.
+    """
+
+    def __init__(self, network: ResidualNetwork, processor: Processor, probe: Probe) -> None:
+        module, settings = network.module, network.module.settings
+        self._network, self._probe, self._errors = network, cache(probe), jax.jit(self._compare)
+        self._heads = Heads(settings, module.shape, module.dtype, module.komi)
+        self.tower = tower = Tower(
+            processor,
+            *module.shape[:3],
+            *(settings.blocks, settings.channels, settings.global_pooling, settings.batch_norm),
+        )
+        self._kernel = Kernel(
+            "_".join(map(str, ["kosumi_tower", *processor.features, *tower[1:]])),
+            partial(position, tower=tower),
+            processor.features,
+            tower.scratch,
+            products=module.shape.points * int(np.prod(tower.layout.floats)),
+        )
+
+    def initial_weights(self, key: PRNGKeyArray) -> Weights:
+        return self._network.initial_weights(key)
+
+    def weight_shapes(self) -> Any:
+        stored = self._network.weight_shapes()
+        return self._laid_out(jax.tree.map(lambda each: np.zeros(each.shape, each.dtype), stored))
+
+    def prepared(self, weights: Weights) -> Weights:
+        laid = self._laid_out(weights)
+        policy, value = self.errors(laid)
+        if policy <= MOST_POLICY_LOSS and value <= MOST_VALUE_ERROR:
+            return laid
+        logger.warning(
+            "This network will run in float32, as 8 bits move its policy by %.2f nats and its "
+            "value by %.2f.",
+            *(policy, value),
+        )
+        return in_floats(laid)
+
+    def errors(self, prepared: Weights) -> list[float]:
+        """Say how far 8 bits move the policy and the value of the probe's positions."""
+        return np.asarray(self._errors(prepared, self._probe())).tolist()
+
+    def predict(self, weights: Weights, planes: Features) -> Prediction:
+        tower, batch = self.tower, len(planes)
+        shapes = (batch, tower.height, tower.width, tower.outputs), (batch, 2, tower.outputs)
+        results = [jax.ShapeDtypeStruct(shape, jnp.float32) for shape in shapes]
+        found = call(self._kernel, results, jnp.asarray(planes, jnp.float32), *weights["tower"])
+        x, pooled = (each[..., : tower.channels] for each in found)
+        prediction = self._heads.apply(weights["heads"], planes, x, pooled.reshape(batch, -1))
+        assert isinstance(prediction, Prediction)
+        return prediction
+
+    def _laid_out(self, weights: Weights) -> Weights:
+        heads = {
+            group: {name: each for name, each in layers.items() if not name.startswith(("stem", "block"))}
+            for group, layers in weights.items()
+        }
+        return {"tower": tower_weights(self.tower, weights), "heads": heads}
+
+    def _compare(self, weights: Weights, planes: Features) -> Array:
+        rough, exact = self.predict(weights, planes), self.predict(in_floats(weights), planes)
+        ours, theirs = (jax.nn.log_softmax(each.policy_logits) for each in (rough, exact))
+        divergence = (jnp.exp(theirs) * (theirs - ours)).sum(axis=1)
+        error = jnp.abs(rough.expected_outcome() - exact.expected_outcome())
+        return jnp.stack([divergence.mean(), error.mean()])
+
+
+def in_floats(prepared: Weights) -> Weights:
+    tower: TowerWeights[Any] = prepared["tower"]
+    return prepared | {"tower": tower._replace(in_bytes=0 * tower.in_bytes)}
