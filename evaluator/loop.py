@@ -165,7 +165,7 @@ class Evaluator:
         number, champion = first_intact(self.run, reversed(self.standings.champions))
         if not holds(self._sections, champion):
             self._compile(sized_for(self._sections, champion))
-        self._champion.weights = jax.device_put(self._fitted(champion))
+        self._champion.use(self._fitted(champion))
         with suppress(StoppedError):
             ours = number, self._champion
             return yardsticks.meet(due, self.settings, ours, self._game, self._arena, between_moves)
@@ -199,7 +199,7 @@ class Evaluator:
         """Of a run's stages, only the network's size matters to a match."""
         sections = self.revision.sections | {"network": dict(sections["network"])}
         old, self._sections = self._sections, sections
-        if differ(old, sections, "game", "network", "search", "evaluator"):
+        if differ(old, sections, "game", "network", "search", "evaluator", "cpu"):
             self.settings = read_section(sections, "evaluator", EvaluatorSettings)
             if jax.default_backend() == "cpu":
                 check_trees(sections, self.settings.lanes, self.settings.simulations)
@@ -208,7 +208,7 @@ class Evaluator:
             self._pairs = PairPlay(model, lanes, opening_moves, noise=self.settings.noise)
             self._game, self._network = read_game(sections), model.network
             self._arena = arena_for(self._game)
-            self._champion = GatePlayer("the champion", model, self._arena, {})
+            self._champion = GatePlayer("the champion", model, self._arena)
             self._shapes = model.network.weight_shapes()
 
 

@@ -24,6 +24,7 @@ from learner.training.trainer import Trainer
 from learner.window.buffer import Batch
 from learner.window.memory import expected_positions
 from nets.architectures import network_for
+from nets.cpu.choice import for_training
 from nets.file import NetworkFile, Succession, first_intact
 from nets.settings import NetworkSettings
 from nets.stages import at_step, sized_for
@@ -155,7 +156,7 @@ class Learner:
     def _new_trainer(self) -> Trainer:
         if self._team:
             return self._team.trainer(self.sections)
-        return Trainer(self.game, self.network, self.settings)
+        return Trainer(self.game, for_training(self.network, self.sections), self.settings)
 
     def _revise(self) -> None:
         self.revision = self.run.revision()

@@ -106,7 +106,10 @@ class Layers(nn.Module):
         if not self.settings.batch_norm:
             return x
         norm = nn.BatchNorm(
-            momentum=BATCH_NORM_MOMENTUM, epsilon=BATCH_NORM_EPSILON, dtype=self.dtype, name=f"{name}_norm"
+            momentum=BATCH_NORM_MOMENTUM,
+            epsilon=BATCH_NORM_EPSILON,
+            dtype=self.dtype,
+            name=f"{name}_norm",
         )
         return norm(x, use_running_average=not training)
 

@@ -7,24 +7,30 @@ from board.registry import game_for
 from infra.run.sections import Sections, read_game, read_section
 from nets.architectures import network_for
 from nets.network import Weights
+from players.probe import playing_form
 from search.batched.mcts import Evaluate, Search
 from search.settings import SearchSettings
 
 
 class Model:
-    """A game, a network and the batched search. Weights are an argument, and never compiled in."""
+    """A game, a network and the batched search. Weights are an argument, and never compiled in.
+
+    `network` takes weights as they are stored. The search uses `playing`, the fastest form of it on
+    this machine, so the methods here take what `playing.prepared` makes of those.
+    """
 
     def __init__(self, sections: Sections, simulations: int | None = None) -> None:
         """Search as in self-play, or else afresh at each move with this many simulations."""
-        self.game = game_for(read_game(sections))
+        self.game = game_for(rules := read_game(sections))
         self.network = network_for(sections, self.game)
+        self.playing = playing_form(self.network, sections, rules, self.game)
         settings = read_section(sections, "search", SearchSettings)
         settings = settings if simulations is None else settings.for_match(simulations)
         self.search = Search(self.game, settings)
 
     def evaluator(self, weights: Weights) -> Evaluate:
         def evaluate(planes: Array) -> tuple[Array, Array]:
-            prediction = self.network.predict(weights, planes)
+            prediction = self.playing.predict(weights, planes)
             return prediction.policy_logits, prediction.utility(self.search.settings.score_weight)
 
         return evaluate

@@ -5,7 +5,7 @@ A spec is quick to make, and imports JAX or Numba only when it is asked for its 
 
 import contextlib
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from importlib import resources
 from typing import TYPE_CHECKING, Any, ClassVar
@@ -17,7 +17,7 @@ from board.registry import BUNDLED as BUNDLED_GAMES
 from board.registry import DEFAULT_GAME, GameSettings, entry_for
 from infra.errors import UserError
 from infra.run.layout import Run
-from infra.run.sections import read_game, read_section
+from infra.run.sections import Sections, read_game, read_section
 from infra.text import user_path
 from nets.file import NetworkFile, champion_of
 from nets.settings import NetworkSettings
@@ -93,7 +93,7 @@ class NetworkSpec(Spec):
     file: NetworkFile
     run: Run | None = None
     number: int | None = None  # the N, if it was given
-    analysis: Mapping[str, Any] = field(default_factory=dict)  # settings in place of the file's
+    changes: Sections = field(default_factory=dict)  # settings in place of the file's
     analyses = True
 
     @property
@@ -130,8 +130,8 @@ class NetworkSpec(Spec):
 
     def _tuned(self) -> NetworkFile:
         sections = self.file.sections
-        analysis = {**sections.get("analysis", {}), **self.analysis}
-        return replace(self.file, sections=sections | {"analysis": analysis})
+        changed = {name: {**sections.get(name, {}), **new} for name, new in self.changes.items()}
+        return replace(self.file, sections=sections | changed)
 
 
 @dataclass(frozen=True)

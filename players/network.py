@@ -15,8 +15,10 @@ from board.registry import GameSettings, arena_for, game_for
 from infra.run.sections import read_game, read_section
 from nets.architectures import network_for
 from nets.file import NetworkFile
+from nets.network import Network
 from nets.settings import NetworkSettings
 from players.analyst import Analysis, Analyst, Limits, Report
+from players.probe import playing_form
 from search.settings import MOST_SIMULATIONS, USUAL_SIMULATIONS, AnalysisSettings, SearchSettings
 from search.single.leaves import STAY, Leaves, Playouts, Row
 from search.single.mcts import Repetition, SingleSearch
@@ -34,6 +36,7 @@ class Compiled(NamedTuple):
 
     game: GameSettings
     arena: Arena[Any]
+    network: Network
     leaves: Leaves
 
 
@@ -54,7 +57,7 @@ class NetworkAnalyst(Analyst[Board]):
         self._settings = read_section(file.sections, "analysis", AnalysisSettings)
         usual = WIDE if simulations >= WIDE_FROM_SIMULATIONS else NARROW
         self._width, self._seed = self._settings.leaves or usual, seed
-        self._weights, self._compiled = jax.device_put(file.weights), list[Compiled]()
+        self._stored, self._compiled = file.weights, list[Compiled]()
         self.prepare(arena_for(self._own_game).first if first is None else first)
 
     def prepare(self, board: Board) -> None:
@@ -65,7 +68,7 @@ class NetworkAnalyst(Analyst[Board]):
         known = next((each for each in self._compiled if each.game == wanted), None)
         self._compiled = [each for each in self._compiled if each is not known]
         self._compiled.append(known or self._compile(wanted))
-        _, self.arena, self._leaves = self._compiled[-1]
+        _, self.arena, self._network, self._leaves = self._compiled[-1]
         self.game = self._leaves.game
         self._new_search()
         if not known:  # after a move, so that bringing moves over is compiled too
@@ -75,7 +78,7 @@ class NetworkAnalyst(Analyst[Board]):
 
     def use(self, file: NetworkFile) -> None:
         """Take other weights of the same architecture."""
-        self._weights = jax.device_put(file.weights)
+        self._stored = file.weights
         self._new_search()
 
     def forget(self) -> None:
@@ -151,17 +154,19 @@ class NetworkAnalyst(Analyst[Board]):
     def _compile(self, settings: GameSettings) -> Compiled:
         game, arena = self._game_for(settings), arena_for(settings)
         search = read_section(self._sections, "search", SearchSettings)
+        network = playing_form(network_for(self._sections, game), self._sections, settings, game)
         leaves = Leaves(
             game,
-            network_for(self._sections, game).predict,
+            network.predict,
             arena.position(game, arena.first),
             search.score_weight,
             self._settings.prior_temperature,
             self._playouts(search.rollout_share),
         )
-        return Compiled(settings, arena, leaves)
+        return Compiled(settings, arena, network, leaves)
 
     def _new_search(self) -> None:
+        self._weights = jax.device_put(self._network.prepared(self._stored))
         parts = self._leaves, self._weights, self._settings, self._width, self._seed
         self.search = SingleSearch(*parts)
         self.forget()

@@ -9,6 +9,7 @@ from kosumi.recipes.reading import read_recipe, with_settings
 from kosumi.runs import planning
 from nets.file import NetworkFile
 from players.model import Model
+from players.selfplay.devices import LanesProgram
 from players.selfplay.host import SelfPlay
 
 SETTINGS = [
@@ -59,9 +60,10 @@ def publish(run, number, seed=0):
 
 @cache
 def _played():
-    selfplay, records = SelfPlay(model(), width=16, resigning_share=0, seed=0), []
+    selfplay, records = SelfPlay(LanesProgram(model(), 16), resigning_share=0, seed=0), []
+    weights = selfplay.program.loaded(network().weights)
     for _ in range(30):
-        records += selfplay.play(network().weights, 0, None)
+        records += selfplay.play(weights, 0, None)
     return [record.SerializeToString() for record in records]
 
 

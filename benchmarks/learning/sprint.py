@@ -11,7 +11,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TypeVar
 
-from actor.loop import Actor
+from actor.actor import Actor
 from benchmarks.learning.curve import STANDARD_RATE
 from benchmarks.speed.batched_search import bare_network
 from infra.stubs.selfplay_pb2 import ExchangeResponse, GameRecord

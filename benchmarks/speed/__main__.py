@@ -1,4 +1,4 @@
-"""`make bench`: Kosumi's speed as ratios to pgx, mctx and the bare network, on one core.
+"""`make bench`: Kosumi's speed as ratios to pgx, mctx, XLA and ONNX Runtime, on one core.
 
 The last line is a JSON object of the ratios. Name some of them as arguments to measure only those.
 """
@@ -6,8 +6,9 @@ The last line is a JSON object of the ratios. Name some of them as arguments to 
 import json
 import os
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import partial
+from typing import Any
 
 BATCH = 64
 BOARD_BATCHES = (16, 64, 256)  # each board is credited with its best
@@ -20,17 +21,16 @@ def main(wanted: list[str]) -> None:
     # JAX sizes its thread pools when it starts, so it is imported after the core is chosen.
     import jax
 
-    from benchmarks.harness.timing import Workload, mean_rates
-    from benchmarks.speed import batched_search, go_board
+    from benchmarks.harness.timing import Timed, mean_rates
+    from benchmarks.speed import batched_search, go_board, kernels, onnx_tower
+    from nets.cpu import processors
 
-    def report(name: str, workloads: dict[str, Workload], turns: int) -> dict[str, float]:
+    def report(name: str, workloads: Mapping[str, Timed], turns: int) -> dict[str, float]:
         rates = mean_rates(workloads, turns)
         for who, rate in rates.items():
-            compiled = workloads[who].compile_seconds
-            print(
-                f"{name:9} {who:18} {rate:10,.0f} a second   compiled in {compiled:.1f} s",
-                flush=True,
-            )
+            seconds = workloads[who].compile_seconds
+            compiled = f"   compiled in {seconds:.1f} s" if seconds else ""
+            print(f"{name:10} {who:18} {rate:10,.0f} a second{compiled}", flush=True)
         return rates
 
     def board(name: str, size: int) -> float:
@@ -66,14 +66,35 @@ def main(wanted: list[str]) -> None:
         rates = report(name, workloads, turns={16: 40, 200: 10}[simulations])
         return rates["kosumi"] / rates["pgx + mctx"]
 
+    def against_xla(name: str, work: Callable[[bool], Timed], turns: int) -> float:
+        rates = report(name, {"kernels": work(True), "XLA": work(False)}, turns)
+        return rates["kernels"] / rates["XLA"]
+
+    def against_onnx(name: str) -> float:
+        workloads = {"kernels": kernels.network(True, 9), "ONNX Runtime": onnx_tower.tower(9)}
+        rates = report(name, workloads, turns=40)
+        return rates["kernels"] / rates["ONNX Runtime"]
+
+    def on_both_boards(name: str, work: Callable[..., Timed], turns: int) -> dict[str, Any]:
+        return {
+            f"{name}_{size}": partial(against_xla, work=partial(work, size=size), turns=turns)
+            for size in (9, 19)
+        }
+
     measures: dict[str, Callable[[str], float]] = {
         **{f"board_{size}": partial(board, size=size) for size in (9, 19)},
         **{f"fed_{count}": partial(fed, simulations=count) for count in (16, 200, 800)},
         **{f"free_{count}": partial(free, simulations=count) for count in (16, 200)},
+        **on_both_boards("net", kernels.network, turns=20),
+        "net_ort": against_onnx,
+        "selfplay_9": partial(against_xla, work=kernels.selfplay, turns=40),
+        **on_both_boards("single", kernels.single_search, turns=3),
+        **on_both_boards("train", kernels.training, turns=20),
     }
     if unknown := [name for name in wanted if name not in measures]:
         sys.exit(f"No ratio is called {unknown[0]}. Choose from {', '.join(measures)}.")
-    print(f"jax {jax.__version__} on {jax.devices()[0].device_kind}", flush=True)
+    found = "".join(f", with {each.name}" for each in processors.available()[:1])
+    print(f"jax {jax.__version__} on {jax.devices()[0].device_kind}{found}", flush=True)
     print(json.dumps({name: round(measures[name](name), 3) for name in wanted or measures}))
 
 

@@ -20,6 +20,7 @@ from learner.intake.validation import Replayed, Validator
 from learner.settings import LearnerSettings
 from learner.training.trainer import Trainer
 from learner.window.buffer import Window
+from nets.cpu.choice import for_training
 from players.model import Model
 
 SECONDS = 5
@@ -51,7 +52,7 @@ def measure(recipe: str) -> dict[str, float]:
     allocated, _ = tracemalloc.get_traced_memory()
     tracemalloc.stop()
 
-    trainer = Trainer(model.game, model.network, settings)
+    trainer = Trainer(model.game, for_training(model.network, sections), settings)
     state, batch = trainer.begin(model.network.random_weights(0)), window.draw(size, rng)
     assert batch is not None
     loaded = trainer.load(batch)

@@ -35,7 +35,7 @@ def main() -> None:
         goban = goban.play(choose(analyst, goban, PassPolicy(50)))
     positions = goban.line()[:-2:MOVES_APART]
 
-    weights, rng = jax.device_put(network.weights), np.random.default_rng(0)
+    weights, rng = jax.device_put(model.playing.prepared(network.weights)), np.random.default_rng(0)
     bare = jax.jit(lambda weights, planes: model.evaluator(weights)(planes))
     planes = [jax.device_put(rng.random((n, *model.game.shape[:3]), np.float32)) for n in BATCHES]
     jax.block_until_ready([bare(weights, each) for each in planes])

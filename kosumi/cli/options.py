@@ -95,7 +95,7 @@ def spec_of(player: str, assignments: list[str] | None) -> "Spec":
     spec = parse(player)
     if not assignments:
         return spec
-    from kosumi.recipes.reading import analysis_given
+    from kosumi.recipes.reading import playing_given
 
-    analysis = analysis_given(assignments)
-    return replace(spec, analysis=analysis) if isinstance(spec, NetworkSpec) else spec
+    changes = playing_given(assignments)
+    return replace(spec, changes=changes) if isinstance(spec, NetworkSpec) else spec

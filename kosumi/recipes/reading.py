@@ -14,6 +14,7 @@ from infra.errors import UserError
 from infra.run.sections import Sections, read_section
 from infra.text import decoded, user_path
 from learner.settings import LearnerSettings
+from nets.cpu.settings import CpuSettings
 from nets.settings import NetworkSettings
 from nets.stages import GrowthSettings
 from search.settings import AnalysisSettings, SearchSettings
@@ -29,6 +30,7 @@ SECTIONS: dict[str, type] = {
     "learner": LearnerSettings,
     "evaluator": EvaluatorSettings,
     "growth": GrowthSettings,
+    "cpu": CpuSettings,
 }
 
 Recipe: TypeAlias = dict[str, dict[str, Any]]
@@ -109,15 +111,16 @@ def _value(text: str) -> Any:
     return int(value) if is_whole else value
 
 
-def analysis_given(assignments: Iterable[str]) -> dict[str, Any]:
-    """Check the --set of a command that plays, where only the search of one position can change."""
+def playing_given(assignments: Iterable[str]) -> Recipe:
+    """Check the --set of a command that plays, where little of a network's recipe can change."""
     given = with_settings(
         {}, (a if "." in a.split("=")[0] else f"analysis.{a}" for a in assignments)
     )
-    if others := given.keys() - {"analysis"}:
-        raise UserError(f"Here --set takes only keys of analysis, not of {min(others)}.")
-    read_section(given, "analysis", AnalysisSettings, is_new=True)
-    return given["analysis"]
+    for name in given:
+        if name not in ("analysis", "cpu"):
+            raise UserError(f"Here --set takes only keys of analysis and cpu, not of {name}.")
+        read_section(given, name, SECTIONS[name], is_new=True)
+    return given
 
 
 def game_given(name: str | None, assignments: Iterable[str]) -> list[str]:

@@ -20,6 +20,7 @@ from learner.settings import LearnerSettings
 from learner.training.trainer import Trainer, TrainingState
 from learner.window.buffer import Batch
 from nets.architectures import network_for
+from nets.cpu.choice import for_training
 from nets.file import NetworkFile
 from nets.network import Weights
 from players.go.policy_play import PolicyPlay
@@ -44,7 +45,9 @@ class Stage:
         architecture = network_for(network.sections, self.game)
         settings = read_section(network.sections, "learner", LearnerSettings)
         self.settings = replace(settings, tied_steps=0, search_value_share=0, **changes)
-        self.trainer = Trainer(self.game, architecture, self.settings)
+        self.trainer = Trainer(
+            self.game, for_training(architecture, network.sections), self.settings
+        )
         self.state: TrainingState = self.trainer.begin(network.weights)
         self.lanes = PolicyPlay(self.game, architecture, network.sections["actor"]["lanes"], seed)
         self.rng, self.steps = np.random.default_rng(seed), 0

@@ -21,6 +21,7 @@ from learner.training.trainer import Trainer
 from learner.window.buffer import Batch, Window
 from learner.window.memory import window_budget
 from nets.architectures import network_for
+from nets.cpu.choice import for_training
 from nets.file import NetworkFile, first_intact
 
 CHECKPOINTS = "imitation"
@@ -45,7 +46,7 @@ class Imitation:
             )
         self.dataset = Dataset(run, self.game, self.settings.held_out_share)
         self.evaluation = Evaluation(self.game, network, self.dataset)
-        self._trainer = Trainer(self.game, network, self.settings)
+        self._trainer = Trainer(self.game, for_training(network, revision.sections), self.settings)
         _, newest = first_intact(run, range(run.newest_network(), -1, -1))
         blank = self._trainer.begin(newest.weights)
         resumed = checkpoints.load(run, blank, self.settings.optimiser, CHECKPOINTS)

@@ -90,7 +90,9 @@ def _handler(module: Any, kernel: Kernel, arguments: int, results: int) -> None:
         metadata.at(METADATA_VERSION).write(ir.VectorType(INTEGER, 2)(VERSION))
         code.ret(null)
     threads = code.variable(word(1))
-    with code.if_then(code.icmp_unsigned("!=", error := ask_xla(API_THREADS, threads.origin), null)):
+    with code.if_then(
+        code.icmp_unsigned("!=", error := ask_xla(API_THREADS, threads.origin), null)
+    ):
         code.ret(error)
 
     items = code.array(field(frame, FRAME_RESULTS, 0, BUFFER_SHAPE), WORD, 1).read()
@@ -123,7 +125,9 @@ def _worker(module: Any, kernel: Kernel) -> Value:
     job = code.array(code.arguments[0], WORD, 1)
     item = code.variable(_add_to(job.at(NEXT), 1))
     with code.if_then(code.icmp_signed("<", item.read(), items := job.at(ITEMS).read())):
-        memory = code.outside("calloc", POINTER, word(_offsets(kernel.scratch)[-1] + ALIGNMENT), word(1))
+        memory = code.outside(
+            "calloc", POINTER, word(_offsets(kernel.scratch)[-1] + ALIGNMENT), word(1)
+        )
         end = code.add(code.ptrtoint(memory, WORD), word(ALIGNMENT))
         scratch = code.inttoptr(code.and_(end, word(-ALIGNMENT)), POINTER)
         code.branch(working := code.append_basic_block())

@@ -34,7 +34,9 @@ def for_training(network: Network, sections: Sections) -> Network:
         _say_once(f"Training under XLA, as {reason or 'the network is not a bundled kind'}.")
         return network
     _say_once(f"Training with float32 kernels for {(processor := processors.available()[0]).name}.")
-    return replace(network, module=network.module.clone(three_by_three=partial(convolve, processor)))
+    return replace(
+        network, module=network.module.clone(three_by_three=partial(convolve, processor))
+    )
 
 
 def _obstacle(sections: Sections) -> str | None:

@@ -15,7 +15,7 @@ from typing import Any, Literal, NamedTuple, TypeAlias
 
 from llvmlite import ir
 
-from nets.cpu.code import BYTE, FLOAT, INTEGER, POINTER, SHORT, Code, Value, View, WORD, word, zeros
+from nets.cpu.code import BYTE, FLOAT, INTEGER, POINTER, SHORT, WORD, Code, Value, View, word, zeros
 from nets.cpu.processors import Processor
 
 LONGEST_RUN = 8  # words whose products are summed in 16 bits, on a processor that must
@@ -159,10 +159,15 @@ def _add_products(processor: Processor, tile: Tile, words: View, apart: int, vec
         total.write(_multiply_add(code, processor, spread(index), loaded(channel), total.read()))
 
 
-def _multiply_add(code: Code, processor: Processor, left: Value, right: Value, total: Value) -> Value:
+def _multiply_add(
+    code: Code, processor: Processor, left: Value, right: Value, total: Value
+) -> Value:
     if left.type.element == FLOAT:
         return code.multiply_add(left, right, total)
-    instruction, as_bytes = f"llvm.{processor.instruction}", ir.VectorType(BYTE, 4 * processor.lanes)
+    instruction, as_bytes = (
+        f"llvm.{processor.instruction}",
+        ir.VectorType(BYTE, 4 * processor.lanes),
+    )
     factors = code.bitcast(left, as_bytes), code.bitcast(right, as_bytes)
     if processor.sums_in_16_bits:
         return code.add(total, code.outside(instruction, total.type, *factors))

@@ -11,7 +11,6 @@ import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, PRNGKeyArray
 
-from nets.cpu import processors
 from nets.cpu.calls import Kernel, call
 from nets.cpu.processors import Processor
 from nets.cpu.quantise import tower_weights
@@ -22,6 +21,7 @@ from nets.prediction import Prediction
 from nets.resnet import ResidualNetwork
 
 MOST_POLICY_LOSS, MOST_VALUE_ERROR = 0.05, 0.06  # means: of the KL divergence, and of the error
+IN_TOWER = "stem", "block"  # how the names of its layers begin
 
 Probe = Callable[[], Features]
 """Gives the planes of a few positions, on which 8 bits are compared with float32."""
@@ -46,7 +46,7 @@ class EightBit(Network):
 
     def __init__(self, network: ResidualNetwork, processor: Processor, probe: Probe) -> None:
         module, settings = network.module, network.module.settings
-        self._network, self._probe, self._errors = network, cache(probe), jax.jit(self._compare)
+        self._network, self._probe, self._judge = network, cache(probe), jax.jit(self._judged)
         self._heads = Heads(settings, module.shape, module.dtype, module.komi)
         self.tower = tower = Tower(
             processor,
@@ -80,9 +80,13 @@ class EightBit(Network):
         )
         return in_floats(laid)
 
-    def errors(self, prepared: Weights) -> list[float]:
+    def errors(self, prepared: Weights) -> tuple[float, float]:
         """Say how far 8 bits move the policy and the value of the probe's positions."""
-        return np.asarray(self._errors(prepared, self._probe())).tolist()
+        (rough, rough_value), (exact, value) = jax.device_get(
+            [self._judge(each, self._probe()) for each in (prepared, in_floats(prepared))]
+        )
+        divergence = (np.exp(exact) * (exact - rough)).sum(axis=1)
+        return float(divergence.mean()), float(np.abs(rough_value - value).mean())
 
     def predict(self, weights: Weights, planes: Features) -> Prediction:
         tower, batch = self.tower, len(planes)
@@ -90,23 +94,21 @@ class EightBit(Network):
         results = [jax.ShapeDtypeStruct(shape, jnp.float32) for shape in shapes]
         found = call(self._kernel, results, jnp.asarray(planes, jnp.float32), *weights["tower"])
         x, pooled = (each[..., : tower.channels] for each in found)
-        prediction = self._heads.apply(weights["heads"], planes, x, pooled.reshape(batch, -1))
+        heads = {group: each for group, each in weights.items() if group != "tower"}
+        prediction = self._heads.apply(heads, planes, x, pooled.reshape(batch, -1))
         assert isinstance(prediction, Prediction)
         return prediction
 
     def _laid_out(self, weights: Weights) -> Weights:
         heads = {
-            group: {name: each for name, each in layers.items() if not name.startswith(("stem", "block"))}
+            group: {name: each for name, each in layers.items() if not name.startswith(IN_TOWER)}
             for group, layers in weights.items()
         }
-        return {"tower": tower_weights(self.tower, weights), "heads": heads}
+        return heads | {"tower": tower_weights(self.tower, weights)}
 
-    def _compare(self, weights: Weights, planes: Features) -> Array:
-        rough, exact = self.predict(weights, planes), self.predict(in_floats(weights), planes)
-        ours, theirs = (jax.nn.log_softmax(each.policy_logits) for each in (rough, exact))
-        divergence = (jnp.exp(theirs) * (theirs - ours)).sum(axis=1)
-        error = jnp.abs(rough.expected_outcome() - exact.expected_outcome())
-        return jnp.stack([divergence.mean(), error.mean()])
+    def _judged(self, weights: Weights, planes: Features) -> tuple[Array, Array]:
+        prediction = self.predict(weights, planes)
+        return jax.nn.log_softmax(prediction.policy_logits), prediction.expected_outcome()
 
 
 def in_floats(prepared: Weights) -> Weights:

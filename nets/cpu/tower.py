@@ -6,13 +6,12 @@ nothing is clipped, and no position's result depends on the others in its batch.
 """
 
 import math
-from itertools import accumulate
 from typing import Any, Generic, NamedTuple, TypeVar
 
 from llvmlite import ir
 
 from nets.cpu.calls import begin
-from nets.cpu.code import BYTE, FLOAT, INTEGER, POINTER, WORD, Code, Value, View, word, zeros
+from nets.cpu.code import BYTE, FLOAT, INTEGER, POINTER, Code, Value, View, word, zeros
 from nets.cpu.convolution import Layer, convolution, copy_points, vectors_in_tile
 from nets.cpu.processors import Processor
 from nets.resnet import POOLING_PERIOD
@@ -156,7 +155,9 @@ def activation(module: Any, tower: Tower, in_bytes: bool) -> Value:
         bits = code.bitcast(highest.read(), integers := ir.VectorType(INTEGER, chunk))
         top = code.outside(f"llvm.vector.reduce.smax.v{chunk}i32", INTEGER, bits)
         step = code.fdiv(code.bitcast(top, FLOAT), FLOAT(tower.processor.largest_activation))
-        factor, half = (code.spread(each, chunk) for each in (code.fdiv(FLOAT(1), step), FLOAT(0.5)))
+        factor, half = (
+            code.spread(each, chunk) for each in (code.fdiv(FLOAT(1), step), FLOAT(0.5))
+        )
     with (
         code.loop(height) as row,
         code.loop(width) as column,

@@ -22,7 +22,9 @@ MOST_PARTS = 16  # of a batch, whose gradients are summed apart, so that threads
 
 
 @partial(jax.custom_vjp, nondiff_argnums=(0,))
-def convolve(processor: Processor, x: Features, kernel: Float[Array, "3 3 inputs outputs"]) -> Array:
+def convolve(
+    processor: Processor, x: Features, kernel: Float[Array, "3 3 inputs outputs"]
+) -> Array:
     """Do as `lax.conv_general_dilated` does with "SAME" padding."""
     channels = kernel.shape[-1]
     layer = _layer(processor, x, channels)

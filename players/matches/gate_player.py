@@ -12,12 +12,19 @@ from players.player import Player
 class GatePlayer(Player[Board]):
     """A network with the batched search, in one lane. It calls no stone dead."""
 
-    def __init__(self, name: str, model: Model, arena: Arena[Board], weights: Weights) -> None:
-        self.name, self.weights = name, jax.device_put(weights)
+    def __init__(
+        self, name: str, model: Model, arena: Arena[Board], weights: Weights | None = None
+    ) -> None:
+        self.name, self._network = name, model.playing
         self._game, self._arena = model.game, arena
         self._best_move, self._play = jax.jit(model.best_move), jax.jit(model.game.play)
         self._setup: str | None = None
         self._made: list[int] = []
+        if weights is not None:
+            self.use(weights)
+
+    def use(self, weights: Weights) -> None:
+        self._weights = jax.device_put(self._network.prepared(weights))
 
     def move(self, board: Board) -> int:
         setup, actions = self._arena.setup(board), self._arena.actions(board)
@@ -27,4 +34,4 @@ class GatePlayer(Player[Board]):
             self._state = self._play(self._state, np.array([action], np.int32))
         self._made = actions
         state = self._state._replace(position=self._arena.resumed(self._state.position))
-        return int(self._best_move(self.weights, state)[0])
+        return int(self._best_move(self._weights, state)[0])

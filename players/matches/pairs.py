@@ -79,13 +79,14 @@ class Turns:
             details = decision._replace(action=action), result.score, result.outcome
             return state, game.is_over(state.position), result.outcome * mover, details
 
+        self.prepared = model.playing.prepared
         self.details: Any = None  # of the last turn, still on the device
         self._fresh, self._pace, self.simulations = fresh, Pace(), search.settings.simulations
         self._begin = jax.jit(begin)
         seeds = np.zeros(width, np.uint32) if noise else None
         example = self._begin(fresh, fresh, np.zeros(width, bool), seeds)
         thinking = jax.jit(think, donate_argnums=(2, 3))
-        self._think = thinking.lower(model.network.weight_shapes(), *example, np.int32(0)).compile()
+        self._think = thinking.lower(model.playing.weight_shapes(), *example, np.int32(0)).compile()
         lots = np.zeros((width, game.shape.actions), np.float32)
         self._move = jax.jit(move).lower(*example, lots).compile()
 
@@ -145,7 +146,7 @@ class PairPlay:
         that stops early. A pair's opening and noise depend only on `seed` and on its number.
         Given the players' `numbers`, the first pairs are kept in `games`.
         """
-        players = jax.device_put(list(players))
+        players = jax.device_put([t.prepared(w) for t, w in zip(self._turns, players, strict=True)])
         seats: list[Seat | None] = [None] * self._width
         outcomes: defaultdict[int, list[float]] = defaultdict(list)
         state, self.games = self._fresh, []

@@ -1,8 +1,9 @@
 """Self-play as one program for all local devices. Each has its own lanes, and they never talk."""
 
-from functools import partial
+from functools import cached_property, partial
 
 import jax
+import numpy as np
 from jax import lax
 from jax.sharding import NamedSharding, PartitionSpec
 from jaxtyping import Array
@@ -21,9 +22,10 @@ class LanesProgram:
     """The jitted `begin` and `play`. Between calls, `Lanes.key` holds a key for each device."""
 
     def __init__(self, model: Model, width: int) -> None:
+        self.model, self.width = model, width
         search, game = model.search, model.game
         self.mesh = mesh_for(jax.local_devices(), width)
-        self.everywhere = NamedSharding(self.mesh, whole := PartitionSpec())
+        self._everywhere = NamedSharding(self.mesh, whole := PartitionSpec())
         self.moves = min(
             max(SIMULATIONS_PER_CALL // search.settings.simulations, 1), MOST_MOVES_PER_CALL
         )
@@ -53,3 +55,16 @@ class LanesProgram:
         self.begin = jax.jit(spread(begin, in_specs=(games, first, whole), out_specs=all_lanes))
         inputs, outputs = (whole, all_lanes, games, whole, whole), (all_lanes, second)
         self.play = jax.jit(spread(play, in_specs=inputs, out_specs=outputs), donate_argnums=1)
+
+    @cached_property
+    def compiled_play(self) -> jax.stages.Compiled:
+        game, zeros = self.model.game, np.zeros(self.width, np.int32)
+        games = jax.device_get(
+            NextGames._make([game.start([game.new_setup()] * self.width), zeros > 0])
+        )
+        weights, lanes = self.model.playing.weight_shapes(), self.begin(games, zeros, np.uint32(0))
+        return self.play.lower(weights, lanes, games, np.float32(0), np.int32(0)).compile()
+
+    def loaded(self, weights: Weights) -> Weights:
+        """Turn a network's stored weights into those that `play` takes, on every device."""
+        return jax.device_put(self.model.playing.prepared(weights), self._everywhere)

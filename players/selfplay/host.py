@@ -5,7 +5,6 @@ import numpy as np
 
 from infra.stubs.selfplay_pb2 import ENDING_RESIGNATION, ENDING_RULES, GameRecord
 from nets.network import Weights
-from players.model import Model
 from players.selfplay.devices import LanesProgram
 from players.selfplay.lanes import NEVER_RESIGN, Lanes, Move, NextGames
 from players.selfplay.pace import Pace
@@ -15,22 +14,22 @@ from players.selfplay.recorder import Recorder
 class SelfPlay:
     """An actor's games in progress, one in each lane."""
 
-    def __init__(self, model: Model, width: int, resigning_share: float, seed: int) -> None:
+    def __init__(self, program: LanesProgram, resigning_share: float, seed: int) -> None:
         self.pace = Pace()
         self._rng = np.random.default_rng(seed)
         self._recorders: list[Recorder] = []
         self._lanes: Lanes | None = None
-        self.configure(model, width, resigning_share)
+        self.configure(program, resigning_share)
 
     @property
     def unfinished_positions(self) -> int:
         return sum(len(recorder.moves) for recorder in self._recorders)
 
-    def configure(self, model: Model, width: int, resigning_share: float) -> None:
-        """Compile for new settings. Games in progress go on, in as many lanes as remain."""
-        self.width, self.pace = width, Pace()
-        self._model, self._resigning_share = model, resigning_share
-        self.program = LanesProgram(model, width)
+    def configure(self, program: LanesProgram, resigning_share: float) -> None:
+        """Take new settings. Games in progress go on, in as many lanes as remain."""
+        self.program, self._play, self.pace = program, program.compiled_play, Pace()
+        self._model, self._resigning_share = program.model, resigning_share
+        self.width = width = program.width
         recorders, games = self._draw_games()
         moves = np.zeros(width, np.int32)
         if (old := self._lanes) is not None:
@@ -44,11 +43,12 @@ class SelfPlay:
             )
         self._recorders = recorders
         self._lanes = self.program.begin(games, moves, np.uint32(self._rng.integers(2**32)))
-        example = model.network.weight_shapes(), self._lanes, games, np.float32(0), np.int32(0)
-        self._play = self.program.play.lower(*example).compile()
 
     def play(self, weights: Weights, network: int, resign_below: float | None) -> list[GameRecord]:
-        """Play for a moment in every lane, and return the games that ended."""
+        """Play for a moment in every lane, and return the games that ended.
+
+        `weights` are those that the program has `loaded`.
+        """
         following, games = self._draw_games()
         threshold = np.float32(NEVER_RESIGN if resign_below is None else resign_below)
         simulations = self._model.search.settings.simulations

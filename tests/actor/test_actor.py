@@ -1,6 +1,6 @@
 import pytest
 
-from actor.loop import Actor, lanes_within
+from actor.actor import Actor, lanes_within
 from actor.settings import ActorSettings
 from infra.run.standings import Match
 from infra.stubs.selfplay_pb2 import ExchangeResponse

@@ -13,6 +13,7 @@ from infra.service.rpc import Address
 from learner.intake.validation import Replayed, Validator
 from learner.learner import Learner
 from learner.training import hosts
+from players.selfplay.devices import LanesProgram
 from players.selfplay.host import SelfPlay
 from tests import tiny
 
@@ -27,9 +28,10 @@ def train(location, output, team):
 
 
 def play():
-    selfplay = SelfPlay(tiny.model(), 8, 0, seed=0)
+    selfplay = SelfPlay(LanesProgram(tiny.model(), 8), 0, seed=0)
+    weights = selfplay.program.loaded(tiny.network().weights)
     assert selfplay.program.mesh.size == jax.device_count()
-    records = [r for _ in range(12) for r in selfplay.play(tiny.network().weights, 0, None)]
+    records = [r for _ in range(12) for r in selfplay.play(weights, 0, None)]
     assert len({record.actions for record in records}) == len(records) >= 8
     assert all(isinstance(v, Replayed) for v in Validator(tiny.model().game).replay(records))
 

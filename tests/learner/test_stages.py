@@ -2,7 +2,7 @@ import threading
 
 import pytest
 
-from actor.loop import Actor
+from actor.actor import Actor
 from evaluator.loop import Evaluator
 from infra.errors import UserError
 from infra.run.history import MOST_MOMENTS, History, Moment

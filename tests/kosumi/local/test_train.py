@@ -7,7 +7,7 @@ import numpy as np
 import psutil
 import pytest
 
-from actor.loop import Actor
+from actor.actor import Actor
 from infra.errors import UserError
 from infra.run.layout import Run
 from infra.run.records import from_shard, read_moves

@@ -10,6 +10,7 @@ from infra.stubs.selfplay_pb2 import ENDING_RESIGNATION
 from learner.intake.validation import Replayed, Validator
 from players.model import Model
 from players.selfplay import pace
+from players.selfplay.devices import LanesProgram
 from players.selfplay.host import SelfPlay
 from tests import tiny
 
@@ -24,7 +25,7 @@ def unhurried(monkeypatch):
 
 
 def play(selfplay, calls, network=0, resign_below=None):
-    weights = tiny.network(network).weights
+    weights = selfplay.program.loaded(tiny.network(network).weights)
     return [
         record for _ in range(calls) for record in selfplay.play(weights, network, resign_below)
     ]
@@ -37,7 +38,7 @@ def assert_all_valid(records):
 
 @pytest.mark.slow
 def test_games_survive_a_new_champion_and_a_new_recipe(caplog):
-    selfplay = SelfPlay(tiny.model(), width=8, resigning_share=0, seed=0)
+    selfplay = SelfPlay(LanesProgram(tiny.model(), 8), resigning_share=0, seed=0)
     tiny.network(1)
     records = play(selfplay, 1)
     with jax.log_compiles():
@@ -45,7 +46,7 @@ def test_games_survive_a_new_champion_and_a_new_recipe(caplog):
     assert "Compiling" not in caplog.text
 
     changes = "search.rule=puct", "search.simulations=3", "game.komi=-40"
-    selfplay.configure(Model(tiny.sections(*changes)), width=12, resigning_share=0)
+    selfplay.configure(LanesProgram(Model(tiny.sections(*changes)), 12), resigning_share=0)
     records += play(selfplay, 12, network=1)
     assert_all_valid(records)
     old = [read_moves(record) for record in records if Setup.parse(record.setup).komi > -20]
@@ -57,7 +58,7 @@ def test_games_survive_a_new_champion_and_a_new_recipe(caplog):
 
 @pytest.mark.slow
 def test_only_games_that_may_resign_do():
-    selfplay = SelfPlay(tiny.model(), width=16, resigning_share=0.7, seed=0)
+    selfplay = SelfPlay(LanesProgram(tiny.model(), 16), resigning_share=0.7, seed=0)
     records = play(selfplay, 20, resign_below=-0.001)
     assert_all_valid(records)
     resigned = [record for record in records if record.ending == ENDING_RESIGNATION]
@@ -74,7 +75,8 @@ def test_only_games_that_may_resign_do():
 @pytest.mark.parametrize("rule", ["gumbel", "puct"])
 def test_only_moves_after_a_settled_value_are_hurried_and_some_of_those_are_spared(rule):
     changes = f"search.rule={rule}", "search.settled_value=0.03125", "search.settled_share=0.3"
-    records = play(SelfPlay(Model(tiny.sections(*changes)), 16, resigning_share=0, seed=0), 20)
+    program = LanesProgram(Model(tiny.sections(*changes)), 16)
+    records = play(SelfPlay(program, resigning_share=0, seed=0), 20)
     assert_all_valid(records)
     games = [read_moves(record) for record in records]
     assert all(game.simulations[0] == 4 for game in games)
@@ -87,7 +89,7 @@ def test_only_moves_after_a_settled_value_are_hurried_and_some_of_those_are_spar
 
 @pytest.mark.slow
 def test_a_search_cut_into_short_calls_plays_the_same_games():
-    whole, cut = (SelfPlay(model, 4, 0, seed=0) for model in [Model(FIXED_KOMI)] * 2)
+    whole, cut = (SelfPlay(each, 0, seed=0) for each in [LanesProgram(Model(FIXED_KOMI), 4)] * 2)
     expected, found = play(whole, 8), []
     for _ in range(200):
         cut.pace.rounds = 3  # less than one move's

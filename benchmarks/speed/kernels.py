@@ -1,0 +1,110 @@
+"""Work done with the CPU's kernels or without them, with the bundled network's architecture."""
+
+import itertools
+from dataclasses import replace
+from functools import cache
+
+import jax
+import numpy as np
+
+from benchmarks.harness.recorded import recorded_games
+from benchmarks.harness.timing import Timed
+from board.go.arena import GoArena
+from board.go.goban import Goban
+from infra.run.records import read_moves
+from infra.run.sections import read_section
+from kosumi.recipes.checks import completed
+from kosumi.recipes.reading import read_recipe, with_settings
+from learner.intake.validation import Replayed, Validator
+from learner.settings import LearnerSettings
+from learner.training.trainer import Trainer
+from learner.window.buffer import Window
+from nets.cpu.choice import for_training
+from nets.file import NetworkFile
+from players.analyst import Limits
+from players.go.analyst import GoAnalyst
+from players.go.passing import PassPolicy, choose
+from players.model import Model
+from players.names import BUNDLED, network_named
+from players.probe import sample_planes
+from players.selfplay.devices import LanesProgram
+from players.selfplay.host import SelfPlay
+
+BATCH = 48  # an actor's lanes in go9
+SIMULATIONS = 800
+POSITIONS = 10  # of one game, that are searched in turn
+
+
+def bundled(kernels: bool, size: int = 9) -> NetworkFile:
+    file = network_named(BUNDLED)
+    changes = f"game.size={size}", f"cpu.kernels={kernels}"
+    return replace(file, sections=with_settings(file.sections, changes))
+
+
+def network(kernels: bool, size: int) -> Timed:
+    """Count positions, from planes to the policy and the value."""
+    model = Model((file := bundled(kernels, size)).sections)
+    weights = jax.device_put(model.playing.prepared(file.weights))
+    planes = sample_planes(model.game, GoArena(size, 7.5), size * size)
+    planes = jax.device_put(np.resize(planes, (BATCH, *planes.shape[1:])))
+    evaluate = jax.jit(lambda weights, planes: model.evaluator(weights)(planes))
+    return Timed(lambda: len(jax.block_until_ready(evaluate(weights, planes))[1]))
+
+
+def selfplay(kernels: bool) -> Timed:
+    """Count an actor's simulations, with its records written. No move is hurried."""
+    file = bundled(kernels)
+    program = LanesProgram(Model(with_settings(file.sections, ["search.settled_value=0"])), BATCH)
+    actor, weights = SelfPlay(program, 0, seed=0), program.loaded(file.weights)
+
+    def play() -> int:
+        before = actor.unfinished_positions
+        ended = sum(len(read_moves(each).actions) for each in actor.play(weights, 0, None))
+        moves = ended + actor.unfinished_positions - before
+        return moves * program.model.search.settings.simulations
+
+    return Timed(play)
+
+
+def single_search(kernels: bool, size: int) -> Timed:
+    """Count new leaves, in searches from an empty tree at positions from all through a game."""
+    analyst = GoAnalyst(bundled(kernels), SIMULATIONS, 0, _positions(size)[0])
+
+    def search() -> int:
+        before = analyst.search.evaluations
+        for position in _positions(size):
+            analyst.forget()
+            analyst.analyse(position, Limits(nodes=SIMULATIONS))
+        return analyst.search.evaluations - before
+
+    return Timed(search)
+
+
+@cache
+def _positions(size: int) -> list[Goban]:
+    goban = GoArena(size, 7.5).under("tromp-taylor").first  # or an ending would be counted as well
+    analyst = GoAnalyst(bundled(True), 16, 0, goban)
+    while goban.passes < 2 and len(goban.moves()) < size * size * 0.8:
+        goban = goban.play(choose(analyst, goban, PassPolicy(16)))
+    line = goban.line()
+    return [line[n * len(line) // POSITIONS] for n in range(POSITIONS)]
+
+
+def training(kernels: bool, size: int) -> Timed:
+    """Count the samples of whole steps of the recipe go9 or go19, as at the start of a run."""
+    sections = completed(with_settings(read_recipe(f"go{size}"), [f"cpu.kernels={kernels}"]))
+    model, settings = Model(sections), read_section(sections, "learner", LearnerSettings)
+    window, games = Window(model.game), Validator(model.game).replay(recorded_games(f"go{size}", 8))
+    window.add([each for each in games if isinstance(each, Replayed)], settings, 0)
+    trainer = Trainer(model.game, for_training(model.network, sections), settings)
+    state, steps = trainer.begin(model.network.random_weights(0)), itertools.count()
+    rng = np.random.default_rng(0)
+
+    def step() -> int:
+        nonlocal state
+        batch = window.draw(settings.batch_size, rng)
+        assert batch is not None
+        state, _ = jax.block_until_ready(trainer.step(state, trainer.load(batch), next(steps)))
+        return settings.batch_size
+
+    return Timed(step)
