@@ -1,0 +1,62 @@
+"""Running generated code on this CPU, or on an emulated Arm."""
+
+import ctypes
+
+import numpy as np
+import pytest
+import unicorn
+from llvmlite import binding, ir
+from unicorn import arm64_const as arm
+
+from nets.cpu import processors
+from nets.cpu.code import compiled, prepared
+
+MEMORY, MOST_INSTRUCTIONS = 1 << 24, 10**9
+START, RETURN = 0x1000, 0x100
+
+every_processor = pytest.mark.parametrize(
+    "processor", processors.PROCESSORS, ids=lambda each: each.name
+)
+every_native = pytest.mark.parametrize(
+    "processor", processors.available(), ids=lambda each: each.name
+)
+
+
+def run(processor, write, *arrays):
+    """Call the function that `write(module)` adds. It may change the arrays."""
+    function = write(module := ir.Module())
+    if processor in processors.available():
+        engine = compiled(module, processor.features)
+        kind = ctypes.CFUNCTYPE(None, *[ctypes.c_void_p] * len(arrays))
+        kind(engine.get_function_address(function.name))(*(each.ctypes.data for each in arrays))
+    elif processor == processors.ARM:
+        _emulate(_arm_code(module), arrays)
+    else:
+        parsed, machine = prepared(module, processor.features, "x86_64-unknown-linux-gnu")
+        assert machine.emit_object(parsed)
+        pytest.skip(f"the code compiles, but this CPU has no {processor.name}")
+
+
+def _arm_code(module):
+    parsed, machine = prepared(module, processors.ARM.features, "aarch64-unknown-linux-gnu")
+    found = binding.ObjectFileRef.from_data(machine.emit_object(parsed))
+    sections = {each.name(): each.data() for each in found.sections()}
+    assert b".rela.text" not in sections, "it would have to be linked"
+    return sections[b".text"]
+
+
+def _emulate(code, arrays):
+    cpu = unicorn.Uc(unicorn.UC_ARCH_ARM64, unicorn.UC_MODE_ARM)
+    cpu.ctl_set_cpu_model(arm.UC_CPU_ARM64_MAX)
+    cpu.mem_map(0, MEMORY)
+    cpu.mem_write(START, code)
+    places = MEMORY // 2 + np.cumsum([0, *(each.nbytes for each in arrays[:-1])])
+    for index, (place, array) in enumerate(zip(places.tolist(), arrays, strict=True)):
+        cpu.mem_write(place, array.tobytes())
+        cpu.reg_write(arm.UC_ARM64_REG_X0 + index, place)
+    cpu.reg_write(arm.UC_ARM64_REG_SP, MEMORY // 2)
+    cpu.reg_write(arm.UC_ARM64_REG_LR, RETURN)
+    cpu.emu_start(START, RETURN, count=MOST_INSTRUCTIONS)
+    assert cpu.reg_read(arm.UC_ARM64_REG_PC) == RETURN
+    for place, array in zip(places.tolist(), arrays, strict=True):
+        array.flat = np.frombuffer(cpu.mem_read(place, array.nbytes), array.dtype)
