@@ -1,4 +1,7 @@
-"""Running generated code on this CPU, or on an emulated Arm."""
+"""Running generated code for any processor on this one.
+
+Arm's machine code is emulated. Where VNNI is missing, its one instruction is written out.
+"""
 
 import ctypes
 
@@ -25,16 +28,33 @@ every_native = pytest.mark.parametrize(
 def run(processor, write, *arrays):
     """Call the function that `write(module)` adds. It may change the arrays."""
     function = write(module := ir.Module())
-    if processor in processors.available():
-        engine = compiled(module, processor.features)
-        kind = ctypes.CFUNCTYPE(None, *[ctypes.c_void_p] * len(arrays))
-        kind(engine.get_function_address(function.name))(*(each.ctypes.data for each in arrays))
-    elif processor == processors.ARM:
-        _emulate(_arm_code(module), arrays)
-    else:
+    native = processors.available()
+    if processor == processors.ARM and processor not in native:
+        return _emulate(_arm_code(module), arrays)
+    if processor not in native:
+        if not native or processor.sums_in_16_bits:
+            pytest.skip(f"this CPU has no {processor.name}")
         parsed, machine = prepared(module, processor.features, "x86_64-unknown-linux-gnu")
         assert machine.emit_object(parsed)
-        pytest.skip(f"the code compiles, but this CPU has no {processor.name}")
+        module, processor = _without_vnni(module, processor), native[0]
+    engine = compiled(module, processor.features)
+    kind = ctypes.CFUNCTYPE(None, *[ctypes.c_void_p] * len(arrays))
+    return kind(engine.get_function_address(function.name))(*(each.ctypes.data for each in arrays))
+
+
+def _without_vnni(module, processor):
+    if function := module.globals.get(name := f"llvm.{processor.instruction}"):
+        code, (total, unsigned, signed) = (
+            ir.IRBuilder(function.append_basic_block()),
+            function.args,
+        )
+        wide = ir.VectorType(ir.IntType(32), 4 * processor.lanes)
+        products = code.mul(code.zext(unsigned, wide), code.sext(signed, wide))
+        for first in range(4):
+            fourths = total.type(list(range(first, wide.count, 4)))
+            total = code.add(total, code.shuffle_vector(products, products, fourths))
+        code.ret(total)
+    return str(module).replace(name, "vnni")
 
 
 def _arm_code(module):
