@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import BinaryIO
 
-LONGEST_LINE = 1 << 16  # characters of a command: room for 13,000 moves of chess
+LONGEST_LINE = 1 << 16  # characters of a command: room for a game of 13,000 moves
 
 
 def decoded(data: bytes) -> str:

@@ -73,11 +73,11 @@ def test_requests_do_not_grow_with_the_run(gcs):
         for number in range(length):
             games.append(to_shard([GameRecord(actor=1, sequence=number + 1)]))
             matches.append(Match(number + 1, 0, "gate", 0, (1, 0, 0, 0, 0), "rejected").payload())
-            run.store.create(run.network_name(number), b"")
+            run.store.create(run.network_name(number + 1), b"")
         run.beat("learner", network=length - 2)
         gcs.requests.clear()
         status = read_status(Run(location))
-        assert (status["games"], status["networks"], len(status["matches"])) == (length,) * 3
+        assert (status["games"], status["networks"] - 1, len(status["matches"])) == (length,) * 3
         return dict(gcs.requests)
 
     assert requests_after(63) == requests_after(203)
