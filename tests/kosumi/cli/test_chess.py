@@ -175,7 +175,8 @@ def test_the_page_plays_reviews_and_refuses(network):
     mate = action_of(chess.Move.from_uci("a1a8"), chess.WHITE)
     assert ask("move", MATE_IN_ONE).json() == {"action": mate}
     assert ask("analysis", MATE_IN_ONE).json()["lines"][0]["vertex"] == "Ra8#"
-    assert ask("analysis", MATE_IN_ONE, mate).json() == {"white": 1, "lines": []}
+    mated = ask("analysis", MATE_IN_ONE, mate).json()
+    assert mated == {"white": 1, "lines": [], "lead": None, "ownership": []}
     end = ask("position", MATE_IN_ONE, mate).json()
     assert (end["ending"], end["result"], end["check"]) == ("checkmate", "1-0", chess.G8)
     file = ask("record", MATE_IN_ONE, mate, players=['"]\n<b>', "B"], result="1-0").content
