@@ -43,6 +43,7 @@ def sweep(run, kept_games):
 
 def test_it_keeps_the_newest_games_every_champion_and_all_the_totals(long_run, tmp_path):
     before = long_run.ledger().totals
+    tiny.revise(long_run, "learner.retained_games=201")
     sweep(long_run, kept_games=201)
     run = Run(long_run.location)
     assert run.games.numbers() == list(range(SHARDS - 101, SHARDS))

@@ -101,7 +101,8 @@ def test_other_names_are_refused(name):
         (lambda data, _: data[:-9], "damaged"),
         (lambda data, _: data[:-1] + bytes([data[-1] ^ 1]), "damaged"),
         (lambda _, other: other, "not the table of KQK"),
-        (lambda data, _: data.replace(b"kosumi 1", b"kosumi 9", 1), "Upgrade"),
+        (lambda data, _: data.replace(b"kosumi 1", b"kosumi 9", 1), "damaged"),  # one flipped bit
+        (lambda data, _: data.replace(b"kosumi 1 ", b"kosumi 2 its-own-", 1), "Upgrade"),
     ],
 )
 def test_a_changed_file_is_refused(folder, tmp_path, change, message):
