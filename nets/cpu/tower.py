@@ -141,7 +141,7 @@ def position(module: Any, tower: Tower) -> Value:
 def activation(module: Any, tower: Tower, in_bytes: bool) -> Value:
     """Write `function(layer, scales, bordered, scale)`, which readies a convolution's input.
 
-    It puts the layer's ReLU inside the border, and `scales` times what 1 stands for there in `scale`.
+    The layer's ReLU goes inside the border. `scale` gets `scales` times what 1 stands for there.
     """
     code, chunk = Code(module, f"activation_{in_bytes}", [POINTER] * 4), _chunk(tower)
     height, width, outputs = tower.height, tower.width, tower.outputs

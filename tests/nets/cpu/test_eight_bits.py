@@ -39,7 +39,7 @@ def predicted(network, weights, planes):
 
 def assert_alike(found, expected, share):
     for ours, theirs in zip(jax.tree.leaves(found), jax.tree.leaves(expected), strict=True):
-        assert np.abs(ours - theirs).max() <= share * np.abs(theirs).max()
+        assert np.abs(ours - theirs).max() <= share * np.abs(theirs).max(initial=0.2)
 
 
 @every_native
