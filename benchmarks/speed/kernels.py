@@ -90,11 +90,14 @@ def _positions(size: int) -> list[Goban]:
     return [line[n * len(line) // POSITIONS] for n in range(POSITIONS)]
 
 
+_games = cache(recorded_games)
+
+
 def training(kernels: bool, size: int) -> Timed:
     """Count the samples of whole steps of the recipe go9 or go19, as at the start of a run."""
     sections = completed(with_settings(read_recipe(f"go{size}"), [f"cpu.kernels={kernels}"]))
     model, settings = Model(sections), read_section(sections, "learner", LearnerSettings)
-    window, games = Window(model.game), Validator(model.game).replay(recorded_games(f"go{size}", 8))
+    window, games = Window(model.game), Validator(model.game).replay(_games(f"go{size}", 8))
     window.add([each for each in games if isinstance(each, Replayed)], settings, 0)
     trainer = Trainer(model.game, for_training(model.network, sections), settings)
     state, steps = trainer.begin(model.network.random_weights(0)), itertools.count()

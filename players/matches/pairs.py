@@ -19,7 +19,7 @@ from infra.stubs.selfplay_pb2 import ENDING_RULES, GameRecord
 from nets.network import Weights
 from players.model import Model
 from players.selfplay.pace import Pace
-from players.selfplay.recorder import Recorder
+from players.selfplay.recorder import Recorder, targets_of
 from search.batched.mcts import Rounds, Task
 from search.batched.rule import Decision, best
 from search.batched.tree import Tree
@@ -183,7 +183,8 @@ class PairPlay:
         (action, policy, value), score, outcome = jax.device_get(turns.details)
         for lane, seat in enumerate(seats):
             if seat and (recorder := seat.recorder):
-                recorder.add(action[lane], network, turns.simulations, value[lane], policy[lane])
+                (target,) = targets_of(policy[lane])
+                recorder.add(action[lane], network, turns.simulations, value[lane], target)
                 if over[lane]:
                     result = {"outcome": int(outcome[lane]), "score": float(score[lane])}
                     self.games.append(

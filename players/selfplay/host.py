@@ -8,7 +8,7 @@ from nets.network import Weights
 from players.selfplay.devices import LanesProgram
 from players.selfplay.lanes import NEVER_RESIGN, Lanes, Move, NextGames
 from players.selfplay.pace import Pace
-from players.selfplay.recorder import Recorder
+from players.selfplay.recorder import Recorder, targets_of
 
 
 class SelfPlay:
@@ -55,17 +55,18 @@ class SelfPlay:
         with self.pace.call(needed=self.program.moves * simulations) as rounds:
             self._lanes, stacked = self._play(weights, self._lanes, games, threshold, rounds)
             stacked = jax.device_get(stacked)
+        made = np.nonzero(stacked.made)  # move by move
+        columns = stacked.action, stacked.searched, stacked.value, stacked.ended
         records = []
-        for move in map(Move._make, zip(*stacked, strict=True)):
-            for lane in np.flatnonzero(move.made).tolist():
-                spent = simulations * int(np.asarray(move.searched)[lane])
-                made = move.action[lane], network, spent, move.value[lane], move.policy[lane]
-                self._recorders[lane].add(*made)
-                if move.ended[lane]:
-                    records.append(self._record(self._recorders[lane], move, lane))
-                    self._recorders[lane] = Recorder(
-                        following[lane].setup, following[lane].may_resign
-                    )
+        for turn, lane, action, searched, value, ended, target in zip(
+            *(each.tolist() for each in (*made, *(column[made] for column in columns))),
+            targets_of(stacked.policy[made]),
+            strict=True,
+        ):
+            self._recorders[lane].add(action, network, simulations * searched, value, target)
+            if ended:
+                records.append(self._record(self._recorders[lane], stacked, (turn, lane)))
+                self._recorders[lane] = Recorder(following[lane].setup, following[lane].may_resign)
         return records
 
     def _draw_games(self) -> tuple[list[Recorder], NextGames]:
@@ -75,10 +76,10 @@ class SelfPlay:
         state = game.start([recorder.setup for recorder in recorders])
         return recorders, jax.device_get(NextGames(state, may_resign))  # type: ignore[arg-type]
 
-    def _record(self, recorder: Recorder, last: Move, lane: int) -> GameRecord:
+    def _record(self, recorder: Recorder, moves: Move, last: tuple[int, int]) -> GameRecord:
         return recorder.record(
             rules=self._model.game.rules,
-            ending=ENDING_RESIGNATION if last.resigned[lane] else ENDING_RULES,
-            outcome=int(last.outcome[lane]),
-            score=float(last.score[lane]),
+            ending=ENDING_RESIGNATION if moves.resigned[last] else ENDING_RULES,
+            outcome=int(moves.outcome[last]),
+            score=float(moves.score[last]),
         )

@@ -1,14 +1,28 @@
 """Writing a game down as it is played."""
 
 from dataclasses import dataclass, field
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
+from jaxtyping import Float
 
 from infra.run.records import Moves, write_moves
 from infra.stubs.selfplay_pb2 import GameRecord
 
 SMALLEST_SHARE = 1e-4  # of a policy target that is worth recording
+
+
+Target = tuple[np.ndarray, np.ndarray]
+"""The actions that a policy target gives a share to, and their shares."""
+
+
+def targets_of(policies: Float[Any, "... actions"]) -> list[Target]:
+    """Thin out many at once, as calls to NumPy for each move would slow a small network."""
+    is_kept = policies.reshape(-1, policies.shape[-1]) >= SMALLEST_SHARE
+    places, ends = np.flatnonzero(is_kept), is_kept.sum(axis=1).cumsum().tolist()
+    actions, shares = (places % policies.shape[-1]).astype(np.uint16), policies.ravel()[places]
+    return [(actions[start:end], shares[start:end]) for start, end in pairwise([0, *ends])]
 
 
 @dataclass
@@ -19,10 +33,8 @@ class Recorder:
     may_resign: bool
     moves: list[tuple[Any, ...]] = field(default_factory=list)
 
-    def add(self, action: Any, network: int, simulations: int, value: Any, policy: Any) -> None:
-        actions = np.flatnonzero(policy >= SMALLEST_SHARE).astype(np.uint16)
-        made = action, network, simulations, value, len(actions)
-        self.moves.append((*made, actions, policy[actions]))
+    def add(self, action: Any, network: int, simulations: int, value: Any, target: Target) -> None:
+        self.moves.append((action, network, simulations, value, len(target[0]), *target))
 
     def record(self, **ending: Any) -> GameRecord:
         record = GameRecord(setup=self.setup, may_resign=self.may_resign, **ending)

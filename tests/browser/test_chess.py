@@ -9,7 +9,7 @@ from board.chess.setup import Setup
 from infra.run.records import to_shard
 from infra.stubs.selfplay_pb2 import ENDING_RULES
 from kosumi.runs import planning
-from players.selfplay.recorder import Recorder
+from players.selfplay.recorder import Recorder, targets_of
 
 
 @pytest.fixture(scope="module")
@@ -73,7 +73,7 @@ def test_the_dashboard_steps_through_a_game(page, serving, tmp_path):
     board, recorder = chess.Board(), Recorder(Setup().text(), may_resign=False)
     for san in ("f3", "e5", "g4", "Qh4"):
         action = action_of(board.parse_san(san), board.turn)
-        recorder.add(action, 0, 8, 0.5, np.eye(1, 4672, action)[0])
+        recorder.add(action, 0, 8, 0.5, *targets_of(np.eye(1, 4672, action)))
         board.push_san(san)
     record = recorder.record(rules="chess", ending=ENDING_RULES, outcome=-1, sequence=1)
     plan.run.ledger().append(to_shard([record]))
