@@ -30,7 +30,6 @@ def act(
 ) -> None:
     monitor = monitor or Monitor(stop)
     actor = Actor(run)
-    yield_to_other_roles()  # only now: nobody has work until this has compiled
     uplink = Uplink(learner, actor.revision.run_id, actor.id, access)
     metrics = ActorMetrics(monitor, actor, uplink)
     monitor.ready = True
@@ -39,6 +38,7 @@ def act(
         limit = max(SMALLEST_BACKLOG_LIMIT, 2 * actor.selfplay.width)
         return uplink.news is not None and uplink.backlog < limit
 
+    has_yielded = False
     try:
         while not stop.is_set():
             monitor.pulse()
@@ -46,6 +46,9 @@ def act(
                 for record in actor.play(news):
                     uplink.send(record)
                     metrics.count(record)
+                    if not has_yielded:  # until there are games, nobody else has work
+                        yield_to_other_roles()
+                        has_yielded = True
     finally:
         uplink.close(flush_seconds=FLUSH_SECONDS * stop.is_set())
         logger.info(

@@ -5,7 +5,8 @@
 
 `train` makes one real run from zero, and names its champion after each number of standard minutes:
 those of cores that evaluate a bare 3x32 network 7,700 times a second. Play each of them against
-GNU Go, and give `draw` the points and the games.
+GNU Go, and give `draw` the points and the games. It also says how long it waited for games, in
+seconds on the clock, and the most memory that the run's processes held together.
 """
 
 import argparse
@@ -20,6 +21,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from benchmarks.harness.pictures import svg
+from benchmarks.harness.watch import Watch
 from infra.run.layout import Run
 from nets.file import NetworkFile
 from players.matches.score import wilson
@@ -34,6 +36,7 @@ from benchmarks.speed.batched_search import bare_network
 network = bare_network(64)
 print(max(done / seconds for done, seconds in map(network.run_for, [2] * 5)))
 """
+WATCH_SECONDS = 0.5
 LEFT, TOP, WIDTH, HEIGHT = 60, 40, 600, 240
 
 
@@ -52,10 +55,14 @@ def train(run: str, minutes: list[float], options: list[str]) -> None:
         started, cold = time.monotonic(), os.environ | {"XDG_CACHE_HOME": cache}
         with subprocess.Popen(command, env=cold, stdout=subprocess.DEVNULL) as process:
             try:
+                watch = Watch(Run(run), process.pid)
                 for due in sorted(minutes):
-                    keep_running(process, started + 60 * scale * due)
-                    champion = Run(run).standings().totals.champion
-                    print(json.dumps({"minutes": due, "player": f"{run}@{champion}"}), flush=True)
+                    while (now := time.monotonic()) < (end := started + 60 * scale * due):
+                        keep_running(process, min(end, now + WATCH_SECONDS))
+                        watch.look()
+                    player = f"{run}@{Run(run).standings().totals.champion}"
+                    found = {"minutes": due, "player": player, **watch.facts()}
+                    print(json.dumps(found), flush=True)
             finally:
                 process.terminate()
 

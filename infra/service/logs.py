@@ -6,7 +6,7 @@ import sys
 from datetime import UTC, datetime
 from enum import StrEnum
 
-PACKAGES = ("actor", "evaluator", "infra", "kosumi", "learner")
+PACKAGES = ("actor", "evaluator", "infra", "kosumi", "learner", "nets")
 
 
 class LogFormat(StrEnum):
@@ -45,6 +45,12 @@ def start_logging(role: str, form: LogFormat) -> None:
     logging.basicConfig(handlers=[handler])
     for package in PACKAGES:
         logging.getLogger(package).setLevel(logging.INFO)
+
+
+def log_how_networks_run() -> None:
+    """For a command that plays: say on standard error whether that is in 8 bits."""
+    logging.basicConfig(format="%(message)s")
+    logging.getLogger("nets").setLevel(logging.INFO)
 
 
 def report_failure(message: str) -> None:

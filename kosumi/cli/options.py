@@ -45,7 +45,9 @@ PlayerArgument = Annotated[
 AnalysisOption = Annotated[
     list[str] | None,
     typer.Option(
-        "--set", metavar="KEY=VALUE", help="Change a network's search, as in analysis.caution=1."
+        "--set",
+        metavar="KEY=VALUE",
+        help="Change how a network plays, as in analysis.caution=1 or cpu.kernels=false.",
     ),
 ]
 RulesOption = Annotated[

@@ -12,6 +12,7 @@ import typer
 
 from board.go.settings import LARGEST, LARGEST_KOMI, SMALLEST
 from infra.errors import UserError
+from infra.service.logs import log_how_networks_run
 from infra.text import lines_of, user_path
 from kosumi.cli import INTERRUPTED
 from kosumi.cli.options import AllowOption, AnalysisOption, PlayerArgument, RulesOption, spec_of
@@ -27,6 +28,7 @@ def prepare_to_think() -> None:
     from infra.service.process import use_compilation_cache
 
     use_compilation_cache("gtp")
+    log_how_networks_run()
     os.environ.setdefault("PJRT_NPROC", "1")  # a small batch is too little to share out
 
 

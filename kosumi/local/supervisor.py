@@ -10,6 +10,7 @@ from collections import deque
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 from urllib.parse import quote
 
 from infra.errors import DivergedError, KosumiError, SupersededError, UserError
@@ -62,12 +63,9 @@ class Supervisor:
         self.has_had_an_actor = False
 
     def start(self) -> None:
-        for role, name in (
-            ("learner", "learner"),
-            ("actor", "actor-1"),
-            ("evaluator", "evaluator"),
-        ):
-            self._children.append(Child(role, name, self._spawn(role, name)))
+        """Start those that the first game needs. `tend` starts the rest as cores come free."""
+        self._add("learner", "learner")
+        self._add("actor", "actor-1")
 
     def tend(self) -> list[str]:
         """Restart what has died, and say so. Raises if a restart cannot help."""
@@ -83,11 +81,14 @@ class Supervisor:
             _reap(child.process)
             child.process = self._spawn(child.role, child.name)
 
-        # The other actors start when the first has connected, and so find its program cached.
-        self.has_had_an_actor = self.has_had_an_actor or self._has_an_actor()
-        if (running := len(self._of("actor"))) < self._sharing.actors and self.has_had_an_actor:
-            for name in (f"actor-{n + 1}" for n in range(running, self._sharing.actors)):
-                self._children.append(Child("actor", name, self._spawn("actor", name)))
+        if not self.has_had_an_actor:
+            beat = self._learners_beat()
+            self.has_had_an_actor = bool(beat.get("actors"))
+            if beat and not self._of("evaluator"):
+                self._add("evaluator", "evaluator")
+        if self.has_had_an_actor:  # and so the others find its program cached
+            for number in range(len(self._of("actor")), self._sharing.actors):
+                self._add("actor", f"actor-{number + 1}")
         return events
 
     def stop(self) -> None:
@@ -110,12 +111,16 @@ class Supervisor:
         how = f"signal {-status}" if status < 0 else f"exit status {status}"
         return f"{child.name} died ({how}); restarting it" + f". {remedy}" * was_killed
 
-    def _has_an_actor(self) -> bool:
+    def _learners_beat(self) -> dict[str, Any]:
+        """Give nothing until the learner that this started is ready."""
         try:
             beat = self._run.heartbeat("learner")
         except OSError:
-            return False
-        return bool(beat.get("actors")) and beat["time"] > self._started
+            return {}
+        return beat if beat.get("time", 0) > self._started else {}
+
+    def _add(self, role: str, name: str) -> None:
+        self._children.append(Child(role, name, self._spawn(role, name)))
 
     def _of(self, role: str) -> list[Child]:
         return [child for child in self._children if child.role == role]

@@ -1,4 +1,5 @@
 import threading
+import time
 
 import pytest
 
@@ -45,6 +46,10 @@ def test_all_three_roles_follow_a_run_that_grows(tmp_path):
 
     actor.revision = run.revision(0)
     actor.play(ExchangeResponse(champion=0))
+    actor.play(ExchangeResponse(champion=2))
+    time.sleep(run.store.poll_seconds)  # by when it has fetched the champion
+    actor.play(ExchangeResponse(champion=2))
+    assert actor.network == 0, "it plays on while the next stage compiles"
     records = []
     while not any(read_moves(each).networks[-1] == 2 for each in records):
         records += actor.play(ExchangeResponse(champion=2))

@@ -1,0 +1,33 @@
+"""Watching a run from outside: when its games arrive, and how much memory it takes."""
+
+import contextlib
+import time
+from itertools import pairwise
+
+import psutil
+
+from infra.run.layout import Run
+
+
+class Watch:
+    """What has been seen of `kosumi train`, which has just started as this process."""
+
+    def __init__(self, run: Run, pid: int) -> None:
+        self._run, self._parent = run, psutil.Process(pid)
+        self._arrivals, self._shards, self._most_bytes = [time.monotonic()], 0, 0
+
+    def look(self) -> None:
+        if (shards := len(self._run.games.numbers())) > self._shards:
+            self._shards = shards
+            self._arrivals.append(time.monotonic())
+        with contextlib.suppress(psutil.NoSuchProcess):
+            family = self._parent, *self._parent.children()
+            self._most_bytes = max(self._most_bytes, sum(p.memory_info().rss for p in family))
+
+    def facts(self) -> dict[str, float]:
+        first, *pauses = (b - a for a, b in pairwise([*self._arrivals, time.monotonic()]))
+        return {
+            "first_game": round(first, 1),
+            "longest_pause": round(max(pauses, default=0), 1),
+            "megabytes": round(self._most_bytes / 1e6),
+        }
