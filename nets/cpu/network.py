@@ -48,11 +48,9 @@ class EightBit(Network):
         module, settings = network.module, network.module.settings
         self._network, self._probe, self._judge = network, cache(probe), jax.jit(self._judged)
         self._heads = Heads(settings, module.shape, module.dtype, module.komi)
-        self.tower = tower = Tower(
-            processor,
-            *module.shape[:3],
-            *(settings.blocks, settings.channels, settings.global_pooling, settings.batch_norm),
-        )
+        board = module.shape.height, module.shape.width, module.shape.planes
+        size = settings.blocks, settings.channels, settings.global_pooling, settings.batch_norm
+        self.tower = tower = Tower._make((processor, *board, *size))
         self._kernel = Kernel(
             "_".join(map(str, ["kosumi_tower", *processor.features, *tower[1:]])),
             partial(position, tower=tower),

@@ -16,7 +16,7 @@ LARGEST_WEIGHT, LARGEST_SHORT = 127, 32767
 
 
 def tower_weights(tower: Tower, weights: Weights) -> TowerWeights[np.ndarray]:
-    laid = TowerWeights._make(np.zeros(shape, np.float32) for shape in tower.layout)
+    laid = TowerWeights(*(np.zeros(shape, np.float32) for shape in tower.layout))
     channels, params = tower.channels, weights["params"]
     laid.stem[..., :channels], laid.biases[0, :channels] = _folded(weights, "stem")
     for layer in range(2 * tower.blocks):

@@ -90,7 +90,7 @@ def position(module: Any, tower: Tower) -> Value:
     planes = code.array(buffers[0], FLOAT, 1, *board, tower.planes).at(number).origin
     stream = code.array(buffers[-2], FLOAT, 1, *board, outputs).at(number).origin
     pooled = code.array(buffers[-1], FLOAT, 1, 2, outputs).at(number).origin
-    weights = TowerWeights._make(
+    weights: TowerWeights[View] = TowerWeights._make(
         code.array(each, FLOAT, *shape) for each, shape in zip(buffers[1:-2], layout, strict=True)
     )
     bordered, active, middle, scale, bias = scratch
