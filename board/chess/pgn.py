@@ -19,6 +19,7 @@ from board.errors import LARGEST_FILE_BYTES, RecordError
 MOST_MOVES = 3000  # of either side
 WINNERS = {"1-0": "white", "0-1": "black", "1/2-1/2": "draw"}
 IMPLIED = {"white", "black", "result", "fen", "setup", "variant"}  # by the rest of a record
+ALWAYS_WRITTEN = {"event", "site", "date", "round"}  # so a second spelling would begin a new game
 WRITABLE_TAG = re.compile(r"[A-Za-z0-9][A-Za-z0-9_]*")
 USUAL_CHESS = {"", "standard", "chess", "normal", "classical", "from position", "fromposition"}
 TOKEN = re.compile(
@@ -90,7 +91,7 @@ def _texts(source: str) -> Iterator[_Text]:
             if text.words or text.depth or text.fault or name in text.tags:
                 yield text
                 text = _Text()
-            text.spellings[name] = token["tag"]
+            text.spellings[name] = name.title() if name in ALWAYS_WRITTEN else token["tag"]
             text.tags[name] = re.sub(r'\\(["\\])', r"\1", token["value"]).strip()
         elif kind == "unclosed":
             text.fault = "a comment is not closed"

@@ -141,3 +141,9 @@ def test_rights_that_cannot_hold_are_dropped_from_a_fen():
 def test_a_game_is_written_back_with_the_tags_that_pgn_allows():
     (game,) = read('[Résumé "a"]\n[_b "b"]\n[WhiteElo "1500"]\n1. e4 *')
     assert read(game.written({}))[0].tags["WhiteElo"] == "1500"
+
+
+def test_a_standard_tag_in_other_letters_is_written_back_once():
+    (game,) = read('[EVENT "a"]\n[site "b"]\n[dATE "2001.02.03"]\n[round "4"]\n1. e4 *')
+    (again,) = read(game.written({}))
+    assert dict(again.tags) == {"Event": "a", "Site": "b", "Date": "2001.02.03", "Round": "4"}
