@@ -213,7 +213,8 @@ def harmed(folder, rng):
 
 
 def is_found(name, found):
-    return any(each.name <= name <= (each.last or each.name) for each in found.faults)
+    beside = (each for each in found.faults if each.name.split("/")[0] == name.split("/")[0])
+    return any(each.name <= name <= (each.last or each.name) for each in beside)
 
 
 @pytest.mark.parametrize("seed", range(CASES))
