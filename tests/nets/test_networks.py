@@ -157,6 +157,7 @@ class Linear(Network):
         return Matrix((0,), 1)
 
 
+@pytest.mark.slow
 def test_any_network_that_keeps_the_protocol_trains_and_muon_takes_its_matrices():
     game, settings, network = tiny.model().game, LearnerSettings(warmup_steps=0), Linear()
     (window := Window(game)).add(Validator(game).replay(tiny.games(20)), settings, 0)
