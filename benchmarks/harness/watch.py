@@ -14,7 +14,8 @@ class Watch:
 
     def __init__(self, run: Run, pid: int) -> None:
         self._run, self._parent = run, psutil.Process(pid)
-        self._arrivals, self._shards, self._most_bytes = [time.monotonic()], 0, 0
+        self._arrivals, self._most_bytes = [time.monotonic()], 0
+        self._shards = 1  # the learner's first has no games
 
     def look(self) -> None:
         if (shards := len(self._run.games.numbers())) > self._shards:
