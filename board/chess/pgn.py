@@ -11,6 +11,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 import chess
+import chess.pgn
 
 from board.chess.fen import board_of
 from board.chess.record import Record
@@ -19,7 +20,8 @@ from board.errors import LARGEST_FILE_BYTES, RecordError
 MOST_MOVES = 3000  # of either side
 WINNERS = {"1-0": "white", "0-1": "black", "1/2-1/2": "draw"}
 IMPLIED = {"white", "black", "result", "fen", "setup", "variant"}  # by the rest of a record
-ALWAYS_WRITTEN = {"event", "site", "date", "round"}  # so a second spelling would begin a new game
+# These are always written, so a second spelling of one would begin a new game.
+ROSTER = {tag.lower(): tag for tag in chess.pgn.TAG_ROSTER}
 WRITABLE_TAG = re.compile(r"[A-Za-z0-9][A-Za-z0-9_]*")
 USUAL_CHESS = {"", "standard", "chess", "normal", "classical", "from position", "fromposition"}
 TOKEN = re.compile(
@@ -91,7 +93,7 @@ def _texts(source: str) -> Iterator[_Text]:
             if text.words or text.depth or text.fault or name in text.tags:
                 yield text
                 text = _Text()
-            text.spellings[name] = name.title() if name in ALWAYS_WRITTEN else token["tag"]
+            text.spellings[name] = ROSTER.get(name, token["tag"])
             text.tags[name] = re.sub(r'\\(["\\])', r"\1", token["value"]).strip()
         elif kind == "unclosed":
             text.fault = "a comment is not closed"
