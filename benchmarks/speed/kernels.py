@@ -48,6 +48,7 @@ def network(kernels: bool, size: int) -> Timed:
     planes = sample_planes(model.game, GoArena(size, 7.5), size * size)
     planes = jax.device_put(np.resize(planes, (BATCH, *planes.shape[1:])))
     evaluate = jax.jit(lambda weights, planes: model.evaluator(weights)(planes))
+    evaluate(weights, planes)  # which compiles it
     return Timed(lambda: len(jax.block_until_ready(evaluate(weights, planes))[1]))
 
 
@@ -110,4 +111,5 @@ def training(kernels: bool, size: int) -> Timed:
         state, _ = jax.block_until_ready(trainer.step(state, trainer.load(batch), next(steps)))
         return settings.batch_size
 
+    step()  # which compiles it
     return Timed(step)
