@@ -94,6 +94,10 @@ class Game(ABC):
     def check_setup(self, setup: str) -> None:
         """Raise ValueError, with the reason, if no game can begin so."""
 
+    def suits_an_opening(self) -> Bool[np.ndarray, " actions"]:
+        """Mark the actions among which a match's random opening chooses, while any is legal."""
+        return np.arange(self.shape.actions) < self.shape.actions - self.shape.extra_actions
+
     @abstractmethod
     def start(self, setups: Sequence[str]) -> State:
         """Begin one game for each setup."""

@@ -8,7 +8,7 @@ The error is half the width of a 95% interval for the distance from network 0.
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import takewhile
 from typing import NamedTuple
 
@@ -17,16 +17,16 @@ import numpy as np
 from evaluator.chain import Chain
 from infra.run.standings import Match, Standings
 from infra.run.yardsticks import Tally
+from players.ladder.placing import Placing, place
 from players.matches.score import ELO_PER_LOGIT, INTERVAL_DEVIATIONS
 
 PROMOTION_WEIGHT = 0.25  # with 1, benchmarks/checks/gate_accuracy.py finds the intervals too narrow
 PRIOR_ELO = 500.0  # the standard deviation of a network's lead over its first opponent
+VAGUE_ELO = 50_000.0  # in its place, for players that come in no order
 NEWTON_STEPS = 100
 LONGEST_STEP = 1.0  # in logits, between any two opponents
 TOLERANCE = 1e-3
 INFORMATIVE_ELO = 400.0  # a match across a wider gap is mostly a sweep, and says little
-SWEEP_ALLOWANCE = 0.5  # points given to the loser of a clean sweep
-FURTHEST_ELO = 2000.0
 
 
 class Rating(NamedTuple):
@@ -37,12 +37,52 @@ class Rating(NamedTuple):
     error: float
 
 
+class Link(NamedTuple):
+    """What the fit counts of a match."""
+
+    network: int
+    opponent: int
+    points: float
+    games: float
+
+
+class Fit(NamedTuple):
+    """The ratings of a run's networks, and what is known of the gaps between them."""
+
+    ratings: list[Rating]
+    solve: Callable[[np.ndarray], np.ndarray]  # multiplies by their covariance, in logits
+
+    def gain(self, older: int, newer: int) -> Rating | None:
+        """Rate one network from another, which is far surer than either is from network 0."""
+        networks, elos, _ = np.array(self.ratings).T
+        if not {older, newer} <= {*networks}:
+            return None
+        signs = (networks == newer).astype(float) - (networks == older)
+        deviation = math.sqrt(max(0, signs @ self.solve(signs)))
+        return Rating(newer, float(signs @ elos), INTERVAL_DEVIATIONS * ELO_PER_LOGIT * deviation)
+
+
 def fit(matches: Sequence[Match]) -> list[Rating]:
     """Rate network 0 and each network that has played, oldest first."""
-    played = [match for match in matches if match.games]
-    networks = sorted({0} | {n for match in played for n in (match.network, match.opponent)})
+    return whole_fit(matches).ratings
+
+
+def whole_fit(matches: Sequence[Match]) -> Fit:
+    weighted = ((m, _weight(m)) for m in matches if m.games)
+    return _fit([Link(m.network, m.opponent, w * m.points, w * m.games) for m, w in weighted])
+
+
+def fit_players(results: Sequence[tuple[str, str, float, int]], anchor: str) -> dict[str, Rating]:
+    """Rate any players from `anchor`. A result is two names, the first's points, and the games."""
+    names = list(dict.fromkeys([anchor, *(name for each in results for name in each[:2])]))
+    links = [Link(names.index(one), names.index(other), *score) for one, other, *score in results]
+    return dict(zip(names, _fit(links, is_a_run=False).ratings, strict=True))
+
+
+def _fit(played: Sequence[Link], is_a_run: bool = True) -> Fit:
+    networks = sorted({0} | {n for link in played for n in (link.network, link.opponent)})
     if not played:
-        return [Rating(0, 0.0, 0.0)]
+        return Fit([Rating(0, 0.0, 0.0)], np.zeros_like)
     index_of = {network: index for index, network in enumerate(networks)}
     # Each network is tied to one older one: its first opponent, or else the one just before it.
     ties = {index: index - 1 for index in range(1, len(networks))}
@@ -52,9 +92,9 @@ def fit(matches: Sequence[Match]) -> list[Rating]:
 
     first = np.array([index_of[match.network] for match in played] + list(ties))
     second = np.array([index_of[match.opponent] for match in played] + list(ties.values()))
-    counted = [(_weight(m) * m.games, _weight(m) * m.points) for m in played]
+    counted = [(link.games, link.points) for link in played]
     games, points = np.array(counted + [(0, 0)] * len(ties)).T
-    stiffness = (games == 0) * (ELO_PER_LOGIT / PRIOR_ELO) ** 2
+    stiffness = (games == 0) * (ELO_PER_LOGIT / (PRIOR_ELO if is_a_run else VAGUE_ELO)) ** 2
 
     count, strength = len(networks), np.zeros(len(networks))
     chain = Chain(count, first, second)
@@ -72,32 +112,14 @@ def fit(matches: Sequence[Match]) -> list[Rating]:
             break
     deviation = np.sqrt(variance)
     elos, errors = ELO_PER_LOGIT * strength, INTERVAL_DEVIATIONS * ELO_PER_LOGIT * deviation
-    return list(map(Rating, networks, elos.tolist(), errors.tolist()))
+    return Fit(list(map(Rating, networks, elos.tolist(), errors.tolist())), solve)
 
 
-class Placing(NamedTuple):
-    """Where an outside player stands among a run's networks, taking their ratings as they are."""
-
-    elo: float
-    error: float
-    bound: str | None  # "above" if it has won every game, and "below" if it has lost them all
-
-
-def place(tally: Tally, ratings: Sequence[Rating]) -> Placing | None:
-    """Find the rating at which the networks would be expected to score what they did."""
-    elo = {rating.network: rating.elo for rating in ratings}
-    if not (rows := [(elo[n], *score) for n, score in tally.scores.items() if n in elo]):
-        return None
-    elos, points, games = np.array(rows).T
-    scored = np.clip(points.sum(), SWEEP_ALLOWANCE, games.sum() - SWEEP_ALLOWANCE)
-    low, high = elos.min() - FURTHEST_ELO, elos.max() + FURTHEST_ELO
-    while high - low > TOLERANCE:
-        middle = (low + high) / 2
-        chance = (1 + np.tanh((elos - middle) / ELO_PER_LOGIT / 2)) / 2
-        low, high = (middle, high) if games @ chance > scored else (low, middle)
-    error = INTERVAL_DEVIATIONS * ELO_PER_LOGIT / math.sqrt(games @ (chance * (1 - chance)))
-    bound = {0: "above", games.sum(): "below"}.get(points.sum())
-    return Placing(float(middle), min(error, FURTHEST_ELO), bound)
+def place_yardstick(tally: Tally, ratings: Sequence[Rating]) -> Placing | None:
+    """Say where an outside player stands among a run's networks."""
+    elo, scores = {rating.network: rating.elo for rating in ratings}, tally.scores.items()
+    rows = [(elo[n], games - points, games) for n, (points, games) in scores if n in elo]
+    return place(rows) if rows else None
 
 
 def _weight(match: Match) -> float:

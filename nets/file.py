@@ -24,6 +24,11 @@ class NetworkFile:
     sections: dict[str, dict[str, Any]]  # the recipe, with the game and the architecture
     steps: int
 
+    def playing(self, game: Mapping[str, Any]) -> "NetworkFile":
+        """Put another `[game]` section in place of its own. It still reads its own planes."""
+        planes = {key: each for key, each in self.sections["game"].items() if key == "planes"}
+        return replace(self, sections=self.sections | {"game": {**game, **planes}})
+
     def to_bytes(self) -> bytes:
         metadata = {"recipe": self.sections, "steps": self.steps}
         return seal_arrays(KIND, dict(_flattened(self.weights)), metadata)

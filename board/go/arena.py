@@ -63,11 +63,8 @@ class GoArena(Arena[Goban]):
         return [p for p in points if any(board.stones[n] != own for n in around[p])] or [passing]
 
     def opening_actions(self, board: Goban) -> list[int]:
-        """Keep away from the edge, where a stone would all but decide the game."""
-        size, legal = board.size, board.legal_actions()
-        edge = 2 if size >= 9 else 1
-        inner = [each for each in legal if all(edge <= n < size - edge for n in divmod(each, size))]
-        return inner or legal
+        legal = board.legal_actions()
+        return [each for each in opening_points(board.size) if each in legal] or legal
 
     def play(self, board: Goban, action: int) -> Goban:
         try:
@@ -115,6 +112,12 @@ class GoArena(Arena[Goban]):
 
     def identity(self, board: Goban) -> bytes:
         return board.stones
+
+
+def opening_points(size: int) -> list[int]:
+    """List those away from the edge, where a random stone would all but decide the game."""
+    lines = range(2, size - 2) if size >= 9 else range(1, size - 1)
+    return [row * size + column for row in lines for column in lines]
 
 
 def _first_stop(board: Goban) -> tuple[Goban, frozenset[int]]:

@@ -11,6 +11,7 @@ from jaxtyping import Array, Bool, Float, Int
 from board.game import Game, Packed, Result, Shape, State, Symmetries, select, square_symmetries
 from board.go import planes, rules, superko
 from board.go.alphago import planes as alphago_planes
+from board.go.arena import opening_points
 from board.go.goban import Goban
 from board.go.rules import Position
 from board.go.settings import MOST_MOVES_PER_POINT, GoSettings
@@ -36,6 +37,9 @@ class Go(Game):
 
     def check_setup(self, setup: str) -> None:
         _arrange(self.settings.size, Setup.parse(setup))
+
+    def suits_an_opening(self) -> Bool[np.ndarray, " actions"]:
+        return np.isin(np.arange(self.shape.actions), opening_points(self.settings.size))
 
     def start(self, setups: Sequence[str]) -> State:
         texts, lanes = np.unique(np.array(setups, object), return_inverse=True)

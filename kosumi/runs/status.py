@@ -5,7 +5,7 @@ import time
 from collections.abc import Sequence
 from typing import Any
 
-from evaluator.ratings import Rating, fit, place
+from evaluator.ratings import Rating, fit, place_yardstick
 from infra.run.layout import Run
 from infra.run.sections import Sections, read_game
 from infra.run.yardsticks import Tallies
@@ -55,7 +55,7 @@ def yardstick_facts(
     players = {name: tally.player for name, tally in tallies.by_name.items()} | named
     facts = []
     for name, player in players.items():
-        placing = place(tally := tallies.of(name, player), ratings)
+        placing = place_yardstick(tally := tallies.of(name, player), ratings)
         if name in named or placing:
             points = sum(points for points, _ in tally.scores.values())
             facts.append(

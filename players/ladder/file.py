@@ -1,0 +1,142 @@
+"""A ladder: a JSON file that rates its *rungs*, and their network files beside it.
+
+A rung is a network with a number of simulations. Its file holds every setting of its search, so no
+default of a later release can change how it plays. Importing this does not import JAX.
+"""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Annotated, Any
+
+import numpy as np
+from pydantic import Field, TypeAdapter, ValidationError
+
+from board.registry import GameSettings
+from infra.errors import UserError
+from infra.run.sections import read_game
+from infra.text import decoded, user_path
+from nets.file import NetworkFile
+from players.ladder.placing import Row, place
+from search.settings import MOST_SIMULATIONS
+
+FOLDER = Path(__file__).with_name("bundled")
+BUNDLED, OFF = "bundled", "off"  # in place of a file's path
+NEAR_ELO = 200  # against a rung within this, a game says at least 70% of what an even one does
+
+Elo = Annotated[float, Field(allow_inf_nan=False)]
+
+
+@dataclass(frozen=True)
+class Rung:
+    """A reference player, which has the batched search."""
+
+    network: str  # a file beside the ladder's
+    simulations: Annotated[int, Field(ge=1, le=MOST_SIMULATIONS)]
+    elo: Elo = 0
+
+    @property
+    def name(self) -> str:
+        return f"{Path(self.network).stem} at {self.simulations}"
+
+
+@dataclass(frozen=True)
+class Mark:
+    """A player that has been rated among the rungs, and is not one."""
+
+    name: str = ""  # of one that people know
+    elo: Elo = 0
+    error: Elo = 0
+    network: str = ""  # if it is a rung's, as it plays people, with the usual simulations
+    rank: str = ""  # among people, if a source gives one
+
+
+@dataclass(frozen=True)
+class Ladder:
+    """The Elo scale of one game on one board."""
+
+    name: str
+    game: dict[str, Any]  # as a recipe's section
+    opening_moves: Annotated[int, Field(ge=1, le=1000)]
+    rungs: Annotated[list[Rung], Field(min_length=1)]
+    marks: list[Mark] = field(default_factory=list)
+    results: list[tuple[str, str, float, int]] = field(default_factory=list)
+    """What the ratings come from: two players, the first one's points, and the games."""
+    folder: Annotated[Path, Field(exclude=True)] = FOLDER
+
+    @property
+    def settings(self) -> GameSettings:
+        return read_game({"game": self.game})
+
+    def network(self, name: str) -> NetworkFile:
+        path = self.folder / name
+        return self.seated(NetworkFile.from_bytes(path.read_bytes(), str(path)))
+
+    def seated(self, file: NetworkFile) -> NetworkFile:
+        return file.playing(self.game)
+
+    def next_rung(self, rows: Sequence[Row], guess: float) -> Rung:
+        """Choose among the near ones that which has been played least, or else the nearest."""
+        elo = place(rows).elo if rows else guess
+        ranked = sorted(self.rungs, key=lambda rung: abs(rung.elo - elo))
+        near = [rung for rung in ranked if abs(rung.elo - elo) <= NEAR_ELO] or ranked[:1]
+        return min(near, key=lambda rung: sum(games for at, _, games in rows if at == rung.elo))
+
+    def elo_of(self, network: str, simulations: int) -> float:
+        """Say how strong one of its networks is with the batched search, between its rungs."""
+        own = sorted((r.simulations, r.elo) for r in self.rungs if r.network == network)
+        counts, elos = zip(*own, strict=True)
+        return float(np.interp(math.log(simulations), np.log(counts), elos))
+
+    def when_playing(self, elo: float, simulations: int) -> float | None:
+        """Guess how strong a network would be as it plays people, from what its own networks gain.
+
+        They were measured with the fewest simulations. One that already has more gains less, as
+        the strongest does. Beyond the weakest and the strongest of them there is no guess.
+        """
+        if not (marks := sorted((m for m in self.marks if m.network), key=lambda m: m.elo)):
+            return None
+        top = marks[-1]
+        used = self.elo_of(top.network, simulations) - self.elo_of(top.network, 1)
+        elos = [self.elo_of(mark.network, 1) + used for mark in marks]
+        if not elos[0] - NEAR_ELO <= elo <= elos[-1] + 2 * NEAR_ELO:
+            return None
+        gains = [mark.elo - each for mark, each in zip(marks, elos, strict=True)]
+        return elo + float(np.interp(elo, elos, gains))
+
+    def to_bytes(self) -> bytes:
+        return _ADAPTER.dump_json(self, indent=1) + b"\n"
+
+
+_ADAPTER = TypeAdapter(Ladder)
+
+
+def read_ladder(path: Path) -> Ladder:
+    try:
+        return replace(_ADAPTER.validate_json(decoded(path.read_bytes())), folder=path.parent)
+    except OSError as error:
+        raise UserError(f"Cannot read the ladder {path}: {error.strerror}.") from None
+    except ValidationError as error:
+        fault = error.errors()[0]
+        where = "".join(f"{each}: " for each in fault["loc"])
+        raise UserError(f"{path} is not a ladder: {where}{fault['msg']}.") from None
+
+
+def ladder_for(game: GameSettings, choice: str = BUNDLED) -> Ladder | None:
+    """Find the ladder that `evaluator.ladder` or --ladder names. None may be bundled for a game."""
+    if choice == OFF:
+        return None
+    if choice == BUNDLED:
+        bundled = map(read_ladder, sorted(FOLDER.glob("*.json")))
+        return next((each for each in bundled if _suits(each, game)), None)
+    if not _suits(ladder := read_ladder(user_path(choice)), game):
+        raise UserError(f"{choice} is a ladder for {ladder.settings.title}, not {game.title}.")
+    return ladder
+
+
+def _suits(ladder: Ladder, game: GameSettings) -> bool:
+    own = ladder.settings
+    return all(
+        getattr(own, key, None) == getattr(game, key, None) for key in ("name", "size", "options")
+    )

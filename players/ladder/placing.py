@@ -1,0 +1,42 @@
+"""The Elo that a player's scores against rated opponents show: a performance rating."""
+
+import math
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
+
+from players.matches.score import ELO_PER_LOGIT, INTERVAL_DEVIATIONS
+
+SWEEP_ALLOWANCE = 0.5  # points given to the loser of a clean sweep
+FURTHEST_ELO = 2000.0
+TOLERANCE = 1e-3
+
+Row = tuple[float, float, int]
+"""An opponent's Elo, the points taken from it, and the games."""
+
+
+class Placing(NamedTuple):
+    """Where a player stands, taking its opponents' ratings as they are."""
+
+    elo: float
+    error: float  # half the width of its 95% interval
+    bound: str | None  # "above" if it has won every game, and "below" if it has lost them all
+    games: int
+
+    def facts(self) -> dict[str, object]:
+        return self._asdict() | {"elo": round(self.elo, 1), "error": round(self.error, 1)}
+
+
+def place(rows: Iterable[Row]) -> Placing:
+    """Find the rating at which the player would be expected to score what it did."""
+    elos, points, games = np.array(list(rows)).T
+    scored = np.clip(points.sum(), SWEEP_ALLOWANCE, games.sum() - SWEEP_ALLOWANCE)
+    low, high = elos.min() - FURTHEST_ELO, elos.max() + FURTHEST_ELO
+    while high - low > TOLERANCE:
+        middle = (low + high) / 2
+        chance = (1 + np.tanh((middle - elos) / ELO_PER_LOGIT / 2)) / 2
+        low, high = (middle, high) if games @ chance < scored else (low, middle)
+    error = INTERVAL_DEVIATIONS * ELO_PER_LOGIT / math.sqrt(games @ (chance * (1 - chance)))
+    bound = {0: "below", games.sum(): "above"}.get(points.sum())
+    return Placing(float(middle), min(error, FURTHEST_ELO), bound, int(games.sum()))
