@@ -1,6 +1,6 @@
 """The evaluator: finish the match in hand, then rate a new champion or try the newest candidate.
 
-Between matches it has the champion meet a yardstick, if one is due.
+Between matches it places the champion on the ladder, or has it meet a yardstick, if either is due.
 """
 
 import logging
@@ -9,12 +9,14 @@ import time
 from collections.abc import Collection
 from contextlib import closing, suppress
 from dataclasses import replace
+from functools import partial
 
 import jax
 import numpy as np
 
 from board.registry import arena_for
 from evaluator import gate, ratings
+from evaluator.ladder import LONGEST_CALL_SECONDS, Climber
 from evaluator.metrics import Metrics
 from evaluator.settings import EvaluatorSettings
 from evaluator.yardsticks import Yardsticks
@@ -30,13 +32,13 @@ from nets.network import Weights
 from nets.stages import at_step, holds, sized_for
 from players.matches.gate_player import GatePlayer
 from players.matches.pairs import PairPlay
-from players.model import Model
+from players.matches.turns import turns_for
 from search.memory import check_trees
 from search.settings import SearchSettings
 
 BEAT_SECONDS = 1.0  # and longer in proportion for a store that is polled less often than that
 SAVE_SECONDS = 10.0
-LONGEST_CALL_SECONDS = 10.0
+CLIMB_SECONDS = 10.0  # after which the gate has a turn, between two rounds
 
 logger = logging.getLogger(__name__)
 
@@ -49,15 +51,20 @@ def evaluate(
     with closing(Yardsticks(evaluator.run, allowed)) as yardsticks:
         while not stop.is_set():
             evaluator.attend(None)
-            if time.monotonic() < rested_at and not evaluator.is_outdated:
+            # Once the learner has stopped, nobody needs the time that a rest would leave them.
+            if time.monotonic() < rested_at and not (evaluator.is_outdated or evaluator.is_alone):
                 stop.wait(run.store.poll_seconds)
                 continue
-            seconds = 0.0
-            if match := evaluator.next_match():
+            seconds, match = 0.0, evaluator.next_match()
+            if match:
                 seconds = evaluator.play(match, stop)
+            seconds += evaluator.climb(stop)
+            if not match:
+                evaluator.note_idleness()
             seconds += evaluator.meet_a_yardstick(yardsticks, stop)
-            rest = seconds * (1 / evaluator.settings.time_share - 1)
-            rested_at = time.monotonic() + (rest if seconds else run.store.poll_seconds)
+            rested_at = time.monotonic() + seconds * (1 / evaluator.settings.time_share - 1)
+            if not seconds:
+                stop.wait(run.store.poll_seconds)
     evaluator.beat(None, stopped=True)
 
 
@@ -70,11 +77,15 @@ class Evaluator:
         self.journal.take_over()
         self.standings = self.journal.totals
         self._monitor = monitor or Monitor()
-        self._metrics = Metrics(self._monitor, self.standings)
-        self.revision = run.revision()
+        self.revision, self._climber = run.revision(), Climber(run)
+        rounds = self._climber.journal.totals
+        self._metrics = Metrics(
+            self._monitor, self.standings, rounds, lambda: self.revision.sections
+        )
         self._sections: Sections = {}
         self._compile(at_step(self.revision.sections, run.heartbeat("learner").get("steps", 0)))
-        self._beat_due, self.is_outdated = 0.0, False
+        self._beat_due, self.is_outdated, self.is_alone = 0.0, False, False
+        self._done_with: int | None = None  # the newest network, when there was last nothing to do
         self._monitor.ready = True
 
     def next_match(self) -> Match | None:
@@ -99,6 +110,7 @@ class Evaluator:
         self._beat_due = time.monotonic() + BEAT_SECONDS * max(1, self.run.store.poll_seconds)
         self.beat(match)
         self.is_outdated = self.run.newest_revision() > self.revision.number
+        self.is_alone = bool(self.run.heartbeat("learner").get("stopped"))
         gate_in_hand = self.standings.unfinished and self.standings.unfinished.purpose == "gate"
         has_no_gate = self.settings.gate == "off" and promoting and not gate_in_hand
         if has_no_gate and (challenge := self._challenge()):
@@ -106,7 +118,15 @@ class Evaluator:
 
     def beat(self, match: Match | None, **more: bool) -> None:
         facts = {"match": match and match.facts(), "revision": self.revision.number}
-        self.run.beat("evaluator", **facts, entries={"matches": self.journal.length}, **more)
+        entries = {"matches": self.journal.length, "ladder": self._climber.journal.length}
+        self.run.beat("evaluator", **facts, done_with=self._done_with, entries=entries, **more)
+
+    def note_idleness(self) -> None:
+        """No match is due. Say so, if the champion is placed too, as `train` ends only then."""
+        if self.is_alone and (
+            not self._climbs or self._climber.is_settled(self.standings.champion)
+        ):
+            self._done_with = self.standings.last_candidate
 
     def play(self, match: Match, stop: threading.Event) -> float:
         """Play until a verdict, a `stop` or a new revision, saving the score now and then.
@@ -151,25 +171,55 @@ class Evaluator:
         self._record(replace(match, verdict=verdict))
         return seconds
 
+    def climb(self, stop: threading.Event) -> float:
+        """Play a champion's rounds on the ladder, if they are due, and return their seconds."""
+        due = self._climber.due(self.standings.champion, self.is_alone) if self._climbs else None
+        if stop.is_set() or due is None:
+            return 0
+        number, weights = self._champion_up_to(due)
+        ours, seconds = self._turns, 0.0
+        if number != due:  # its file is lost, and the next champion will have a turn
+            self._climber.pass_over(due)
+            return 0
+        with suppress(StoppedError):
+            while not seconds or (seconds < CLIMB_SECONDS and not self._climber.is_settled(number)):
+                attend = partial(self._attend_or_stop, stop, promoting=True)
+                if not (played := self._climber.play_round(number, ours, weights, attend)):
+                    break
+                seconds += played
+        self._climber.rest(seconds)
+        return seconds
+
     def meet_a_yardstick(self, yardsticks: Yardsticks, stop: threading.Event) -> float:
         """Have the champion play one game, if one is due, and return its seconds."""
-
-        def between_moves() -> None:
-            self.attend(None, promoting=False)
-            if stop.is_set():
-                raise StoppedError
-
         number = self.standings.champion
         if stop.is_set() or not number or not (due := yardsticks.due(self.settings, number)):
             return 0
-        number, champion = first_intact(self.run, reversed(self.standings.champions))
+        number, weights = self._champion_up_to(number)
+        self._champion.use(weights)
+        with suppress(StoppedError):
+            attend = partial(self._attend_or_stop, stop, promoting=False)
+            return yardsticks.meet(
+                due, self._sections, (number, self._champion), self._arena, attend
+            )
+        return 0
+
+    @property
+    def _climbs(self) -> bool:
+        """Network 0 is worth placing only if it was trained elsewhere."""
+        return bool(self.standings.champion or self.revision.origin)
+
+    def _attend_or_stop(self, stop: threading.Event, promoting: bool) -> None:
+        self.attend(None, promoting)
+        if stop.is_set():
+            raise StoppedError
+
+    def _champion_up_to(self, number: int) -> tuple[int, Weights]:
+        earlier = [each for each in reversed(self.standings.champions) if each <= number]
+        number, champion = first_intact(self.run, earlier)
         if not holds(self._sections, champion):
             self._compile(sized_for(self._sections, champion))
-        self._champion.use(self._fitted(champion))
-        with suppress(StoppedError):
-            ours = number, self._champion
-            return yardsticks.meet(due, self.settings, ours, self._game, self._arena, between_moves)
-        return 0
+        return number, self._fitted(champion)
 
     def _revise(self) -> None:
         if (revision := self.run.newest_revision()) != self.revision.number:
@@ -203,11 +253,12 @@ class Evaluator:
             self.settings = read_section(sections, "evaluator", EvaluatorSettings)
             if jax.default_backend() == "cpu":
                 check_trees(sections, self.settings.lanes, self.settings.simulations)
-            model = Model(sections, self.settings.simulations)
-            lanes, opening_moves = self.settings.lanes, self.settings.opening_moves
-            self._pairs = PairPlay(model, lanes, opening_moves, noise=self.settings.noise)
-            self._game, self._network = read_game(sections), model.network
-            self._arena = arena_for(self._game)
+            self._turns = turns_for(sections, self.settings.simulations)
+            model, game = self._turns.model, read_game(sections)
+            terms = self.settings.lanes, self.settings.opening_moves, self.settings.noise
+            self._pairs = PairPlay((self._turns, self._turns), *terms)
+            self._network, self._arena = model.network, arena_for(game)
+            self._climber.configure(self.settings, game)
             self._champion = GatePlayer("the champion", model, self._arena)
             self._shapes = model.network.weight_shapes()
 

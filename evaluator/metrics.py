@@ -1,32 +1,71 @@
 """What the evaluator tells Prometheus."""
 
+import threading
+from collections.abc import Callable, Iterator
 from typing import get_args
 
-from prometheus_client import Counter, Gauge
+from prometheus_client import Counter
+from prometheus_client.core import GaugeMetricFamily, Metric
+from prometheus_client.registry import Collector
 
-from evaluator import ratings
+from evaluator.strength import Assessor
+from infra.run.rounds import Rounds
+from infra.run.sections import Sections
 from infra.run.standings import Standings, Verdict
 from infra.service.monitor import Monitor
 
+STRENGTH = {
+    "elo": "The newest placed champion's Elo on the ladder.",
+    "error": "Half the width of its 95% interval.",
+    "simulations": "The simulations that it is for.",
+    "playing_elo": "A guess at its Elo as it plays people.",
+}
+TREND = {
+    "gain": "Elo gained over the last third of the run.",
+    "error": "Half the width of its 95% interval.",
+}
+STATES = {True: "still improving", False: "not improving", None: "no clear gain"}
 
-class Metrics:
-    """The evaluator's counters and gauges."""
 
-    def __init__(self, monitor: Monitor, standings: Standings) -> None:
-        self._standings = standings
-        self._fitted, self._elo = 0, 0.0  # the number of matches, and what came of them
+class Metrics(Collector):
+    """The evaluator's counters, and its collector for Prometheus. What is unknown is left out."""
+
+    def __init__(
+        self, monitor: Monitor, standings: Standings, rounds: Rounds, recipe: Callable[[], Sections]
+    ) -> None:
+        self._standings, self._rounds, self._recipe = standings, rounds, recipe
+        self._assessor, self._lock = Assessor(), threading.Lock()
+        monitor.registry.register(self)
         self.games = monitor.metric(Counter, "evaluator_games", "Games played.")
         self.matches = monitor.metric(Counter, "evaluator_matches", "Matches ended.", "verdict")
         for verdict in get_args(Verdict):
             self.matches.labels(verdict)
-        champion = monitor.metric(Gauge, "evaluator_champion", "The champion's number.")
-        champion.set_function(lambda: standings.champion)
-        elo = monitor.metric(Gauge, "evaluator_champion_elo", "The newest rated champion's Elo.")
-        elo.set_function(self._champion_elo)
 
-    def _champion_elo(self) -> float:
-        if len(matches := list(self._standings.matches)) > self._fitted:
-            champions = set(self._standings.champions)
-            rated = [each.elo for each in ratings.fit(matches) if each.network in champions]
-            self._fitted, self._elo = len(matches), rated[-1]
-        return self._elo
+    def collect(self) -> Iterator[Metric]:
+        with self._lock:
+            found = self._assessor.assess(self._recipe(), self._standings, self._rounds)
+            champions, ratings = set(self._standings.champions), self._assessor.fit.ratings
+        for part, meanings in (("strength", STRENGTH), ("trend", TREND)):
+            for key, meaning in meanings.items():
+                if found[part] and found[part][key] is not None:
+                    yield _gauge(f"{part}_{key}", meaning, found[part][key])
+        if trend := found["trend"]:
+            states = {words: trend["improving"] is each for each, words in STATES.items()}
+            yield _labelled("trend", "1 for the state that holds.", "state", states)
+        if strength := found["strength"]:
+            marks = {each["name"]: each["elo"] for each in strength["marks"]}
+            yield _labelled("reference_elo", "Where others stand on the ladder.", "player", marks)
+        yield _gauge("champion", "The champion's number.", self._standings.champion)
+        rated = [each.elo for each in ratings if each.network in champions]
+        yield _gauge("champion_elo", "The newest rated champion's Elo, from network 0.", rated[-1])
+
+
+def _gauge(name: str, meaning: str, value: float) -> Metric:
+    return GaugeMetricFamily(f"kosumi_evaluator_{name}", meaning, value)
+
+
+def _labelled(name: str, meaning: str, label: str, values: dict[str, float]) -> Metric:
+    family = GaugeMetricFamily(f"kosumi_evaluator_{name}", meaning, labels=[label])
+    for key, value in values.items():
+        family.add_metric([key], float(value))
+    return family

@@ -52,14 +52,12 @@ class Fit(NamedTuple):
     ratings: list[Rating]
     solve: Callable[[np.ndarray], np.ndarray]  # multiplies by their covariance, in logits
 
-    def gain(self, older: int, newer: int) -> Rating | None:
-        """Rate one network from another, which is far surer than either is from network 0."""
+    def gain(self, older: int, newer: int) -> tuple[float, float]:
+        """Give one network's lead over another, and an error far less than either one's own."""
         networks, elos, _ = np.array(self.ratings).T
-        if not {older, newer} <= {*networks}:
-            return None
         signs = (networks == newer).astype(float) - (networks == older)
-        deviation = math.sqrt(max(0, signs @ self.solve(signs)))
-        return Rating(newer, float(signs @ elos), INTERVAL_DEVIATIONS * ELO_PER_LOGIT * deviation)
+        deviation = math.sqrt(signs @ self.solve(signs))
+        return float(signs @ elos), INTERVAL_DEVIATIONS * ELO_PER_LOGIT * deviation
 
 
 def fit(matches: Sequence[Match]) -> list[Rating]:

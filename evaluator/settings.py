@@ -52,5 +52,7 @@ class EvaluatorSettings:
     """Sequential: before this step the cap is lower in proportion, and a lead there wins."""
     rating_spacing: Annotated[int, Field(ge=0, le=10**9)] = 0
     """A champion skips its `rating_games` until the gate has played this many since the last."""
+    ladder: Annotated[str, Field(min_length=1)] = "bundled"
+    """The fixed scale on which champions are placed: bundled, off, or the path of a ladder."""
     noise: bool = False
     """Matches search with self-play's noise, which shows a young policy's gains far sooner."""

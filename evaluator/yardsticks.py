@@ -6,13 +6,15 @@ from collections.abc import Callable, Collection
 from typing import Any
 
 from board.arena import Arena
-from board.registry import GameSettings
 from evaluator.settings import EvaluatorSettings, Yardstick
 from infra.errors import UserError
 from infra.run.layout import Run
+from infra.run.sections import Sections, read_game, read_section
 from infra.run.yardsticks import Meeting
+from players.matches.gate_player import GatePlayer
 from players.matches.loop import play_game
-from players.names import COMMANDS, Effort, parse
+from players.model import Model
+from players.names import COMMANDS, Effort, NetworkSpec, parse
 from players.player import Player
 
 TIMEOUT_SECONDS = 120  # for one reply
@@ -29,6 +31,7 @@ class Yardsticks:
         self._journal, self._allowed = run.yardsticks(), allowed
         self._is_writer = False
         self._players: dict[str, Player[Any]] = {}
+        self._terms: object = None  # on which those were made
         self._retry_at: dict[Yardstick, float] = {}
         self._due_at = 0.0
 
@@ -49,17 +52,17 @@ class Yardsticks:
     def meet(
         self,
         yardstick: Yardstick,
-        settings: EvaluatorSettings,
+        sections: Sections,
         champion: tuple[int, Player[Any]],
-        game: GameSettings,
         arena: Arena[Any],
         between_moves: Callable[[], None],
     ) -> float:
         """Play one game, and return its seconds. Each opening is played with both colours."""
         (number, ours), started = champion, time.monotonic()
+        settings = read_section(sections, "evaluator", EvaluatorSettings)
         pair, side = divmod(self._journal.totals.of(yardstick.name, yardstick.player).games, 2)
         try:
-            theirs = self._player(yardstick.player, game, arena, settings, pair)
+            theirs = self._player(yardstick.player, sections, arena, pair)
             players = (theirs, ours) if side else (ours, theirs)
             start = arena.opening(settings.opening_moves, pair)
             ending = play_game(arena, players, start, between_moves).ending
@@ -84,18 +87,20 @@ class Yardsticks:
         for player in self._players.values():
             player.close()
 
-    def _player(
-        self,
-        name: str,
-        game: GameSettings,
-        arena: Arena[Any],
-        settings: EvaluatorSettings,
-        seed: int,
-    ) -> Player[Any]:
+    def _player(self, name: str, sections: Sections, arena: Arena[Any], seed: int) -> Player[Any]:
         if name.startswith(COMMANDS) and name not in self._allowed:
             raise UserError("its command is not allowed here. Name it with --allow.")
+        simulations = read_section(sections, "evaluator", EvaluatorSettings).simulations
+        if (terms := (sections["game"], sections["search"], simulations)) != self._terms:
+            self.close()
+            self._players, self._terms = {}, terms
         if name not in self._players:
-            (spec := parse(name)).check(game)
-            effort = Effort(settings.simulations, TIMEOUT_SECONDS)
-            self._players[name] = spec.player(arena, effort, seed)
+            (spec := parse(name)).check(read_game(sections))
+            if isinstance(spec, NetworkSpec):  # with the champion's search, so only networks differ
+                own = spec.file.playing(sections["game"]).sections
+                same = own | {key: sections[key] for key in ("search", "cpu") if key in sections}
+                model = Model(same, simulations)
+                self._players[name] = GatePlayer(name, model, arena, spec.file.weights)
+            else:
+                self._players[name] = spec.player(arena, Effort(simulations, TIMEOUT_SECONDS), seed)
         return self._players[name]

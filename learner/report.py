@@ -43,6 +43,7 @@ class Report(Collector):
         self._demand = Demand()
         self._updated_at, self._beat_due = time.monotonic(), 0.0
         self._steps, self._stepped_at = learner.progress.steps, time.monotonic()
+        self._started_at = time.monotonic()
         self._counts_at_start = self._counts()
         monitor.registry.register(self)
 
@@ -64,12 +65,13 @@ class Report(Collector):
         learner, actors = self._learner, 0 if stopped else self._server.actors
         learner.run.beat(
             "learner",
-            steps=learner.progress.steps,
+            **self._counts(),
             samples=learner.progress.samples,
             network=learner.newest,
             losses=learner.losses,
             held_out_losses=learner.held_out_losses,
             waiting_for=learner.waiting_for,
+            seconds=round(time.monotonic() - self._started_at),
             idle_seconds=round(time.monotonic() - self._stepped_at),
             actors=actors,
             actors_wanted=self._demand.wanted(actors),

@@ -119,16 +119,16 @@ class NetworkSpec(Spec):
     def player(self, arena: Arena[Any], effort: Effort, seed: int | None = None) -> Player[Any]:
         from players.kinds import network_player
 
-        return network_player(self.name, self._tuned(), arena, effort.simulations, seed)
+        return network_player(self.name, self.tuned(), arena, effort.simulations, seed)
 
     def analyst(
         self, arena: Arena[Any], effort: Effort, seed: int | None = None
     ) -> "NetworkAnalyst[Any]":
         from players.kinds import network_analyst
 
-        return network_analyst(self._tuned(), arena, effort.simulations, seed)
+        return network_analyst(self.tuned(), arena, effort.simulations, seed)
 
-    def _tuned(self) -> NetworkFile:
+    def tuned(self) -> NetworkFile:
         sections = self.file.sections
         changed = {name: {**sections.get(name, {}), **new} for name, new in self.changes.items()}
         return replace(self.file, sections=sections | changed)

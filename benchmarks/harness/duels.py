@@ -15,7 +15,7 @@ from players.matches.score import (
     INTERVAL_DEVIATIONS,
     Score,
 )
-from players.model import Model
+from players.matches.turns import turns_for
 from players.names import Effort, parse
 from players.player import Player
 
@@ -40,8 +40,8 @@ def short_duel(
     first: NetworkFile, second: NetworkFile, games: int, simulations: int
 ) -> dict[str, float]:
     """Play many games at once, as the gate does. The error is half of a 95% interval."""
-    ours, theirs = (Model(each.sections, simulations) for each in (first, second))
-    pairs = PairPlay(ours, LANES, OPENING_MOVES, theirs)
+    sides = [turns_for(each.sections, simulations) for each in (first, second)]
+    pairs = PairPlay(sides, LANES, OPENING_MOVES)
     found = pairs.scores([first.weights, second.weights], range(games // 2), [LANES_SEED])
     points = 2 * float(np.sum([score for score in found if score is not None]))
     won, lost = points + 0.5, games - points + 0.5  # so that a clean sweep has a finite Elo

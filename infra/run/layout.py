@@ -13,6 +13,7 @@ from pydantic import TypeAdapter
 from infra.errors import DamagedError, UserError
 from infra.run.history import History
 from infra.run.records import Ledger
+from infra.run.rounds import Rounds
 from infra.run.standings import Standings
 from infra.run.yardsticks import Tallies
 from infra.store.envelope import seal, unseal, unseal_arrays
@@ -126,6 +127,9 @@ class Run:
 
     def yardsticks(self) -> Journal[Tallies]:
         return Journal(Log(self.store, "yardsticks"), Tallies)
+
+    def rounds(self) -> Journal[Rounds]:
+        return Journal(Log(self.store, "ladder"), Rounds)
 
     @staticmethod
     def match_games_name(network: int, purpose: str) -> str:

@@ -7,11 +7,14 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from board.go.settings import LARGEST, SMALLEST
 from infra.errors import UserError
 from infra.service.logs import LogFormat
 
 if TYPE_CHECKING:
     from players.names import Spec
+
+LONGEST_TIMEOUT_SECONDS = 86_400
 
 
 def _allow_games(names: list[str] | None) -> list[str] | None:
@@ -66,6 +69,20 @@ AllowOption = Annotated[
         help="Let this yardstick's command, or this game's class, be run.",
     ),
 ]
+GameOption = Annotated[
+    str | None, typer.Option(metavar="go|chess", help="By default the players', or go.")
+]
+SizeOption = Annotated[
+    int | None,
+    typer.Option(metavar="N", min=SMALLEST, max=LARGEST, help="By default the networks', or 9."),
+]
+MoveSecondsOption = Annotated[
+    float, typer.Option(metavar="SECONDS", help="For uci:COMMAND, and alphabeta with no depth.")
+]
+TimeoutOption = Annotated[
+    float, typer.Option(metavar="SECONDS", help="For each reply of an outside engine.")
+]
+JsonOption = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
 TokenOption = Annotated[
     Path | None,
     typer.Option(metavar="FILE", help="Holds the shared token. By default KOSUMI_TOKEN does."),
@@ -88,6 +105,12 @@ WaitOption = Annotated[
 def check_positive(flag: str, value: float | None) -> None:
     if value is not None and not 0 < value < math.inf:
         raise UserError(f"{flag} must be more than 0, not {value:g}.")
+
+
+def check_seconds(timeout: float, move_seconds: float) -> None:
+    for flag, seconds in (("--timeout", timeout), ("--move-seconds", move_seconds)):
+        if not 0 < seconds <= LONGEST_TIMEOUT_SECONDS:
+            raise UserError(f"{flag} must be more than 0 and at most a day, not {seconds:g}.")
 
 
 def spec_of(player: str, assignments: list[str] | None) -> "Spec":

@@ -6,9 +6,8 @@ import os
 import sys
 import threading
 import webbrowser
-from collections.abc import Iterator
 from importlib import import_module
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -29,6 +28,9 @@ from kosumi.cli.options import (
 )
 from kosumi.cli.playing import leave, prepare_to_think
 from kosumi.cli.roles import start_monitor
+
+if TYPE_CHECKING:
+    from kosumi.web.dashboard.beside import Beside
 
 DASHBOARD_ADDRESS, PLAY_ADDRESS = "127.0.0.1:8600", "127.0.0.1:8700"
 
@@ -113,24 +115,19 @@ def play(
     leave()
 
 
-@contextlib.contextmanager
-def beside_training(location: str, listen: str | None) -> Iterator[str | None]:
-    """Serve a run's dashboard on a thread, and give its address."""
+def beside(location: str, listen: str | None) -> "Beside | None":
+    """Take the address for the dashboard that `train` serves."""
     if listen == "off":
-        yield None
-        return
-    from infra.run.layout import Run
+        return None
     from infra.service.access import Access, read_token
     from kosumi.web import server
-    from kosumi.web.dashboard.routes import dashboard
+    from kosumi.web.dashboard.beside import Beside
 
     address = Address.parse(listen or DASHBOARD_ADDRESS)
     access = Access(None if address.is_loopback else read_token(None))
     if not (address.is_loopback or access.token):
         raise UserError(f"Anyone who can reach {address} could use it. Set KOSUMI_TOKEN.")
-    listener = server.listen(address, or_any_port=listen is None)
-    with server.serving(dashboard([Run(location)], access), listener):
-        yield server.url_of(listener)
+    return Beside(location, server.listen(address, or_any_port=listen is None), access)
 
 
 def _open_browser(url: str) -> None:

@@ -10,15 +10,25 @@ from typing import Annotated
 
 import typer
 
-from board.go.settings import LARGEST, LARGEST_KOMI, SMALLEST
+from board.go.settings import LARGEST_KOMI
 from infra.errors import UserError
 from infra.service.logs import log_how_networks_run
 from infra.text import lines_of, user_path
 from kosumi.cli import INTERRUPTED
-from kosumi.cli.options import AllowOption, AnalysisOption, PlayerArgument, RulesOption, spec_of
+from kosumi.cli.options import (
+    AllowOption,
+    AnalysisOption,
+    GameOption,
+    JsonOption,
+    MoveSecondsOption,
+    PlayerArgument,
+    RulesOption,
+    SizeOption,
+    TimeoutOption,
+    check_seconds,
+    spec_of,
+)
 from search.settings import MOST_SIMULATIONS
-
-LONGEST_TIMEOUT_SECONDS = 86_400
 
 app = typer.Typer()
 
@@ -90,18 +100,9 @@ def match(
     simulations: Annotated[
         int, typer.Option(metavar="N", min=1, max=MOST_SIMULATIONS, help="For a network's moves.")
     ] = 100,
-    move_seconds: Annotated[
-        float, typer.Option(metavar="SECONDS", help="For uci:COMMAND, and alphabeta with no depth.")
-    ] = 0.1,
-    game: Annotated[
-        str | None, typer.Option(metavar="go|chess", help="By default the players', or go.")
-    ] = None,
-    size: Annotated[
-        int | None,
-        typer.Option(
-            metavar="N", min=SMALLEST, max=LARGEST, help="By default the networks', or 9."
-        ),
-    ] = None,
+    move_seconds: MoveSecondsOption = 0.1,
+    game: GameOption = None,
+    size: SizeOption = None,
     komi: Annotated[
         float | None,
         typer.Option(metavar="POINTS", help="By default the rules', the networks', or 7.5."),
@@ -111,13 +112,11 @@ def match(
         int, typer.Option(metavar="N", min=0, max=20, help="Random moves that begin each pair.")
     ] = 2,
     seed: Annotated[int, typer.Option(metavar="N", min=0, help="Chooses the openings.")] = 0,
-    timeout: Annotated[
-        float, typer.Option(metavar="SECONDS", help="For each reply of an outside engine.")
-    ] = 60,
+    timeout: TimeoutOption = 60,
     to: Annotated[
         Path | None, typer.Option(metavar="FOLDER", help="For the records. By default in matches/.")
     ] = None,
-    as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
+    as_json: JsonOption = False,
     allowed: AllowOption = None,
     assignments: AnalysisOption = None,
 ) -> None:
@@ -125,9 +124,7 @@ def match(
     from kosumi.local.match import match as play_out
     from players.names import Effort, game_between
 
-    for flag, seconds in (("--timeout", timeout), ("--move-seconds", move_seconds)):
-        if not 0 < seconds <= LONGEST_TIMEOUT_SECONDS:
-            raise UserError(f"{flag} must be more than 0 and at most a day, not {seconds:g}.")
+    check_seconds(timeout, move_seconds)
     if not math.fabs(komi or 0) <= LARGEST_KOMI:
         raise UserError(f"--komi must be within {LARGEST_KOMI:g} of zero.")
     prepare_to_think()

@@ -12,6 +12,7 @@ import typer
 from infra.text import user_path
 from kosumi.cli.options import (
     AnalysisOption,
+    JsonOption,
     RulesOption,
     RunArgument,
     SetOption,
@@ -84,7 +85,7 @@ def imitate(
         ),
     ] = None,
     assignments: SetOption = None,
-    as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
+    as_json: JsonOption = False,
 ) -> None:
     """Train a network on game records, or resume that. `train` can go on from it."""
     from infra.service.process import use_compilation_cache

@@ -85,6 +85,7 @@ def learner(
         server = stack.enter_context(Server(address, plan.revision.run_id, access, monitor))
         logger.info("%s Listening on %s.", plan.message, server.address)
         planning.carry_out(plan)
+        plan.run.beat("start")
         # Only now, as JAX loads slowly and others are waiting for the run.
         from learner.loop import learn
         from learner.training.hosts import Team, join

@@ -10,7 +10,14 @@ import typer
 from infra.errors import UserError
 from infra.text import counted, user_path
 from kosumi.cli import pages
-from kosumi.cli.options import AllowOption, RecipeOption, RunArgument, SetOption, check_positive
+from kosumi.cli.options import (
+    AllowOption,
+    JsonOption,
+    RecipeOption,
+    RunArgument,
+    SetOption,
+    check_positive,
+)
 
 app = typer.Typer()
 
@@ -55,20 +62,20 @@ def train(
     location = f"runs/{Path(recipe or DEFAULT_RECIPE).stem}" if run is None else run
     plan = planning.plan(location, recipe, assignments or [], origin, games_from)
     allowed = [*(allowed or []), *yardsticks_given(recipe, assignments or [])]
-    with pages.beside_training(plan.run.location, dashboard) as url:
-        training.train(plan, minutes, actors, allowed, url)
+    training.train(plan, minutes, actors, allowed, pages.beside(plan.run.location, dashboard))
 
 
 @app.command()
 def status(
     run: RunArgument,
-    as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
+    as_json: JsonOption = False,
     as_csv: Annotated[bool, typer.Option("--csv", help="Print the ratings as CSV.")] = False,
 ) -> None:
-    """Show a run's counts and Elo ratings."""
+    """Say how strong a run is, whether it is still improving, and what it is doing."""
     from infra.run.layout import Run
     from kosumi.runs.gaps import warn_of_gaps
-    from kosumi.runs.status import ratings_csv, read_status, summary
+    from kosumi.runs.status import read_status
+    from kosumi.runs.summary import ratings_csv, summary
 
     if as_json and as_csv:
         raise UserError("Give --json or --csv, not both.")
@@ -83,7 +90,7 @@ def verify(
     repair: Annotated[
         bool, typer.Option("--repair", help="Rebuild what can be. This deletes nothing.")
     ] = False,
-    as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
+    as_json: JsonOption = False,
 ) -> None:
     """Read all of a run, and say what is damaged or missing, and what that costs."""
     from infra.run.layout import Run

@@ -8,10 +8,12 @@ from rich.console import Console
 from rich.live import Live
 from rich.text import Text
 
-from evaluator.ratings import fit
+from evaluator.strength import Assessor, written
 from infra.run.layout import Run
 from infra.store.folder import FolderStore
-from kosumi.runs.status import evaluator_activity, learner_activity
+from infra.text import printable
+from kosumi.runs.counts import Counter
+from kosumi.runs.summary import evaluator_activity, learner_activity
 from nets.file import Succession
 
 PLAIN_LINE_SECONDS = 10
@@ -23,11 +25,11 @@ class Progress:
 
     def __init__(self, run: Run, seconds: float | None) -> None:
         self._run, self._seconds, self._started = run, seconds, time.time()
-        self._ledger, self._standings = run.ledger(), run.standings()
+        self._counter, self._standings, self._rounds = Counter(run), run.standings(), run.rounds()
+        self._assessor, self._sections = Assessor(), run.revision().sections
         self._succession = Succession(run)
         self._matches_told = len(self._standings.totals.matches)
-        self._positions_at_start = self._ledger.totals.positions
-        self._champion = self._describe_champion()
+        self._positions_at_start = self._counter.counts({}).positions
         self._line_due = self._look_due = 0.0
         self._troubled = False
         self._console = Console(markup=False, highlight=False, emoji=False, soft_wrap=True)
@@ -46,8 +48,7 @@ class Progress:
 
     def tell_matches(self) -> None:
         matches = self._standings.catch_up().matches
-        if fresh := matches[self._matches_told :]:
-            self._matches_told, self._champion = len(matches), self._describe_champion()
+        fresh, self._matches_told = matches[self._matches_told :], len(matches)
         for match in fresh:
             if match.purpose == "gate":
                 self.say(str(match))
@@ -72,8 +73,9 @@ class Progress:
 
     def _show(self) -> None:
         self.tell_matches()
-        ledger, elapsed = self._ledger.catch_up(), time.time() - self._started
         learner, evaluator = map(self._recent_heartbeat, ("learner", "evaluator"))
+        ledger, elapsed = self._counter.counts(learner), time.time() - self._started
+        assessed = self._assessed()
         rate = (ledger.positions - self._positions_at_start) / max(elapsed, 1)
         played = f"{ledger.games:,} games, {ledger.positions:,} positions ({rate:,.0f}/s)"
         trained = (
@@ -81,30 +83,38 @@ class Progress:
         )
         if self._console.is_interactive:
             limit = f" of {_clock(self._seconds).strip()}" if self._seconds else ""
-            rows = {
+            rows = assessed | {
                 "time": f"{_clock(elapsed).strip()}{limit} (Ctrl-C stops and saves)",
                 "self-play": played if learner.get("actors") else f"{played}, compiling",
                 "learner": trained,
                 "evaluator": evaluator_activity(evaluator) if evaluator else "starting",
-                "champion": self._champion,
             }
             panel = "".join(f"\n{label:10} {text}" for label, text in rows.items())
             self._live.update(Text(panel, no_wrap=True, overflow="ellipsis"), refresh=True)
         elif elapsed >= self._line_due:
             self._line_due += PLAIN_LINE_SECONDS
-            self.say(f"{played} | {trained} | champion: {self._champion}")
+            strength = assessed.get("strength") or f"champion: {assessed['champion']}"
+            self.say(f"{strength} | {played} | {trained}")
 
     def _recent_heartbeat(self, role: str) -> dict[str, Any]:
         beat = self._run.heartbeat(role)
         return beat if beat.get("time", 0) > self._started else {}
 
-    def _describe_champion(self) -> str:
+    def _assessed(self) -> dict[str, str]:
+        """Give the panel's first rows. With no ladder, the champion is rated from network 0."""
         standings = self._succession.of(self._standings.totals)
-        ratings = [each for each in fit(standings.matches) if each.network == standings.champion]
-        elo = "".join(
-            f", Elo {each.elo:.0f} +/- {each.error:.0f}" for each in ratings if each.error
-        )
-        return f"network {standings.champion}{elo}"
+        found = self._assessor.assess(self._sections, standings, self._rounds.catch_up())
+        rows, champion = {}, f"network {standings.champion}"
+        if strength := found["strength"]:
+            marks = "".join(f"; {each['name']} {each['elo']:,}" for each in strength["marks"])
+            rows["strength"] = printable(f"Elo {written(strength)}{marks}")
+        else:
+            for network, elo, error in self._assessor.fit.ratings:
+                if network and network == standings.champion:
+                    champion += f", Elo {elo:.0f} +/- {error:.0f} from network 0"
+        if found["trend"]:
+            rows["trend"] = found["trend"]["sentence"]
+        return rows | {"champion": champion}
 
 
 def _clock(seconds: float) -> str:

@@ -91,10 +91,18 @@ class Supervisor:
                 self._add("actor", f"actor-{number + 1}")
         return events
 
-    def stop(self) -> None:
+    def stop(self, but_the_evaluator: bool = False) -> None:
         """Stop the learner last, so that it can store what the actors flush."""
-        for group in (self._of("actor") + self._of("evaluator"), self._of("learner")):
+        judges = [] if but_the_evaluator else self._of("evaluator")
+        for group in (self._of("actor") + judges, self._of("learner")):
             _stop_all(group)
+
+    @property
+    def is_evaluating(self) -> bool:
+        """Say whether the evaluator has yet to try the last candidate, or place the champion."""
+        if not any(child.process.poll() is None for child in self._of("evaluator")):
+            return False
+        return self._run.heartbeat("evaluator").get("done_with") != self._run.newest_network()
 
     def _note_death(self, child: Child, status: int) -> str:
         """Say how it died, or raise if it has died too often."""

@@ -6,7 +6,7 @@ import signal
 import sys
 import time
 from collections.abc import Sequence
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, nullcontext, suppress
 from pathlib import Path
 
 from filelock import FileLock, Timeout
@@ -22,12 +22,16 @@ from kosumi.local import hardware
 from kosumi.local.progress import Progress
 from kosumi.local.supervisor import Supervisor, local_folder
 from kosumi.runs import planning
-from kosumi.runs.status import read_status, summary
+from kosumi.runs.status import read_status
+from kosumi.runs.summary import summary
+from kosumi.web.dashboard.beside import Beside
 from nets.stages import at_step
+from players.ladder.file import ladder_for
 from players.names import COMMANDS
 from search.memory import check_trees
 
 TICK_SECONDS = 0.5
+PLACING_SECONDS = 45  # that the evaluator may go on for, when the time is up
 
 
 def train(
@@ -35,9 +39,11 @@ def train(
     minutes: float | None,
     actors: int | None,
     allowed: Sequence[str] = (),
-    dashboard: str | None = None,
+    dashboard: Beside | None = None,
 ) -> None:
-    """`allowed` are the yardsticks whose commands may run, and `dashboard` is its address."""
+    """`allowed` are the yardsticks whose commands may run."""
+    evaluator = read_section(plan.revision.sections, "evaluator", EvaluatorSettings)
+    has_ladder = bool(ladder_for(read_game(plan.revision.sections), evaluator.ladder))
     seconds = None if minutes is None else 60 * minutes
     deadline = time.monotonic() + (seconds or float("inf"))
     with locked(plan.run.location):
@@ -53,10 +59,16 @@ def train(
             if (player := yardstick["player"]).startswith(COMMANDS) and player not in allowed:
                 remedy = printable(shlex.quote(player))
                 print(f"To meet the yardstick {printable(yardstick['name'])}, add --allow {remedy}")
-        if dashboard:
-            print(f"Watch it at {dashboard}", flush=True)
-        with Progress(plan.run, seconds) as progress:
-            _supervise(supervisor := Supervisor(plan.run, sharing, allowed), progress, deadline)
+        plan.run.beat("start")
+        looking = f"{_program()} dashboard {shlex.quote(plan.run.location)}"
+        with dashboard.serving(looking) if dashboard else nullcontext():
+            if dashboard:
+                print(f"Watch it at {dashboard.url}", flush=True)
+            with Progress(plan.run, seconds) as progress:
+                supervisor = Supervisor(plan.run, sharing, allowed)
+                _supervise(supervisor, progress, deadline, places=has_ladder)
+            with suppress(OSError):
+                plan.run.beat("start", stopped=True)
     status = read_status(plan.run)
     status.update(learner={}, evaluator={})  # neither is running, whatever its last heartbeat
     if not status["games"]:
@@ -90,7 +102,7 @@ def locked(location: str) -> AbstractContextManager[object]:
         raise UserError(f"{location} is being trained already. Stop that first.") from None
 
 
-def _supervise(supervisor: Supervisor, progress: Progress, deadline: float) -> None:
+def _supervise(supervisor: Supervisor, progress: Progress, deadline: float, places: bool) -> None:
     signals: list[int] = []
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:  # nohup
@@ -103,20 +115,32 @@ def _supervise(supervisor: Supervisor, progress: Progress, deadline: float) -> N
             progress.update()
             time.sleep(TICK_SECONDS)
         progress.say("stopping: saving the last games and a checkpoint")
+        if places and not signals and supervisor.has_had_an_actor:
+            supervisor.stop(but_the_evaluator=True)
+            progress.say("placing the last champion on the ladder (Ctrl-C skips this)")
+            deadline = time.monotonic() + PLACING_SECONDS
+            with suppress(OSError):
+                while not signals and time.monotonic() < deadline and supervisor.is_evaluating:
+                    progress.update()
+                    time.sleep(TICK_SECONDS)
     finally:
         supervisor.stop()
     progress.tell_matches()
 
 
-def what_next(location: str, sections: Sections) -> str:
+def _program() -> str:
+    """Say how to type `kosumi` here."""
     script = Path(sys.executable).with_name("kosumi")
     if shutil.which("kosumi") == str(script):
-        program = "kosumi"
-    elif script.exists():
-        nearby = script.is_relative_to(Path.cwd())
-        program = shlex.quote(str(script.relative_to(Path.cwd()) if nearby else script))
-    else:
-        program = shlex.join([sys.executable, "-m", "kosumi"])
+        return "kosumi"
+    if not script.exists():
+        return shlex.join([sys.executable, "-m", "kosumi"])
+    nearby = script.is_relative_to(Path.cwd())
+    return shlex.quote(str(script.relative_to(Path.cwd()) if nearby else script))
+
+
+def what_next(location: str, sections: Sections) -> str:
+    program = _program()
     run = shlex.quote(location)
     if protocol := entry_for(game := read_game(sections).name).protocol:
         allow = ""

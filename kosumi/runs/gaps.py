@@ -20,6 +20,7 @@ COSTS = {
     "matches": "Unless a summary holds them, their scores are lost and their promotions undone.",
     "history": "Unless a summary holds them, the charts lack those points.",
     "yardsticks": "Unless a summary holds them, those results are lost.",
+    "ladder": "Unless a summary holds them, those champions' strength is less sure, or unknown.",
     "records": "Those games are not trained on until `imitate` is given their files again.",
     "held-out-records": "Those games are left out of the report of `imitate`.",
 }

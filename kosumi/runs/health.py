@@ -1,8 +1,11 @@
 """One sentence on how a run is doing, which for a stalled one says what it is waiting for."""
 
+import math
+import time
 from itertools import takewhile
 from typing import Any, Literal, NamedTuple
 
+from infra.run.layout import Run
 from infra.run.standings import Standings
 from infra.text import counted
 
@@ -20,6 +23,19 @@ class Health(NamedTuple):
 
     state: Literal["starting", "learning", "stalled", "stopped"]
     sentence: str
+
+
+def is_fresh(heartbeat: Heartbeat) -> bool:
+    return not heartbeat.get("stopped") and heartbeat.get("time", 0) > time.time() - FRESH_SECONDS
+
+
+def health_of(run: Run, learner: Heartbeat, evaluator: Heartbeat, standings: Standings) -> Health:
+    """A learner is silent while it compiles, so whoever starts one first leaves a note."""
+    now, note = time.time(), {} if is_fresh(learner) else run.heartbeat("start")
+    began = 0 if note.get("stopped") else note.get("time", 0)
+    if began > max(learner.get("time", 0), now - COMPILING_SECONDS):
+        return Health("starting", "Its learner is starting.")
+    return health(learner, evaluator, standings, now)
 
 
 def health(learner: Heartbeat, evaluator: Heartbeat, standings: Standings, now: float) -> Health:
@@ -46,21 +62,26 @@ def health(learner: Heartbeat, evaluator: Heartbeat, standings: Standings, now: 
         learner.get("waiting_for"),
     )
     state: Literal["starting", "stalled"] = "stalled" if idle > STARVED_SECONDS else "starting"
-    if lacking and not actors:
+    if not actors:
         state = "stalled" if has_trained and idle > FRESH_SECONDS else state
-        return Health(state, "It is waiting for games, and no actor is connected.")
-    if lacking and (not has_trained or idle > STARVED_SECONDS):
+        doing = "waiting for games" if lacking or not has_trained else "training on stored games"
+        return Health(state, f"It is {doing}, and no actor is connected.")
+    if not has_trained or (lacking and idle > STARVED_SECONDS):
         refused = sum(sum(each.values()) for each in learner.get("refused_by_actor", {}).values())
         aside = f", and has refused {counted(refused, 'game')}" if refused else ""
         playing = f"with {counted(actors, 'actor')} connected"
-        return Health(state, f"It has waited {duration(idle)} for {lacking}, {playing}{aside}.")
+        return Health(
+            state, f"It has waited {duration(idle)} for {lacking or 'games'}, {playing}{aside}."
+        )
 
     newest = learner.get("network", 0)
     waiting = newest > standings.last_candidate
     unheard = now - evaluator.get("time", 0)
     if waiting and (evaluator.get("stopped") or unheard > COMPILING_SECONDS):
         sentence = f"It is training, but network {newest} is waiting for an evaluator."
-        return Health("stalled" if evaluator or newest > FIRST_CANDIDATES else "starting", sentence)
+        is_late = learner.get("seconds", math.inf) > FRESH_SECONDS  # or both were resumed just now
+        is_stalled = is_late and (evaluator or newest > FIRST_CANDIDATES)
+        return Health("stalled" if is_stalled else "starting", sentence)
     gates = (match for match in reversed(standings.matches) if match.purpose == "gate")
     streak = len(list(takewhile(lambda match: match.verdict == "rejected", gates)))
     if streak >= LOSING_STREAK:

@@ -8,7 +8,7 @@ from infra.errors import UserError
 from infra.run.layout import Run
 from infra.run.standings import Match
 from infra.store.journal import SUMMARIES, SUMMARY_PERIOD
-from kosumi.runs.status import is_fresh
+from kosumi.runs.health import is_fresh
 from kosumi.runs.verify import Findings
 
 SET_ASIDE = "set-aside"
@@ -29,7 +29,7 @@ def repair(run: Run, found: Findings) -> Iterator[str]:
         yield f"Rebuilt {first} from the recipe in a network."
     if any(name.startswith("matches/") for name in faulty):
         yield from _promote_again(run, found.players)
-    for journal in (run.ledger(), run.standings(), run.history(), run.yardsticks()):
+    for journal in (run.ledger(), run.standings(), run.history(), run.yardsticks(), run.rounds()):
         if journal.length >= SUMMARY_PERIOD and not journal.log.summaries():
             journal.summarise()
             yield f"Rebuilt the summary of {journal.log.folder}/."

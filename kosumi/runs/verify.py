@@ -28,7 +28,7 @@ FOLDERS = {
     SUMMARIES: (f"({'|'.join(COSTS)})(-{NUMBER})?", "Another stands in, or the log is read."),
     "learner-leases": LEASE,
     "evaluator-leases": LEASE,
-    "heartbeats": ("learner|evaluator", "That role's last state is not shown."),
+    "heartbeats": ("learner|evaluator|start", "That role's last state is not shown."),
 }
 """What the objects in each are called, and what damage to one costs."""
 ARRAY_KINDS = {"networks": "network", "origin": "network"} | dict.fromkeys(

@@ -1,7 +1,7 @@
 """Games against a ladder's rungs: many at once for a network, and one by one for any player."""
 
 import secrets
-from collections.abc import Generator
+from collections.abc import Iterator
 from typing import Any
 
 from board.arena import Arena
@@ -26,38 +26,29 @@ class RungGames:
     def __init__(self, ladder: Ladder) -> None:
         self.ladder = ladder
         self.arena: Arena[Any] = arena_for(ladder.settings)
-        self._players: dict[str, Player[Any]] = {}
+        self._players: dict[Model, GatePlayer[Any]] = {}
 
     def in_lanes(
         self, ours: Turns, weights: Weights, rung: Rung, games: int, lanes: int
-    ) -> Generator[None, None, float]:
-        """Yield after each call to the device, and return our points."""
+    ) -> Iterator[float | None]:
+        """Compile, and return the scores of a batched match as `PairPlay` yields them."""
         theirs = self.ladder.network(rung.network)
         sides = ours, turns_for(theirs.sections, rung.simulations)
-        table, points = PairPlay(sides, lanes, self.ladder.opening_moves), 0.0
-        seed = [secrets.randbits(32)]
-        for score in table.scores([weights, theirs.weights], range(games // 2), seed):
-            points += 2 * (score or 0)
-            yield
-        return points
+        table, seed = PairPlay(sides, lanes, self.ladder.opening_moves), [secrets.randbits(32)]
+        return table.scores([weights, theirs.weights], range(games // 2), seed)
 
     def at_once(self, file: NetworkFile, simulations: int, rung: Rung, games: int) -> float:
         """Give the points of a network that searches as the evaluator does."""
         ours = turns_for(self.ladder.seated(file).sections, simulations)
-        playing = self.in_lanes(ours, file.weights, rung, games, min(games, LANES))
-        while True:
-            try:
-                next(playing)
-            except StopIteration as ended:
-                return float(ended.value)
+        return 2 * sum(filter(None, self.in_lanes(ours, file.weights, rung, games, LANES)))
 
     def one_by_one(self, player: Player[Any], rung: Rung, games: int) -> float:
         """Give any player's points. A forfeit says nothing of its strength, so it is an error."""
-        if rung.name not in self._players:
-            file = self.ladder.network(rung.network)
-            model = Model(file.sections, rung.simulations)
-            self._players[rung.name] = GatePlayer(rung.name, model, self.arena, file.weights)
-        players, points = (player, self._players[rung.name]), 0.0
+        file = self.ladder.network(rung.network)
+        if (model := turns_for(file.sections, rung.simulations).model) not in self._players:
+            self._players[model] = GatePlayer("a rung", model, self.arena)
+        self._players[model].use(file.weights)
+        players, points = (player, self._players[model]), 0.0
         terms = games, self.ladder.opening_moves, secrets.randbits(32)
         for number, (_, ending, _) in enumerate(play_match(self.arena, players, *terms)):
             if ending.forfeit:

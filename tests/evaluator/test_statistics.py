@@ -8,7 +8,7 @@ import pytest
 from benchmarks.checks.gate_accuracy import KINDS, YOUNG, coverage, played_out, promotion_rate
 from evaluator import gate
 from evaluator.chain import Chain
-from evaluator.ratings import Rating, fit, place, rating_opponent
+from evaluator.ratings import Rating, fit, place_yardstick, rating_opponent
 from evaluator.settings import EvaluatorSettings
 from infra.run.standings import Match, Standings
 from infra.run.yardsticks import Tally
@@ -136,11 +136,11 @@ def test_the_chain_inverts_a_long_run_as_a_dense_inverse_does():
 
 def test_a_yardstick_is_placed_by_the_champions_scores_and_a_sweep_is_only_a_bound():
     ratings = [Rating(1, 100, 50), Rating(2, 482, 50)]
-    placed = place(Tally("random", {1: (100, 400), 2: (300, 400)}), ratings)
+    placed = place_yardstick(Tally("random", {1: (100, 400), 2: (300, 400)}), ratings)
     assert placed == (pytest.approx(291, abs=1), pytest.approx(28, abs=1), None)
-    assert place(Tally("random", {2: (8, 8)}), ratings).bound == "below"
-    assert place(Tally("random", {2: (0, 8)}), ratings).bound == "above"
-    assert place(Tally("random", {3: (1, 2)}), ratings) is None
+    assert place_yardstick(Tally("random", {2: (8, 8)}), ratings).bound == "below"
+    assert place_yardstick(Tally("random", {2: (0, 8)}), ratings).bound == "above"
+    assert place_yardstick(Tally("random", {3: (1, 2)}), ratings) is None
 
 
 @pytest.mark.parametrize("changes", [{}, {"error_rate": 0.2}, {"weaker_elo": 200}])

@@ -9,7 +9,8 @@ from evaluator.loop import Evaluator
 from evaluator.yardsticks import Yardsticks
 from infra.run.standings import Match
 from kosumi.recipes.reading import yardsticks_given
-from kosumi.runs.status import read_status, summary
+from kosumi.runs.status import read_status
+from kosumi.runs.summary import summary
 from tests import gtp_engine, tiny
 
 pytestmark = pytest.mark.slow

@@ -10,13 +10,15 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from evaluator.ratings import Rating, fit
+from evaluator.ratings import Rating
+from evaluator.strength import Assessor
+from infra.errors import UserError
 from infra.run.history import Moment
 from infra.run.layout import Run
 from infra.run.sections import read_game
-from infra.run.standings import Standings
-from kosumi.runs.health import health
-from kosumi.runs.status import is_fresh, title, yardstick_facts
+from kosumi.runs.counts import Counter
+from kosumi.runs.health import health_of, is_fresh
+from kosumi.runs.status import title, yardstick_facts
 from nets.file import Succession
 
 MOST_POINTS = 300  # of each kind
@@ -34,47 +36,58 @@ class Overview:
     def __init__(self, run: Run) -> None:
         self.run, self._lock = run, threading.Lock()
         self._read_at, self._json = -float("inf"), b""
-        self._fitted, self._ratings = -1, list[Rating]()
+        self._id: str | None = None
 
     def json(self) -> bytes:
         with self._lock:
             if (age := time.monotonic() - self._read_at) >= self.run.store.poll_seconds:
-                if age > FOLLOW_SECONDS:
-                    self.run = run = Run(self.run.location, self.run.store).checked()
-                    self._ledger, self._standings = run.ledger(), run.standings()
-                    self._history, self._tallies = run.history(), run.yardsticks()
-                    self._succession = Succession(run)
+                if age > FOLLOW_SECONDS or self._stored_id() != self._id:
+                    self._open()
                 self._json, self._read_at = json.dumps(self._read()).encode(), time.monotonic()
             return self._json
 
+    def _stored_id(self) -> str | None:
+        """The run may have been deleted, and another begun under its name."""
+        try:
+            return self.run.revision(0).run_id
+        except UserError:
+            return None
+
+    def _open(self) -> None:
+        self._read_at = -float("inf")  # so that if this fails, it is tried again
+        self.run = run = Run(self.run.location, self.run.store).checked()
+        self._id, self._counter, self._succession = self._stored_id(), Counter(run), Succession(run)
+        self._standings, self._history = run.standings(), run.history()
+        self._tallies, self._rounds, self._assessor = run.yardsticks(), run.rounds(), Assessor()
+
     def _read(self) -> dict[str, Any]:
-        run, ledger = self.run, self._ledger.catch_up()
-        standings = self._succession.of(self._standings.catch_up())
+        run, standings = self.run, self._succession.of(self._standings.catch_up())
         moments, revision = self._history.catch_up().moments, run.revision()
         learner, evaluator = run.heartbeat("learner"), run.heartbeat("evaluator")
-        if self._fitted != len(standings.matches):
-            self._fitted, self._ratings = len(standings.matches), fit(standings.matches)
-        state, sentence = health(learner, evaluator, standings, time.time())
+        assessed = self._assessor.assess(revision.sections, standings, self._rounds.catch_up())
+        ratings, champions = self._assessor.fit.ratings, set(standings.champions)
+        placed = [Rating(n, *each[:2]) for n, each in self._assessor.placings.items()]
         is_live = is_fresh(learner)
         return {
+            "id": self._id,
             "location": run.location,
             "title": title(revision.sections, learner.get("steps", 0)),
             "sides": read_game(revision.sections).sides,
-            "state": state,
-            "sentence": sentence,
-            "games": ledger.games,
-            "positions": ledger.positions,
-            "shards": self._ledger.length,
+            **assessed,
+            **health_of(run, learner, evaluator, standings)._asdict(),
+            **self._counter.counts(learner)._asdict(),
             "steps": learner.get("steps", 0),
             "candidates": max(0, run.newest_network()),
             "actors": learner.get("actors", 0) if is_live else 0,
             "champion": standings.champion,
             "promotions": len(standings.champions) - 1,
             "has_history": bool(moments),
-            **_curve(standings, self._ratings, moments),
-            "yardsticks": yardstick_facts(
-                revision.sections, self._tallies.catch_up(), self._ratings
+            "placed": _curve(placed, moments),
+            "promoted": _curve([each for each in ratings if each.network in champions], moments),
+            "rejected": _curve(
+                [each for each in ratings if each.network not in champions], moments
             ),
+            "yardsticks": yardstick_facts(revision.sections, self._tallies.catch_up(), ratings),
             "spans": [
                 _span(*each) for each in pairwise(_thinned(_from_the_start(moments), MOST_SPANS))
             ],
@@ -85,23 +98,18 @@ class Overview:
         }
 
 
-def _curve(standings: Standings, ratings: list[Rating], moments: list[Moment]) -> dict[str, Any]:
+def _curve(ratings: list[Rating], moments: list[Moment]) -> dict[str, Any]:
     """Place each rated network on every axis, between the moments on either side of it."""
-    champions, known = set(standings.champions), _from_the_start(moments)
-    numbers = [moment.network for moment in known]
-    curve = {}
-    for name, promoted in (("promoted", True), ("rejected", False)):
-        shown = _thinned([r for r in ratings if (r.network in champions) == promoted], MOST_POINTS)
-        networks = [rating.network for rating in shown]
-        curve[name] = {
-            "network": networks,
-            "elo": [round(rating.elo, 1) for rating in shown],
-            "error": [round(rating.error, 1) for rating in shown],
-        } | {
-            axis: np.interp(networks, numbers, [getattr(m, axis) for m in known]).round(1).tolist()
-            for axis in AXES
-        }
-    return curve
+    shown, known = _thinned(ratings, MOST_POINTS), _from_the_start(moments)
+    networks, numbers = [each.network for each in shown], [each.network for each in known]
+    return {
+        "network": networks,
+        "elo": [round(rating.elo, 1) for rating in shown],
+        "error": [round(rating.error, 1) for rating in shown],
+    } | {
+        axis: np.interp(networks, numbers, [getattr(m, axis) for m in known]).round(1).tolist()
+        for axis in AXES
+    }
 
 
 def _from_the_start(moments: list[Moment]) -> list[Moment]:

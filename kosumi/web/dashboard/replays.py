@@ -1,12 +1,15 @@
 """Stored games, laid out for the dashboard's viewer."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 
 from board.records.writer import RecordWriter
+from evaluator.settings import EvaluatorSettings
 from infra.run.layout import Run
 from infra.run.records import from_shard, move_count, read_moves
+from infra.run.sections import read_section
 from infra.store.envelope import unseal
 from infra.stubs.selfplay_pb2 import GameRecord
 from kosumi.runs.export import players_of, result_of
@@ -26,11 +29,26 @@ def match_games(run: Run, network: int, purpose: str) -> list[GameRecord]:
 
 
 def nearest_shard(run: Run, start: int) -> tuple[int, list[GameRecord]]:
-    """Look back a little from this shard for one with games, as a learner's first is empty."""
-    for shard in range(start, max(-1, start - MOST_SHARD_READS), -1):
+    """A learner's first shard is empty, and retention takes the oldest, so look both ways."""
+
+    def nearby() -> Iterator[int]:
+        yield from range(start, max(-1, start - MOST_SHARD_READS), -1)
+        yield from run.games.numbers(start + 1)[:MOST_SHARD_READS]
+
+    for shard in nearby():
         if games := self_play_games(run, shard):
             return shard, games
     return start, []
+
+
+def opening_moves(run: Run, network: int, purpose: str) -> int:
+    """Count the random moves that began a match's games, by the recipe that it was played under."""
+    matches = run.standings().totals.matches
+    revisions = (
+        each.revision for each in matches if (each.network, each.purpose) == (network, purpose)
+    )
+    sections = run.revision(next(revisions, None)).sections
+    return read_section(sections, "evaluator", EvaluatorSettings).opening_moves
 
 
 def listing(record: GameRecord, writer: RecordWriter, is_match: bool) -> dict[str, Any]:
@@ -38,8 +56,13 @@ def listing(record: GameRecord, writer: RecordWriter, is_match: bool) -> dict[st
     return {"players": players, "result": result_of(record, writer), "moves": move_count(record)}
 
 
-def replay(record: GameRecord, writer: RecordWriter, first: str, is_match: bool) -> dict[str, Any]:
-    """Give each position, and what the search thought there. Chances go by the `first` side."""
+def replay(
+    record: GameRecord, writer: RecordWriter, first: str, opening: int | None
+) -> dict[str, Any]:
+    """Give each position, and what the search thought there. Chances go by the `first` side.
+
+    A match's game has an `opening`, of so many random moves.
+    """
     moves = read_moves(record)
     *positions, end = writer.frames(record.setup, moves.actions.tolist())
     ends = np.cumsum(moves.policy_sizes, dtype=int)[:-1]
@@ -52,4 +75,5 @@ def replay(record: GameRecord, writer: RecordWriter, first: str, is_match: bool)
         chances = (1 + value * (1 - 2 * position["to_play"])) / 2
         position |= {"shares": shown[:SHOWN_SHARES], first: round(chances, 3)}
     positions.append(end | {"shares": [], first: (1 + record.outcome) / 2})
-    return listing(record, writer, is_match) | writer.about(record.setup) | {"positions": positions}
+    about = listing(record, writer, opening is not None) | writer.about(record.setup)
+    return about | {"positions": positions, "random_moves": opening or 0}

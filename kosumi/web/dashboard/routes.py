@@ -1,6 +1,6 @@
 """The dashboard's routes. They only read the store, and name a run by its place in the list."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Annotated, Any, Literal
 
 from fastapi import FastAPI, HTTPException, Path, Response
@@ -21,7 +21,12 @@ Number = Annotated[int, Path(ge=0, lt=10**12)]
 Source = Literal["self-play", "gate", "rating"]  # numbered by shard, or by the network that played
 
 
-def dashboard(runs: Sequence[Run], access: Access | None = None) -> FastAPI:
+def dashboard(
+    runs: Sequence[Run],
+    access: Access | None = None,
+    training: Callable[[], dict[str, Any] | None] = lambda: None,
+) -> FastAPI:
+    """`training` tells of the `kosumi train` that serves it, if one does."""
     app, overviews = new_app("dashboard.html", access), [Overview(run) for run in runs]
 
     def overview_of(run: int) -> Overview:
@@ -43,6 +48,8 @@ def dashboard(runs: Sequence[Run], access: Access | None = None) -> FastAPI:
     def locations() -> list[str]:
         return [run.location for run in runs]
 
+    app.get("/api/training")(training)
+
     @app.get("/api/runs/{run}")
     def overview(run: Number) -> Response:
         return Response(overview_of(run).json(), media_type="application/json")
@@ -60,10 +67,9 @@ def dashboard(runs: Sequence[Run], access: Access | None = None) -> FastAPI:
     @app.get("/api/runs/{run}/{source}/{number}/{place}")
     def game(run: Number, source: Source, number: Number, place: Number) -> dict[str, Any]:
         record = game_of(run, source, number, place)
-        game = read_game(overview_of(run).run.revision().sections)
-        return replays.replay(
-            record, writer_for(game), game.sides[0].lower(), source != "self-play"
-        )
+        game = read_game((found := overview_of(run).run).revision().sections)
+        opening = None if source == "self-play" else replays.opening_moves(found, number, source)
+        return replays.replay(record, writer_for(game), game.sides[0].lower(), opening)
 
     @app.get("/api/runs/{run}/{source}/{number}/{place}/sgf")
     @app.get("/api/runs/{run}/{source}/{number}/{place}/file")

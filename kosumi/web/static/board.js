@@ -12,9 +12,10 @@ export const vertex = (action, size) =>
 /**
  * position: {stones, last, to_play}. The rest is optional. `ownership` is Black's, from -1 to 1;
  * `marks` are {action, text, weight, best}; `open` are the points that `pick` is called for.
+ * `random` are points whose stones no player chose.
  * `next` is the move that was played here, and `cursor` the point that keys or a tap have chosen.
  */
-export function drawBoard(box, size, position, { ownership = [], dead = [], marks = [], open = [], pick, next, cursor, isTapped } = {}) {
+export function drawBoard(box, size, position, { ownership = [], dead = [], random = [], marks = [], open = [], pick, next, cursor, isTapped } = {}) {
   const place = (action) => ({ cx: action % size, cy: Math.floor(action / size) });
   const stones = [...position.stones];
   const parts = [grid(size)];
@@ -31,6 +32,10 @@ export function drawBoard(box, size, position, { ownership = [], dead = [], mark
     const shape = { x: cx - side / 2, y: cy - side / 2, width: side, height: side };
     parts.push(svg("rect", { class: `owned ${SHADES[+(share < 0)]}`, opacity: 0.35 + 0.5 * Math.abs(share), ...shape }));
   });
+  for (const action of random.filter((each) => "XO".includes(stones[each]))) {
+    const { cx, cy } = place(action);
+    parts.push(svg("text", { class: `random ${SHADES[+(stones[action] === "X")]}`, x: cx, y: cy + BASELINE }, "?"));
+  }
   if (position.last && position.last.action < stones.length) {
     parts.push(svg("circle", { class: "last", r: 0.22, ...place(position.last.action) }));
   }

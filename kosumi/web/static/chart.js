@@ -3,6 +3,7 @@
 import { compact, html } from "./page.js";
 
 const FONT = "12px system-ui, sans-serif";
+const SNAP_PIXELS = 10; // a point so near to the pointer is the one that is meant
 const colourOf = (name) => getComputedStyle(document.documentElement).getPropertyValue(`--${name}`).trim();
 
 /** Add the transparency to a colour of the form #rrggbb. */
@@ -17,12 +18,13 @@ export class Chart {
     box.append(this.empty, this.tip);
     box.after(this.legend);
     box.chart = this;
+    box.onmouseleave = () => this.plot?.setCursor({ left: -10, top: -10 });
     new ResizeObserver(() => this.plot?.setSize(this.size())).observe(box);
     addEventListener("themechange", () => this.spec && this.draw());
   }
 
   /**
-   * lines: {label, colour, x, y}, and perhaps error, notes, dashed, dots (alone) or marked.
+   * lines: {label, colour, x, y}, and perhaps error, notes, dashed, dots (alone), marked or isUnlisted.
    * levels: {label, y}, drawn across the chart. The rest say how to write and bound the axes.
    */
   show(spec) {
@@ -46,12 +48,13 @@ export class Chart {
   draw() {
     const { spec } = this;
     const lines = spec.lines.filter(({ y }) => y.some((value) => value != null));
+    const { left, top } = this.plot?.cursor ?? {};
     this.plot?.destroy();
     this.plot = null;
     this.empty.textContent = spec.empty ?? "";
     this.empty.hidden = lines.length > 0;
-    this.tip.hidden = true;
-    this.legend.replaceChildren(...lines.filter(({ label }) => label).map(key));
+    this.tip.hidden ||= !lines.length;
+    this.legend.replaceChildren(...lines.filter(({ label, isUnlisted }) => label && !isUnlisted).map(key));
     if (!lines.length) return;
 
     const tables = lines.map(({ x, y }) => [x, y]);
@@ -61,7 +64,7 @@ export class Chart {
       bands.push({ series: [series.length, series.length + 1], fill: faint(colour) });
       for (const way of [1, -1]) {
         tables.push([x, y.map((value, at) => value + way * error[at])]);
-        series.push({ stroke: "transparent", spanGaps: true, points: { show: false } });
+        series.push({ auto: false, stroke: "transparent", spanGaps: true, points: { show: false } });
       }
     }
     const axis = (write) => ({
@@ -86,7 +89,11 @@ export class Chart {
         { ...axis(spec.writeX), size: 26, space: 70, ...(spec.stepsX && { incrs: spec.stepsX }) },
         { ...axis(spec.writeY), size: 48, space: 28, ...(spec.stepsY && { incrs: spec.stepsY }) },
       ],
-      hooks: { draw: [(plot) => this.annotate(plot)], setCursor: [(plot) => this.explain(plot, lines)] },
+      hooks: {
+        ready: [(plot) => left >= 0 && plot === this.plot && plot.setCursor({ left, top })], // so that a tip outlasts new data
+        draw: [(plot) => this.annotate(plot)],
+        setCursor: [(plot) => this.explain(plot, lines)],
+      },
     };
     this.plot = new uPlot(options, uPlot.join(tables), this.box);
     this.plot.over.onclick = ({ offsetX }) => spec.pick?.(this.plot.posToVal(offsetX, "x"));
@@ -126,15 +133,26 @@ export class Chart {
     this.tip.hidden = !(left >= 0);
     if (this.tip.hidden) return;
     const { writeX, writeY } = this.spec;
-    const wanted = plot.posToVal(left, "x");
-    const rows = lines.flatMap(({ label, x, y, notes }) => {
-      const at = x.reduce((best, each, place) => (Math.abs(each - wanted) < Math.abs(x[best] - wanted) ? place : best), 0);
-      return y[at] == null ? [] : [[label, notes?.[at] ?? writeY(y[at])].filter(Boolean).join(": ")];
+    const pointed = plot.posToVal(left, "x");
+    const nearest = lines.flatMap(({ x }) => x).reduce((best, each) => (Math.abs(each - pointed) < Math.abs(best - pointed) ? each : best));
+    const wanted = Math.abs(plot.valToPos(nearest, "x") - left) <= SNAP_PIXELS ? nearest : Math.round(pointed);
+    const rows = lines.flatMap((line) => {
+      const value = valueAt(line, wanted, writeY);
+      return value == null ? [] : [[line.label ?? "", value].filter(Boolean).join(": ")];
     });
     this.tip.textContent = [writeX(Math.round(wanted)), ...rows].join("\n");
     const isLeft = left < plot.over.clientWidth / 2;
-    Object.assign(this.tip.style, { left: isLeft ? "" : "52px", right: isLeft ? "0" : "" });
+    Object.assign(this.tip.style, { left: isLeft ? "" : "0", right: isLeft ? "0" : "" });
   }
+}
+
+/** Write what a line shows at this x: a point, or a place between two. Beyond its ends, nothing. */
+function valueAt({ x, y, notes, dots }, wanted, write) {
+  const before = x.findLastIndex((each, at) => each <= wanted && y[at] != null);
+  const after = x.findIndex((each, at) => each > wanted && y[at] != null);
+  if (x[before] === wanted) return notes?.[before] ?? write(y[before]);
+  if (dots || before < 0 || after < 0) return null;
+  return `about ${write(y[before] + ((y[after] - y[before]) * (wanted - x[before])) / (x[after] - x[before]))}`;
 }
 
 function stroke({ colour, dashed, dots, marked, x }) {

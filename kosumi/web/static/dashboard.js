@@ -1,64 +1,102 @@
 // The dashboard: it asks for each run's overview every few seconds, and shows what has changed.
 
+import { readAddress, writeAddress } from "./address.js";
 import { Chart } from "./chart.js";
-import { $, ask, duration, html, notify, percent, refill, whole } from "./page.js";
-import { AXES, eloChart, trendChart, TRENDS } from "./trends.js";
-import { Viewer } from "./viewer.js";
+import { $, ask, counted, duration, html, notify, percent, refill, refillRows, whole } from "./page.js";
+import { AXES, colourOfRun, eloChart, SCALES, trendChart, TRENDS } from "./trends.js";
+import { NO_GAME, Viewer } from "./viewer.js";
 
 const REFRESH_MS = 2000;
+const TREND_WORDS = { true: "Still improving", false: "Not improving", null: "No clear gain" };
 
-const view = { runs: [], chosen: 0, axis: "seconds" };
+let runs = []; // those that can be read, each with its `place` on the command line
+let training = null; // what is known of the `kosumi train` that serves this page, if one does
 const viewer = new Viewer();
 const elo = new Chart($("elo"));
-const charts = TRENDS.map(({ title }) => {
+const charts = TRENDS.map(({ title, isAlone }) => {
   const box = html("div", { class: "chart" });
-  $("charts").append(html("section", { class: "card" }, html("h2", {}, title), box));
+  const whose = isAlone ? [html("p", { class: "whose" })] : [];
+  $("charts").append(html("section", { class: "card" }, html("h2", {}, title), ...whose, box));
   return new Chart(box);
 });
 
 function draw() {
-  const { runs, chosen } = view;
-  const run = runs[chosen];
+  const wanted = readAddress();
+  const run = runs.find(({ location }) => location === wanted.run) ?? runs[0];
   // A run with no history knows only its networks' numbers.
   const axes = runs.every((each) => each.has_history || !each.candidates) ? Object.keys(AXES) : ["network"];
-  const axis = axes.includes(view.axis) ? view.axis : axes[0];
+  const axis = axes.includes(wanted.axis) ? wanted.axis : axes[0];
+  const scales = run.strength ? Object.keys(SCALES) : ["own"];
+  const scale = scales.includes(wanted.scale) ? wanted.scale : scales[0];
+  if (wanted.run && wanted.run !== run.location) writeAddress({ run: run.location, ...NO_GAME });
   document.title = `${run.location} · Kosumi`;
   $("name").textContent = run.location;
   $("title").textContent = run.title;
-  $("state").className = `badge ${($("state").textContent = run.state)}`;
-  $("sentence").textContent = run.sentence;
+  if (!training?.has_ended) tell(run.state, run.sentence);
   $("runs").hidden = runs.length < 2;
-  choices("runs", runs.map(({ location }, place) => [place, location]), "chosen", chosen);
+  $("scales").hidden = scales.length < 2;
+  choices("runs", runs.map((each) => [each.location, each.location, each.place]), "run", run.location);
   choices("axes", axes.map((each) => [each, AXES[each].name]), "axis", axis);
-  const figures = tiles(run);
-  refill($("tiles"), figures, () => figures.map(tile));
-  elo.show(eloChart(runs, chosen, axis));
-  $("yardsticks").textContent = run.yardsticks.map(describeYardstick).join(" ");
-  TRENDS.forEach((trend, place) => charts[place].show(trendChart(trend, runs, chosen, axis)));
+  choices("scales", scales.map((each) => [each, SCALES[each].name]), "scale", scale);
+  for (const label of document.querySelectorAll(".whose")) {
+    label.hidden = runs.length < 2;
+    refill(label, [run.place, run.location], () => [swatch(run.place), run.location]);
+  }
+  refillRows($("tiles"), tiles(run), tile);
+  refillRows($("assessment"), run.strength?.sentences ?? [], (sentence) => html("span", {}, `${sentence} `));
+  elo.show(eloChart(runs, run, axis, scale));
+  $("scale").textContent = [SCALES[scale].about, ...run.yardsticks.map(describeYardstick)].join(" ");
+  TRENDS.forEach((trend, place) => charts[place].show(trendChart(trend, runs, run, axis)));
   const matches = [...(run.playing ? [run.playing] : []), ...run.matches];
-  const none = html("tr", {}, html("td", { colspan: 6, class: "muted" }, "No match has been played yet."));
-  refill($("matches"), matches, () => (matches.length ? matches.map(matchRow) : [none]));
+  refillRows($("matches"), matches.length ? matches : [null], matchRow);
   $("revision").textContent = `Recipe, revision ${run.revision}`;
   refill($("recipe"), run.recipe, () => [written(run.recipe)]);
-  viewer.follow(chosen, run);
+  viewer.follow(run);
+}
+
+function tell(state, ...sentence) {
+  $("state").className = `badge ${state.split(" ").at(-1)}`;
+  $("state").textContent = state;
+  refill($("sentence"), [state, sentence], () => sentence.map((part, at) => (at % 2 ? html("code", {}, part) : part)));
+}
+
+function swatch(place) {
+  const sample = html("i", { class: "swatch" });
+  sample.style.background = `var(--${colourOfRun(place)})`;
+  return sample;
 }
 
 function choices(id, options, key, current) {
-  refill($(id), options, () => options.map(([value, name]) =>
-    html("button", { class: "small", onclick: () => { view[key] = value; draw(); } }, name)));
+  const choose = (value) => () => {
+    const isAnotherRun = key === "run" && value !== $("name").textContent;
+    writeAddress({ [key]: value, ...(isAnotherRun && NO_GAME) });
+    draw();
+  };
+  refillRows($(id), options, ([value, name, place]) =>
+    html("button", { class: "small", onclick: choose(value) }, ...(place == null ? [] : [swatch(place)]), name));
   options.forEach(([value], place) => $(id).children[place].setAttribute("aria-pressed", value === current));
 }
 
-function tiles({ promoted, champion, promotions, candidates, games, positions, steps, spans, actors }) {
+function tiles(run) {
+  const { trend, promotions, candidates, games, steps, spans, actors } = run;
+  const gain = trend?.error ? `${trend.gain < 0 ? "" : "+"}${whole(trend.gain)} ± ${whole(trend.error)} Elo` : "No promotion";
+  return [
+    strengthTile(run),
+    trend ? ["Trend", TREND_WORDS[trend.improving], `${gain} since network ${trend.start}`] : ["Trend", "Too early", "It needs a few more matches"],
+    ["Promotions", whole(promotions), `from ${counted(candidates, "candidate")}`],
+    ["Games", whole(games), `${counted(steps, "step")}${spans.length ? ` in ${duration(spans.at(-1).seconds)}` : ""}, ${counted(actors, "actor")} now`],
+  ];
+}
+
+function strengthTile({ strength, promoted, champion }) {
+  if (strength) {
+    const { elo, error, bound, network, simulations } = strength;
+    const figure = bound ? `${bound} ${whole(elo)}` : `${whole(elo)} ± ${whole(error)}`;
+    return ["Strength, in Elo", figure, `network ${network}, at ${counted(simulations, "simulation")}`];
+  }
   const isRated = promoted.network.at(-1) === champion;
   const error = isRated && champion ? `± ${whole(promoted.error.at(-1))}, ` : "";
-  const trained = spans.length ? `in ${duration(spans.at(-1).seconds)}, ` : "";
-  return [
-    ["Champion's Elo", isRated ? whole(promoted.elo.at(-1)) : "unrated", `${error}network ${champion}`],
-    ["Promotions", whole(promotions), `from ${whole(candidates)} candidates`],
-    ["Games", whole(games), `${whole(positions)} positions`],
-    ["Training steps", whole(steps), `${trained}${actors} ${actors === 1 ? "actor" : "actors"} now`],
-  ];
+  return ["Elo from network 0", isRated ? whole(promoted.elo.at(-1)) : "unrated", `${error}network ${champion}`];
 }
 
 const tile = ([name, figure, aside]) =>
@@ -67,14 +105,16 @@ const tile = ([name, figure, aside]) =>
 function describeYardstick({ name, games, points, elo, error, bound, trouble }) {
   const standing = elo == null
     ? `${name} has not been met yet.`
-    : `${name} is ${bound ?? "at"} ${whole(elo)} ± ${whole(error)}: champions took ${points} of ${games}.`;
+    : `${name} is ${bound ?? "at"} ${whole(elo)} ± ${whole(error)} from network 0: champions took ${points} of ${games}.`;
   return trouble ? `${standing} Its last game failed: ${trouble}` : standing;
 }
 
-function matchRow({ network, opponent, purpose, points, games, verdict }) {
+function matchRow(match) {
+  if (!match) return html("tr", {}, html("td", { colspan: 6, class: "muted" }, "No match has been played yet."));
+  const { network, opponent, purpose, points, games, verdict } = match;
   const watch = async () => {
-    $("viewer").scrollIntoView({ behavior: "smooth", block: "nearest" });
-    await viewer.list(purpose, network);
+    await viewer.show({ source: purpose, number: network });
+    $("board").scrollIntoView({ behavior: "smooth", block: "start" });
   };
   const cell = (text, kind = "") => html("td", { class: kind }, text);
   return html(
@@ -93,19 +133,34 @@ const written = (recipe) => Object.entries(recipe)
   .map(([name, section]) => [`[${name}]`, ...Object.entries(section).map(([key, value]) => `${key} = ${JSON.stringify(value)}`)].join("\n"))
   .join("\n\n");
 
+/** A run that cannot be read is named, and leaves the others. */
+async function read() {
+  training = await ask("training");
+  const locations = await ask("runs");
+  const answers = await Promise.allSettled(locations.map((_, place) => ask(`runs/${place}`)));
+  const failures = answers.flatMap(({ reason }) => reason ?? []);
+  const outage = failures.find(({ status }) => !status);
+  if (outage) throw outage;
+  runs = answers.flatMap(({ value }, place) => (value ? [{ ...value, place }] : []));
+  $("shown").hidden = !runs.length;
+  if (runs.length) draw();
+  else tell("no run", "This page will show it when it can be read.");
+  notify(failures.length ? { message: failures.map(({ message }) => message).join(" ") } : null);
+}
+
+const farewell = () => ["This page no longer updates. To look again, run ", training.command];
+
 async function refresh() {
   try {
-    if (!document.hidden || !view.runs.length) {
-      const locations = await ask("runs");
-      view.runs = await Promise.all(locations.map((_, place) => ask(`runs/${place}`)));
-      view.chosen = Math.min(view.chosen, locations.length - 1);
-      draw();
-      notify(null);
-    }
+    if (!document.hidden || !runs.length || training) await read();
   } catch (error) {
-    notify(error);
+    // A hidden page is woken too seldom to be sure of hearing that the training has ended.
+    if (training && !error.status) tell("training finished, or out of reach", ...farewell());
+    notify(training && !error.status ? null : error);
   }
+  if (training?.has_ended) tell("training finished", ...farewell());
   setTimeout(refresh, REFRESH_MS);
 }
 
+addEventListener("hashchange", () => runs.length && draw());
 refresh();

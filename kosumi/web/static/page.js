@@ -33,7 +33,18 @@ export function refill(node, facts, build) {
   node.shown = shown;
 }
 
-/** GET, or POST a file or JSON. Throws an error that is fit to show. */
+/** The same for a list: a row that has not changed is never moved or rebuilt. */
+export function refillRows(node, items, build) {
+  const keys = items.map((item) => JSON.stringify(item));
+  for (const row of [...node.children]) if (!keys.includes(row.shown)) row.remove();
+  items.forEach((item, place) => {
+    const row = node.children[place];
+    if (row?.shown !== keys[place]) node.insertBefore(Object.assign(build(item), { shown: keys[place] }), row ?? null);
+  });
+  while (node.children.length > items.length) node.lastChild.remove();
+}
+
+/** GET, or POST a file or JSON. Throws an error that is fit to show, and has a `status` if one came. */
 export async function request(path, body) {
   const isFile = body instanceof Blob;
   const options = body && {
@@ -46,7 +57,8 @@ export async function request(path, body) {
   });
   if (response.ok) return response;
   const answer = await response.json().catch(() => ({}));
-  throw new Error(answer.detail ?? `The server answered with status ${response.status}.`);
+  const { status } = response;
+  throw Object.assign(new Error(answer.detail ?? `The server answered with status ${status}.`), { status });
 }
 
 export const ask = async (path, body) => (await request(path, body)).json();

@@ -17,16 +17,16 @@ export class Stepper {
     this.slider = html("input", { type: "range", min: 0, max: 0, "aria-label": "Move", oninput: () => this.go(+this.slider.value) });
     $("stepper").replaceChildren(html("div", { class: "row" }, ...buttons, this.slider));
     addEventListener("keydown", (event) => {
-      const isForAnother = event.target.matches("input, select") || event.altKey || event.ctrlKey || event.metaKey;
-      if (!targets[event.key] || isForAnother || !isOnScreen($("board")) || !$("stepper").offsetParent) return;
+      const isForAnother = event.target.matches(":is(input, select):not([data-yields-keys])") || event.altKey || event.ctrlKey || event.metaKey;
+      if (!targets[event.key] || isForAnother || !isOnScreen($("board").closest("#viewer") ?? $("board")) || !$("stepper").offsetParent) return;
       event.preventDefault();
       this.go(targets[event.key][2]());
     });
   }
 
-  begin(positions) {
+  begin(positions, at = 0) {
     this.last = this.slider.max = positions - 1;
-    this.go(0);
+    this.go(at);
   }
 
   go(to) {
@@ -36,9 +36,9 @@ export class Stepper {
   }
 
   /** Draw player 0's chances in each position, as far as they are known. */
-  plot(chances) {
+  plot(chances, colour = "series-0") {
     this.chart.show({
-      lines: [{ colour: "series-0", x: chances.map((_, at) => at), y: chances }],
+      lines: [{ colour, x: chances.map((_, at) => at), y: chances }],
       lastX: this.last,
       rangeY: [0, 1],
       stepsX: [1, 2, 5, 10, 20, 50, 100, 200, 500, 1000],

@@ -1,10 +1,10 @@
 // What each of the dashboard's charts shows. The chosen run is drawn in full, and others over it.
 
-import { compact, duration, percent, whole } from "./page.js";
+import { compact, counted, duration, percent, whole } from "./page.js";
 
 const CLOCK_STEPS = [1, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 21600, 43200, 86400, 172800, 604800, 2592000, 31536000];
 const WHOLE_STEPS = Array.from({ length: 12 }, (_, power) => [1, 2, 5].map((step) => step * 10 ** power)).flat();
-const SERIES_COLOURS = 6;
+const [SERIES_COLOURS, TERM_COLOURS] = [6, 4];
 
 export const AXES = {
   seconds: { name: "Time", writeX: duration, stepsX: CLOCK_STEPS },
@@ -13,7 +13,13 @@ export const AXES = {
   network: { name: "Networks", writeX: compact, stepsX: WHOLE_STEPS },
 };
 
+export const SCALES = {
+  fixed: { name: "Fixed scale", about: "Champions are placed by games against a ladder of reference players, so any two runs on this board compare. The band is the 95% interval." },
+  own: { name: "From network 0", about: "These ratings come from the run's own matches, with its first network at 0. The band is the 95% interval of that distance, so neighbours are known far better than it suggests." },
+};
+
 export const colourOfRun = (place) => `series-${place % SERIES_COLOURS}`;
+const colourOfTerm = (place) => `term-${place % TERM_COLOURS}`; // which no run has
 const decimals = (value) => value.toFixed(2);
 
 /** Each line is a label, a way to read a span, and its look. Other runs show only the first. */
@@ -32,8 +38,8 @@ export const TRENDS = [
     fromZero: true,
     isAlone: true,
     lines: ({ spans }) => Object.keys(spans.at(-1)?.losses ?? {}).filter((term) => term !== "total").flatMap((term, place) => [
-      [term, (span) => span.losses[term], { colour: colourOfRun(place) }],
-      ["", (span) => span.held_out_losses[term], { colour: colourOfRun(place), dashed: true }],
+      [term, (span) => span.losses[term], { colour: colourOfTerm(place) }],
+      [`${term}, held out`, (span) => span.held_out_losses[term], { isUnlisted: true, colour: colourOfTerm(place), dashed: true }],
     ]),
   },
   { title: "Positions played a second", fromZero: true, lines: () => [["", (span) => span.positions_rate]] },
@@ -47,7 +53,7 @@ export const TRENDS = [
     isAlone: true,
     lines: ({ sides }) => [
       ...sides.map((side, player) => [side, (span) => span.outcomes[2 * player], { colour: ["White", "Second"].includes(side) ? "white-wins" : "black-wins" }]),
-      ["Draws", (span) => span.outcomes[1], { colour: "series-0", dashed: true }],
+      ["Draws", (span) => span.outcomes[1], { colour: colourOfTerm(1), dashed: true }],
     ],
   },
   {
@@ -61,36 +67,35 @@ export const TRENDS = [
 
 export function trendChart({ lines, isAlone, ...looks }, runs, chosen, axis) {
   const several = runs.length > 1 && !isAlone;
-  const drawn = runs.flatMap((run, place) => {
-    if (place !== chosen && !several) return [];
-    return lines(run).slice(0, place === chosen ? undefined : 1).map(([label, read, look], rank) => ({
-      label: several && !rank ? run.location : label,
-      colour: colourOfRun(place),
+  const drawn = (several ? runs : [chosen]).flatMap((run) =>
+    lines(run).slice(0, run === chosen ? undefined : 1).map(([label, read, look], rank) => ({
+      label: several ? [run.location, rank && label.toLowerCase()].filter(Boolean).join(", ") : label,
+      colour: colourOfRun(run.place),
       x: run.spans.map((span) => span[axis]),
       y: run.spans.map((span) => read(span) ?? null),
       ...look,
-    }));
-  });
-  const empty = runs[chosen].has_history ? looks.empty : "This begins with the next candidate.";
+    })));
+  const empty = chosen.has_history ? looks.empty : "This begins with the next candidate.";
   return { ...AXES[axis], ...looks, empty: empty ?? "Nothing yet.", lines: drawn };
 }
 
-export function eloChart(runs, chosen, axis) {
-  const line = (points, look) => ({
+export function eloChart(runs, chosen, axis, scale) {
+  const [isFixed, several] = [scale === "fixed", runs.length > 1];
+  const line = (run, points, look) => ({
     x: points[axis],
     y: points.elo,
+    colour: colourOfRun(run.place),
     notes: points.network.map((number, at) => `network ${number}, ${whole(points.elo[at])} ± ${whole(points.error[at])}`),
     ...look,
   });
-  const lines = runs.map(({ promoted, location }, place) => line(promoted, {
-    label: runs.length > 1 ? location : "Promoted, with a 95% interval",
-    colour: colourOfRun(place),
-    error: place === chosen ? promoted.error : undefined,
-    marked: true,
-  }));
-  lines.push(line(runs[chosen].rejected, { label: "Rejected", colour: "bad", dots: true }));
-  const hasRatings = runs.some(({ promoted, rejected }) => promoted.elo.length + rejected.elo.length > 1);
-  const levels = runs[chosen].yardsticks.filter(({ elo }) => elo != null).map(({ name, elo, bound }) => ({
+  const name = ({ location, strength }) => (isFixed ? `${location}, at ${counted(strength.simulations, "simulation")}` : location);
+  const lines = runs.filter(({ strength }) => !isFixed || strength?.ladder === chosen.strength.ladder).map((run) => {
+    const points = isFixed ? run.placed : run.promoted;
+    return line(run, points, { label: several ? name(run) : "Champions", error: run === chosen ? points.error : undefined, marked: true });
+  });
+  if (!isFixed) lines.push(line(chosen, chosen.rejected, { label: several ? `${chosen.location}, rejected` : "Rejected candidates", dots: true }));
+  const hasRatings = isFixed || runs.some(({ promoted, rejected }) => promoted.elo.length + rejected.elo.length > 1);
+  const levels = (isFixed ? chosen.strength.marks : chosen.yardsticks).filter(({ elo }) => elo != null).map(({ name, elo, bound }) => ({
     y: elo,
     label: bound ? `${name}: ${bound} this` : name,
   }));

@@ -1,19 +1,25 @@
 // The dashboard's game viewer, for self-play and for matches.
 
+import { readAddress, writeAddress } from "./address.js";
 import { drawBoard } from "./board.js";
 import { drawChessboard, squaresOf } from "./chessboard.js";
-import { $, ask, COLOURS, firstChances, html, percent, setSides } from "./page.js";
+import { $, ask, COLOURS, counted, firstChances, html, percent, refill, setSides } from "./page.js";
 import { Stepper } from "./stepper.js";
+import { colourOfRun } from "./trends.js";
 
-/** For each game: the name of its files, an empty board, and a position with the search's marks. */
+export const NO_GAME = { games: null, game: null, move: null }; // as an address has it
+
+/** For each game: the name of its files, what its marks mean, an empty board, and a position with the search's marks. */
 const GAMES = {
   go: {
     format: "SGF",
+    key: "Circles give the search's shares of the next move, in per cent: green for the one that was played, blue for the others. A red ring is the last move, and ? a stone that was placed at random.",
     empty: ({ size }) => drawBoard($("board"), size, { stones: ".".repeat(size ** 2) }),
-    draw: (position, marks, { size }) => drawBoard($("board"), size, position, { marks }),
+    draw: (position, marks, { size }, random) => drawBoard($("board"), size, position, { marks, random }),
   },
   chess: {
     format: "PGN",
+    key: "Arrows give the search's shares of the next move, in per cent: green for the one that was played, blue for the others. The last move's squares are yellow.",
     empty: () => drawChessboard($("board"), { men: ".".repeat(64) }),
     draw: (position, marks, game) => drawChessboard($("board"), position, {
       arrows: marks.map((mark) => ({ ...mark, squares: squaresOf(mark.action, position.to_play, game) })),
@@ -22,6 +28,7 @@ const GAMES = {
 };
 const OTHER_GAME = {
   format: "JSON",
+  key: "",
   empty: () => $("board").replaceChildren(html("p", { class: "muted" }, "This page has no board for this game. Moves are shown by their numbers.")),
   draw() { this.empty(); },
 };
@@ -36,51 +43,59 @@ export class Viewer {
   constructor() {
     this.stepper = new Stepper((at) => this.draw(at));
     this.asked = 0; // so that a slow answer cannot replace a later one
-    $("games").onchange = () => this.open(+$("games").value);
-    $("shard").onchange = () => this.list("self-play", +$("shard").value);
-    $("newest").onclick = () => this.list("self-play", +$("shard").max);
+    $("games").onchange = () => this.show({ ...this.wanted, place: +$("games").value, move: 0 });
+    $("shard").onchange = () => this.show({ source: "self-play", number: +$("shard").value });
+    $("newest").onclick = () => this.show({ source: "self-play", number: +$("shard").max });
   }
 
-  /** Take in a run's news. A game that is being looked at stays. */
-  follow(run, { shards, games, recipe, sides }) {
+  /** Take in a run's news, and the address. A game that is being looked at stays. */
+  follow({ id, place, location, shards, games, recipe, sides }) {
     $("shard").max = Math.max(0, shards - 1);
-    if (run === this.run && (this.hasListed || !games)) return;
-    Object.assign(this, { run, settings: recipe.game, look: GAMES[recipe.game.name] ?? OTHER_GAME, hasListed: games > 0 });
-    setSides(sides);
-    $("download").textContent = `Download ${this.look.format}`;
-    this.clear("The first games will appear here.");
-    if (games) this.list("self-play", shards - 1);
+    if (id !== this.id || place !== this.run) {
+      if (place === this.run) writeAddress(NO_GAME); // another run has taken the name
+      const look = GAMES[recipe.game.name] ?? OTHER_GAME;
+      Object.assign(this, { id, location, look, run: place, settings: recipe.game, wanted: null });
+      this.asked++;
+      setSides(sides);
+      $("download").textContent = `Download ${look.format}`;
+      $("key").textContent = look.key;
+      this.clear("The first games will appear here.");
+    }
+    const asked = wantedBy(readAddress());
+    if (asked && JSON.stringify(asked) !== JSON.stringify(this.wanted)) this.show(asked);
+    else if (this.wanted ? this.mayRecover : games) this.show(this.wanted ?? { source: "self-play", number: shards - 1 });
   }
 
-  async list(source, number) {
-    const found = await this.fetched(`runs/${this.run}/${source}/${number}`);
-    if (!found) return;
-    this.path = `runs/${this.run}/${source}/${found.number}`;
-    const isMatch = source !== "self-play";
-    if (!isMatch) $("shard").value = found.number;
-    $("source").textContent = isMatch ? `The ${source} match of network ${number}` : "Self-play games";
-    if (!found.games.length) return this.clear(NO_GAMES[source]);
-    $("games").replaceChildren(...found.games.map(({ players: [first, second], result, moves }, place) => {
-      const who = isMatch ? `${first} (${COLOURS[0]}) against ${second}` : first;
-      return html("option", { value: place }, `${written(result)} in ${moves} moves: ${who}`);
-    }));
-    $("games").hidden = false;
-    await this.open(0);
+  /** Show a move of a game, which has a `place` among those of a shard or of a match. */
+  async show({ source, number, place = 0, move = 0 }) {
+    const [asked, isMatch] = [++this.asked, source !== "self-play"];
+    Object.assign(this, { game: null, mayRecover: false });
+    this.want({ source, number, place, move });
+    try {
+      const found = await ask(`runs/${this.run}/${source}/${number}`);
+      const path = `runs/${this.run}/${source}/${found.number}/${place}`;
+      const game = found.games.length && (await ask(path));
+      if (asked !== this.asked) return;
+      this.want({ ...this.wanted, number: found.number });
+      if (!isMatch) $("shard").value = found.number;
+      $("source").textContent = isMatch ? `The ${source} match of network ${number}` : "Self-play games";
+      if (!game) return this.clear(NO_GAMES[source]);
+      refill($("games"), [isMatch, found.games], () => found.games.map((each, at) => option(each, at, isMatch)));
+      Object.assign($("games"), { value: place, hidden: false });
+      Object.assign($("download"), { href: `api/${path}/file`, hidden: false });
+      this.game = game;
+      this.stepper.begin(game.positions.length, move);
+      this.stepper.plot(game.positions.map(firstChances), colourOfRun(this.run));
+    } catch (error) {
+      if (asked !== this.asked) return;
+      this.clear(error.message);
+      this.mayRecover = !(error.status < 500);
+    }
   }
 
-  async open(place) {
-    const game = await this.fetched(`${this.path}/${place}`);
-    if (!game) return;
-    this.game = game;
-    Object.assign($("download"), { href: `api/${this.path}/${place}/file`, hidden: false });
-    this.stepper.begin(game.positions.length);
-    this.stepper.plot(game.positions.map(firstChances));
-  }
-
-  async fetched(path) {
-    const asked = ++this.asked;
-    const answer = await ask(path).catch((error) => asked === this.asked && this.clear(error.message));
-    return asked === this.asked && answer;
+  want(wanted) {
+    const { source, number, place, move } = (this.wanted = wanted);
+    writeAddress({ run: this.location, games: `${source}-${number}`, game: place + 1, move });
   }
 
   clear(reason) {
@@ -94,18 +109,34 @@ export class Viewer {
 
   draw(at) {
     if (!this.game) return;
-    const { size, komi, positions, result } = this.game;
-    const { shares } = positions[at];
+    this.want({ ...this.wanted, move: at });
+    const { size, komi, positions, result, random_moves: opening } = this.game;
+    const shares = at < opening ? [] : positions[at].shares;
     const next = positions[at + 1]?.last.action;
     const marks = shares.map(([action, share]) => ({ action, text: Math.round(100 * share), weight: share, best: action === next }));
-    this.look.draw(positions[at], marks, this.game);
+    const random = positions.slice(1, Math.min(at, opening) + 1).map(({ last }) => last.action)
+      .filter((action) => !positions.slice(opening + 1, at + 1).some(({ last }) => last.action === action));
+    this.look.draw(positions[at], marks, this.game, random);
     const passing = shares.find(([action]) => action === size * size);
     $("caption").textContent = [
       this.stepper.describe(positions[at]),
+      opening && at <= opening ? `A match's first ${counted(opening, "move")} ${opening > 1 ? "are" : "is"} random.` : "",
       next === undefined ? `Result: ${written(result)}${komi == null ? "" : `, with komi ${komi}`}.` : `${COLOURS[0]}'s chances: ${percent(firstChances(positions[at]))}.`,
       passing ? `A pass has a share of ${percent(passing[1])}.` : "",
     ].join(" ");
   }
+}
+
+/** Read the game that an address names, if it names one. */
+function wantedBy({ games = "", game, move }) {
+  const [, source, number] = games.match(/^(self-play|gate|rating)-(\d{1,11})$/) ?? [];
+  const count = (text) => Math.max(0, parseInt(text, 10) || 0);
+  return source && { source, number: +number, place: Math.max(0, count(game) - 1), move: count(move) };
+}
+
+function option({ players: [first, second], result, moves }, place, isMatch) {
+  const who = isMatch ? `${first} (${COLOURS[0]}) against ${second}` : first;
+  return html("option", { value: place }, `${written(result)} in ${moves} moves: ${who}`);
 }
 
 const written = (result) => (["0", "1/2-1/2"].includes(result) ? "A draw" : result);

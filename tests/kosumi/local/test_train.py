@@ -16,7 +16,7 @@ from kosumi.runs import planning
 from kosumi.runs.status import read_status
 from nets.file import NetworkFile
 from players.matches.pairs import PairPlay
-from players.model import Model
+from players.matches.turns import turns_for
 from players.names import network_named
 from tests import commands, tiny
 from tests.commands import kosumi
@@ -66,8 +66,7 @@ def test_a_run_learns(tmp_path):
         eventually(seasoned, 2 * TIMEOUT)
     champion, first = network_named(run.location), NetworkFile.of_run(run, 0)
     assert champion.sections["network"]["blocks"] == 2
-    ours, theirs = (Model(each.sections, simulations=4) for each in (champion, first))
-    match = PairPlay(ours, 32, 2, theirs, noise=True)
+    match = PairPlay([turns_for(each.sections, 4) for each in (champion, first)], 32, 2, noise=True)
     scores = match.scores([champion.weights, first.weights], range(100), [0])
     # An equal network would take a half, give or take 0.04.
     assert np.mean([score for score in scores if score is not None]) > 0.85

@@ -14,7 +14,6 @@ from learner.intake.games import Validator
 from learner.intake.refusals import Refusals
 from learner.learner import Learner, Trainer
 from learner.report import Report
-from players.matches.pairs import PairPlay
 from tests import tiny
 
 SETTINGS = "evaluator.gate=fixed", "evaluator.games=4", "learner.window_start=0"
@@ -55,7 +54,6 @@ def original(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr("learner.learner.Trainer", once(Trainer))
         patch.setattr("learner.intake.games.Validator", once(Validator))
-        patch.setattr("evaluator.loop.PairPlay", once(PairPlay))
         patch.setattr("evaluator.gate.verdict", verdict)
         work((run := tiny.new_run(tmp_path_factory.mktemp("run"), *SETTINGS)).location, SHARDS, 1)
         yield run.store.root

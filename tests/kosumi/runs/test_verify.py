@@ -18,7 +18,8 @@ from kosumi.runs import planning
 from kosumi.runs.export import export_games, export_network
 from kosumi.runs.gaps import gaps
 from kosumi.runs.repair import repair
-from kosumi.runs.status import read_status, summary
+from kosumi.runs.status import read_status
+from kosumi.runs.summary import summary
 from kosumi.runs.verify import verify
 from kosumi.web.dashboard.overview import Overview
 from learner.intake.retention import Retention

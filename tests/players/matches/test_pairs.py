@@ -4,8 +4,9 @@ import jax
 import numpy as np
 import pytest
 
+from infra.run.records import read_moves
 from players.matches.pairs import PairPlay
-from players.model import Model
+from players.matches.turns import turns_for
 from tests import tiny
 
 pytestmark = pytest.mark.slow
@@ -14,7 +15,7 @@ pytestmark = pytest.mark.slow
 @pytest.fixture(scope="module")
 def scores():
     sections = tiny.sections("game.earliest_pass=0", "game.komi=0.5")
-    pairs = PairPlay(Model(sections, simulations=1), width=6, opening_moves=2)
+    pairs = PairPlay([turns_for(sections, simulations=1)] * 2, width=6, opening_moves=2)
 
     def play(first, second, numbers, seed=0):
         return [s for s in pairs.scores([first, second], numbers, [seed]) if s is not None]
@@ -47,21 +48,32 @@ def test_a_pair_depends_on_its_number_and_seed_and_not_on_where_the_match_began(
     assert scores(*players, range(20), seed=1) != whole
 
 
-def test_players_may_differ_in_architecture():
+@pytest.mark.parametrize("planes", ["rich", "agz"])
+def test_players_may_differ_in_architecture_and_in_their_planes(planes):
     changes = "game.earliest_pass=0", "game.komi=0.5"
-    narrow, wide = (Model(tiny.sections(*changes, f"network.channels={n}"), 1) for n in (8, 12))
-    eager = wide.network.random_weights(0)
+    others = f"game.planes={planes}", "network.counting=false", "network.channels=12"
+    narrow, wide = (turns_for(tiny.sections(*changes, *more), 1) for more in ((), others))
+    eager = wide.model.network.random_weights(0)
     eager["params"]["extra_policy"]["bias"] -= 50
-    scores = PairPlay(narrow, 6, 2, opponent=wide).scores([passing_with(50), eager], range(3), [0])
+    scores = PairPlay([narrow, wide], 6, 2).scores([passing_with(50), eager], range(3), [0])
     assert [score for score in scores if score is not None] == [0.0] * 3
+
+
+def test_openings_keep_off_the_first_line():
+    sides = [turns_for(tiny.sections("game.earliest_pass=0", "game.komi=0.5"), 1)] * 2
+    pairs, weights, openings = PairPlay(sides, 6, 4), tiny.network().weights, []
+    for seed in range(8):
+        list(pairs.scores([weights, weights], range(2), [seed], numbers=(1, 0)))
+        openings += [read_moves(game).actions[:4] for game in pairs.games]
+    assert set(np.concatenate(openings).tolist()) == {6, 7, 8, 11, 12, 13, 16, 17, 18}
 
 
 @pytest.mark.parametrize("rule", ["gumbel", "puct"])
 def test_noise_changes_the_games_but_depends_only_on_the_pair(rule):
     changes = "game.earliest_pass=0", "game.komi=0.5", f"search.rule={rule}"
-    model = Model(tiny.sections(*changes), simulations=2)
+    sides = [turns_for(tiny.sections(*changes), simulations=2)] * 2
     players = passing_with(-3, seed=0), passing_with(-3, seed=1)
-    quiet, noisy = (PairPlay(model, 6, 2, noise=noise) for noise in (False, True))
+    quiet, noisy = (PairPlay(sides, 6, 2, noise=noise) for noise in (False, True))
 
     def play(pairs, numbers):
         return [score for score in pairs.scores(players, numbers, [0]) if score is not None]

@@ -1,0 +1,121 @@
+"""Between matches a champion plays rounds against a ladder, until its place there is known.
+
+These games are fresh, so unlike the match that promoted it they hold no more than their share of
+luck. They are kept as scores alone: a rung's moves never reach the training.
+"""
+
+import logging
+import time
+from collections.abc import Callable, Sequence
+
+from board.registry import GameSettings
+from evaluator.settings import EvaluatorSettings
+from infra.errors import UserError
+from infra.run.layout import Run
+from infra.run.rounds import Round
+from nets.network import Weights
+from players.ladder.file import Ladder, Rung, ladder_for
+from players.ladder.games import RungGames
+from players.ladder.placing import Row, place
+from players.matches.turns import Turns
+
+SHARE = 0.3  # of the evaluator's time for play
+ROUND_GAMES = 32
+SETTLED_ERROR, SETTLED_GAMES = 90, 160  # a champion plays on until it has either
+MOST_GAMES = 400  # for one that lasts
+LONGEST_CALL_SECONDS = 10.0  # a longer one was paused
+
+logger = logging.getLogger(__name__)
+
+
+def is_settled(ladder: Ladder, rows: Sequence[Row]) -> bool:
+    """Say whether a champion's first rounds are over."""
+    if not rows:
+        return False
+    _, error, _, games = place(rows)
+    return error <= SETTLED_ERROR or games >= SETTLED_GAMES or is_beyond(ladder, rows)
+
+
+def is_beyond(ladder: Ladder, rows: Sequence[Row]) -> bool:
+    """Say whether it has won every game against the top rung, or lost all against the lowest."""
+    elos = [rung.elo for rung in ladder.rungs]
+    return any((elo, points) in ((max(elos), games), (min(elos), 0)) for elo, points, games in rows)
+
+
+class Climber:
+    """A run's ladder, and which champion is due to play on it."""
+
+    def __init__(self, run: Run) -> None:
+        self.journal, self._is_writer = run.rounds(), False
+        self._games: RungGames | None = None
+        self._due_at, self._lost = 0.0, set[int]()
+
+    def configure(self, settings: EvaluatorSettings, game: GameSettings) -> None:
+        self._settings = settings
+        try:
+            ladder = ladder_for(game, settings.ladder)
+        except UserError as error:
+            logger.warning("Champions will not be placed. %s", error)
+            ladder = None
+        self._games = ladder and RungGames(ladder)
+
+    def due(self, champion: int, is_last: bool) -> int | None:
+        """Finish with the one in hand, unless this champion `is_last`, when it must not wait."""
+        if not self._games or champion in self._lost:
+            return None
+        if is_last:
+            return None if self.is_settled(champion) else champion
+        if time.monotonic() < self._due_at:
+            return None
+        ladder, rows = self._games.ladder, self._rows(self._games.ladder)
+        if rows and not self.is_settled(in_hand := max(rows)):
+            return in_hand
+        own = rows.get(champion, [])
+        has_had_enough = sum(games for *_, games in own) >= MOST_GAMES or is_beyond(ladder, own)
+        return None if has_had_enough else champion
+
+    def is_settled(self, network: int) -> bool:
+        if not self._games or network in self._lost:
+            return True
+        return is_settled(ladder := self._games.ladder, self._rows(ladder).get(network, []))
+
+    def pass_over(self, network: int) -> None:
+        self._lost.add(network)
+
+    def play_round(
+        self, network: int, ours: Turns, weights: Weights, between_calls: Callable[[], None]
+    ) -> float:
+        """Return the seconds of play."""
+        assert self._games
+        ladder, lanes = self._games.ladder, self._settings.lanes
+        rung, games = self._next_rung(ladder, network), max(ROUND_GAMES, lanes + lanes % 2)
+        try:
+            scores = self._games.in_lanes(ours, weights, rung, games, lanes)
+        except (UserError, OSError) as error:
+            logger.warning("Champions will not be placed, as a rung cannot be read: %s", error)
+            self._games = None
+            return 0
+        points, seconds, started = 0.0, 0.0, time.monotonic()
+        for score in scores:
+            seconds += min(time.monotonic() - started, LONGEST_CALL_SECONDS)
+            between_calls()
+            points, started = points + 2 * (score or 0), time.monotonic()
+        if not self._is_writer:
+            self.journal.take_over()
+            self._is_writer = True
+        terms = ladder.name, self._settings.simulations
+        self.journal.append(Round(*terms, network, rung.name, rung.elo, points, games).payload())
+        logger.info("Network %d took %g of %d against %s.", network, points, games, rung.name)
+        return seconds
+
+    def rest(self, seconds: float) -> None:
+        """Leave the gate its share, after so many seconds of rounds."""
+        self._due_at = time.monotonic() + seconds * (1 / (SHARE * self._settings.time_share) - 1)
+
+    def _rows(self, ladder: Ladder) -> dict[int, list[Row]]:
+        return self.journal.totals.under(ladder.name, self._settings.simulations).rows
+
+    def _next_rung(self, ladder: Ladder, network: int) -> Rung:
+        rows = self._rows(ladder)
+        guess = place(rows[max(rows)]).elo if rows else min(rung.elo for rung in ladder.rungs)
+        return ladder.next_rung(rows.get(network, []), guess)

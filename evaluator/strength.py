@@ -1,0 +1,116 @@
+"""How strong a run is on a fixed scale, and whether it is still improving, in figures and words."""
+
+import contextlib
+from typing import Any
+
+from evaluator.ratings import Fit, whole_fit
+from evaluator.trend import trend
+from infra.errors import UserError
+from infra.run.rounds import Rounds
+from infra.run.sections import Sections, read_game
+from infra.run.standings import Standings
+from infra.text import counted
+from players.ladder.file import BUNDLED, Ladder, ladder_for
+from players.ladder.placing import Placing, Row, place
+from search.settings import USUAL_SIMULATIONS
+
+ROUGHLY = 50  # a guess is a multiple of this
+SAME_RANK_ELO = 100
+
+Facts = dict[str, Any]
+
+
+class Assessor:
+    """What a run's results come to. It works out again only what has changed since it was asked."""
+
+    def __init__(self) -> None:
+        self.fit: Fit = whole_fit([])
+        self.placings: dict[int, Placing] = {}
+        self._matches, self._rows = 0, dict[int, list[Row]]()
+
+    def assess(self, sections: Sections, standings: Standings, rounds: Rounds) -> Facts:
+        """Give `strength` and `trend`, as `status --json` has them. Either may be None."""
+        if len(matches := list(standings.matches)) != self._matches:
+            self._matches, self.fit = len(matches), whole_fit(matches)
+        rows = {n: each for n, each in list(rounds.rows.items()) if n <= standings.champion}
+        self.placings = {
+            n: self.placings[n] if each == self._rows.get(n) else place(each)
+            for n, each in sorted(rows.items())
+        }
+        self._rows, found = rows, trend(standings, self.fit, self.placings)
+        return {"strength": self._strength(sections, rounds), "trend": found and found.facts()}
+
+    def _strength(self, sections: Sections, rounds: Rounds) -> Facts | None:
+        if not self.placings:
+            return None
+        placing = self.placings[network := max(self.placings)]
+        ladder = _installed(sections, rounds.ladder)
+        playing = None
+        if ladder and not placing.bound:
+            playing = ladder.when_playing(placing.elo, rounds.simulations)
+        facts = placing.facts() | {
+            "network": network,
+            "simulations": rounds.simulations,
+            "ladder": rounds.ladder,
+            "playing_elo": playing and ROUGHLY * round(playing / ROUGHLY),
+            "playing_simulations": USUAL_SIMULATIONS,
+            "marks": marks_of(ladder, rounds.simulations) if ladder else [],
+        }
+        return facts | {"sentences": sentences(facts)}
+
+
+def _installed(sections: Sections, name: str) -> Ladder | None:
+    """A user's own ladder may be on the evaluator's machine alone."""
+    with contextlib.suppress(UserError):
+        ladder = ladder_for(read_game(sections), sections["evaluator"].get("ladder", BUNDLED))
+        return ladder if ladder and ladder.name == name else None
+    return None
+
+
+def marks_of(ladder: Ladder, simulations: int) -> list[Facts]:
+    """Say where the players that people know stand. A network has `simulations`, or is playing."""
+    return [
+        {
+            "name": mark.name,
+            "elo": round(ladder.elo_of(mark.network, simulations) if mark.network else mark.elo),
+            "playing_elo": round(mark.elo),
+            "rank": mark.rank or None,
+        }
+        for mark in ladder.marks
+        if mark.name
+    ]
+
+
+def written(placing: Facts) -> str:
+    elo = f"{placing['elo']:,.0f}"
+    return f"{placing['bound']} {elo}" if placing["bound"] else f"{elo} +/- {placing['error']:,.0f}"
+
+
+def sentences(strength: Facts) -> list[str]:
+    search, marks = counted(strength["simulations"], "simulation"), strength["marks"]
+    told = [f"Network {strength['network']} is {written(strength)} Elo, at {search} a move."]
+    if marks:
+        told.append(f"On this fixed scale {standing(marks, 'elo')}.")
+    if (playing := strength["playing_elo"]) is not None:
+        others = [each for each in marks if each["playing_elo"] != each["elo"]]
+        told.append(
+            f"At {USUAL_SIMULATIONS} simulations, as it plays you, expect about {playing:,}"
+            + "".join(f": {each}" for each in ranks(playing, marks))
+            + (f". There {standing(others, 'playing_elo')}." if others else ".")
+        )
+    return told
+
+
+def standing(marks: list[Facts], key: str) -> str:
+    return ", and ".join(f"{each['name']} is {each[key]:,}" for each in marks)
+
+
+def ranks(elo: float, marks: list[Facts]) -> list[str]:
+    """Elo among programs does not convert to ranks, so only compare with a player that has one."""
+
+    def compared(mark: Facts) -> str:
+        if abs(lead := elo - mark["elo"]) <= SAME_RANK_ELO:
+            return f"roughly {mark['rank']}, like {mark['name']}"
+        return f"{'stronger' if lead > 0 else 'weaker'} than {mark['name']}'s {mark['rank']}"
+
+    return [compared(mark) for mark in marks if mark["rank"]]

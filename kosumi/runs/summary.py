@@ -1,0 +1,111 @@
+"""A run's status as text."""
+
+import sys
+from typing import Any
+
+from evaluator.strength import written
+from infra.text import counted, printable
+from kosumi.runs.curve import elo_curve
+from kosumi.runs.health import is_fresh
+from kosumi.runs.status import Status, title
+
+MOST_TABLE_ROWS = 25
+
+
+def learner_activity(beat: dict[str, Any]) -> str:
+    doing = f"waiting for {beat['waiting_for']}" if beat["waiting_for"] else "training"
+    losses = [
+        f"{label} {beat[key]['total']:.2f}"
+        for key, label in (("losses", "loss"), ("held_out_losses", "held out"))
+        if beat[key]
+    ]
+    return ", ".join([doing, *losses])
+
+
+def evaluator_activity(beat: dict[str, Any]) -> str:
+    if not (match := beat["match"]):
+        return "between matches"
+    score = f"{match['points']:g} of {match['games']}"
+    return f"network {match['network']} has {score} against network {match['opponent']}"
+
+
+def summary(status: Status) -> str:
+    lines = [
+        f"{status['run']}: {title(status['recipe'], status['steps'])}, "
+        f"recipe revision {status['revision']}",
+        f"{status['games']:,} games, {status['positions']:,} positions, "
+        f"{status['steps']:,} training steps, {max(status['networks'] - 1, 0):,} candidates",
+    ]
+    for role, activity in (("learner", learner_activity), ("evaluator", evaluator_activity)):
+        if is_fresh(status[role]):
+            lines.append(f"The {role} is running: {activity(status[role])}")
+    if is_fresh(learner := status["learner"]):
+        wanted = learner.get("actors_wanted", 1)
+        lines.append(f"It has {counted(learner.get('actors', 0), 'actor')}, and wants {wanted}.")
+        for actor, causes in list(status["learner"].get("refused_by_actor", {}).items())[-5:]:
+            counts = ", ".join(f"{count:,} {cause}" for cause, count in causes.items())
+            lines.append(f"Refused from actor {actor}: {counts}")
+    if status["health"]["state"] == "stalled":
+        lines.append(status["health"]["sentence"])
+    lines += map(_yardstick_line, status["yardsticks"])
+    heading, *facts = lines
+    parts = f"{heading}\n{_assessment(status)}".strip(), "\n".join(facts), _curve(status)
+    return "\n\n".join(filter(None, [*parts, elo_table(status)]))
+
+
+def _assessment(status: Status) -> str:
+    strength, trend = status["strength"], status["trend"]
+    told = [*(strength["sentences"] if strength else []), *([trend["sentence"]] if trend else [])]
+    return "\n".join(map(printable, told))
+
+
+def ratings_csv(status: Status) -> str:
+    champions = set(status["champions"])
+    rows = (
+        f"{each['network']},{each['elo']},{each['error']},{int(each['network'] in champions)}"
+        for each in status["ratings"]
+    )
+    return "\n".join(["network,elo,error,promoted", *rows])
+
+
+def _yardstick_line(facts: dict[str, Any]) -> str:
+    standing = "has not been met yet"
+    if facts["elo"] is not None:
+        elo = f"{facts['bound'] or 'at'} Elo {facts['elo']:.0f} +/- {facts['error']:.0f}"
+        standing = (
+            f"is {elo} from network 0: champions took {facts['points']:g} of {facts['games']}"
+        )
+    trouble = f" Its last game failed: {facts['trouble']}" if facts["trouble"] else ""
+    return printable(f"Yardstick {facts['name']} {standing}.{trouble}")
+
+
+def _curve(status: Status) -> str:
+    """Draw the champions on the ladder's scale, if they have been placed on it."""
+    placed = status["strength"] and len(status["placings"]) > 1
+    points = [(each["network"], each["elo"]) for each in _champions(status, placed)]
+    if len(points) < 2 or "utf" not in (sys.stdout.encoding or "").lower():  # it is in Braille
+        return ""
+    others = status["strength"]["marks"] if placed else status["yardsticks"]
+    return elo_curve(
+        points, {printable(o["name"]): o["elo"] for o in others if o["elo"] is not None}
+    )
+
+
+def _champions(status: Status, placed: bool) -> list[dict[str, Any]]:
+    champions = set(status["champions"])
+    return [r for r in status["placings" if placed else "ratings"] if r["network"] in champions]
+
+
+def elo_table(status: Status) -> str:
+    """Tabulate the champions, evenly thinned if there are many."""
+    placed = bool(status["strength"])
+    rows = {each["network"]: written({"bound": None} | each) for each in _champions(status, placed)}
+    rows.setdefault(status["champion"], "unrated")
+    numbers = sorted(rows)
+    stride = -(-len(numbers) // MOST_TABLE_ROWS)
+    lines = [f"network   Elo {'on the ladder' if placed else 'from network 0'}, at 95%"]
+    for number in sorted({numbers[0], *numbers[::-stride]}):
+        elo, _, error = rows[number].partition(" +/- ")
+        mark = "champion" if number == status["champion"] else ""
+        lines.append(f"{number:7} {elo:>8} {error and '+/- ' + error:10} {mark}".rstrip())
+    return "\n".join(lines)
