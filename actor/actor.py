@@ -13,6 +13,7 @@ from actor.settings import ActorSettings
 from infra.errors import DamagedError
 from infra.run.layout import Revision, Run
 from infra.run.sections import Sections, differ, read_game, read_section
+from infra.service.compiling import one_compiling_for_all
 from infra.stubs.selfplay_pb2 import ExchangeResponse, GameRecord
 from nets.file import NetworkFile, first_intact
 from nets.network import Weights
@@ -103,7 +104,7 @@ class Actor:
         self._champion, self._fetch_at = champion, None
         if self._in_use and differ(self._sections, self._staged(file), *PLAYING_SECTIONS):
             logger.info("Compiling for the stage of network %d.", number)
-            self._coming = self._compiler.submit(self._ready, number, file)
+            self._coming = self._compiler.submit(one_compiling_for_all()(self._ready), number, file)
         else:
             self._use(self._ready(number, file))
 

@@ -10,6 +10,7 @@ from actor.uplink import Uplink
 from infra.run.layout import Run
 from infra.run.records import move_count
 from infra.service.access import Access
+from infra.service.compiling import free_memory_after_compiling
 from infra.service.monitor import Monitor
 from infra.service.process import yield_to_other_roles
 from infra.service.rpc import Address
@@ -29,6 +30,7 @@ def act(
     monitor: Monitor | None = None,
 ) -> None:
     monitor = monitor or Monitor(stop)
+    free_memory_after_compiling()
     actor = Actor(run)
     uplink = Uplink(learner, actor.revision.run_id, actor.id, access)
     metrics = ActorMetrics(monitor, actor, uplink)

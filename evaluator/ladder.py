@@ -57,7 +57,7 @@ class Climber:
         except UserError as error:
             logger.warning("Champions will not be placed. %s", error)
             ladder = None
-        self._games = ladder and RungGames(ladder)
+        self._games = RungGames(ladder) if ladder else None
 
     def due(self, champion: int, is_last: bool) -> int | None:
         """Finish with the one in hand, unless this champion `is_last`, when it must not wait."""

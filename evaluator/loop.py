@@ -25,6 +25,7 @@ from infra.run.layout import Revision, Run
 from infra.run.records import to_shard
 from infra.run.sections import Sections, differ, read_game, read_section
 from infra.run.standings import Match
+from infra.service.compiling import free_memory_after_compiling
 from infra.service.monitor import Monitor
 from infra.store.envelope import seal
 from nets.file import NetworkFile, first_intact
@@ -47,6 +48,7 @@ def evaluate(
     run: Run, stop: threading.Event, monitor: Monitor | None = None, allowed: Collection[str] = ()
 ) -> None:
     """`allowed` are the yardsticks' commands that may be run."""
+    free_memory_after_compiling()
     evaluator, rested_at = Evaluator(run.leased("evaluator"), monitor), 0.0
     with closing(Yardsticks(evaluator.run, allowed)) as yardsticks:
         while not stop.is_set():

@@ -1,7 +1,7 @@
 """What the evaluator tells Prometheus."""
 
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from typing import get_args
 
 from prometheus_client import Counter
@@ -64,7 +64,7 @@ def _gauge(name: str, meaning: str, value: float) -> Metric:
     return GaugeMetricFamily(f"kosumi_evaluator_{name}", meaning, value)
 
 
-def _labelled(name: str, meaning: str, label: str, values: dict[str, float]) -> Metric:
+def _labelled(name: str, meaning: str, label: str, values: Mapping[str, float]) -> Metric:
     family = GaugeMetricFamily(f"kosumi_evaluator_{name}", meaning, labels=[label])
     for key, value in values.items():
         family.add_metric([key], float(value))

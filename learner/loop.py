@@ -6,6 +6,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 
 from infra.run.layout import Run
+from infra.service.compiling import free_memory_after_compiling
 from infra.service.monitor import Monitor
 from learner.intake.server import Server
 from learner.learner import Learner
@@ -24,6 +25,7 @@ def learn(
     team: Team | None = None,
 ) -> None:
     monitor = monitor or Monitor(stop)
+    free_memory_after_compiling()
     learner = Learner(run.leased("learner"), team, reloaded=False)
     report = Report(learner, server, monitor)
     server.open(learner.intake.take)

@@ -228,10 +228,14 @@ def parse(name: str) -> Spec:
     raise UserError(f"There is no player {name}. Give a run, RUN@N or a network file.")
 
 
-def network_named(name: str) -> NetworkFile:
+def network_spec(name: str) -> NetworkSpec:
     if not isinstance(spec := parse(name), NetworkSpec):
         raise UserError(f"{name} is not a network. Give a run, RUN@N or a network file.")
-    return spec.file
+    return spec
+
+
+def network_named(name: str) -> NetworkFile:
+    return network_spec(name).file
 
 
 def game_between(

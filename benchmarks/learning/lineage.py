@@ -1,6 +1,6 @@
 """One Elo scale for the lineage on 9x9, with each search sized to take the same time a move.
 
-    python -m benchmarks.learning.ladder --picture ladder.svg --anchor "GNU Go" \
+    python -m benchmarks.learning.lineage --picture ladder.svg --anchor "GNU Go" \
         Random=random UCT=uct: \
         "Policy alone=ag/supervised.safetensors" AlphaGo=ag/alphago.safetensors \
         "GNU Go=gtp:gnugo --mode gtp --chinese-rules --capture-all-dead" Self-play=bundled

@@ -11,7 +11,7 @@ import os
 import random
 import sys
 from collections import defaultdict
-from contextlib import ExitStack, closing
+from contextlib import closing
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
@@ -26,7 +26,7 @@ from kosumi.recipes.checks import filled
 from nets.file import NetworkFile
 from players.ladder.file import Ladder, Mark, Rung, read_ladder
 from players.ladder.games import LANES, RungGames
-from players.names import Effort, NetworkSpec, game_between, network_named, parse
+from players.names import Effort, NetworkSpec, Spec, game_between, network_spec, parse
 from players.player import Player
 
 SPACING_ELO = 250  # between the champions that are taken from a run
@@ -48,9 +48,9 @@ def networks_of(spec: NetworkSpec) -> list[NetworkFile]:
 
 def choose(path: Path, names: list[str], simulations: list[int], size: int | None) -> None:
     """Each network has the fewest `simulations`, and the last has each of the others too."""
-    specs = [spec for name in names if network_named(name) and (spec := parse(name))]
+    specs = [network_spec(name) for name in names]
     game, rungs = game_between(specs, size=size), []
-    files = [file for spec in specs if isinstance(spec, NetworkSpec) for file in networks_of(spec)]
+    files = [file for spec in specs for file in networks_of(spec)]
     path.parent.mkdir(parents=True, exist_ok=True)
     for number, file in enumerate(files, start=1):
         full = filled(file.sections)
@@ -128,9 +128,8 @@ def play_mark(path: Path, mark: Mark, player: Player[Any], most: int, anchor_elo
     while True:
         ladder = read_ladder(path)
         elos = {rung.name: rung.elo for rung in ladder.rungs}
-        rows = [
-            (elos[rung], *score) for name, rung, *score in ladder.results if name == label(mark)
-        ]
+        own = (result for result in ladder.results if result[0] == label(mark))
+        rows = [(elos[rung], points, count) for _, rung, points, count in own]
         if sum(row[2] for row in rows) >= most:
             return
         guess = ladder.elo_of(mark.network or ladder.rungs[-1].network, 16)
@@ -142,7 +141,7 @@ def play_mark(path: Path, mark: Mark, player: Player[Any], most: int, anchor_elo
 def play(path: Path, arguments: argparse.Namespace) -> None:
     play_rungs(path, arguments.games, arguments.anchor_elo)
     arena, ladder = (games := RungGames(read_ladder(path))).arena, games.ladder
-    guests = []
+    guests: list[tuple[Mark, Spec, int]] = []
     if arguments.anchor:
         name, _, player = arguments.anchor.partition("=")
         guests.append((Mark(name, rank=arguments.rank), parse(player), arguments.anchor_games))
@@ -150,8 +149,7 @@ def play(path: Path, arguments: argparse.Namespace) -> None:
         spec = NetworkSpec(network, ladder.network(network))
         guests.append((Mark(name, network=network), spec, arguments.playing_games))
     for mark, spec, most in guests:
-        with ExitStack() as stack:
-            guest = stack.enter_context(closing(spec.player(arena, Effort(timeout=600))))
+        with closing(spec.player(arena, Effort(timeout=600))) as guest:
             play_mark(path, mark, guest, most, arguments.anchor_elo)
 
 

@@ -1,5 +1,6 @@
 """The processes of a run on one machine: starting, restarting and stopping them."""
 
+import math
 import os
 import signal
 import socket
@@ -21,6 +22,7 @@ from infra.text import user_path
 from kosumi.local.hardware import Sharing
 
 STOP_SECONDS = {"actor": 5.0, "evaluator": 5.0, "learner": 15.0}
+FIRST_GAME_SECONDS = 4  # for which the first actor is left the machine, once it has compiled
 CRASH_LIMIT, CRASH_WINDOW_SECONDS = 5, 300
 KILL_WINDOW_SECONDS = 3600  # as it may take minutes to fill the memory
 STOPPED_ON_REQUEST = (0, -signal.SIGTERM)
@@ -60,7 +62,12 @@ class Supervisor:
             self._address = f"127.0.0.1:{probe.getsockname()[1]}"
         self._children: list[Child] = []
         self._started = time.time()
-        self.has_had_an_actor = False
+        self._connected_at = math.inf  # when the first actor did
+        self._games_before: int | None = None
+
+    @property
+    def has_had_an_actor(self) -> bool:
+        return self._connected_at < math.inf
 
     def start(self) -> None:
         """Start those that the first game needs. `tend` starts the rest as cores come free."""
@@ -81,13 +88,9 @@ class Supervisor:
             _reap(child.process)
             child.process = self._spawn(child.role, child.name)
 
-        if not self.has_had_an_actor:
-            beat = self._learners_beat()
-            self.has_had_an_actor = bool(beat.get("actors"))
-            if beat and not self._of("evaluator"):
-                self._add("evaluator", "evaluator")
-        if self.has_had_an_actor:  # and so the others find its program cached
-            for number in range(len(self._of("actor")), self._sharing.actors):
+        if not self._of("evaluator") and self._has_begun():
+            self._add("evaluator", "evaluator")
+            for number in range(1, self._sharing.actors):  # which find their program cached
                 self._add("actor", f"actor-{number + 1}")
         return events
 
@@ -118,6 +121,16 @@ class Supervisor:
                 raise KosumiError(f"The {child.role} keeps failing; see {log}. {words}")
         how = f"signal {-status}" if status < 0 else f"exit status {status}"
         return f"{child.name} died ({how}); restarting it" + f". {remedy}" * was_killed
+
+    def _has_begun(self) -> bool:
+        """Say whether the first games are stored, or will clearly be a while yet."""
+        beat, now = self._learners_beat(), time.monotonic()
+        if beat and self._games_before is None:
+            self._games_before = beat["games"]
+        if beat.get("actors"):
+            self._connected_at = min(self._connected_at, now)
+        has_games = bool(beat) and beat["games"] != self._games_before
+        return has_games or now > self._connected_at + FIRST_GAME_SECONDS
 
     def _learners_beat(self) -> dict[str, Any]:
         """Give nothing until the learner that this started is ready."""

@@ -59,6 +59,7 @@ class Trainer:
             donate_argnums=0,
         )
         self.measure = jax.jit(self._measure)
+        self._last: TrainingState | None = None  # that `update` gave, and so is in place
 
     def begin(self, weights: Weights) -> TrainingState:
         def state_of(weights: Weights) -> TrainingState:
@@ -69,7 +70,7 @@ class Trainer:
 
     def load(self, batch: Batch) -> Batch:
         """Start copying a batch to the devices."""
-        return _placed(batch, self._shared_out)
+        return self._passed(batch, self._shared_out)
 
     @cached_property
     def batch_structure(self) -> Any:
@@ -87,10 +88,16 @@ class Trainer:
     ) -> tuple[TrainingState, Losses]:
         """The same on one host, with the learning rate times `cooling`."""
         schedule = scheduled(self.settings, done)
-        schedule = _placed(schedule._replace(rate=np.float32(cooling * schedule.rate)), self._whole)
-        state, batch = _placed(state, self._whole), _placed(batch, self._shared_out)
-        state, measured = self.update(state, batch, schedule)
-        return state, measured
+        schedule = schedule._replace(rate=np.float32(cooling * schedule.rate))
+        state = state if state is self._last else _placed(state, self._whole)
+        inputs = self._passed(batch, self._shared_out), self._passed(schedule, self._whole)
+        self._last, measured = self.update(state, *inputs)
+        return self._last, measured
+
+    def _passed(self, arrays: Arrays, sharding: NamedSharding) -> Arrays:
+        """A lone CPU reads NumPy's arrays as they are. Placing them would only cost time."""
+        is_one_cpu = self.mesh.size == 1 and jax.default_backend() == "cpu"
+        return arrays if is_one_cpu else _placed(arrays, sharding)
 
     def _update(
         self, state: TrainingState, batch: Batch, schedule: Schedule
