@@ -37,8 +37,9 @@ def act(
     monitor.ready = True
 
     def may_play() -> bool:
+        """Games played while the learner gives no credit would be stale when it took them."""
         limit = max(SMALLEST_BACKLOG_LIMIT, 2 * actor.selfplay.width)
-        return uplink.news is not None and uplink.backlog < limit
+        return bool(uplink.news and uplink.news.credit) and uplink.backlog < limit
 
     has_yielded = False
     try:

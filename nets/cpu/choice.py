@@ -33,7 +33,8 @@ def for_training(network: Network, sections: Sections) -> Network:
     if reason or not isinstance(network, FlaxNetwork):
         _say_once(f"Training under XLA, as {reason or 'the network is not a bundled kind'}.")
         return network
-    _say_once(f"Training with float32 kernels for {(processor := processors.available()[0]).name}.")
+    processor = processors.for_floats(network.module.settings.channels)
+    _say_once(f"Training with float32 kernels for {processor.name}.")
     return replace(
         network, module=network.module.clone(three_by_three=partial(convolve, processor))
     )

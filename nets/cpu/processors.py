@@ -39,3 +39,11 @@ def available() -> tuple[Processor, ...]:
         return (ARM,)  # all of Apple's can, and LLVM does not list their features
     found = binding.get_host_cpu_features()
     return tuple(each for each in PROCESSORS if all(map(found.get, each.features)))
+
+
+def for_floats(channels: int) -> Processor:
+    """Zen 4 works on a wide vector in two halves, so there narrow ones are faster than padding."""
+    best = available()[0]
+    if best == VNNI_512 and channels % best.lanes and binding.get_host_cpu_name() == "znver4":
+        return best._replace(lanes=8, features=(*best.features, "fma"))
+    return best

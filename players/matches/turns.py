@@ -44,11 +44,12 @@ class Turns:
         self.model, self._begin_all = model, jax.jit(self._begin)
         self._programs: dict[object, tuple[Any, Any, Pace]] = {}
 
-    def compiled(self, fresh: State) -> tuple[Any, Any, Pace]:
+    def compiled(self, fresh: State, noise: bool) -> tuple[Any, Any, Pace]:
         """Return the programs that think and move, and the pace of the first."""
         width, game = len(self.model.game.to_play(fresh.position)), self.model.game
-        if (kind := (width, jax.tree.structure(fresh))) not in self._programs:
-            example = self._begin_all(fresh, fresh, np.zeros(width, bool), None)
+        if (kind := (width, jax.tree.structure(fresh), noise)) not in self._programs:
+            seeds = np.zeros(width, np.uint32) if noise else None
+            example = self._begin_all(fresh, fresh, np.zeros(width, bool), seeds)
             weights = self.model.playing.weight_shapes()
             think = jax.jit(self._think, donate_argnums=(2, 3)).lower(
                 weights, *example, np.int32(0)
@@ -68,7 +69,7 @@ class Turns:
         seeds: Seeds | None = None,
     ) -> Generator[None, None, Turn]:
         """Restart the `starting` lanes from `fresh`, and move. Yield after each call."""
-        think, move, pace = self.compiled(fresh)
+        think, move, pace = self.compiled(fresh, seeds is not None)
         state, tree, task = self._begin_all(state, fresh, starting, seeds)
         remaining = self.model.search.settings.simulations
         while remaining:
