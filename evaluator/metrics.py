@@ -25,10 +25,11 @@ TREND = {
     "error": "Half the width of its 95% interval.",
 }
 STATES = {True: "still improving", False: "not improving", None: "no clear gain"}
+TOO_EARLY = "too early to say"
 
 
 class Metrics(Collector):
-    """The evaluator's counters, and its collector for Prometheus. What is unknown is left out."""
+    """The evaluator's counters, and its collector for Prometheus. What is unknown has no sample."""
 
     def __init__(
         self, monitor: Monitor, standings: Standings, rounds: Rounds, recipe: Callable[[], Sections]
@@ -47,20 +48,18 @@ class Metrics(Collector):
             champions, ratings = set(self._standings.champions), self._assessor.fit.ratings
         for part, meanings in (("strength", STRENGTH), ("trend", TREND)):
             for key, meaning in meanings.items():
-                if found[part] and found[part][key] is not None:
-                    yield _gauge(f"{part}_{key}", meaning, found[part][key])
-        if trend := found["trend"]:
-            states = {words: trend["improving"] is each for each, words in STATES.items()}
-            yield _labelled("trend", "1 for the state that holds.", "state", states)
-        if strength := found["strength"]:
-            marks = {each["name"]: each["elo"] for each in strength["marks"]}
-            yield _labelled("reference_elo", "Where others stand on the ladder.", "player", marks)
+                yield _gauge(f"{part}_{key}", meaning, (found[part] or {}).get(key))
+        state = STATES[found["trend"]["improving"]] if found["trend"] else TOO_EARLY
+        states = {each: each == state for each in (*STATES.values(), TOO_EARLY)}
+        yield _labelled("trend", "1 for the state that holds.", "state", states)
+        marks = {each["name"]: each["elo"] for each in (found["strength"] or {}).get("marks", [])}
+        yield _labelled("reference_elo", "Where others stand on the ladder.", "player", marks)
         yield _gauge("champion", "The champion's number.", self._standings.champion)
         rated = [each.elo for each in ratings if each.network in champions]
         yield _gauge("champion_elo", "The newest rated champion's Elo, from network 0.", rated[-1])
 
 
-def _gauge(name: str, meaning: str, value: float) -> Metric:
+def _gauge(name: str, meaning: str, value: float | None) -> Metric:
     return GaugeMetricFamily(f"kosumi_evaluator_{name}", meaning, value)
 
 

@@ -8,6 +8,7 @@ from kosumi.recipes.checks import completed
 from kosumi.recipes.reading import read_recipe, with_settings
 from kosumi.runs import planning
 from nets.file import NetworkFile
+from players.ladder.file import Ladder, Rung
 from players.model import Model
 from players.selfplay.devices import LanesProgram
 from players.selfplay.host import SelfPlay
@@ -56,6 +57,18 @@ def network(seed=0):
 
 def publish(run, number, seed=0):
     assert run.store.create(run.network_name(number), network(seed).to_bytes())
+
+
+def ladder(folder, *elos):
+    """Write a ladder of untrained networks, and return its path."""
+    folder.mkdir()
+    rungs = [Rung(f"{seed}.safetensors", 2, elo) for seed, elo in enumerate(elos)]
+    for seed, rung in enumerate(rungs):
+        (folder / rung.network).write_bytes(network(seed).to_bytes())
+    (path := folder / "ours.json").write_bytes(
+        Ladder("ours", sections()["game"], 2, rungs).to_bytes()
+    )
+    return path
 
 
 @cache

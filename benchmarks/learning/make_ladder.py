@@ -6,6 +6,7 @@ larger numbers too, and several copies can run at once, one for each core.
 """
 
 import argparse
+import json
 import math
 import os
 import random
@@ -16,6 +17,8 @@ from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
+import jax
+import numpy as np
 from filelock import FileLock
 
 from board.plugin import allow
@@ -46,6 +49,12 @@ def networks_of(spec: NetworkSpec) -> list[NetworkFile]:
     return [*chosen, spec.file]
 
 
+def is_same(one: NetworkFile, other: NetworkFile) -> bool:
+    """Ladders for several boards may share their networks."""
+    is_alike = json.dumps(one.sections) == json.dumps(other.sections)
+    return is_alike and jax.tree.all(jax.tree.map(np.array_equal, one.weights, other.weights))
+
+
 def choose(path: Path, names: list[str], simulations: list[int], size: int | None) -> None:
     """Each network has the fewest `simulations`, and the last has each of the others too."""
     specs = [network_spec(name) for name in names]
@@ -55,10 +64,11 @@ def choose(path: Path, names: list[str], simulations: list[int], size: int | Non
     for number, file in enumerate(files, start=1):
         full = filled(file.sections)
         kept = {name: full[name] for name in ("game", "network", "search", "analysis")}
-        data, target = replace(file, sections=kept).to_bytes(), f"rung-{number}.safetensors"
-        if (stored := path.with_name(target)).exists() and stored.read_bytes() != data:
+        file, target = replace(file, sections=kept), f"rung-{number}.safetensors"
+        if not (stored := path.with_name(target)).exists():
+            write_file(stored, file.to_bytes())
+        elif not is_same(NetworkFile.from_bytes(stored.read_bytes(), str(stored)), file):
             sys.exit(f"{stored} is another ladder's. Choose another folder.")
-        write_file(stored, data)
         rungs.append(Rung(target, simulations[0]))
     rungs += [replace(rungs[-1], simulations=count) for count in simulations[1:]]
     write_file(path, Ladder(path.stem, asdict(game), OPENING_MOVES, rungs).to_bytes())

@@ -30,7 +30,10 @@ def test_a_real_run_is_watched_from_its_start_and_read_after_its_end(page, servi
         expect(page.locator("#state")).to_have_text("learning")
         early = len(eventually(lambda: drawn(page, 1), 240))
         eventually(lambda: len(drawn(page, 1)) > early, 240)  # with no reload
-        expect(page.locator("#yardsticks")).to_contain_text("champions took")
+        expect(page.locator("#scale")).to_contain_text("champions took")
+    expect(page.locator("#state")).to_have_text("training finished")
+    expect(page.locator("#sentence code")).to_contain_text("kosumi dashboard")
+    expect(page.locator("#notice")).to_be_hidden()
 
     status, other = read_status(run), tiny.new_run(tmp_path / "other")
     with serving("dashboard", run.location, other.location, "--listen=127.0.0.1:0") as url:
@@ -46,7 +49,7 @@ def test_a_real_run_is_watched_from_its_start_and_read_after_its_end(page, servi
         expect(page.locator("#matches tr")).to_have_count(min(100, len(status["matches"])))
         expect(page.locator("#charts canvas").nth(6)).to_be_visible()
 
-        expect(page.locator("#yardsticks")).to_contain_text(MARKUP)
+        expect(page.locator("#scale")).to_contain_text(MARKUP)
         assert page.locator("main img, main b, header b").count() == 0
 
         check_the_viewer(page)
@@ -69,11 +72,12 @@ def test_a_real_run_is_watched_from_its_start_and_read_after_its_end(page, servi
 def check_the_viewer(page):
     """Step with the keyboard, and compare the last position with the downloaded record's."""
     page.locator("#board").click()
+    page.keyboard.press("Home")
     expect(page.locator("#caption")).to_contain_text("The start of the game")
-    assert page.locator("#board .mark").count() > 0
-    for key in ("ArrowRight", "ArrowRight", "ArrowLeft"):
+    for key in (*["ArrowRight"] * 5, "ArrowLeft"):
         page.keyboard.press(key)
-    expect(page.locator("#caption")).to_contain_text("Move 1 of")
+    expect(page.locator("#caption")).to_contain_text("Move 4 of")
+    assert page.locator("#board .mark").count() > 0
     page.keyboard.press("End")
     with page.expect_download() as download:
         page.get_by_role("link", name="Download SGF").click()

@@ -150,6 +150,8 @@ def test_a_shared_volume_trains_with_tls_while_prometheus_watches(control_plane,
     assert named - exported == set()
 
     for expression in [*dashboard_expressions(), autoscaler_expression(objects)]:
+        if re.search("strength_elo|reference_elo", expression):  # 5x5 has no ladder
+            continue
         asked = expression.replace("$namespace", "watched").replace("$__rate_interval", "1m")
         processes.wait_until(f"{asked} has data", lambda asked=asked: query(asked), 30)
     (wanted,) = query(autoscaler_expression(objects).replace("$namespace", "watched"))

@@ -125,7 +125,7 @@ def test_a_run_survives_every_kill_and_resumes(tmp_path):
     assert after["matches"][: len(before["matches"])] == before["matches"]
     assert f"{after['steps']:012d}" in run.store.names("checkpoints")[-1]
     output = (tmp_path / "output").read_text()
-    for expected in ("search.simulations from 4 to 3", "95% interval", "gtp 'my run'"):
+    for expected in ("search.simulations from 4 to 3", "at 95%", "gtp 'my run'"):
         assert expected in output
     assert "\x1b" not in output
 

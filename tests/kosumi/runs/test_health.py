@@ -1,7 +1,7 @@
 import pytest
 
 from infra.run.standings import Match, Standings
-from kosumi.runs.health import health
+from kosumi.runs.health import health, health_of
 
 NOW = 10_000
 LEARNER = {"time": NOW, "steps": 500, "network": 12, "actors": 2, "waiting_for": None}
@@ -17,6 +17,7 @@ STARVED = {"waiting_for": "40 more positions", "idle_seconds": 300}
         ({"time": NOW - 600}, {}, 0, "stalled", "waiting for a learner"),
         (STARVED | {"actors": 0}, {}, 0, "stalled", "no actor is connected"),
         (STARVED | {"actors": 0, "steps": 0, "idle_seconds": 9}, {}, 0, "starting", "no actor"),
+        ({"actors": 0}, {}, 0, "starting", "no actor is connected"),
         (STARVED, {}, 0, "stalled", "5 minutes for 40 more positions"),
         (STARVED | {"refused_by_actor": {"a": {"stale": 7}}}, {}, 0, "stalled", "refused 7 games"),
         ({}, {"time": NOW - 600}, 0, "stalled", "waiting for an evaluator"),
@@ -29,3 +30,15 @@ def test_the_sentence_says_what_a_run_is_waiting_for(learner, evaluator, rejecti
         standings.record(Match(network, 0, "gate", 0, verdict="rejected"))
     found = health(LEARNER | learner, {"time": NOW} | evaluator, standings, NOW)
     assert (found.state, words in found.sentence) == (state, True), found
+
+
+def test_a_run_that_is_resumed_is_starting_before_its_learner_speaks(run):
+    def state():
+        return health_of(run, run.heartbeat("learner"), {}, Standings()).state
+
+    run.beat("learner", steps=500, stopped=True)
+    assert state() == "stopped"
+    run.beat("start")
+    assert state() == "starting"
+    run.beat("start", stopped=True)
+    assert state() == "stopped"

@@ -1,6 +1,7 @@
 """The routes of the two pages. tests/browser has the pages themselves."""
 
 import gzip
+import shutil
 import threading
 
 import pytest
@@ -13,6 +14,7 @@ from board.go.notation import score_text
 from evaluator.loop import Evaluator
 from infra.run.layout import Run
 from infra.run.records import read_moves, to_shard
+from infra.run.standings import Match
 from infra.service.access import Access
 from kosumi.web.dashboard import overview
 from kosumi.web.dashboard.routes import dashboard
@@ -58,9 +60,57 @@ def test_the_first_games_of_a_match_can_be_replayed_to_their_results(tmp_path):
     games = client.get("/api/runs/0/gate/1").json()["games"]
     assert sorted(game["players"][0] for game in games) == ["network 0"] * 2 + ["network 1"] * 2
     for place, game in enumerate(games):
-        end = client.get(f"/api/runs/0/gate/1/{place}").json()["positions"][-1]
+        replay = client.get(f"/api/runs/0/gate/1/{place}").json()
+        *opening, end = (
+            replay["positions"][1 : 1 + replay["random_moves"]] + replay["positions"][-1:]
+        )
+        points = [divmod(each["last"]["action"], 5) for each in opening]
+        assert points
+        assert {line for point in points for line in point} <= {1, 2, 3}
         board = goban(" ".join(end["stones"]), komi=7.5)
         assert score_text(count(board).lead) == game["result"]
+
+
+def test_the_bytes_of_a_refresh_do_not_grow_with_the_rate_of_games(run, monkeypatch):
+    watched, ledger, sizes = Run(run.location), run.ledger(), []
+    watched.store.poll_seconds, read = 0, watched.store.read
+    monkeypatch.setattr(
+        watched.store,
+        "read",
+        lambda name: sizes.append(len(data := read(name) or b"")) or data or None,
+    )
+    client = TestClient(dashboard([watched]), HERE)
+
+    def refresh(shards):
+        for _ in range(shards):
+            ledger.append(to_shard(tiny.games(5, first=ledger.totals.games + 1)))
+        counts = {"games": ledger.totals.games, "positions": ledger.totals.positions}
+        run.beat("learner", **counts, entries={"games": ledger.length})
+        sizes.clear()
+        assert client.get("/api/runs/0").json()["games"] == ledger.totals.games
+        return sum(sizes)
+
+    refresh(1)
+    assert refresh(100) == pytest.approx(refresh(1), abs=20)
+
+
+def test_a_run_that_takes_anothers_name_is_shown_as_itself(run):
+    run.standings().append(Match(1, 0, "gate", 0, (9, 0, 0, 0, 0), "rejected").payload())
+    (watched := Run(run.location)).store.poll_seconds = 0
+    client = TestClient(dashboard([watched]), HERE)
+    old = client.get("/api/runs/0").json()
+    shutil.rmtree(run.location)
+    assert "There is no run" in client.get("/api/runs/0").json()["detail"]
+    tiny.new_run(run.location)
+    new = client.get("/api/runs/0").json()
+    assert (len(old["matches"]), new["matches"], old["id"] == new["id"]) == (1, [], False)
+
+
+def test_the_first_games_are_found_past_the_learners_empty_shard(run):
+    (ledger := run.ledger()).take_over()
+    ledger.append(to_shard(tiny.games(2)))
+    found = TestClient(dashboard([run]), HERE).get("/api/runs/0/self-play/0").json()
+    assert (found["number"], len(found["games"])) == (1, 2)
 
 
 def test_a_long_run_is_thinned_but_keeps_its_ends(tmp_path):

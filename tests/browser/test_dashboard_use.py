@@ -1,0 +1,124 @@
+"""Finding one's way about the dashboard, on made-up runs whose figures are known."""
+
+import re
+import shutil
+
+import pytest
+from playwright.sync_api import expect
+
+from benchmarks.speed.dashboard import build
+from infra.run.records import to_shard
+from infra.run.rounds import Round
+from infra.run.standings import Match
+from infra.store.envelope import seal
+from tests import tiny
+from tests.tiny import eventually
+
+PHONE = {"width": 390, "height": 740}
+
+
+def made_up(folder, networks):
+    run = build(str(folder), networks, shards=3, records=tiny.games(4), recipe="go5")
+    rounds = run.rounds()
+    for number in range(1, networks, 2):
+        run.store.replace(run.network_name(number), tiny.network().to_bytes())
+        rounds.append(Round("ours", 2, number, "a rung", 100 * number, 32, 64).payload())
+        run.store.create(run.match_games_name(number, "rating"), seal(to_shard(tiny.games(4))))
+    return run
+
+
+@pytest.fixture
+def runs(page, serving, tmp_path):
+    runs = made_up(tmp_path / "long", 12), made_up(tmp_path / "short", 6)
+    with serving("dashboard", *(run.location for run in runs), "--listen=127.0.0.1:0") as url:
+        page.goto(url)
+        expect(page.locator("#games")).to_be_visible()
+        yield runs
+
+
+def watch(page):
+    page.get_by_role("button", name="Watch", exact=True).first.click()
+    expect(page.locator("#source")).to_contain_text("rating match of network")
+    expect(page.locator("#caption")).to_contain_text("random")
+
+
+def hover(page, x):
+    """Point at this place on the Elo chart's axis, and return its tip."""
+    (over := page.locator("#elo .u-over")).scroll_into_view_if_needed()
+    left = page.locator("#elo").evaluate("(box, x) => box.chart.plot.valToPos(x, 'x')", x)
+    over.hover(position={"x": left, "y": 40})
+    return page.locator("#elo .tip")
+
+
+def test_the_address_holds_the_run_the_game_the_move_and_the_axis(page, runs):
+    expect(page.locator("#tiles")).to_contain_text(re.compile("1,100 ± 85.*Still improving"))
+    page.get_by_role("button", name=runs[1].location).click()
+    page.get_by_role("button", name="Steps").click()
+    watch(page)
+    page.locator("#games").focus()
+    page.locator("#games").select_option("2")
+    expect(page.locator("#download")).to_have_attribute("href", re.compile("/2/file"))
+    for _ in range(5):
+        page.keyboard.press("ArrowRight")
+    expect(page.locator("#caption")).to_contain_text("Move 5 of")
+    page.reload()
+    expect(page.locator("#caption")).to_contain_text("Move 5 of")
+    expect(page.locator("#name")).to_have_text(runs[1].location)
+    expect(page.locator("#source")).to_have_text("The rating match of network 5")
+    expect(page.locator("#games")).to_have_value("2")
+    expect(page.get_by_role("button", name="Steps")).to_have_attribute("aria-pressed", "true")
+
+
+def test_a_tip_has_the_values_of_the_time_pointed_at_and_outlasts_an_update(page, runs):
+    expect(hover(page, 40)).to_have_text(re.compile("40s.*long.*about 400.*short.*about 400", re.S))
+    expect(tip := hover(page, 90)).to_contain_text("network 9, 900")
+    expect(tip).not_to_contain_text("short,")
+
+    (button := page.get_by_role("button", name="Watch", exact=True).nth(1)).focus()
+    focused = button.element_handle()
+    hover(page, 90)
+    runs[0].rounds().append(Round("ours", 2, 11, "a rung", 1100, 64, 64).payload())
+    runs[0].standings().append(Match(12, 11, "gate", 0, (9, 0, 0, 0, 0), "rejected").payload())
+    expect(page.locator("#matches")).to_contain_text("0 of 18")
+    expect(page.locator("#tiles")).not_to_contain_text("1,100")
+    expect(tip).to_be_visible()
+    assert focused.evaluate("node => node === document.activeElement")
+
+
+def test_each_run_has_one_colour_and_a_missing_run_leaves_the_other(page, runs):
+    colours = "box => box.chart.spec.lines.map(line => line.colour)"
+    total, terms = (page.locator("#charts .chart").nth(n).evaluate(colours) for n in (0, 1))
+    assert set(total) == set(page.locator("#elo").evaluate(colours)) == {"series-0", "series-1"}
+    assert not set(terms) & set(total)
+    expect(page.locator("#charts .whose").first).to_have_text(runs[0].location)
+
+    shutil.rmtree(runs[0].location)
+    expect(page.locator("#notice")).to_contain_text("There is no run at")
+    expect(page.locator("#name")).to_have_text(runs[1].location)
+    tiny.new_run(runs[0].location)
+    page.get_by_role("button", name=runs[0].location).click()
+    expect(page.locator("#matches")).to_have_text("No match has been played yet.")
+
+
+def test_the_viewer_recovers_from_a_dropped_connection(page, runs):
+    page.route("**/api/**", lambda route: route.abort())
+    page.locator("#shard").fill("0")
+    expect(page.locator("#caption")).to_contain_text("does not answer")
+    page.unroute("**/api/**")
+    expect(page.locator("#caption")).to_contain_text("The start of the game")
+    expect(page.locator("#notice")).to_be_hidden()
+
+
+def test_on_a_phone_the_tip_and_the_board_are_whole(page, runs):
+    def is_whole(locator):
+        box = locator.bounding_box()
+        edges = zip(("x", "y"), ("width", "height"), strict=True)
+        return all(box[at] >= -1 and box[at] + box[by] <= PHONE[by] + 1 for at, by in edges)
+
+    page.set_viewport_size(PHONE)
+    eventually(lambda: page.locator("#elo canvas").bounding_box()["width"] < PHONE["width"], 10)
+    for seconds in (10, 50, 100):
+        expect(tip := hover(page, seconds)).to_be_visible()
+        assert is_whole(tip)
+    watch(page)
+    eventually(lambda: is_whole(page.locator("#board")), 10)

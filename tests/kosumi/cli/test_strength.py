@@ -1,0 +1,83 @@
+"""`kosumi rate` and `kosumi compare`."""
+
+import json
+import resource
+
+import numpy as np
+import pytest
+from scipy import stats
+
+from infra.run.layout import Run
+from kosumi.local import compare
+from kosumi.local.compare import Variant, difference, train_for
+from players.ladder.placing import Placing
+from tests import tiny
+from tests.commands import kosumi
+
+
+@pytest.mark.slow
+def test_the_bundled_network_is_rated_where_its_rung_stands():
+    done = kosumi("rate", "bundled", "--batched", "--simulations=2", "--games=256", "--json")
+    found = json.loads(done.stdout)
+    marks = {each["name"]: each["elo"] for each in found["marks"]}
+    assert (found["ladder"], found["games"], marks["GNU Go"]) == ("go-9x9", 256, 1800)
+    assert abs(found["elo"] - marks["the bundled network"]) < 2.5 * found["error"] < 200
+
+
+@pytest.mark.slow
+def test_any_player_can_be_rated_on_a_ladder_of_ones_own(tmp_path):
+    ladder = tiny.ladder(tmp_path / "ladder", 500)
+    done = kosumi("rate", "uct:300", "--size=5", "--games=6", f"--ladder={ladder}")
+    assert "after 6" in done.stdout
+    assert done.stdout.splitlines()[-1].startswith("uct:300 is ")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["rate", "random", "--size=6"], "There is no ladder for 6x6 Go"),
+        (["rate", "random", "--games=7"], "must be even"),
+        (["rate", "random", "--batched"], "--batched is for networks"),
+        (["rate", "random", "--ladder=nowhere.json"], "Cannot read the ladder nowhere.json"),
+        (["compare", "go9"], "Give a second recipe"),
+        (["compare", "go9", "go5"], "different games: game.size"),
+        (["compare", "go9", "--change=learner.rate=1"], "learner.rate"),
+    ],
+)
+def test_a_mistake_is_named_before_any_work(tmp_path, arguments, cause):
+    done = kosumi(*arguments, cwd=tmp_path)
+    assert (done.returncode, cause in done.stderr) == (2, True), done.stderr
+    assert not list(tmp_path.iterdir())
+
+
+def test_the_difference_has_welchs_interval_and_never_less_than_the_luck_of_the_games():
+    def placings(elos, error):
+        return [Placing(elo, error, None, 256) for elo in elos]
+
+    first, second = [1000, 1100, 1030], [1300, 1150, 1420]
+    low, high = stats.ttest_ind(second, first, equal_var=False).confidence_interval()
+    found = difference(placings(first, 1), placings(second, 1))
+    np.testing.assert_allclose(found, [(low + high) / 2, (high - low) / 2])
+    assert difference(placings([900] * 3, 50), placings([910] * 3, 50))[1] > 50
+
+
+@pytest.mark.slow
+def test_two_recipes_are_trained_in_turn_and_compared(tmp_path, monkeypatch, capsys):
+    def train_for(minutes, run, variant, allowed):
+        order.append(run.name)
+        tiny.publish(tiny.new_run(run, *variant.assignments), 0)
+
+    order, variants = [], [compare.Variant("go5", each) for each in ([], ["learner.momentum=0"])]
+    monkeypatch.setattr(compare, "train_for", train_for)
+    compare.compare(variants, compare.Terms(1, 2, 2, 32, "bundled"), tmp_path, [], as_json=False)
+    assert order == ["first-1", "second-1", "first-2", "second-2"]
+    assert "The second is not shown to differ: +0 +/- " in capsys.readouterr().out  # all are twins
+    assert json.loads((tmp_path / "comparison.json").read_text())["difference"] == 0
+
+
+@pytest.mark.slow
+def test_a_run_is_stopped_by_its_cpu_time(tmp_path):
+    before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+    train_for(0.1, tmp_path / "run", Variant("go5", tiny.SETTINGS), [])
+    assert sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) >= before + 6
+    assert Run(str(tmp_path / "run")).heartbeat("start")["stopped"]
