@@ -6,7 +6,7 @@ luck. They are kept as scores alone: a rung's moves never reach the training.
 
 import logging
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 from board.registry import GameSettings
 from evaluator.settings import EvaluatorSettings
@@ -19,7 +19,7 @@ from players.ladder.games import RungGames
 from players.ladder.placing import Row, place
 from players.matches.turns import Turns
 
-SHARE = 0.3  # of the evaluator's time for play
+SHARE = 0.35  # of the evaluator's time for play
 ROUND_GAMES = 32
 SETTLED_ERROR, SETTLED_GAMES = 90, 160  # a champion plays on until it has either
 MOST_GAMES = 400  # for one that lasts
@@ -83,12 +83,20 @@ class Climber:
         self._lost.add(network)
 
     def play_round(
-        self, network: int, ours: Turns, weights: Weights, between_calls: Callable[[], None]
+        self,
+        network: int,
+        ours: Turns,
+        weights: Weights,
+        own_elos: Mapping[int, float],
+        between_calls: Callable[[], None],
     ) -> float:
-        """Return the seconds of play."""
+        """Return the seconds of play. The run's own ratings suggest which rung to try first."""
         assert self._games
         ladder, lanes = self._games.ladder, self._settings.lanes
-        rung, games = self._next_rung(ladder, network), max(ROUND_GAMES, lanes + lanes % 2)
+        rung, games = (
+            self._next_rung(ladder, network, own_elos),
+            max(ROUND_GAMES, lanes + lanes % 2),
+        )
         try:
             scores = self._games.in_lanes(ours, weights, rung, games, lanes)
         except (UserError, OSError) as error:
@@ -106,16 +114,16 @@ class Climber:
         terms = ladder.name, self._settings.simulations
         self.journal.append(Round(*terms, network, rung.name, rung.elo, points, games).payload())
         logger.info("Network %d took %g of %d against %s.", network, points, games, rung.name)
+        rest = seconds * (1 / (SHARE * self._settings.time_share) - 1)  # the gate's share
+        self._due_at = time.monotonic() + rest
         return seconds
-
-    def rest(self, seconds: float) -> None:
-        """Leave the gate its share, after so many seconds of rounds."""
-        self._due_at = time.monotonic() + seconds * (1 / (SHARE * self._settings.time_share) - 1)
 
     def _rows(self, ladder: Ladder) -> dict[int, list[Row]]:
         return self.journal.totals.under(ladder.name, self._settings.simulations).rows
 
-    def _next_rung(self, ladder: Ladder, network: int) -> Rung:
+    def _next_rung(self, ladder: Ladder, network: int, own_elos: Mapping[int, float]) -> Rung:
         rows = self._rows(ladder)
-        guess = place(rows[max(rows)]).elo if rows else min(rung.elo for rung in ladder.rungs)
-        return ladder.next_rung(rows.get(network, []), guess)
+        last = max(rows, default=0)
+        start = place(rows[last]).elo if rows else min(rung.elo for rung in ladder.rungs)
+        gain = own_elos.get(network, 0) - own_elos.get(last, 0) if network in own_elos else 0
+        return ladder.next_rung(rows.get(network, []), start + gain)

@@ -39,7 +39,6 @@ from search.settings import SearchSettings
 
 BEAT_SECONDS = 1.0  # and longer in proportion for a store that is polled less often than that
 SAVE_SECONDS = 10.0
-CLIMB_SECONDS = 10.0  # after which the gate has a turn, between two rounds
 
 logger = logging.getLogger(__name__)
 
@@ -174,23 +173,19 @@ class Evaluator:
         return seconds
 
     def climb(self, stop: threading.Event) -> float:
-        """Play a champion's rounds on the ladder, if they are due, and return their seconds."""
+        """Play one round on the ladder, if one is due, and return its seconds."""
         due = self._climber.due(self.standings.champion, self.is_alone) if self._climbs else None
         if stop.is_set() or due is None:
             return 0
         number, weights = self._champion_up_to(due)
-        ours, seconds = self._turns, 0.0
         if number != due:  # its file is lost, and the next champion will have a turn
             self._climber.pass_over(due)
             return 0
         with suppress(StoppedError):
-            while not seconds or (seconds < CLIMB_SECONDS and not self._climber.is_settled(number)):
-                attend = partial(self._attend_or_stop, stop, promoting=True)
-                if not (played := self._climber.play_round(number, ours, weights, attend)):
-                    break
-                seconds += played
-        self._climber.rest(seconds)
-        return seconds
+            attend = partial(self._attend_or_stop, stop, promoting=True)
+            own = {each.network: each.elo for each in ratings.fit(self.standings.matches)}
+            return self._climber.play_round(number, self._turns, weights, own, attend)
+        return 0
 
     def meet_a_yardstick(self, yardsticks: Yardsticks, stop: threading.Event) -> float:
         """Have the champion play one game, if one is due, and return its seconds."""

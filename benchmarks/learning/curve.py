@@ -6,7 +6,8 @@
 `train` makes one real run from zero, and names its champion after each number of standard minutes:
 those of cores that evaluate a bare 3x32 network 7,700 times a second. Play each of them against
 GNU Go, and give `draw` the points and the games. It also says how long it waited for games, in
-seconds on the clock, and the most memory that the run's processes held together.
+seconds on the clock, the most memory that the run's processes held together, and each role's
+share of their CPU time.
 """
 
 import argparse
