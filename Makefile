@@ -2,11 +2,13 @@
 PYTHON ?= python3
 MINUTES ?= 5
 ARGS ?=
+OVERLAY ?= gke-gpu-learner
+ACTORS ?= 13
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
 PROTOC := $(BIN)/python -m grpc_tools.protoc -Iinfra/stubs=proto/kosumi/v1 infra/stubs/selfplay.proto
 
-.PHONY: train test test-quick bench install install-chess lint format stubs check-stubs settings check-wheel check-browser check-deploy
+.PHONY: train test test-quick bench install install-chess lint format stubs check-stubs settings check-wheel check-browser check-deploy check-accelerators bench-gpu site
 
 train: .venv/installed
 	$(BIN)/kosumi train --minutes $(MINUTES) $(ARGS)
@@ -19,6 +21,13 @@ test-quick: .venv/installed-dev
 
 bench: .venv/installed-dev
 	@$(BIN)/python -m benchmarks.speed $(ARGS)
+
+bench-gpu: .venv/installed-dev
+	$(INSTALL) -e '.[cuda]'
+	$(BIN)/python -m benchmarks.speed.accelerator $(ARGS)
+
+site:
+	@$(PYTHON) k8s/new_site.py "$(PROJECT)" "$(OVERLAY)" "$(ACTORS)" $(ARGS)
 
 install: .venv/installed
 
@@ -54,6 +63,14 @@ check-browser: .venv/installed-dev
 
 check-deploy: .venv/installed-dev
 	PYTHON=$(BIN)/python bash .ci/check-deploy $(ARGS)
+
+check-accelerators: .venv/installed-dev build/cuda/installed
+	PYTHONPATH=build/cuda $(BIN)/python -m benchmarks.checks.accelerators $(ARGS)
+
+# XLA's compiler for GPUs, without the gigabytes of libraries that running would need.
+build/cuda/installed: constraints.txt | $(BIN)/pip
+	$(INSTALL) --no-deps --upgrade --target build/cuda jax-cuda12-plugin jax-cuda12-pjrt nvidia-cuda-nvcc-cu12
+	@touch $@
 
 $(BIN)/pip:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' || \

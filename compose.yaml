@@ -18,7 +18,7 @@ x-role: &role
   tmpfs: [/tmp] # holds the compilation cache, which no other container may write
   cap_drop: [ALL]
   security_opt: [no-new-privileges:true]
-  restart: unless-stopped
+  restart: on-failure # a role that reaches the run's end stays stopped
   stop_grace_period: 15s
   logging:
     driver: local # which rotates its files

@@ -103,7 +103,7 @@ class Actor:
             number, file = first_intact(self._run, reversed(earlier))
         self._champion, self._fetch_at = champion, None
         if self._in_use and differ(self._sections, self._staged(file), *PLAYING_SECTIONS):
-            logger.info("Compiling for the stage of network %d.", number)
+            logger.info("Network %d is of a new stage.", number)
             self._coming = self._compiler.submit(one_compiling_for_all()(self._ready), number, file)
         else:
             self._use(self._ready(number, file))
@@ -150,6 +150,7 @@ def _program_for(sections: Sections) -> LanesProgram:
     lanes = read_section(sections, "actor", ActorSettings).lanes
     if jax.default_backend() == "cpu":
         check_trees(sections, lanes)
+    logger.info("Compiling self-play.")
     program = LanesProgram(Model(sections), lanes)
     _ = program.compiled_play
     return program

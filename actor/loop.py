@@ -2,11 +2,13 @@
 
 import logging
 import threading
+import time
 
 from prometheus_client import Counter, Gauge
 
 from actor.actor import Actor
 from actor.uplink import Uplink
+from infra.run.ending import ending_of, has_ended
 from infra.run.layout import Run
 from infra.run.records import move_count
 from infra.service.access import Access
@@ -18,6 +20,7 @@ from infra.stubs.selfplay_pb2 import GameRecord
 
 SMALLEST_BACKLOG_LIMIT = 512  # games; with more unacknowledged, the actor waits
 FLUSH_SECONDS = 5
+POLLS_BETWEEN_LOOKS = 12  # for the run's end, while the learner is away
 
 logger = logging.getLogger(__name__)
 
@@ -30,6 +33,8 @@ def act(
     monitor: Monitor | None = None,
 ) -> None:
     monitor = monitor or Monitor(stop)
+    if _has_ended(run):
+        return
     free_memory_after_compiling()
     actor = Actor(run)
     uplink = Uplink(learner, actor.revision.run_id, actor.id, access)
@@ -41,10 +46,14 @@ def act(
         limit = max(SMALLEST_BACKLOG_LIMIT, 2 * actor.selfplay.width)
         return bool(uplink.news and uplink.news.credit) and uplink.backlog < limit
 
-    has_yielded = False
+    has_yielded, look_due = False, 0.0
     try:
         while not stop.is_set():
             monitor.pulse()
+            if not uplink.is_connected and time.monotonic() > look_due:
+                look_due = time.monotonic() + POLLS_BETWEEN_LOOKS * run.store.poll_seconds
+                if _has_ended(run):
+                    break
             if uplink.wait_until(may_play, seconds=0.2) and (news := uplink.news) is not None:
                 for record in actor.play(news):
                     uplink.send(record)
@@ -58,6 +67,12 @@ def act(
             "Stopped. Abandoned %d positions of unfinished games, and %d unacknowledged games.",
             *(actor.selfplay.unfinished_positions, uplink.backlog),
         )
+
+
+def _has_ended(run: Run) -> bool:
+    if limit := ending_of(run):
+        logger.info("%s", has_ended(limit))
+    return bool(limit)
 
 
 class ActorMetrics:

@@ -31,6 +31,7 @@ class Uplink:
     ) -> None:
         access = access or Access()
         self.news: ExchangeResponse | None = None  # the learner's latest
+        self.is_connected = False
         self.on_refusal: Callable[[], None] = lambda: None
         self._address = address
         self._greeting = Greeting(protocol=rpc.PROTOCOL, run_id=run_id, actor=actor)
@@ -95,7 +96,7 @@ class Uplink:
                     logger.info("Waiting for the learner at %s: %s", self._address, error.details())
                     complained = True
             with self._changed:
-                self._stream += 1
+                self._stream, self.is_connected = self._stream + 1, False
                 self._changed.notify_all()
             self._closed.wait(RETRY_SECONDS)
 
@@ -104,7 +105,9 @@ class Uplink:
             logger.warning("The learner refused game %d: %s.", refusal.sequence, refusal.reason)
             self.on_refusal()
         with self._changed:
-            self.news = response
+            if not self.is_connected:
+                logger.info("Joined the learner at %s.", self._address)
+            self.news, self.is_connected = response, True
             while (
                 self._unacknowledged and self._unacknowledged[0].sequence <= response.acknowledged
             ):

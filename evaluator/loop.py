@@ -21,6 +21,7 @@ from evaluator.metrics import Metrics
 from evaluator.settings import EvaluatorSettings
 from evaluator.yardsticks import Yardsticks
 from infra.errors import DamagedError, StoppedError
+from infra.run.ending import ending_of, has_ended
 from infra.run.layout import Revision, Run
 from infra.run.records import to_shard
 from infra.run.sections import Sections, differ, read_game, read_section
@@ -62,6 +63,9 @@ def evaluate(
             seconds += evaluator.climb(stop)
             if not match:
                 evaluator.note_idleness()
+            if limit := evaluator.ending:
+                logger.info("%s", has_ended(limit))
+                break
             seconds += evaluator.meet_a_yardstick(yardsticks, stop)
             rested_at = time.monotonic() + seconds * (1 / evaluator.settings.time_share - 1)
             if not seconds:
@@ -86,6 +90,7 @@ class Evaluator:
         self._sections: Sections = {}
         self._compile(at_step(self.revision.sections, run.heartbeat("learner").get("steps", 0)))
         self._beat_due, self.is_outdated, self.is_alone = 0.0, False, False
+        self._has_ended = False
         self._done_with: int | None = None  # the newest network, when there was last nothing to do
         self._monitor.ready = True
 
@@ -111,7 +116,8 @@ class Evaluator:
         self._beat_due = time.monotonic() + BEAT_SECONDS * max(1, self.run.store.poll_seconds)
         self.beat(match)
         self.is_outdated = self.run.newest_revision() > self.revision.number
-        self.is_alone = bool(self.run.heartbeat("learner").get("stopped"))
+        learner = self.run.heartbeat("learner")
+        self.is_alone, self._has_ended = bool(learner.get("stopped")), bool(learner.get("ended"))
         gate_in_hand = self.standings.unfinished and self.standings.unfinished.purpose == "gate"
         has_no_gate = self.settings.gate == "off" and promoting and not gate_in_hand
         if has_no_gate and (challenge := self._challenge()):
@@ -128,6 +134,12 @@ class Evaluator:
             not self._climbs or self._climber.is_settled(self.standings.champion)
         ):
             self._done_with = self.standings.last_candidate
+
+    @property
+    def ending(self) -> str | None:
+        """Name the limit that the run has reached, once nothing is left to do here."""
+        is_done = self._has_ended and self._done_with == self.run.newest_network()
+        return ending_of(self.run) if is_done else None
 
     def play(self, match: Match, stop: threading.Event) -> float:
         """Play until a verdict, a `stop` or a new revision, saving the score now and then.
@@ -250,6 +262,7 @@ class Evaluator:
             self.settings = read_section(sections, "evaluator", EvaluatorSettings)
             if jax.default_backend() == "cpu":
                 check_trees(sections, self.settings.lanes, self.settings.simulations)
+            logger.info("Compiling the matches.")
             self._turns = turns_for(sections, self.settings.simulations)
             model, game = self._turns.model, read_game(sections)
             terms = self.settings.lanes, self.settings.opening_moves, self.settings.noise

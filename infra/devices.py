@@ -11,7 +11,8 @@ BATCH = "batch"  # a mesh's only axis
 
 
 def mesh_for(devices: Sequence[Any], batch: int) -> Mesh:
-    """Use as many of the devices as can have equal shares."""
+    """Use as many of the devices as can have equal shares, with each host's together."""
+    devices = sorted(devices, key=lambda device: device.process_index)
     count = max(n for n in range(1, len(devices) + 1) if batch % n == 0)
     return Mesh(np.array(devices[:count]), (BATCH,))
 

@@ -23,6 +23,11 @@ class HistoryWriter:
     def length(self) -> int:
         return self._journal.length
 
+    @property
+    def seconds(self) -> float:
+        """Say how long this and all earlier learners have run."""
+        return round(self._before.seconds + time.monotonic() - self._started, 1)
+
     def begin_at(self, steps: int) -> None:
         """Say that network 0 has been trained already, if it has."""
         if steps:
@@ -33,7 +38,7 @@ class HistoryWriter:
         wins, draws, losses = map(sum, zip(self._before.outcomes, intake.outcomes, strict=True))
         complete = replace(
             moment,
-            seconds=round(self._before.seconds + time.monotonic() - self._started, 1),
+            seconds=self.seconds,
             games=intake.ledger.games,
             positions=intake.ledger.positions,
             outcomes=(wins, draws, losses),

@@ -3,6 +3,9 @@
 import logging
 import math
 import threading
+import time
+from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import jax
@@ -10,18 +13,20 @@ import numpy as np
 
 from board.registry import game_for
 from infra.errors import DivergedError
+from infra.run.ending import ending, ending_of
 from infra.run.history import Moment
 from infra.run.layout import Run
 from infra.run.sections import Sections, read_game, read_section
 from learner.history import HistoryWriter
 from learner.intake.games import Intake
 from learner.intake.server import CREDIT_GAMES, News
+from learner.publisher import Publisher
 from learner.settings import LearnerSettings
 from learner.training import checkpoints
 from learner.training.checkpoints import Progress
 from learner.training.hosts import Team
-from learner.training.trainer import Trainer
-from learner.window.buffer import Batch
+from learner.training.trainer import Trainer, TrainingState
+from learner.window.examples import Batch
 from learner.window.memory import expected_positions
 from nets.architectures import network_for
 from nets.cpu.choice import for_training
@@ -30,6 +35,7 @@ from nets.settings import NetworkSettings
 from nets.stages import at_step, sized_for
 
 SWEEP_SECONDS = 10
+CALL_SECONDS = 0.5
 HELD_OUT_BATCHES = 4
 LOSS_SMOOTHING = 0.02
 
@@ -39,9 +45,9 @@ logger = logging.getLogger(__name__)
 class Learner:
     """A run's training: its window, weights and counters, and the candidates that it publishes."""
 
-    def __init__(self, run: Run, team: Team | None = None, reloaded: bool = True) -> None:
-        """Unless `reloaded`, the window is left for `keep_house` to fill."""
-        self.run, self._team = run, team
+    def __init__(self, run: Run, team: Team | None = None, threaded: bool = False) -> None:
+        """If `threaded`, `keep_house` fills the window, and `train` never waits for the store."""
+        self.run, self._team, self._threaded = run, team, threaded
         self.history = HistoryWriter(run)
         self.revision = run.revision()
         self.game = game_for(read_game(self.revision.sections))
@@ -50,22 +56,25 @@ class Learner:
             first = self._first_network()
             run.store.create(run.network_name(0), first.to_bytes())
             self.history.begin_at(first.steps)
-        self.newest = run.newest_network()
+        self.publisher = Publisher(run, lambda moment: self.history.note(moment, self.intake))
         _, self._published = first_intact(run, range(self.newest, -1, -1))
         self.sections = self._staged()  # the recipe in force
         self.network = network_for(self.sections, self.game)
         self.settings = read_section(self.sections, "learner", LearnerSettings)
         self.trainer = self._new_trainer()
-        self.intake = Intake(run, self.game, self.settings)
-        if reloaded:
+        self.intake = Intake(run, read_game(self.sections), self.settings)
+        if not threaded:
             self.intake.reload()
-        self.reloaded = reloaded
+        self.reloaded = not threaded
+        self._newest_revision = self.revision
+        self.poll()
         beat = run.heartbeat("learner")
         self.losses: dict[str, float] = beat.get("losses", {})
         self.held_out_losses: dict[str, float] = beat.get("held_out_losses", {})
         self.waiting_for: str | None = None
         self.rng = np.random.default_rng()
-        self._batch: Batch | None = None  # the next, already on the devices
+        self._block: Batch | None = None  # the next, already on the devices
+        self._step_seconds = math.inf  # in the last call
 
         # With no checkpoint, go on from the newest network. Games that were there first, as with
         # --games-from, pay for training only as far as they are in the window.
@@ -81,6 +90,16 @@ class Learner:
             *(jax.device_count(), jax.default_backend()),
         )
 
+    @property
+    def newest(self) -> int:
+        return self.publisher.newest
+
+    @property
+    def ending(self) -> str | None:
+        """Name the limit that the run has reached, if it has."""
+        now = Moment(0, self.history.seconds, self.intake.ledger.games, steps=self.progress.steps)
+        return ending(self.sections, now)
+
     def keep_house(self, stop: threading.Event) -> None:
         """On a thread of its own: reload the window, and then apply retention until the stop."""
         self.intake.reload(stop)
@@ -91,12 +110,18 @@ class Learner:
                 kept = max(retained, self.intake.window.games)
                 self.intake.retention.sweep(kept, self.standings.totals)
 
-    def news(self, poll: bool = True) -> News:
-        if poll:
-            self.standings.catch_up()
-            if self.run.newest_revision() > self.revision.number:
-                self._revise()
-        champions = self._succession.of(self.standings.totals).champions
+    def poll(self) -> None:
+        """Read what `news` needs from the store. Any one thread may do this."""
+        self._champions = list(self._succession.of(self.standings.catch_up()).champions)
+        if self.run.newest_revision() > self._newest_revision.number:
+            self._newest_revision = self.run.revision()
+
+    def news(self) -> News:
+        if not self._threaded:
+            self.poll()
+        if self._newest_revision is not self.revision:
+            self._revise()
+        champions = self._champions
         self.intake.oldest_network = champions[-1 - self.settings.stale_promotions :][0]
         self._credit_new_positions()
         behind = self.progress.owed > self.settings.backlog_steps * self.settings.batch_size
@@ -108,45 +133,79 @@ class Learner:
         )
 
     def train(self) -> bool:
-        """Take one step, or else note what is lacking and return False."""
+        """Take some steps in one call, or else note what is lacking and return False."""
         settings, progress = self.settings, self.progress
         self._credit_new_positions()
         unpaid = (settings.batch_size - progress.owed) / settings.samples_per_position
         lacking = math.ceil(max(unpaid, settings.first_positions - progress.credited))
-        batch = None if lacking > 0 or not self.reloaded else self._batch or self._next_batch()
-        if batch is None:
+        block = None if lacking > 0 or not self.reloaded else self._block or self._next_block()
+        if block is None:
             positions = f"{max(lacking, 1):,} more positions"
             self.waiting_for = positions if self.reloaded else "its window to reload"
             return False
         self.waiting_for = None
 
-        self.state, measured = self.trainer.step(self.state, batch, progress.steps)
-        self._batch = self._next_batch()  # while the devices are busy with that step
-        for name, loss in jax.device_get(measured).items():
-            if not math.isfinite(loss):
-                raise self._diverged(f"The {name} loss is {loss}")
-            smooth = self.losses.get(name, float(loss))
-            self.losses[name] = smooth + LOSS_SMOOTHING * (float(loss) - smooth)
-        progress.steps += 1
-        progress.samples += settings.batch_size
-        progress.owed -= settings.batch_size
-        period = max(settings.publish_steps, settings.publish_growth * progress.steps)
-        if progress.steps - progress.published_at >= period:
+        if self._step_seconds == math.inf:
+            logger.info("Compiling the training step.")
+        count, started = self._steps_in_a_call(), time.monotonic()
+        self.state, measured = self.trainer.steps(self.state, block, progress.steps, count)
+        self._block = self._next_block()  # while the devices are busy with those steps
+        self._note_losses(
+            {name: row[:count].tolist() for name, row in jax.device_get(measured).items()}
+        )
+        self._step_seconds = (time.monotonic() - started) / count
+        progress.steps += count
+        progress.samples += count * settings.batch_size
+        progress.owed -= count * settings.batch_size
+        if not self.publisher.is_busy and self._steps_to_a_candidate() <= 0:
             self._grow()
             self._publish_candidate()
         return True
 
-    def save(self) -> bool:
-        """Write a checkpoint, unless the state is not finite."""
-        state = jax.device_get(self.state)
-        finite = all(np.isfinite(leaf).all() for leaf in jax.tree.leaves(state))
-        if finite and self.progress.steps:
-            checkpoints.save(self.run, state, self.progress, self.settings.optimiser)
-        return finite
+    def finish(self) -> None:
+        """At the run's end, publish a last candidate. Its moment tells everyone of the end."""
+        self.publisher.wait()
+        if self.ending and not ending_of(self.run):
+            self._publish_candidate()
+            self.publisher.wait()
+        self.save()
 
-    def _next_batch(self) -> Batch | None:
-        batch = self.intake.window.draw(self.settings.batch_size, self.rng)
-        return batch and self.trainer.load(batch)
+    def save(self) -> None:
+        """Write a checkpoint, unless the state is not finite."""
+        if _is_finite(state := jax.device_get(self.state)):
+            self._save(state, self.progress, self.settings.optimiser)
+
+    def _save(self, state: TrainingState, progress: Progress, optimiser: str) -> None:
+        if progress.steps:
+            checkpoints.save(self.run, state, progress, optimiser)
+
+    def _steps_in_a_call(self) -> int:
+        """Take those that are paid for, but stop for a candidate or the end, and keep it short."""
+        settings, progress = self.settings, self.progress
+        limits = [progress.owed / settings.batch_size, CALL_SECONDS / self._step_seconds]
+        dues = self._steps_to_a_candidate(), settings.end_steps - progress.steps
+        return max(1, int(min(self.trainer.block_steps, *limits, *(n for n in dues if n > 0))))
+
+    def _steps_to_a_candidate(self) -> int:
+        period = max(
+            self.settings.publish_steps, self.settings.publish_growth * self.progress.steps
+        )
+        return math.ceil(period) - (self.progress.steps - self.progress.published_at)
+
+    def _note_losses(self, rows: dict[str, list[float]]) -> None:
+        losses = dict(self.losses)  # which other threads read
+        for name, row in rows.items():
+            for loss in row:
+                if not math.isfinite(loss):
+                    raise self._diverged(f"The {name} loss is {loss}")
+                smooth = losses.get(name, loss)
+                losses[name] = smooth + LOSS_SMOOTHING * (loss - smooth)
+        self.losses = losses
+
+    def _next_block(self) -> Batch | None:
+        size = self.settings.batch_size * self.trainer.block_steps
+        samples = self.intake.window.draw(size, self.rng)
+        return samples and self.trainer.load_block(samples)
 
     def _credit_new_positions(self) -> None:
         played, progress = self.intake.ledger.positions, self.progress
@@ -159,7 +218,7 @@ class Learner:
         return Trainer(self.game, for_training(self.network, self.sections), self.settings)
 
     def _revise(self) -> None:
-        self.revision = self.run.revision()
+        self.revision = self._newest_revision
         self._take_up(self._staged())
         logger.info("Took up revision %d of the recipe.", self.revision.number)
 
@@ -181,7 +240,7 @@ class Learner:
         self.sections, self.network = sections, network_for(sections, self.game)
         self.settings = self.intake.settings = read_section(sections, "learner", LearnerSettings)
         if grows or self.settings != old:
-            self.trainer, self._batch = self._new_trainer(), None
+            self.trainer, self._block, self._step_seconds = self._new_trainer(), None, math.inf
             self.state = jax.device_get(self.state)
         if grows:
             fresh = self.network.random_weights(seed=int(self.rng.integers(2**28)))
@@ -204,31 +263,25 @@ class Learner:
         return NetworkFile(weights, sections, steps=0)
 
     def _publish_candidate(self) -> None:
-        size, average = self.settings.batch_size, jax.device_get(self.state.average)
+        size, progress = self.settings.batch_size, self.progress
+        state = jax.tree.map(np.array, self.state)  # a copy, as the next step writes over it
         batches = [self.intake.window.draw(size, self.rng, True) for _ in range(HELD_OUT_BATCHES)]
-        measured = jax.device_get([self.trainer.measure(average, b) for b in batches if b])
+        measured = jax.device_get([self.trainer.measure(state.average, b) for b in batches if b])
         means = {
             name: float(np.mean([m[name] for m in measured])) for m in measured[:1] for name in m
         }
-        self.progress.published_at = self.progress.steps
-        if not all(map(math.isfinite, means.values())) or not self.save():
+        if not all(map(math.isfinite, means.values())) or not _is_finite(state):
             raise self._diverged("The weights or their held-out losses are not finite")
-        self.held_out_losses = means
-        self._published = NetworkFile(average, self.sections, self.progress.steps)
-        data = self._published.to_bytes()
-        # A number is taken if it was the last act of the learner before this one.
-        while not self.run.store.create(self.run.network_name(self.newest + 1), data):
-            self.newest += 1
-        self.newest += 1
+        self.held_out_losses, progress.published_at = means, progress.steps
+        self._published = NetworkFile(state.average, self.sections, progress.steps)
         losses, held_out = ({k: round(v, 4) for k, v in d.items()} for d in (self.losses, means))
-        moment = Moment(
-            self.newest, steps=self.progress.steps, losses=losses, held_out_losses=held_out
+        self.publisher.publish(
+            partial(self._save, state, replace(progress), self.settings.optimiser),
+            self._published,
+            Moment(steps=progress.steps, losses=losses, held_out_losses=held_out),
         )
-        self.history.note(moment, self.intake)
-        logger.info(
-            "Published network %d at step %d. Losses: %s. Held out: %s.",
-            *(self.newest, self.progress.steps, _listed(self.losses), _listed(means) or "no games"),
-        )
+        if not self._threaded:
+            self.publisher.wait()
 
     def _diverged(self, what: str) -> DivergedError:
         return DivergedError(
@@ -241,5 +294,5 @@ def _architecture(sections: Sections) -> NetworkSettings:
     return read_section(sections, "network", NetworkSettings)
 
 
-def _listed(losses: dict[str, float]) -> str:
-    return ", ".join(f"{name} {loss:.3f}" for name, loss in losses.items())
+def _is_finite(state: TrainingState) -> bool:
+    return all(np.isfinite(leaf).all() for leaf in jax.tree.leaves(state))

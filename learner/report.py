@@ -11,7 +11,6 @@ from infra.service.monitor import Monitor
 from learner.intake.server import News, Server
 from learner.learner import Learner
 
-SHORTEST_BEAT_SECONDS = 0.5
 DEMAND_SECONDS = 120  # how long the averages of `Demand` remember
 MOST_GROWTH = 2
 
@@ -41,7 +40,7 @@ class Report(Collector):
     def __init__(self, learner: Learner, server: Server, monitor: Monitor) -> None:
         self._learner, self._server, self._monitor = learner, server, monitor
         self._demand = Demand()
-        self._updated_at, self._beat_due = time.monotonic(), 0.0
+        self._updated_at = time.monotonic()
         self._steps, self._stepped_at = learner.progress.steps, time.monotonic()
         self._started_at = time.monotonic()
         self._counts_at_start = self._counts()
@@ -57,9 +56,6 @@ class Report(Collector):
         if learner.progress.steps > self._steps:
             self._steps, self._stepped_at = learner.progress.steps, now
         self._updated_at = now
-        if now >= self._beat_due:
-            self._beat_due = now + max(SHORTEST_BEAT_SECONDS, learner.run.store.poll_seconds)
-            self.beat()
 
     def beat(self, stopped: bool = False) -> None:
         learner, actors = self._learner, 0 if stopped else self._server.actors
@@ -76,6 +72,7 @@ class Report(Collector):
             actors=actors,
             actors_wanted=self._demand.wanted(actors),
             stopped=stopped,
+            ended=learner.ending if stopped else None,
             window_games=learner.intake.window.games,
             window_positions=learner.intake.window.positions,
             window_bytes=learner.intake.window.bytes,

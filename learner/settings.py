@@ -71,3 +71,9 @@ class LearnerSettings:
     """The share of resignations that may be of games not lost. AlphaGo Zero: 0.05."""
     blank_start: bool = False
     """Zero the outputs of a random network 0, whose whims can win a gate with little search."""
+    end_hours: Annotated[float, Field(ge=0, le=10**6)] = 0.0
+    """The run ends when its learners have run for this long in all. Raise it to go on. 0: never."""
+    end_steps: Annotated[int, Field(ge=0, le=10**12)] = 0
+    """Or at this step. 0: never."""
+    end_games: Annotated[int, Field(ge=0, le=10**12)] = 0
+    """Or when it has stored this many games. 0: never."""

@@ -6,68 +6,85 @@ fours, one for each direction, and turning the board passes each four round. Wei
 symmetry carries into one another form an *orbit*. A network whose orbits are each of one value
 gives exactly the turned answer for a turned board, and so learns from one sample what an untied
 network learns from eight. It is an ordinary network all the same: only training knows of the ties.
+
+The eight symmetries are products of three flips, so three steps reach a whole orbit. Each is made
+of reversals and transpositions, as an accelerator moves single weights very slowly.
 """
 
-from typing import Any
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
-import jax
 import jax.numpy as jnp
 import numpy as np
-from jaxtyping import Array, Int
+from jaxtyping import Array
 
-from board.game import square_symmetries
 from nets.settings import NetworkSettings
 
-DIRECTIONS = np.array([1, 3, 5, 7])  # up, left, right and down, as places in a 3x3 kernel
 READ_THE_TOWER = ("block", "policy", "ownership", "hidden")
 WRITE_THE_TOWER = ("stem", "block")
 
 Params = dict[str, dict[str, Any]]
+Move = Callable[[Any], Any]
+
+
+class Flip(NamedTuple):
+    """What a symmetry that undoes itself does to a kernel, and to a four."""
+
+    kernel: Move  # on its first two axes
+    four: Move  # on the last two, which hold [[up, left], [right, down]]
+
+
+FLIPS = (
+    Flip(lambda x: x[::-1, ::-1], lambda x: x[..., ::-1, ::-1]),  # a half turn
+    Flip(lambda x: x[:, ::-1], lambda x: x.swapaxes(-1, -2)),  # left for right
+    Flip(lambda x: x.swapaxes(0, 1), lambda x: x[..., ::-1]),  # about the diagonal
+)
 
 
 def tied(settings: NetworkSettings, params: Params) -> Params:
     """Give each orbit the value of its first weight, which keeps the spread of random ones."""
-    return jax.tree.map(
-        lambda array, first: array.ravel()[first], params, _orbits(settings, params)
-    )
+
+    def firsts(name: str, array: np.ndarray) -> np.ndarray:
+        index = np.arange(array.size).reshape(array.shape)
+        for flip in FLIPS:
+            index = np.minimum(index, _flipped(settings, name, index, flip, np))
+        return array.ravel()[index]
+
+    return _each(firsts, params)
 
 
 def averaged(settings: NetworkSettings, gradient: Params) -> Params:
     """Give each orbit its mean: the gradient of a batch together with all its symmetric copies."""
 
-    def mean(array: Array, first: np.ndarray) -> Array:
-        sizes = np.bincount(first.ravel())[first].astype(np.float32)
-        return jnp.zeros(array.size).at[first].add(array)[first] / sizes
+    def mean(name: str, array: Array) -> Array:
+        for flip in FLIPS:
+            array = (array + _flipped(settings, name, array, flip, jnp)) / 2
+        return array
 
-    return jax.tree.map(mean, gradient, _orbits(settings, gradient))
+    return _each(mean, gradient)
 
 
-def _orbits(settings: NetworkSettings, params: Params) -> Params:
-    """For each weight, find the flat index of the first in its orbit."""
-    kernel = square_symmetries(3)
-    unturned = settings.channels - settings.channels // 8 * 4
-    fours = np.arange(unturned, settings.channels, 4)
-    turned = fours[:, None] + DIRECTIONS.searchsorted(kernel[:, DIRECTIONS])[:, None]
-    plain = np.tile(np.arange(unturned), (len(kernel), 1))
-    tower = np.concatenate([plain, turned.reshape(len(kernel), -1)], axis=1)
+def _each(change: Callable[[str, Any], Any], params: Params) -> Params:
+    return {
+        name: {kind: change(name, array) for kind, array in layer.items()}
+        for name, layer in params.items()
+    }
 
-    def channels(count: int, of_tower: bool) -> Int[np.ndarray, "symmetries count"]:
-        if not of_tower:
-            return np.tile(np.arange(count), (len(kernel), 1))
+
+def _flipped(settings: NetworkSettings, layer: str, array: Any, flip: Flip, numpy: Any) -> Any:
+    """Move each weight of a layer's kernel or bias to where the symmetry takes it."""
+    fours = settings.channels // 8
+    unturned = settings.channels - 4 * fours
+
+    def channels(x: Any) -> Any:
         # Pooling puts several copies of the tower's channels side by side.
-        return np.hstack([tower + start for start in range(0, count, settings.channels)])
+        towers = x.reshape(*x.shape[:-1], -1, settings.channels)
+        plain, turning = towers[..., :unturned], towers[..., unturned:]
+        turned = flip.four(turning.reshape(*turning.shape[:-1], fours, 2, 2))
+        return numpy.concatenate([plain, turned.reshape(turning.shape)], -1).reshape(x.shape)
 
-    def firsts(shape: tuple[int, ...], *axes: np.ndarray) -> np.ndarray:
-        index = np.arange(np.prod(shape)).reshape([axis.shape[1] for axis in axes])
-        return np.min([index[np.ix_(*each)] for each in zip(*axes, strict=True)], 0).reshape(shape)
-
-    def layer(name: str, shape: tuple[int, ...]) -> dict[str, np.ndarray]:
-        inputs = channels(shape[-2], name.startswith(READ_THE_TOWER))
-        outputs = channels(shape[-1], name.startswith(WRITE_THE_TOWER))
-        places = [kernel] if len(shape) == 4 else []
-        return {
-            "kernel": firsts(shape, *places, inputs, outputs),
-            "bias": firsts(shape[-1:], outputs),
-        }
-
-    return {name: layer(name, each["kernel"].shape) for name, each in params.items()}
+    if layer.startswith(WRITE_THE_TOWER):
+        array = channels(array)
+    if layer.startswith(READ_THE_TOWER) and array.ndim > 1:
+        array = channels(array.swapaxes(-1, -2)).swapaxes(-1, -2)
+    return flip.kernel(array) if array.ndim == 4 else array

@@ -3,6 +3,7 @@
 import time
 from functools import cache
 
+from infra.run.sections import read_game
 from infra.stubs.selfplay_pb2 import GameRecord
 from kosumi.recipes.checks import completed
 from kosumi.recipes.reading import read_recipe, with_settings
@@ -43,6 +44,10 @@ def new_run(folder, *changes):
 
 def revise(run, *changes):
     planning.carry_out(planning.plan(run.location, None, changes))
+
+
+def rules():
+    return read_game(sections())
 
 
 @cache

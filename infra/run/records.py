@@ -10,7 +10,7 @@ from jaxtyping import Float, Int
 
 from infra.stubs.selfplay_pb2 import GameRecord, Shard
 
-MOST_MARKS = 16_384  # four times the streams that a learner admits
+MOST_MARKS = 65_536  # four times the streams that a learner admits
 
 
 class Moves(NamedTuple):

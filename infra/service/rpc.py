@@ -11,7 +11,7 @@ LARGEST_PORT = 65535
 LARGEST_MESSAGE_BYTES = 4 << 20
 LARGEST_GAME_BYTES = 3 << 20  # the longest 19x19 game, with full targets, has 2.1 MB
 READ_AHEAD_BYTES = 64 << 10  # on each stream
-MOST_STREAMS = 4096
+MOST_STREAMS = 16_384
 KEEPALIVE_MS = 20_000
 
 Options = list[tuple[str, int]]

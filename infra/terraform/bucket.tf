@@ -29,6 +29,7 @@ locals {
     dashboard = "reader"
     evaluator = "writer"
     learner   = "writer"
+    release   = "reader"
   }
   identity_pool = "${var.project}.svc.id.goog"
   principals    = "principal://iam.googleapis.com/projects/${data.google_project.this.number}/locations/global/workloadIdentityPools/${local.identity_pool}/subject"

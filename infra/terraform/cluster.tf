@@ -45,6 +45,7 @@ resource "google_container_cluster" "this" {
   initial_node_count       = 1
   node_config {
     service_account = google_service_account.nodes.email
+    disk_size_gb    = local.disk_gb
   }
   lifecycle {
     ignore_changes = [node_config]
@@ -54,6 +55,9 @@ resource "google_container_cluster" "this" {
 }
 
 locals {
+  # For the system and the CUDA image. By default each node would take 100 GB of the SSD quota.
+  disk_gb = 40
+
   # A TPU v5e host in a slice has four chips.
   slice_sides = split("x", coalesce(var.tpu_slice, "0x0"))
   slice_hosts = local.slice_sides[0] * local.slice_sides[1] / 4
@@ -94,6 +98,8 @@ resource "google_container_node_pool" "this" {
   node_config {
     machine_type    = each.value.machine
     spot            = each.value.spot
+    disk_size_gb    = local.disk_gb
+    disk_type       = "pd-balanced"
     service_account = google_service_account.nodes.email
     oauth_scopes    = ["https://www.googleapis.com/auth/cloud-platform"]
 

@@ -38,13 +38,13 @@ variable "spot" {
 }
 
 variable "cpu_nodes" {
-  description = "The most nodes, of eight cores each, for the gke-cpu overlay. 0 makes no pool."
+  description = "The most nodes, of eight cores each, for gke-cpu and gke-gpu-learner. 0 makes no pool."
   type        = number
   default     = 4
 }
 
 variable "gpu_nodes" {
-  description = "The most nodes, with an NVIDIA L4 each, for the gke-gpu overlay. 0 makes no pool."
+  description = "The most nodes, with an NVIDIA L4 each, for both GPU overlays. 0 makes no pool."
   type        = number
   default     = 0
 }

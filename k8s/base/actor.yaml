@@ -22,6 +22,7 @@ spec:
         app.kubernetes.io/component: actor
     spec:
       serviceAccountName: actor
+      automountServiceAccountToken: false
       containers:
         - name: kosumi
           args:

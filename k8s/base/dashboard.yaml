@@ -31,6 +31,7 @@ spec:
         app.kubernetes.io/component: dashboard
     spec:
       serviceAccountName: dashboard
+      automountServiceAccountToken: false
       containers:
         - name: kosumi
           args:

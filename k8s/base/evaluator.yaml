@@ -20,6 +20,8 @@ spec:
         app.kubernetes.io/component: evaluator
     spec:
       serviceAccountName: evaluator
+      automountServiceAccountToken: false
+      priorityClassName: kosumi-before-actors
       containers:
         - name: kosumi
           args:

@@ -1,4 +1,4 @@
-# What the Pods of the roles and of the dashboard have in common.
+# What the Pods of the roles, the dashboard and `release` have in common.
 apiVersion: apps/v1
 kind: Deployment
 metadata:
@@ -6,7 +6,6 @@ metadata:
 spec:
   template:
     spec:
-      automountServiceAccountToken: false
       enableServiceLinks: false
       terminationGracePeriodSeconds: 15 # a role needs 10, and a spot node gives no more than 15
       securityContext:

@@ -10,11 +10,13 @@ labels:
 
 resources:
   - namespace.yaml
+  - priority.yaml
   - token.yaml
   - learner.yaml
   - evaluator.yaml
   - actor.yaml
   - dashboard.yaml
+  - release.yaml
   - network-policies.yaml
 
 patches:

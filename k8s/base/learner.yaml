@@ -20,6 +20,8 @@ spec:
         app.kubernetes.io/component: learner
     spec:
       serviceAccountName: learner
+      automountServiceAccountToken: false
+      priorityClassName: kosumi-before-actors
       containers:
         - name: kosumi
           args:

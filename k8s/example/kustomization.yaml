@@ -1,10 +1,10 @@
-# Your own deployment. Copy this folder to k8s/site, edit it, and: kubectl apply -k k8s/site
+# Your own deployment. For GKE, `make site` writes one. Or copy this folder to k8s/site, and edit it.
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 namespace: kosumi
 
 resources:
-  - ../overlays/gke-gpu # or shared-volume, gke-cpu, gke-tpu, gke-tpu-slice
+  - ../overlays/gke-gpu # or shared-volume, gke-cpu, gke-gpu-learner, gke-tpu, gke-tpu-slice
 
 components:
   - ../components/monitoring
@@ -24,11 +24,11 @@ configMapGenerator:
       - RECIPE=go9-gpu
 
 # Changes to the recipe. Each becomes a revision when the learner restarts.
-# patches:
-#   - target:
-#       kind: Deployment|StatefulSet
-#       name: learner
-#     patch: |-
-#       - op: add
-#         path: /spec/template/spec/containers/0/args/-
-#         value: --set=learner.learning_rate=0.001
+patches:
+  - target:
+      kind: Deployment|StatefulSet
+      name: learner
+    patch: |-
+      - op: add
+        path: /spec/template/spec/containers/0/args/-
+        value: --set=learner.end_hours=4

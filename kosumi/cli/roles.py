@@ -1,4 +1,4 @@
-"""`kosumi learner`, `actor` and `evaluator`: one role in this process, as a cluster runs it."""
+"""`kosumi learner`, `actor`, `evaluator` and `release`: one process, as a cluster runs it."""
 
 import logging
 from pathlib import Path
@@ -10,6 +10,7 @@ import typer
 from infra.errors import UserError
 from infra.service.logs import LogFormat
 from infra.service.rpc import DEFAULT_ADDRESS, Address
+from kosumi.cli import INTERRUPTED
 from kosumi.cli.options import (
     AllowOption,
     HealthOption,
@@ -61,18 +62,22 @@ def learner(
     allowed: AllowOption = None,
 ) -> None:
     """Take in games, train, and publish candidates. Starts the run if it is new."""
-    from contextlib import ExitStack
+    from contextlib import ExitStack, nullcontext
 
+    from infra.run.ending import ending_of, has_ended
     from infra.service.access import Access, read_identity, read_token
     from infra.service.process import start_role
     from kosumi.runs import planning
     from learner.intake.server import Server
+    from learner.training.guard import guard, is_guarded, leaving_if_alone
 
     stop = start_role("learner", log_format)
     access = Access(read_token(token_file), insecure, identity=read_identity(tls_cert, tls_key))
     address, meeting = Address.parse(listen), _meeting_place(coordinator, hosts, host_index)
     for each in filter(None, (address, meeting)):
         access.check_listening(each)
+    if meeting and not is_guarded():
+        raise typer.Exit(guard(stop, host_index))
     monitor = start_monitor(stop, access, health, metrics)
     if meeting and host_index > 0:
         from learner.training.hosts import follow, join
@@ -85,14 +90,21 @@ def learner(
         server = stack.enter_context(Server(address, plan.revision.run_id, access, monitor))
         logger.info("%s Listening on %s.", plan.message, server.address)
         planning.carry_out(plan)
-        plan.run.beat("start")
+        if not (limit := ending_of(plan.run)):
+            plan.run.beat("start")
         # Only now, as JAX loads slowly and others are waiting for the run.
         from learner.loop import learn
         from learner.training.hosts import Team, join
 
         if meeting:
             join(meeting, hosts, host_index)
-        learn(plan.run, server, stop, monitor, stack.enter_context(Team(stop)) if meeting else None)
+        team = stack.enter_context(Team(stop)) if meeting else None
+        if limit:
+            logger.info("%s", has_ended(limit))
+            last = plan.run.heartbeat("learner") | {"stopped": True, "ended": limit}
+            return plan.run.beat("learner", **{k: v for k, v in last.items() if k != "time"})
+        with leaving_if_alone() if team else nullcontext():
+            learn(plan.run, server, stop, monitor, team)
     return None
 
 
@@ -147,6 +159,34 @@ def evaluator(
         from evaluator.loop import evaluate
 
         evaluate(found, stop, monitor, allowed or ())
+
+
+@app.command()
+def release(
+    run: RunArgument,
+    kubernetes: Annotated[
+        bool, typer.Option("--kubernetes", help="Stay, and scale the roles to nothing at each end.")
+    ] = False,
+    insecure: InsecureOption = False,
+    token_file: TokenOption = None,
+    health: HealthOption = None,
+    metrics: MetricsOption = None,
+    log_format: LogOption = LogFormat.TEXT,
+    wait: WaitOption = WAIT_SECONDS,
+) -> None:
+    """Wait for the end that a run's recipe sets, so that its machines can be given back."""
+    from infra.service.access import Access, read_token
+    from infra.service.kubernetes import Workloads
+    from infra.service.process import start_role, wait_for_run
+    from kosumi.runs import release as releasing
+
+    stop, workloads = start_role("release", log_format), Workloads() if kubernetes else None
+    monitor = start_monitor(stop, Access(read_token(token_file), insecure), health, metrics)
+    found = wait_for_run(_retrying_run(run, monitor), stop, wait)
+    if found and workloads:
+        releasing.scale_down_at_each_end(found, workloads, monitor)
+    elif not workloads and not (found and releasing.wait_for_the_end(found, monitor)):
+        raise typer.Exit(INTERRUPTED)  # so that `release && delete` deletes nothing
 
 
 def _meeting_place(coordinator: str | None, hosts: int, index: int) -> Address | None:

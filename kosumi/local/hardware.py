@@ -1,17 +1,13 @@
 """How the roles of `kosumi train` share one machine."""
 
-import contextlib
 import math
-import os
 import subprocess
 import sys
 from importlib import metadata
-from pathlib import Path
 from typing import NamedTuple
 
 CORES_PER_LEARNER_THREAD = 3  # training is about a third of the arithmetic
 MOST_DEFAULT_ACTORS = 32
-CPU_QUOTA_FILE = Path("/sys/fs/cgroup/cpu.max")
 
 
 class Sharing(NamedTuple):
@@ -41,16 +37,6 @@ def share(platform: str, cores: int, actors: int | None) -> Sharing:
         actors or min(cores - threads + 1, MOST_DEFAULT_ACTORS),
         {"actor": single, "evaluator": single, "learner": single | {"PJRT_NPROC": str(threads)}},
     )
-
-
-def count_cores() -> int:
-    cores = (
-        len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    )
-    with contextlib.suppress(OSError, ValueError):  # a container's limit, if there is one
-        quota, period = map(int, CPU_QUOTA_FILE.read_text().split())
-        cores = min(cores, math.ceil(quota / period))
-    return cores
 
 
 def find_platform() -> str:

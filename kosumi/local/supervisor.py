@@ -15,6 +15,7 @@ from typing import Any
 from urllib.parse import quote
 
 from infra.errors import DivergedError, KosumiError, SupersededError, UserError
+from infra.run.ending import ending_of
 from infra.run.layout import Run
 from infra.service.process import SUPERVISED, cache_folder
 from infra.store.folder import gone, is_bucket
@@ -63,6 +64,7 @@ class Supervisor:
         self._children: list[Child] = []
         self._started = time.time()
         self._connected_at = math.inf  # when the first actor did
+        self.ending: str | None = None  # the limit at which the learner has stopped
         self._games_before: int | None = None
 
     @property
@@ -81,6 +83,9 @@ class Supervisor:
             raise gone(str(self._logs.parent))
         for child in self._children:
             if (status := child.process.poll()) is None:
+                continue
+            if status == 0 and (limit := ending_of(self._run)):
+                self.ending = limit if child.role == "learner" else self.ending
                 continue
             if status in HOPELESS:
                 raise HOPELESS[status](f"The {child.role} stopped. {self._last_words(child)}")

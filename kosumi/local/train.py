@@ -15,8 +15,10 @@ from actor.settings import ActorSettings
 from board.registry import entry_for
 from evaluator.settings import EvaluatorSettings
 from infra.errors import UserError
+from infra.run.ending import ending, has_ended
 from infra.run.layout import Run
 from infra.run.sections import Sections, read_game, read_section
+from infra.service.cores import count_cores
 from infra.text import counted, printable
 from kosumi.local import hardware
 from kosumi.local.progress import Progress
@@ -42,14 +44,15 @@ def train(
     dashboard: Beside | None = None,
 ) -> None:
     """`allowed` are the yardsticks whose commands may run."""
+    moments = plan.run.history().totals.moments if plan.run.exists() else []
+    if limit := moments and ending(plan.revision.sections, moments[-1]):
+        raise UserError(has_ended(limit))
     evaluator = read_section(plan.revision.sections, "evaluator", EvaluatorSettings)
     has_ladder = bool(ladder_for(read_game(plan.revision.sections), evaluator.ladder))
     seconds = None if minutes is None else 60 * minutes
     deadline = time.monotonic() + (seconds or float("inf"))
     with locked(plan.run.location):
-        sharing = hardware.share(
-            platform := hardware.find_platform(), hardware.count_cores(), actors
-        )
+        sharing = hardware.share(platform := hardware.find_platform(), count_cores(), actors)
         if platform == "cpu":
             _check_memory(at_step(plan.revision.sections, plan.steps), sharing.actors)
         plural = "s" * (sharing.actors > 1)
@@ -74,6 +77,8 @@ def train(
     if not status["games"]:
         print(f"\nNo game was stored, so nothing was learnt. {_why_no_games(plan.run, supervisor)}")
         return
+    if supervisor.ending:
+        print(f"\n{has_ended(supervisor.ending)}")
     print(f"\n{summary(status)}\n\n{what_next(plan.run.location, plan.revision.sections)}")
 
 
@@ -109,15 +114,15 @@ def _supervise(supervisor: Supervisor, progress: Progress, deadline: float, plac
             signal.signal(number, lambda number, _: signals.append(number))
     try:
         supervisor.start()
-        while not signals and time.monotonic() < deadline:
+        while not (signals or supervisor.ending) and time.monotonic() < deadline:
             for event in supervisor.tend():
                 progress.say(event)
             progress.update()
             time.sleep(TICK_SECONDS)
         progress.say("stopping: saving the last games and a checkpoint")
-        if places and not signals and supervisor.has_had_an_actor:
+        if (places or supervisor.ending) and not signals and supervisor.has_had_an_actor:
             supervisor.stop(but_the_evaluator=True)
-            progress.say("placing the last champion on the ladder (Ctrl-C skips this)")
+            progress.say("finishing the last matches (Ctrl-C skips this)")
             deadline = time.monotonic() + PLACING_SECONDS
             with suppress(OSError):
                 while not signals and time.monotonic() < deadline and supervisor.is_evaluating:

@@ -44,6 +44,8 @@ def health(learner: Heartbeat, evaluator: Heartbeat, standings: Standings, now: 
     silent, has_trained = now - learner["time"], learner.get("steps", 0) > 0
     if learner.get("stopped"):
         ending = f"with network {standings.champion} as champion"
+        if limit := learner.get("ended"):
+            return Health("stopped", f"It has reached its end, {limit}, {ending}.")
         if silent < -FRESH_SECONDS:
             dated = (
                 f"Its last heartbeat is dated {duration(-silent)} from now, so a clock is wrong."

@@ -45,7 +45,7 @@ def summary(status: Status) -> str:
         for actor, causes in list(status["learner"].get("refused_by_actor", {}).items())[-5:]:
             counts = ", ".join(f"{count:,} {cause}" for cause, count in causes.items())
             lines.append(f"Refused from actor {actor}: {counts}")
-    if status["health"]["state"] == "stalled":
+    if status["health"]["state"] == "stalled" or status["learner"].get("ended"):
         lines.append(status["health"]["sentence"])
     lines += map(_yardstick_line, status["yardsticks"])
     heading, *facts = lines

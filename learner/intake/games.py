@@ -5,14 +5,14 @@ import threading
 from collections.abc import Iterator, Sequence, Sized
 from concurrent.futures import ThreadPoolExecutor
 
-from board.game import Game
+from board.registry import GameSettings, game_for
 from infra.run.layout import Run
 from infra.run.records import from_shard, last_network, to_shard
 from infra.stubs.selfplay_pb2 import GameRecord
+from learner.intake.judges import Judged, Judges
 from learner.intake.refusals import Refused
 from learner.intake.resignation import Resignation
 from learner.intake.retention import Retention
-from learner.intake.validation import Replayed, Validator
 from learner.settings import LearnerSettings
 from learner.window.buffer import Window
 
@@ -25,9 +25,9 @@ logger = logging.getLogger(__name__)
 class Intake:
     """The path from a game's arrival to the window. One thread may `take` during the `reload`."""
 
-    def __init__(self, run: Run, game: Game, settings: LearnerSettings) -> None:
+    def __init__(self, run: Run, rules: GameSettings, settings: LearnerSettings) -> None:
         self.settings = settings
-        self.window = Window(game)
+        self.window = Window(game_for(rules))
         self.resign_below: float | None = None
         self.oldest_network = 0  # a game that ended under an older one is stale
         self.outcomes = [0, 0, 0]  # of the games taken: player 0's wins, draws and losses
@@ -36,7 +36,7 @@ class Intake:
         self.ledger = self._journal.totals
         self.retention = Retention(run, self._journal)
         self._earlier_shards = self._journal.length
-        self._validator = Validator(game)
+        self.judges = Judges(rules)
         self._resignation = Resignation()
 
     @property
@@ -53,13 +53,12 @@ class Intake:
         for records in self._earlier_games():
             if stop and stop.is_set():
                 return
-            games, refused = self._judge(records)
-            for record, reason, _ in refused:
+            judged = self.judges.judge_here(records, self.settings.held_out_share)
+            for record, reason, _ in _refused(records, [judged]):
                 logger.warning(
                     "Passing over stored game %016x-%d: %s.", record.actor, record.sequence, reason
                 )
-            self._calibrate(games, older=True)
-            if not self.window.add_older(games, self.settings, self.ledger.positions):
+            if not self._admit(judged, older=True):
                 return
 
     def take(self, records: Sequence[GameRecord]) -> list[Refused]:
@@ -71,16 +70,17 @@ class Intake:
                 stale.append(Refused(record, reason, "stale"))
             else:
                 recent.append(record)
-        games, refused = self._judge(recent)
-        if games:
+        runs = self.judges.judge(recent, self.settings.held_out_share)
+        faulty = {place for judged in runs for place in judged.faults}
+        if games := [record for place, record in enumerate(recent) if place not in faulty]:
             shard = self._journal.length
-            self._journal.append(to_shard(game.record for game in games))
+            self._journal.append(to_shard(games))
             self._note(shard, games)
-            for game in games:
-                self.outcomes[1 - game.record.outcome] += 1
-            self.window.add(games, self.settings, self.ledger.positions)
-            self._calibrate(games, older=False)
-        return stale + refused
+            for record in games:
+                self.outcomes[1 - record.outcome] += 1
+            for judged in runs:
+                self._admit(judged, older=False)
+        return stale + _refused(recent, runs)
 
     def _earlier_games(self) -> Iterator[list[GameRecord]]:
         """Yield runs of games, the newest run first, each in the order in which it was stored."""
@@ -105,11 +105,14 @@ class Intake:
         if self.settings.retained_games:
             self.retention.note(shard, len(games))
 
-    def _judge(self, records: Sequence[GameRecord]) -> tuple[list[Replayed], list[Refused]]:
-        replays = self._validator.replay(records)
-        refused = [replay_of for replay_of in replays if isinstance(replay_of, Refused)]
-        return [replay_of for replay_of in replays if isinstance(replay_of, Replayed)], refused
-
-    def _calibrate(self, games: Sequence[Replayed], older: bool) -> None:
-        self._resignation.add(games, older)
+    def _admit(self, judged: Judged, older: bool) -> bool:
+        """Return whether the window had room."""
+        self._resignation.add(judged.cases, older)
         self.resign_below = self._resignation.threshold(self.settings.false_resignations)
+        if judged.examples is None:
+            return True
+        return self.window.put(judged.examples, self.settings, self.ledger.positions, older)
+
+
+def _refused(records: Sequence[GameRecord], runs: Sequence[Judged]) -> list[Refused]:
+    return [Refused(records[place], *fault) for run in runs for place, fault in run.faults.items()]

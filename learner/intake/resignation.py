@@ -21,11 +21,9 @@ class Resignation:
         self._games: deque[np.ndarray] = deque(maxlen=RECENT_GAMES)
         self._lock = threading.Lock()
 
-    def add(self, games: Iterable[Replayed], older: bool = False) -> None:
-        played_out = [g for g in games if not g.record.may_resign and len(g.signs) > 1]
+    def add(self, cases: list[np.ndarray], older: bool = False) -> None:
         if older:
-            played_out = played_out[::-1][: RECENT_GAMES - len(self._games)]
-        cases = [_case(game) for game in played_out[-RECENT_GAMES:]]
+            cases = cases[::-1][: RECENT_GAMES - len(self._games)]
         with self._lock:
             (self._games.extendleft if older else self._games.extend)(cases)
 
@@ -42,6 +40,10 @@ class Resignation:
         with self._lock:
             resignations, false = np.sum(self._games, axis=0)[:, THRESHOLDS.searchsorted(threshold)]
         return float(false / max(resignations, 1))
+
+
+def cases_of(games: Iterable[Replayed]) -> list[np.ndarray]:
+    return [_case(game) for game in games if not game.record.may_resign and len(game.signs) > 1]
 
 
 def _case(game: Replayed) -> np.ndarray:

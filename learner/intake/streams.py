@@ -1,6 +1,7 @@
 """The learner's side of each actor's stream: who is admitted, and how fast it may send."""
 
 import asyncio
+import logging
 import time
 from collections.abc import AsyncIterator
 from dataclasses import dataclass, field
@@ -17,6 +18,8 @@ from learner.intake.refusals import Cause, Refusals
 CREDIT_GAMES = 1024  # that one stream may have unacknowledged
 MOST_GAMES_PER_SECOND = 2000  # from one stream
 GREETING_SECONDS = 30
+
+logger = logging.getLogger(__name__)
 
 
 class News(NamedTuple):
@@ -106,6 +109,7 @@ class Streams:
         stream = await self._admit(context)
         stream.has_news.set()
         self.open.add(stream)
+        logger.info("Actor %016x has joined, which makes %d.", stream.actor, len(self.open))
         reading = asyncio.create_task(self._read(stream, context))
         try:
             while True:
@@ -119,6 +123,10 @@ class Streams:
         finally:
             reading.cancel()
             self.open.discard(stream)
+            logger.info(
+                "Actor %016x has left, after %d games. That leaves %d.",
+                *(stream.actor, stream.received, len(self.open)),
+            )
 
     async def _admit(self, context: grpc.aio.ServicerContext) -> Stream:
         if not self._access.admits(dict(context.invocation_metadata()).get("authorization")):

@@ -18,7 +18,7 @@ from infra.errors import DivergedError
 from infra.run.sections import read_game, read_section
 from learner.settings import LearnerSettings
 from learner.training.trainer import Trainer, TrainingState
-from learner.window.buffer import Batch
+from learner.window.examples import Batch
 from nets.architectures import network_for
 from nets.cpu.choice import for_training
 from nets.file import NetworkFile

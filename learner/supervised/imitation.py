@@ -18,7 +18,8 @@ from learner.supervised.evaluation import Evaluation
 from learner.training import checkpoints
 from learner.training.checkpoints import Progress
 from learner.training.trainer import Trainer
-from learner.window.buffer import Batch, Window
+from learner.window.buffer import Window
+from learner.window.examples import Batch
 from learner.window.memory import window_budget
 from nets.architectures import network_for
 from nets.cpu.choice import for_training

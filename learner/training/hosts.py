@@ -3,17 +3,21 @@
 Every host must make the same collective calls in the same order. So host 0 announces each one in a
 message, which is itself a collective call, and the others only ever act on messages. While host 0
 has nothing for them, as when it is starved or waits for the store, a thread sends empty messages,
-so that no host's wait times out.
+so that no host's wait times out. A block of steps costs one short message, and each host is sent
+only its own share of the block.
 """
 
 import json
 import logging
 import threading
+from functools import cache, partial
 from typing import Any, NamedTuple
 
 import jax
+import jax.numpy as jnp
 import numpy as np
 import safetensors.numpy
+from jax import lax
 from jax.sharding import NamedSharding, PartitionSpec
 
 from board.registry import game_for
@@ -23,12 +27,14 @@ from infra.run.sections import Sections, read_game, read_section
 from infra.service.monitor import Monitor
 from infra.service.rpc import Address
 from learner.settings import LearnerSettings
+from learner.training.guard import leaving_if_alone
 from learner.training.losses import Losses
-from learner.training.trainer import Trainer, TrainingState
-from learner.window.buffer import Batch
+from learner.training.trainer import Arrays, Trainer, TrainingState
+from learner.window.examples import Batch, Layout
 from nets.architectures import network_for
 
 KEEPALIVE_SECONDS = 0.5
+HEAD_BYTES = 120  # a message that is no longer takes one collective call
 JOIN_SECONDS = 3600
 SILENT_HOST_SECONDS = 30
 
@@ -38,7 +44,7 @@ logger = logging.getLogger(__name__)
 class Message(NamedTuple):
     """An order from host 0 to the others."""
 
-    kind: str  # "wait", "recipe", "state", "batch", "step" or "stop"
+    kind: str  # "wait", "recipe", "state", "steps" or "stop"
     detail: Any
     arrays: list[np.ndarray]
 
@@ -97,31 +103,67 @@ class Team:
             self.tell("wait")
 
 
-class _Leader(Trainer):
+class _Member(Trainer):
+    """A host's trainer. Its blocks begin on host 0's devices, and are dealt out from there."""
+
+    def __init__(self, *parts: Any) -> None:
+        super().__init__(*parts)
+        rows = PartitionSpec(BATCH)
+        self._deal = jax.jit(
+            jax.shard_map(_dealt, mesh=self.mesh, in_specs=rows, out_specs=rows, check_vma=False)
+        )
+
+    def load(self, batch: Batch) -> Batch:
+        """Make an array of a block for each host. Only host 0's is ever read."""
+        return jax.tree.map(
+            partial(jax.make_array_from_process_local_data, self._shared_out), batch
+        )
+
+    @leaving_if_alone()
+    def steps(
+        self, state: TrainingState, block: Batch, done: int, count: int
+    ) -> tuple[TrainingState, Losses]:
+        return super().steps(state, _in_order(self._deal(block)), done, count)
+
+
+class _Leader(_Member):
     """Host 0's trainer, which announces each call before it makes it."""
 
     def __init__(self, team: Team, *parts: Any) -> None:
         super().__init__(*parts)
         self._team = team
-        self._shared: TrainingState | None = None
 
-    def load(self, batch: Batch) -> Batch:
-        self._team.tell("batch", arrays=batch)
-        return super().load(batch)
-
-    def step(self, state: TrainingState, batch: Batch, done: int) -> tuple[TrainingState, Losses]:
-        """The batch must be the one that was loaded last."""
+    def steps(
+        self, state: TrainingState, block: Batch, done: int, count: int
+    ) -> tuple[TrainingState, Losses]:
         with self._team.turn:
-            if state is not self._shared:
+            if state is not self._last:
                 self._team.tell("state", arrays=state)
-            self._team.tell("step", done)
-            self._shared, measured = super().step(state, batch, done)
-            # On a CPU, a later collective could overtake this one on one host and not on another.
-            if jax.default_backend() == "cpu":
-                jax.block_until_ready(self._shared)
-        return self._shared, measured
+            self._team.tell("steps", [done, count])
+            return _in_order(super().steps(state, block, done, count))
 
 
+def _dealt(block: Batch) -> Batch:
+    """On each device: host 0's cut their rows into a share for each host, and send them."""
+    hosts, local = jax.process_count(), jax.local_device_count()
+
+    def deal(rows: jax.Array) -> jax.Array:
+        own, *others = jnp.split(rows, hosts)
+        for host, share in enumerate(others, start=1):
+            sent = lax.ppermute(share, BATCH, [(n, host * local + n) for n in range(local)])
+            own = jnp.where(lax.axis_index(BATCH) // local == host, sent, own)
+        return own
+
+    return jax.tree.map(deal, block)
+
+
+@leaving_if_alone()
+def _in_order(arrays: Arrays) -> Arrays:
+    """On a CPU, a later collective could overtake this one on one host and not on another."""
+    return jax.block_until_ready(arrays) if jax.default_backend() == "cpu" else arrays
+
+
+@leaving_if_alone()
 def follow(monitor: Monitor) -> None:
     """On every other host: take the steps that host 0 takes."""
     logger.info(
@@ -130,16 +172,16 @@ def follow(monitor: Monitor) -> None:
     while (message := _exchange(None, monitor.stop.is_set())[0]).kind != "stop":
         monitor.pulse()
         if message.kind == "recipe":
-            trainer = Trainer(*_parts(message.detail))
+            game, _, settings = parts = _parts(message.detail)
+            trainer = _Member(*parts)
+            room = trainer.load_block(Layout(game).blank(settings.batch_size * trainer.block_steps))
         elif message.kind == "state":
             structure = jax.tree.structure(
                 jax.eval_shape(trainer.begin, trainer.network.weight_shapes())
             )
             state = jax.tree.unflatten(structure, message.arrays)
-        elif message.kind == "batch":
-            batch = trainer.load(jax.tree.unflatten(trainer.batch_structure, message.arrays))
-        elif message.kind == "step":
-            state, _ = jax.block_until_ready(trainer.step(state, batch, message.detail))
+        elif message.kind == "steps":
+            state, _ = jax.block_until_ready(trainer.steps(state, room, *message.detail))
 
 
 def _parts(sections: Sections) -> tuple[Any, Any, LearnerSettings]:
@@ -147,37 +189,44 @@ def _parts(sections: Sections) -> tuple[Any, Any, LearnerSettings]:
     return game, network_for(sections, game), read_section(sections, "learner", LearnerSettings)
 
 
+@leaving_if_alone()
 def _exchange(message: Message | None, stopping: bool) -> tuple[Message, bool]:
     """Pass host 0's message to all hosts, and find whether any of them is stopping."""
     head = body = b""
     if message:
         head = json.dumps([message.kind, message.detail]).encode()
-        body = safetensors.numpy.save(
-            {
-                f"{index:06d}": np.array(array, order="C")
-                for index, array in enumerate(message.arrays)
-            }
-        )
-    head_size, body_size, stops = _summed(np.array([len(head), len(body), stopping])).tolist()
-    # Sizes are rounded up to a power of two, as each one is compiled for.
-    room = max(256, 1 << (head_size + body_size).bit_length())
-    data = _summed(np.frombuffer((head + body).ljust(room, b"\0"), np.uint32)).tobytes()
+    if message and message.arrays:
+        named = {f"{n:06d}": np.array(array, order="C") for n, array in enumerate(message.arrays)}
+        body = safetensors.numpy.save(named)
+    data, sizes = head + body, np.array([len(head), len(body), stopping], np.uint32)
+    first = _summed(np.append(sizes, _words(data[:HEAD_BYTES], HEAD_BYTES)))
+    (head_size, body_size, stops), rest = first[: len(sizes)].tolist(), first[len(sizes) :]
+    if (size := head_size + body_size) > HEAD_BYTES:
+        rest = _summed(_words(data, 1 << size.bit_length()))  # as each size is compiled for
     if message is None:
-        arrays = safetensors.numpy.load(data[head_size : head_size + body_size])
+        data = rest.tobytes()
+        arrays = safetensors.numpy.load(data[head_size:size]) if body_size else {}
         kind, detail = json.loads(data[:head_size])
         message = Message(kind, detail, [arrays[name] for name in sorted(arrays)])
     return message, stops > 0
 
 
+def _words(data: bytes, room: int) -> np.ndarray:
+    return np.frombuffer(data.ljust(room, b"\0"), np.uint32)
+
+
 def _summed(words: np.ndarray) -> np.ndarray:
     """Add up an array from each host, and return when every local device has finished."""
-    mesh = mesh_for(jax.devices(), jax.device_count())
+    spreading, add = _adding()
     rows = np.zeros((jax.local_device_count(), len(words)), np.uint32)
     rows[0] = words
-    spread = jax.make_array_from_process_local_data(NamedSharding(mesh, PartitionSpec(BATCH)), rows)
-    add = jax.jit(_add_rows, out_shardings=NamedSharding(mesh, PartitionSpec()))
-    return np.asarray(jax.block_until_ready(add(spread)))
+    return np.asarray(
+        jax.block_until_ready(add(jax.make_array_from_process_local_data(spreading, rows)))
+    )
 
 
-def _add_rows(rows: jax.Array) -> jax.Array:
-    return rows.sum(axis=0)
+@cache
+def _adding() -> tuple[NamedSharding, Any]:
+    mesh = mesh_for(jax.devices(), jax.device_count())
+    add = jax.jit(partial(jnp.sum, axis=0), out_shardings=NamedSharding(mesh, PartitionSpec()))
+    return NamedSharding(mesh, PartitionSpec(BATCH)), add

@@ -7,14 +7,17 @@ from jaxtyping import Array, Float
 
 from board.game import Game
 from learner.settings import LearnerSettings
-from learner.window.buffer import Batch, Values
+from learner.window.examples import Batch, Values
 from nets.prediction import Prediction, squashed_score
+
+SMALLEST_SUM = 1e-6
 
 Losses = dict[str, Float[Array, ""]]
 
 
 def symmetric(game: Game, batch: Batch) -> tuple[Float[Array, "batch height width planes"], Batch]:
     """Build the planes, and apply each sample's symmetry to them and to its targets."""
+    batch = _widened(batch)
     if len(game.symmetries.points) == 1:
         return game.planes(batch.packed), batch
     points = jnp.asarray(game.symmetries.points)[batch.symmetry]
@@ -24,6 +27,14 @@ def symmetric(game: Game, batch: Batch) -> tuple[Float[Array, "batch height widt
     planes = planes.reshape(*points.shape, -1)[rows, points].reshape(planes.shape)
     policy, ownership = jnp.asarray(batch.policy), jnp.asarray(batch.ownership)
     return planes, batch._replace(policy=policy[rows, actions], ownership=ownership[rows, points])
+
+
+def _widened(batch: Batch) -> Batch:
+    """The window keeps its targets small. A policy in 16 bits adds up to 1 only roughly."""
+    policy = jnp.asarray(batch.policy, jnp.float32)
+    if batch.policy.dtype == jnp.float16:
+        policy /= jnp.maximum(policy.sum(axis=1, keepdims=True), SMALLEST_SUM)
+    return batch._replace(policy=policy, ownership=jnp.asarray(batch.ownership, jnp.float32))
 
 
 def losses(game: Game, settings: LearnerSettings, prediction: Prediction, batch: Batch) -> Losses:

@@ -1,13 +1,13 @@
-"""The optimiser, and one step of training."""
+"""The optimiser, and the steps of training."""
 
 import math
-from functools import cached_property
 from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 import jax
 import jax.numpy as jnp
 import numpy as np
 import optax
+from jax import lax
 from jax.sharding import NamedSharding, PartitionSpec
 from jaxtyping import Array
 
@@ -15,11 +15,12 @@ from board.game import Game
 from infra.devices import BATCH, mesh_for
 from learner.settings import LearnerSettings
 from learner.training.losses import Losses, losses, symmetric
-from learner.window.buffer import Batch
+from learner.window.examples import Batch
 from nets.network import Network, Weights
 
 ADAM_SECOND_MOMENT = 0.99
 MUON_UPDATE_SIZE = 0.2  # Adam's usual root mean square, so that one learning rate suits both
+BLOCK_STEPS = 16  # whose batches go to an accelerator together
 YOUNG_AVERAGE_SHARE = 0.1  # early in a run, the average spans at most this share of the steps
 
 Arrays = TypeVar("Arrays")
@@ -58,6 +59,14 @@ class Trainer:
             out_shardings=whole,
             donate_argnums=0,
         )
+        self.update_many = jax.jit(
+            self._update_many,
+            in_shardings=(whole, self._shared_out, whole, whole),
+            out_shardings=whole,
+            donate_argnums=0,
+        )
+        self._is_one_cpu = self.mesh.size == 1 and jax.default_backend() == "cpu"
+        self.block_steps = block_steps(self._is_one_cpu)
         self.measure = jax.jit(self._measure)
         self._last: TrainingState | None = None  # that `update` gave, and so is in place
 
@@ -72,12 +81,26 @@ class Trainer:
         """Start copying a batch to the devices."""
         return self._passed(batch, self._shared_out)
 
-    @cached_property
-    def batch_structure(self) -> Any:
-        packed = jax.eval_shape(
-            self._game.pack, self._game.start([self._game.new_setup()]).position
+    def load_block(self, samples: Batch) -> Batch:
+        """Deal `block_steps` batches' worth of samples out in turn, so that each has all ages.
+
+        A *block* has the batch first, and then the step.
+        """
+        return self.load(as_block(samples, self.block_steps))
+
+    def schedules(self, done: int) -> Schedule:
+        steps = (scheduled(self.settings, done + step) for step in range(self.block_steps))
+        return Schedule._make(map(np.array, zip(*steps, strict=True)))
+
+    def steps(
+        self, state: TrainingState, block: Batch, done: int, count: int
+    ) -> tuple[TrainingState, Losses]:
+        """Take the first `count` steps of a block in one call. Each loss has a row of results."""
+        plan = self.schedules(done), np.int32(count)
+        self._last, measured = self.update_many(
+            self._in_place(state), block, *self._passed(plan, self._whole)
         )
-        return jax.tree.structure(Batch._make([packed, *[0] * (len(Batch._fields) - 1)]))
+        return self._last, measured
 
     def step(self, state: TrainingState, batch: Batch, done: int) -> tuple[TrainingState, Losses]:
         """Take the step that follows `done` others. This uses `state` up."""
@@ -89,15 +112,37 @@ class Trainer:
         """The same on one host, with the learning rate times `cooling`."""
         schedule = scheduled(self.settings, done)
         schedule = schedule._replace(rate=np.float32(cooling * schedule.rate))
-        state = state if state is self._last else _placed(state, self._whole)
         inputs = self._passed(batch, self._shared_out), self._passed(schedule, self._whole)
-        self._last, measured = self.update(state, *inputs)
+        self._last, measured = self.update(self._in_place(state), *inputs)
         return self._last, measured
+
+    def _in_place(self, state: TrainingState) -> TrainingState:
+        """Any other is copied, as a step writes over what it is given."""
+        return state if state is self._last else _placed(jax.tree.map(np.array, state), self._whole)
 
     def _passed(self, arrays: Arrays, sharding: NamedSharding) -> Arrays:
         """A lone CPU reads NumPy's arrays as they are. Placing them would only cost time."""
-        is_one_cpu = self.mesh.size == 1 and jax.default_backend() == "cpu"
-        return arrays if is_one_cpu else _placed(arrays, sharding)
+        return arrays if self._is_one_cpu else _placed(arrays, sharding)
+
+    def _update_many(
+        self, state: TrainingState, block: Batch, schedules: Schedule, count: Scalar
+    ) -> tuple[TrainingState, Losses]:
+        def step(number: Scalar, state: TrainingState) -> tuple[TrainingState, Losses]:
+            batch = jax.tree.map(lambda array: array[:, number], block)
+            return self._update(state, batch, jax.tree.map(lambda row: row[number], schedules))
+
+        def turn(number: Scalar, carry: tuple[TrainingState, Losses]) -> tuple[Any, Losses]:
+            state, measured = step(number, carry[0])
+            return state, {
+                name: row.at[number].set(measured[name]) for name, row in carry[1].items()
+            }
+
+        if self.block_steps == 1:
+            state, measured = step(0, state)
+            return state, {name: loss[None] for name, loss in measured.items()}
+        names = jax.eval_shape(step, 0, state)[1]
+        rows = {name: jnp.zeros(self.block_steps) for name in names}
+        return lax.fori_loop(0, count, turn, (state, rows))
 
     def _update(
         self, state: TrainingState, batch: Batch, schedule: Schedule
@@ -122,12 +167,23 @@ class Trainer:
         return TrainingState(weights, average, optimiser), measured
 
     def _tied(self, changes: Any, tied: Scalar) -> Any:
-        symmetrical = self.network.tied(changes)
-        return changes if symmetrical is None else optax.tree.where(tied, symmetrical, changes)
+        """Once the weights are free, none of this work is done."""
+        if not self.settings.tied_steps or jax.eval_shape(self.network.tied, changes) is None:
+            return changes
+        return lax.cond(tied, self.network.tied, lambda same: same, changes)
 
     def _measure(self, weights: Weights, batch: Batch) -> Losses:
         planes, batch = symmetric(self._game, batch)
         return losses(self._game, self.settings, self.network.predict(weights, planes), batch)
+
+
+def block_steps(is_one_cpu: bool) -> int:
+    """A CPU gains nothing from a loop, as a step takes far longer than a call."""
+    return 1 if is_one_cpu else BLOCK_STEPS
+
+
+def as_block(samples: Batch, steps: int) -> Batch:
+    return jax.tree.map(lambda array: array.reshape(-1, steps, *array.shape[1:]), samples)
 
 
 def _placed(arrays: Arrays, sharding: NamedSharding) -> Arrays:
@@ -136,7 +192,7 @@ def _placed(arrays: Arrays, sharding: NamedSharding) -> Arrays:
     def place(array: Any) -> jax.Array:
         if getattr(array, "sharding", None) == sharding:
             return array
-        on_host = np.array(array)
+        on_host = np.asarray(array)
         return jax.make_array_from_callback(on_host.shape, sharding, on_host.__getitem__)
 
     return jax.tree.map(place, arrays)

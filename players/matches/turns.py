@@ -42,18 +42,20 @@ class Turns:
 
     def __init__(self, model: Model) -> None:
         self.model, self._begin_all = model, jax.jit(self._begin)
+        self.think = jax.jit(self._think, donate_argnums=(2, 3))
         self._programs: dict[object, tuple[Any, Any, Pace]] = {}
+
+    def shapes(self, fresh: State, noise: bool) -> tuple[State, Tree, Task]:
+        width = len(self.model.game.to_play(fresh.position))
+        seeds = np.zeros(width, np.uint32) if noise else None
+        return jax.eval_shape(self._begin_all, fresh, fresh, np.zeros(width, bool), seeds)
 
     def compiled(self, fresh: State, noise: bool) -> tuple[Any, Any, Pace]:
         """Return the programs that think and move, and the pace of the first."""
         width, game = len(self.model.game.to_play(fresh.position)), self.model.game
         if (kind := (width, jax.tree.structure(fresh), noise)) not in self._programs:
-            seeds = np.zeros(width, np.uint32) if noise else None
-            example = self._begin_all(fresh, fresh, np.zeros(width, bool), seeds)
-            weights = self.model.playing.weight_shapes()
-            think = jax.jit(self._think, donate_argnums=(2, 3)).lower(
-                weights, *example, np.int32(0)
-            )
+            example = self.shapes(fresh, noise)
+            think = self.think.lower(self.model.playing.weight_shapes(), *example, np.int32(0))
             lots = np.zeros((width, game.shape.actions), np.float32)
             move = jax.jit(self._move).lower(*example, lots)
             self._programs[kind] = think.compile(), move.compile(), Pace()

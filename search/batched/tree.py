@@ -76,10 +76,18 @@ class Node(NamedTuple):
 
 
 def first_largest(scores: Float[Array, "batch actions"]) -> Int[Array, " batch"]:
-    """Return `scores.argmax(axis=1)`, which a CPU does not vectorise, by two maxima."""
-    countdown = jnp.arange(scores.shape[1] - 1, -1, -1.0)
-    found = jnp.where(scores == scores.max(axis=1, keepdims=True), countdown, 0).max(axis=1)
-    return (countdown[0] - found).astype(jnp.int32)
+    """Return `scores.argmax(axis=1)`.
+
+    A CPU does not vectorise that, so there it is two maxima. Elsewhere XLA may compute the scores
+    twice and round them differently, and then none would equal their maximum.
+    """
+
+    def by_maxima(scores: Array) -> Array:
+        countdown = jnp.arange(scores.shape[1] - 1, -1, -1.0)
+        found = jnp.where(scores == scores.max(axis=1, keepdims=True), countdown, 0).max(axis=1)
+        return (countdown[0] - found).astype(jnp.int32)
+
+    return lax.platform_dependent(scores, cpu=by_maxima, default=lambda x: x.argmax(axis=1))
 
 
 def empty_tree(position: Position, actions: int, capacity: int, listing: bool = False) -> Tree:

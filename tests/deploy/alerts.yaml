@@ -14,6 +14,10 @@ tests:
       - &evaluator-up
         series: up{job="kosumi", role="evaluator"}
         values: 1x500
+      - series: kosumi_learner_steps_total{pod="old"}
+        values: 0+100x200 stale
+      - series: kosumi_learner_steps_total{pod="new"}
+        values: _x208 0+100x300
       - series: kosumi_learner_games_total{namespace="go", pod="old"}
         values: 0+100x200 stale
       - series: kosumi_learner_games_total{namespace="go", pod="new"}
@@ -42,7 +46,7 @@ tests:
       - *evaluator-up
     promql_expr_test:
       - expr: &firing count by (alertname) (ALERTS{alertstate="firing"})
-        eval_time: 30m
+        eval_time: 28m
         exp_samples:
           - { labels: '{alertname="KosumiRoleDown"}', value: 1 }
 
@@ -52,6 +56,9 @@ tests:
       - &learner-up
         series: up{job="kosumi", role="learner"}
         values: 1x500
+      - &training
+        series: kosumi_learner_steps_total
+        values: 0+100x500
     promql_expr_test:
       - expr: *firing
         eval_time: 20m
@@ -63,6 +70,7 @@ tests:
     input_series:
       - *learner-up
       - *evaluator-up
+      - *training
       - series: kosumi_learner_games_total{namespace="go"}
         values: 0+100x10 1000x50
     promql_expr_test:
@@ -79,6 +87,7 @@ tests:
     input_series:
       - *learner-up
       - *evaluator-up
+      - *training
       - series: kosumi_evaluator_champion{namespace="go", pod="old"}
         values: 3x60 4x140 stale
       - series: kosumi_evaluator_champion{namespace="go", pod="new"}
@@ -97,6 +106,7 @@ tests:
     input_series:
       - *learner-up
       - *evaluator-up
+      - *training
       - series: kosumi_learner_games_total{namespace="go"}
         values: 0+100x40
       - series: kosumi_learner_refused_games_total{namespace="go", cause="stale"}
@@ -114,6 +124,7 @@ tests:
     input_series:
       - *learner-up
       - *evaluator-up
+      - *training
       - series: kosumi_learner_starved_seconds_total{namespace="go", pod="learner-0"}
         values: 0+45x60
       - series: kosumi_learner_starved_seconds_total{namespace="go", pod="learner-1"}
@@ -129,6 +140,7 @@ tests:
     input_series:
       - *learner-up
       - *evaluator-up
+      - *training
       - series: kosumi_store_failures_total{namespace="go", role="learner"}
         values: 0+2x30
     alert_rule_test:
@@ -139,3 +151,30 @@ tests:
             exp_annotations:
               summary: The learner's requests to the store keep failing.
               description: Its log has the cause, such as a full disk or a missing permission.
+
+  - name: actors hold their nodes while the learner waits for one
+    interval: 1m
+    input_series:
+      - series: up{job="kosumi", role="actor", namespace="go"}
+        values: 1x60
+    promql_expr_test:
+      - expr: count(ALERTS{alertname="KosumiBilledAndNotLearning", alertstate="firing"})
+        eval_time: 35m
+        exp_samples:
+          - { labels: "{}", value: 1 }
+
+  - name: a run that has ended and given its nodes back is quiet
+    interval: 1m
+    input_series:
+      - series: up{job="kosumi", role="learner"}
+        values: 1x60 stale
+      - series: up{job="kosumi", role="evaluator"}
+        values: 1x62 stale
+      - series: kosumi_learner_steps_total
+        values: 0+100x60 stale
+      - series: kosumi_run_ended
+        values: 0x60 1x200
+    promql_expr_test:
+      - expr: max_over_time(ALERTS{alertstate="firing"}[4h])
+        eval_time: 4h
+        exp_samples: []

@@ -10,9 +10,10 @@ import numpy as np
 from infra.run.layout import Run
 from infra.service.monitor import Monitor
 from infra.service.rpc import Address
+from learner import learner as learning
 from learner.intake.validation import Replayed, Validator
 from learner.learner import Learner
-from learner.training import hosts
+from learner.training import hosts, trainer
 from players.selfplay.devices import LanesProgram
 from players.selfplay.host import SelfPlay
 from tests import tiny
@@ -22,8 +23,9 @@ def train(location, output, team):
     learner = Learner(Run(location), team)
     learner.rng = np.random.default_rng(0)
     assert learner.trainer.mesh.size == jax.device_count()
-    for _ in range(3):
+    for _ in range(2):  # one step, which is timed, and then a whole block
         assert learner.train()
+    assert learner.progress.steps == 3
     np.savez(output, *jax.tree.leaves(jax.device_get(learner.state.weights)))
 
 
@@ -37,6 +39,7 @@ def play():
 
 
 def main(job, location=None, output=None, coordinator=None, index=None):
+    trainer.block_steps, learning.CALL_SECONDS = lambda _: 2, 1e6
     if coordinator:
         hosts.join(Address.parse(coordinator), 2, int(index))
     if job == "play":

@@ -5,7 +5,7 @@ import numpy as np
 from examples.connect_four import ConnectFour
 from learner.settings import LearnerSettings
 from learner.training.losses import losses
-from learner.window.buffer import Batch
+from learner.window.examples import Batch
 from nets.prediction import Prediction
 
 

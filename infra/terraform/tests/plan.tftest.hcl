@@ -43,6 +43,10 @@ run "a_slice_has_a_host_for_every_four_chips" {
     error_message = "Single chips must not form a slice."
   }
   assert {
+    condition     = alltrue([for pool in google_container_node_pool.this : pool.node_config[0].disk_size_gb == 40])
+    error_message = "A pool has the default disk, which takes 100 GB of quota for each node."
+  }
+  assert {
     condition = alltrue([
       for name, pool in google_container_node_pool.this :
       length(pool.node_config[0].taint) == (name == "system" ? 0 : 1)

@@ -4,14 +4,27 @@ groups:
     rules:
       - alert: KosumiRoleDown
         expr: >-
-          absent(up{job="kosumi", role="learner"} == 1)
-          or absent(up{job="kosumi", role="evaluator"} == 1)
+          (absent(up{job="kosumi", role="learner"} == 1)
+          or absent(up{job="kosumi", role="evaluator"} == 1))
+          unless on () kosumi_run_ended == 1
         for: 15m
         labels:
           severity: critical
         annotations:
           summary: The learner or the evaluator has not answered for 15 minutes.
           description: Look for a Pod that is Pending, or the last log line of one that exits.
+
+      - alert: KosumiBilledAndNotLearning
+        # A Pod that runs holds its node, whether or not it answers.
+        expr: >-
+          count by (namespace) (up{job="kosumi", role=~"actor|evaluator|learner"})
+          unless sum by (namespace) (increase(kosumi_learner_steps_total[10m])) > 0
+        for: 30m
+        labels:
+          severity: critical
+        annotations:
+          summary: "{{ $value }} Pods are running, and there has been no training for half an hour."
+          description: Mend the learner, or scale the roles to 0. If the run has ended, see the log of release.
 
       - alert: KosumiNoGames
         expr: sum by (namespace) (increase(kosumi_learner_games_total[15m])) == 0

@@ -19,3 +19,4 @@ patches:
   - path: cpu.yaml
     target:
       kind: Deployment
+      name: actor|evaluator|learner

@@ -14,4 +14,4 @@ patches:
   - path: only-read.yaml
     target:
       kind: Deployment
-      name: actor|dashboard
+      name: actor|dashboard|release

@@ -1,7 +1,7 @@
 apiVersion: apps/v1
 kind: Deployment
 metadata:
-  name: actor-or-dashboard
+  name: only-reads
 spec:
   template:
     spec:

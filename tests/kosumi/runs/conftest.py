@@ -10,7 +10,7 @@ import pytest
 from evaluator.loop import Evaluator
 from infra.run.layout import Run
 from infra.service.monitor import Monitor
-from learner.intake.games import Validator
+from learner.intake.judges import Validator
 from learner.intake.refusals import Refusals
 from learner.learner import Learner, Trainer
 from learner.report import Report
@@ -53,7 +53,7 @@ def original(tmp_path_factory):
 
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr("learner.learner.Trainer", once(Trainer))
-        patch.setattr("learner.intake.games.Validator", once(Validator))
+        patch.setattr("learner.intake.judges.Validator", once(Validator))
         patch.setattr("evaluator.gate.verdict", verdict)
         work((run := tiny.new_run(tmp_path_factory.mktemp("run"), *SETTINGS)).location, SHARDS, 1)
         yield run.store.root

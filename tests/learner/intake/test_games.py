@@ -1,3 +1,6 @@
+from contextlib import closing
+
+import jax
 import numpy as np
 import pytest
 
@@ -5,7 +8,7 @@ from board.go.setup import Setup
 from infra.run.records import move_count, read_moves, write_moves
 from infra.stubs.selfplay_pb2 import ENDING_RESIGNATION, ENDING_RULES, GameRecord
 from learner.intake.games import Intake
-from learner.intake.resignation import Resignation
+from learner.intake.resignation import Resignation, cases_of
 from learner.intake.validation import Replayed, Validator
 from learner.settings import LearnerSettings
 from tests import tiny
@@ -92,7 +95,7 @@ def test_refusals_fall_under_a_few_causes(replayer, spoil, cause):
 
 
 def test_a_game_is_as_stale_as_its_last_move(run):
-    intake = Intake(run, tiny.model().game, LearnerSettings())
+    intake = Intake(run, tiny.rules(), LearnerSettings())
     intake.oldest_network = 5
     stale, recent = tiny.games(2)
     with_entry("networks", -1, 5)(recent)
@@ -102,13 +105,13 @@ def test_a_game_is_as_stale_as_its_last_move(run):
 
 def test_games_taken_before_the_reload_are_the_newest_and_damage_is_left_out(run, caplog):
     settings = LearnerSettings(window_games=25)
-    first = Intake(run, tiny.model().game, settings)
+    first = Intake(run, tiny.rules(), settings)
     for actor in range(4):
         first.take(tiny.games(10, actor))
     newest = run.games.name(run.games.length() - 1)
     run.store.replace(newest, run.store.read(newest)[:-1])
 
-    second = Intake(run, tiny.model().game, settings)
+    second = Intake(run, tiny.rules(), settings)
     second.take(tiny.games(40, actor=9)[30:])
     assert second.window.games == 10
     second.reload()
@@ -119,11 +122,11 @@ def test_games_taken_before_the_reload_are_the_newest_and_damage_is_left_out(run
 
 def test_each_game_is_stored_once_even_across_a_restart(run):
     settings = LearnerSettings(window_games=25)
-    first = Intake(run, tiny.model().game, settings)
+    first = Intake(run, tiny.rules(), settings)
     assert first.take(tiny.games(10) + tiny.games(20)) == []
     first.take(tiny.games(15, actor=8))
 
-    second = Intake(run, tiny.model().game, settings)
+    second = Intake(run, tiny.rules(), settings)
     second.reload()
     assert (second.window.games, second.window.positions) == (25, first.window.positions)
     batches = [each.window.draw(64, np.random.default_rng(0)) for each in (first, second)]
@@ -146,9 +149,37 @@ def test_the_threshold_makes_about_the_allowed_share_of_resignations_false():
         return Replayed(record, moves, None, signs, None)
 
     calibration = Resignation()
-    calibration.add([honest_game() for _ in range(20)] + [honest_game(True) for _ in range(100)])
+    calibration.add(cases_of(honest_game(may_resign=number >= 20) for number in range(120)))
     assert calibration.threshold(0.05) is None
-    calibration.add(honest_game() for _ in range(1000))
+    calibration.add(cases_of(honest_game() for _ in range(1000)))
     # A true value of -0.9 is a 5% chance. Each player sees it only on their own turn.
     assert calibration.threshold(0.05) == pytest.approx(-0.87, abs=0.06)
     assert calibration.threshold(0.2) == pytest.approx(-0.57, abs=0.08)
+
+
+@pytest.mark.slow
+def test_workers_judge_as_the_learner_does_and_their_death_loses_nothing(run, tmp_path):
+    def records(actor):
+        games = [game for part in range(3) for game in tiny.games(50, actor, first=50 * part + 1)]
+        games[140].outcome *= -1
+        return games
+
+    alone, helped = (
+        Intake(each, tiny.rules(), LearnerSettings(window_start=0))
+        for each in (run, tiny.new_run(tmp_path / "other"))
+    )
+    with closing(helped.judges):
+        for count in (1, 2):
+            helped.judges.hire()
+            tiny.eventually(
+                lambda count=count: helped.take([]) or len(helped.judges.workers) == count
+            )
+        for actor in (1, 2):
+            assert len(helped.judges.workers) == 2
+            for intake in (alone, helped):
+                assert [each.record.sequence for each in intake.take(records(actor))] == [141]
+            batches = [each.window.draw(99, np.random.default_rng(0)) for each in (alone, helped)]
+            jax.tree.map(np.testing.assert_array_equal, *batches)
+            for worker in helped.judges.workers[:1]:
+                worker.process.kill()
+    assert helped.ledger.games == 298

@@ -23,6 +23,13 @@ def window_of(games, played=0, **settings):
     return window
 
 
+def numbered(game):
+    """Write each move's number in its position."""
+    numbers = game.packed.numbers.copy()
+    numbers.T[:] = np.arange(len(numbers))
+    return game.packed._replace(numbers=numbers)
+
+
 def test_the_window_keeps_the_newest_games_within_both_limits(games):
     newest = sum(len(game.signs) for game in games[-10:])
     assert window_of(games, window_games=10).positions == newest
@@ -51,7 +58,7 @@ def test_every_position_is_as_likely_whatever_its_games_length(games):
 def test_hurried_moves_are_not_drawn_unless_no_move_was_searched(games, period):
     numbers = np.arange(len(games[0].signs))
     searched = numbers % period == 0 if period else 0 * numbers
-    packed = games[0].packed._replace(numbers=numbers)
+    packed = numbered(games[0])
     game = games[0]._replace(packed=packed, moves=games[0].moves._replace(simulations=searched))
     drawn = window_of([game]).draw(2000, RNG).packed.numbers
     assert np.unique(drawn).tolist() == numbers[::period].tolist()
@@ -114,3 +121,27 @@ def test_the_margin_can_be_taken_out_of_the_searchs_values(games, taken_out, cha
     prediction = Prediction(np.zeros((4, 26), np.float32), value, score, None)
     found = losses(tiny.model().game, settings, prediction, batch)
     assert found["value"] == pytest.approx(0, abs=1e-9)
+
+
+@pytest.mark.parametrize("entries", [1, 3, 26], ids=["one", "listed", "dense"])
+def test_a_position_keeps_its_own_target_however_wide_and_whenever_it_came(games, entries):
+    def marked(game):
+        numbers = np.arange(len(game.signs))
+        sizes = 1 + numbers % entries
+        actions = np.concatenate([(n + np.arange(size)) % 26 for n, size in enumerate(sizes)])
+        shares = np.repeat(1 / sizes, sizes).astype(np.float16)
+        moves = game.moves._replace(
+            policy_sizes=sizes, policy_actions=actions, policy_shares=shares
+        )
+        return game._replace(packed=numbered(game), moves=moves)
+
+    window, settings = window_of([]), LearnerSettings(window_games=13, held_out_share=0.3)
+    for start in range(0, 20, 5):
+        window.add(list(map(marked, games[start : start + 5])), settings, 0)
+    for held_out in (False, True):
+        batch = window.draw(300, RNG, held_out)
+        for number, policy in zip(
+            batch.packed.numbers[:, 0].astype(int), batch.policy, strict=True
+        ):
+            expected = (number + np.arange(1 + number % entries)) % 26
+            assert set(np.flatnonzero(policy)) == set(expected)

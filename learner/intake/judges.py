@@ -1,0 +1,158 @@
+"""Turning records into examples, here or, when they come too fast, in processes of their own.
+
+A worker is this module as a program. It ends when its pipe does, and so with the learner.
+"""
+
+import logging
+import multiprocessing
+import os
+import signal
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+from multiprocessing.connection import Connection
+from typing import NamedTuple
+
+import numpy as np
+
+from board.registry import GameSettings, game_for
+from infra.run.records import from_shard, to_shard
+from infra.service.cores import count_cores
+from infra.stubs.selfplay_pb2 import GameRecord
+from learner.intake.refusals import Cause, Refused
+from learner.intake.resignation import cases_of
+from learner.intake.validation import WIDTH, Replayed, Validator
+from learner.window.examples import Examples, Layout
+
+BUSY_SHARE = 0.4  # of the time. If judging takes more, another worker is started.
+BUSY_SECONDS = 3.0  # how long that average remembers
+MOST_WORKERS = 16
+
+logger = logging.getLogger(__name__)
+
+
+class Judged(NamedTuple):
+    """What has been made of some records."""
+
+    faults: dict[int, tuple[str, Cause]]  # by a record's place
+    examples: Examples | None  # of the others
+    cases: list[np.ndarray]  # for the threshold of resignation
+
+
+class Judge:
+    """A compiled board, and the layout of what it finds."""
+
+    def __init__(self, rules: GameSettings) -> None:
+        game = game_for(rules)
+        self._validator, self._layout = Validator(game), Layout(game)
+
+    def judge(self, records: Sequence[GameRecord], held_out_share: float) -> Judged:
+        replays = self._validator.replay(records)
+        faults = {n: each[1:] for n, each in enumerate(replays) if isinstance(each, Refused)}
+        games = [each for each in replays if isinstance(each, Replayed)]
+        examples = self._layout.examples(games, held_out_share) if games else None
+        return Judged(faults, examples, cases_of(games))
+
+
+class Worker(NamedTuple):
+    """A `Judge` in another process."""
+
+    process: subprocess.Popen[bytes]
+    pipe: Connection
+
+
+class Judges:
+    """The learner's own judge, until there are workers. Then they share all the games."""
+
+    def __init__(self, rules: GameSettings) -> None:
+        self._rules, self._own = rules, Judge(rules)
+        self.workers: list[Worker] = []
+        self._starting: Worker | None = None
+        self._to_start = min(count_cores() - 1, MOST_WORKERS)
+        self._busy, self._noted_at = 0.0, time.monotonic()
+        self._lock = threading.Lock()
+
+    def judge_here(self, records: Sequence[GameRecord], held_out_share: float) -> Judged:
+        return self._own.judge(records, held_out_share)
+
+    def judge(self, records: Sequence[GameRecord], held_out_share: float) -> list[Judged]:
+        """Judge the records in runs, in order. Each run's places count from the very first."""
+        with self._lock:
+            started, found = time.monotonic(), None
+            try:
+                if self._starting and self._starting.pipe.poll():
+                    self._starting.pipe.recv()
+                    self.workers, self._starting, self._busy = (
+                        [*self.workers, self._starting],
+                        None,
+                        0,
+                    )
+                found = self.workers and records and self._share(records, held_out_share)
+            except (EOFError, OSError):
+                logger.warning("A worker that validates games has died. Going on without any.")
+                self._dismiss()
+            found = found or [self.judge_here(records, held_out_share)]
+            self._note_work(started)
+            return found
+
+    def hire(self) -> None:
+        ours, theirs = multiprocessing.Pipe()
+        with theirs:
+            process = subprocess.Popen(
+                [sys.executable, "-P", "-m", __name__, str(theirs.fileno())],
+                stdin=subprocess.DEVNULL,
+                pass_fds=[theirs.fileno()],
+                env=os.environ | {"JAX_PLATFORMS": "cpu", "PJRT_NPROC": "1"},
+            )
+        ours.send(self._rules)
+        self._starting, self._to_start = Worker(process, ours), self._to_start - 1
+        logger.info(
+            "Games come fast, so worker %d starts, to validate them.", len(self.workers) + 1
+        )
+
+    def close(self) -> None:
+        with self._lock:
+            self._dismiss()
+
+    def _share(self, records: Sequence[GameRecord], held_out_share: float) -> list[Judged]:
+        each = WIDTH * -(-len(records) // (WIDTH * len(self.workers)))
+        shares = list(zip(self.workers, range(0, len(records), each), strict=False))
+        for worker, start in shares:
+            worker.pipe.send((to_shard(records[start : start + each]), held_out_share))
+        found = [(worker.pipe.recv(), start) for worker, start in shares]
+        return [
+            Judged({start + place: fault for place, fault in faults.items()}, *rest)
+            for (faults, *rest), start in found
+        ]
+
+    def _note_work(self, started: float) -> None:
+        now = time.monotonic()
+        elapsed, self._noted_at = now - self._noted_at, now
+        weight = min(elapsed / BUSY_SECONDS, 1 / 3)  # so that one slow shard hires nobody
+        self._busy += weight * ((now - started) / elapsed - self._busy)
+        if self._busy > BUSY_SHARE and self._to_start > 0 and not self._starting:
+            self.hire()
+
+    def _dismiss(self) -> None:
+        for worker in filter(None, [*self.workers, self._starting]):
+            worker.process.kill()
+            worker.process.wait()
+            worker.pipe.close()
+        self.workers, self._starting, self._to_start = [], None, 0
+
+
+def work(pipe: Connection) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the learner still has its last games to store
+    with suppress(EOFError, OSError):
+        judge = Judge(pipe.recv())
+        pipe.send("ready")
+        while True:
+            payload, held_out_share = pipe.recv()
+            pipe.send(tuple(judge.judge(from_shard(payload), held_out_share)))
+
+
+if __name__ == "__main__":
+    work(Connection(int(sys.argv[1])))
