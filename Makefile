@@ -65,7 +65,7 @@ check-deploy: .venv/installed-dev
 	PYTHON=$(BIN)/python bash .ci/check-deploy $(ARGS)
 
 check-accelerators: .venv/installed-dev build/cuda/installed
-	PYTHONPATH=build/cuda $(BIN)/python -m benchmarks.checks.accelerators $(ARGS)
+	PYTHONPATH=build/cuda TF_CPP_MIN_LOG_LEVEL=3 $(BIN)/python -m benchmarks.checks.accelerators $(ARGS)
 
 # XLA's compiler for GPUs, without the gigabytes of libraries that running would need.
 build/cuda/installed: constraints.txt | $(BIN)/pip

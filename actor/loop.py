@@ -64,8 +64,10 @@ def act(
     finally:
         uplink.close(flush_seconds=FLUSH_SECONDS * stop.is_set())
         logger.info(
-            "Stopped. Abandoned %d positions of unfinished games, and %d unacknowledged games.",
+            "Stopped. Abandoned %d positions of unfinished games, and %d unacknowledged games. "
+            "%d games were acknowledged.",
             *(actor.selfplay.unfinished_positions, uplink.backlog),
+            uplink.sent - uplink.backlog,
         )
 
 

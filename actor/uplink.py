@@ -40,7 +40,7 @@ class Uplink:
         self._flushing = False
         self._changed = threading.Condition()
         self._unacknowledged: deque[GameRecord] = deque()
-        self._sequence = 0
+        self.sent = 0
         self._stream = 0  # counts connections, so that the sender of a dead one can tell
         self._rejection: str | None = None
         self._closed = threading.Event()
@@ -57,8 +57,8 @@ class Uplink:
             self.on_refusal()
             return
         with self._changed:
-            self._sequence += 1
-            record.actor, record.sequence = self._greeting.actor, self._sequence
+            self.sent += 1
+            record.actor, record.sequence = self._greeting.actor, self.sent
             self._unacknowledged.append(record)
             self._changed.notify_all()
 

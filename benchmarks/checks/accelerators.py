@@ -1,12 +1,11 @@
 """`make check-accelerators`: compile for a GPU that is not there, and lower for a TPU.
 
-For each accelerator recipe it takes self-play, the gate and the training step, and fails on whatever
-would leave a chip idle or stop it. Nothing runs, so this says nothing of speed.
+For each accelerator recipe it takes self-play, the gate and the training step, and fails on
+whatever would leave a chip idle or stop it. Nothing runs, so this says nothing of speed.
 """
 
 import argparse
 import math
-import os
 import re
 import sys
 import time
@@ -168,7 +167,6 @@ def check(build: Callable[[], Program], room: float) -> tuple[list[str], float]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("recipes", nargs="*", default=list(RECIPES), metavar="RECIPE")
-    os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
     jax.config.update("jax_platforms", "cpu")
     has_failed = False
     for recipe in parser.parse_args().recipes:

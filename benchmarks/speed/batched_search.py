@@ -1,4 +1,4 @@
-"""Self-play simulations a second on 9x9, for Kosumi, for pgx with mctx, and the bare network.
+"""Self-play simulations a second, for Kosumi, for pgx with mctx, and the bare network.
 
 Both sides run Gumbel search over 16 root moves with the same weights and AlphaGo Zero's planes,
 under plain rules: any legal move, a pass at any time. Lanes start at evenly spread stages of random
@@ -31,15 +31,18 @@ from search.settings import SearchSettings
 
 SIZE = 9
 CONSIDERED_MOVES = 16
-GAME = GoSettings(size=SIZE, planes="agz")
 BURN_IN_MOVES = 1000
 
 Network = Callable[[Array], tuple[Array, Array]]
 
 
+def _go(size: int) -> Go:
+    return Go(GoSettings(size=size, planes="agz"))
+
+
 @cache
-def small_network() -> Network:
-    network = architecture_for(NetworkSettings(blocks=3, channels=32), Go(GAME).shape)
+def small_network(size: int = SIZE, blocks: int = 3, channels: int = 32) -> Network:
+    network = architecture_for(NetworkSettings(blocks=blocks, channels=channels), _go(size).shape)
     weights = network.random_weights(seed=0)
 
     def apply(planes: Array) -> tuple[Array, Array]:
@@ -53,27 +56,27 @@ def small_network() -> Network:
 def free_network(planes: Array) -> tuple[Array, Array]:
     """Cost next to nothing, but make the planes be built, and give trees an uneven shape."""
     points = materialise(planes)[..., 0].reshape(len(planes), -1)
-    logits = jnp.pad(points, ((0, 0), (0, 1))) + jnp.sin(jnp.arange(SIZE * SIZE + 1))
+    logits = jnp.pad(points, ((0, 0), (0, 1))) + jnp.sin(jnp.arange(points.shape[1] + 1))
     return logits, jnp.sin(points.sum(axis=1)) / 2
 
 
-def bare_network(batch: int) -> Workload:
-    calls, network = 16, small_network()
+def bare_network(batch: int, network: Network | None = None, size: int = SIZE) -> Workload:
+    calls, apply = 16, network or small_network()
 
     def run(planes: Array) -> tuple[Array, int]:
         def call(planes: Array, _: None) -> tuple[Array, None]:
-            logits, value = network(planes)
+            logits, value = apply(planes)
             return planes.at[:, 0, 0, 0].set(jnp.tanh(logits.sum(axis=1) + value)), None
 
         return lax.scan(call, planes, length=calls)[0], calls * batch
 
-    shape = (batch, SIZE, SIZE, Go(GAME).shape.planes)
+    shape = (batch, *_go(size).shape[:3])
     return Workload(run, jax.random.bernoulli(jax.random.key(0), 0.3, shape).astype(jnp.float32))
 
 
 @cache
-def _staggered_kosumi(batch: int) -> State:
-    game = Go(GAME)
+def _staggered_kosumi(batch: int, size: int) -> State:
+    game = _go(size)
     fresh = game.start([game.new_setup()] * batch)
 
     def move(state: State, draw: Array) -> tuple[State, None]:
@@ -83,8 +86,8 @@ def _staggered_kosumi(batch: int) -> State:
     return lax.scan(move, fresh, jax.random.bits(jax.random.key(1), (BURN_IN_MOVES, batch)))[0]
 
 
-def kosumi_search(network: Network, simulations: int, batch: int) -> Workload:
-    game = Go(GAME)
+def kosumi_search(network: Network, simulations: int, batch: int, size: int = SIZE) -> Workload:
+    game = _go(size)
     search = Search(
         game, SearchSettings(simulations=simulations, considered_moves=CONSIDERED_MOVES)
     )
@@ -101,13 +104,15 @@ def kosumi_search(network: Network, simulations: int, batch: int) -> Workload:
         )
         return (played, moves.policy[0]), moves.new_nodes.sum()
 
-    first = lanes.begin(search, games._replace(state=_staggered_kosumi(batch)), jax.random.key(0))
+    first = lanes.begin(
+        search, games._replace(state=_staggered_kosumi(batch, size)), jax.random.key(0)
+    )
     return Workload(run, (first, jnp.zeros((batch, game.shape.actions), jnp.float16)))
 
 
 @cache
-def _staggered_pgx(batch: int) -> tuple[Any, Any]:
-    env = pgx.go.Go(size=SIZE)
+def _staggered_pgx(batch: int, size: int) -> tuple[Any, Any]:
+    env = pgx.go.Go(size=size)
     fresh = jax.jit(jax.vmap(env.init))(jax.random.split(jax.random.key(0), batch))
 
     def move(state: Any, draw: Array) -> tuple[Any, None]:
@@ -118,9 +123,9 @@ def _staggered_pgx(batch: int) -> tuple[Any, Any]:
     return fresh, lax.scan(move, fresh, draws)[0]
 
 
-def mctx_search(network: Network, simulations: int, batch: int) -> Workload:
-    step = jax.vmap(pgx.go.Go(size=SIZE).step)
-    fresh, first = _staggered_pgx(batch)
+def mctx_search(network: Network, simulations: int, batch: int, size: int = SIZE) -> Workload:
+    step = jax.vmap(pgx.go.Go(size=size).step)
+    fresh, first = _staggered_pgx(batch, size)
 
     def evaluate(state: Any) -> tuple[Array, Array]:
         logits, value = network(state.observation.astype(jnp.float32))
@@ -152,4 +157,4 @@ def mctx_search(network: Network, simulations: int, batch: int) -> Workload:
         state = restart_ended(step(state, chosen.action), fresh)
         return (state, key, chosen.action_weights), simulations * batch
 
-    return Workload(run, (first, jax.random.key(0), jnp.zeros((batch, SIZE * SIZE + 1))))
+    return Workload(run, (first, jax.random.key(0), jnp.zeros((batch, size * size + 1))))

@@ -1,14 +1,14 @@
-"""How many games a second one learner on one core validates and stores, from 1,000 streams.
+"""How many games a second a learner validates and stores on one core, from 10,000 streams.
 
-The senders run on another core. First they offer a steady rate, then all that their credit allows.
-The peer is the same gRPC server with nothing behind it. Last, the learner also trains, which it
-cannot do at that rate, and so must hold the senders back.
+All of the learner is pinned to that core but its training, which shares the other with the senders.
+They offer all that their credit allows. The peer is the same gRPC server with nothing behind it.
 """
 
 import argparse
 import asyncio
 import itertools
 import json
+import math
 import os
 import random
 import subprocess
@@ -16,7 +16,8 @@ import sys
 import tempfile
 import time
 from collections import deque
-from contextlib import ExitStack
+from collections.abc import AsyncIterator
+from contextlib import ExitStack, asynccontextmanager
 from pathlib import Path
 from typing import Any
 
@@ -36,18 +37,19 @@ from infra.stubs.selfplay_pb2 import ExchangeRequest, ExchangeResponse, GameReco
 from kosumi.runs import planning
 from learner.intake.server import CREDIT_GAMES, News, Server
 
-SETTINGS = ["learner.window_games=5000", "learner.window_start=0"]
+SETTINGS = ["window_games=5000", "window_start=0", "backlog_steps=1000000000", "growth.stages=[]"]
 NO_TRAINING = "learner.first_positions=1000000000000"
-FLOODING_BACKLOG = 8  # games that each sender keeps unacknowledged
-WARM_UP_SECONDS = 8
+FLOODING_BACKLOG = 8000  # games that the senders together keep unacknowledged
+WARM_UP_SECONDS, LONGEST_SECONDS = 12, 600
+CONNECTING_AT_ONCE = 500
 
 
 class Senders:
     """Each has a connection of its own, and heeds its credit as an actor does."""
 
-    def __init__(self, address: rpc.Address, run_id: str, games: list[bytes]) -> None:
+    def __init__(self, address: rpc.Address, run_id: str, games: list[bytes], streams: int) -> None:
+        self._backlog, self.streams = math.ceil(FLOODING_BACKLOG / streams), streams
         self.address, self._run_id, self._games = address, run_id, games
-        self.period: float | None = None  # between one sender's games; None floods
         self.latencies: list[float] = []
         self.connected = self.refused = 0
         self.started = asyncio.Event()
@@ -77,11 +79,8 @@ class Senders:
 
             async with asyncio.TaskGroup() as tasks:
                 tasks.create_task(listen())
-                due = time.monotonic() + random.random()
                 for sequence in itertools.count(1):
-                    if self.period:
-                        await asyncio.sleep((due := due + self.period) - time.monotonic())
-                    while len(sent_at) >= min(news.credit, FLOODING_BACKLOG):
+                    while len(sent_at) >= min(news.credit, self._backlog):
                         answered.clear()
                         await answered.wait()
                     # Messages that are joined are merged, which gives the game a fresh id.
@@ -90,86 +89,98 @@ class Senders:
                     await call.write(random.choice(self._games) + fresh)
 
 
+def family(process: psutil.Process) -> list[psutil.Process]:
+    return [process, *process.children()]
+
+
 async def observe(senders: Senders, process: psutil.Process, seconds: float) -> dict[str, Any]:
-    await asyncio.sleep(WARM_UP_SECONDS)
     senders.latencies, checks, memory = [], [], []
-    started, cpu = time.monotonic(), sum(process.cpu_times()[:2])
-    options = rpc.channel_options(senders.address)
+    options, started = rpc.channel_options(senders.address), time.monotonic()
     async with grpc.aio.insecure_channel(str(senders.address), options) as channel:
         while (asked := time.monotonic()) < started + seconds:
-            await HealthStub(channel).Check(HealthCheckRequest(), timeout=30)
+            await HealthStub(channel).Check(HealthCheckRequest(), timeout=60)
             checks.append(time.monotonic() - asked)
-            memory.append(process.memory_info().rss / 1e6)
+            memory.append(sum(each.memory_info().rss for each in family(process)) / 1e6)
             await asyncio.sleep(0.2)
     elapsed, latencies = time.monotonic() - started, senders.latencies or [np.nan]
     return {
         "games_a_second": round(len(senders.latencies) / elapsed),
         "acknowledged_in": np.percentile(latencies, [50, 99]).round(2).tolist(),
         "slowest_health_check": round(max(checks), 2),
-        "core_share": round((sum(process.cpu_times()[:2]) - cpu) / elapsed, 2),
-        "megabytes_by_third": [round(max(part)) for part in np.array_split(memory, 3)],
+        "megabytes_by_third": [round(max(part, default=0)) for part in np.array_split(memory, 3)],
         "refused": senders.refused,
     }
 
 
-async def load(senders: Senders, streams: int, phases: Any, process: Any, seconds: float) -> Any:
-    found = {}
-    async with asyncio.timeout(60 + len(phases) * (seconds + 30)), asyncio.TaskGroup() as group:
-        tasks = [group.create_task(senders.send()) for _ in range(streams)]
-        while senders.connected < streams:
-            await asyncio.sleep(0.1)
-        for name, begin in phases.items():
-            begin()
-            senders.started.set()
-            found[name] = await observe(senders, process, seconds)
-            print(name, found[name], flush=True)
+@asynccontextmanager
+async def flooding(senders: Senders) -> AsyncIterator[None]:
+    async with asyncio.timeout(LONGEST_SECONDS), asyncio.TaskGroup() as group:
+        tasks: list[asyncio.Task[None]] = []
+        while senders.connected < senders.streams:
+            starting = min(senders.streams, senders.connected + CONNECTING_AT_ONCE) - len(tasks)
+            tasks += [group.create_task(senders.send()) for _ in range(starting)]
+            await asyncio.sleep(0.05)
+        senders.started.set()
+        await asyncio.sleep(WARM_UP_SECONDS)
+        yield
         for task in tasks:
             task.cancel()
-    return found
+
+
+def pin(learner: psutil.Process, intake_core: int, training_core: int) -> None:
+    """Once a worker validates, the learner's main thread and XLA's do nothing but train."""
+    for process in family(learner):
+        for thread in process.threads():
+            name = Path(f"/proc/{process.pid}/task/{thread.id}/comm").read_text()
+            trains = process is learner and (thread.id == learner.pid or "XLA" in name)
+            os.sched_setaffinity(thread.id, [training_core if trains else intake_core])
 
 
 def serve_nothing(port: int, seconds: float) -> None:
+    allow_many_connections()
     with Server(rpc.Address("127.0.0.1", port), "run") as server:
         server.open(lambda records: [])
         server.announce(News(CREDIT_GAMES, 0, 0, None))
         time.sleep(seconds)
 
 
-async def measure(games: list[bytes], streams: int, rate: float, seconds: float) -> Any:
-    learner_core, own_core = sorted(os.sched_getaffinity(0))[:2]
-    for thread in psutil.Process().threads():
-        os.sched_setaffinity(thread.id, [own_core])
+async def measure(games: list[bytes], streams: int, seconds: float) -> dict[str, Any]:
+    intake_core, own_core = sorted(os.sched_getaffinity(0))[:2]
     with tempfile.TemporaryDirectory() as folder, ExitStack() as stack:
         location, address = f"{folder}/run", rpc.Address("127.0.0.1", free_port())
         settings = [f"--set={each}" for each in (*SETTINGS, NO_TRAINING)]
         arguments = ["learner", location, f"--listen={address}", *settings]
-        learner = stack.enter_context(Role(arguments, Path(folder, "log"), learner_core))
+        learner = stack.enter_context(Role(arguments, Path(folder, "log")))
+        for thread in psutil.Process().threads():
+            os.sched_setaffinity(thread.id, [own_core])
         wait_for(lambda: "learner_actors" in learner.metrics(), "the learner")
-        senders = Senders(address, Run(location).revision().run_id, games)
-        training = planning.plan(location, None, ["learner.first_positions=1"])
-        phases = {
-            "steady": lambda: setattr(senders, "period", streams / rate),
-            "flooded": lambda: setattr(senders, "period", None),
-            "flooded_and_training": lambda: planning.carry_out(training),
-        }
-        found = await load(senders, streams, phases, learner.process, seconds)
+        senders = Senders(address, Run(location).revision().run_id, games, streams)
+        async with flooding(senders):
+            planning.carry_out(planning.plan(location, None, ["learner.first_positions=1"]))
+            await asyncio.sleep(WARM_UP_SECONDS)
+            pin(learner.process, intake_core, own_core)
+            steps = learner.metrics()["learner_steps_total"]
+            found = await observe(senders, learner.process, seconds)
+            found["steps_a_second"] = round(
+                (learner.metrics()["learner_steps_total"] - steps) / seconds, 1
+            )
+            found["workers"] = len(learner.process.children())
+    print(json.dumps(found), flush=True)
 
     code = f"from {__spec__.name} import serve_nothing; serve_nothing({address.port}, 600)"
     peer = psutil.Popen([sys.executable, "-c", code], stdin=subprocess.DEVNULL)
     try:
-        peer.cpu_affinity([learner_core])
-        senders = Senders(address, "run", games)
-        phases = {"transport_alone": lambda: setattr(senders, "period", None)}
-        return found | await load(senders, streams, phases, peer, seconds / 3)
+        peer.cpu_affinity([intake_core])
+        async with flooding(senders := Senders(address, "run", games, streams)):
+            return {"learner": found, "transport_alone": await observe(senders, peer, seconds / 3)}
     finally:
         peer.kill()
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--streams", type=int, default=1000)
-    parser.add_argument("--rate", type=float, default=1000, help="games a second, when steady")
-    parser.add_argument("--seconds", type=float, default=20, help="for each phase")
+    parser.add_argument("--streams", type=int, default=10_000)
+    parser.add_argument("--seconds", type=float, default=30)
     arguments = parser.parse_args()
     allow_many_connections()
     records = recorded_games("go9", 256)
@@ -178,8 +189,8 @@ def main() -> None:
         "mean_moves": np.mean(list(map(move_count, records))).round(1),
         "mean_bytes": round(np.mean(list(map(len, games)))),
     }
-    found |= asyncio.run(measure(games, arguments.streams, arguments.rate, arguments.seconds))
-    rates = [found[name]["games_a_second"] for name in ("flooded", "transport_alone")]
+    found |= asyncio.run(measure(games, arguments.streams, arguments.seconds))
+    rates = [found[name]["games_a_second"] for name in ("learner", "transport_alone")]
     print(json.dumps(found | {"ratio": round(rates[0] / rates[1], 2)}))
 
 

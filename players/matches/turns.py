@@ -18,6 +18,7 @@ from nets.network import Weights
 from nets.settings import NetworkSettings
 from players.model import Model
 from players.selfplay.pace import Pace
+from search.batched.keys import new_key
 from search.batched.mcts import Rounds, Task
 from search.batched.rule import Decision, best
 from search.batched.tree import Tree
@@ -88,7 +89,7 @@ class Turns:
         tree = search.new_tree(state)
         task = search.begin(state, tree, None)
         if seeds is not None:  # one for each lane, so that no game depends on its neighbours
-            keys = jax.vmap(jax.random.key)(seeds)
+            keys = jax.vmap(new_key)(seeds)
             drawn = jax.vmap(search.rule.noise)(keys, task.allowed[:, None])
             task = task._replace(noise=drawn[:, 0])
         return state, tree, task

@@ -13,6 +13,7 @@ from nets.network import Weights
 from players.model import Model
 from players.selfplay import lanes
 from players.selfplay.lanes import Lanes, Move, NextGames
+from search.batched.keys import new_key
 
 SIMULATIONS_PER_CALL = 64  # in each lane
 MOST_MOVES_PER_CALL = 8
@@ -31,7 +32,7 @@ class LanesProgram:
         )
 
         def begin(games: NextGames, moves: Array, seed: Array) -> Lanes:
-            key = jax.random.fold_in(jax.random.key(seed), lax.axis_index(BATCH))
+            key = jax.random.fold_in(new_key(seed), lax.axis_index(BATCH))
             begun = lanes.begin(search, games, key)
             return begun._replace(moves=moves, key=begun.key[None])
 

@@ -9,7 +9,13 @@ import yaml
 from tests.deploy.manifests import workloads
 from tests.deploy.programs import free_port, output
 
-CONTROLLERS = ["deployment", "replicaset", "statefulset", "serviceaccount"]
+CONTROLLERS = [
+    "deployment",
+    "replicaset",
+    "statefulset",
+    "serviceaccount",
+    "persistentvolume-binder",
+]
 
 
 class ControlPlane:
@@ -57,6 +63,11 @@ class ControlPlane:
             controllers=",".join(CONTROLLERS),
             leader_elect="false",
             secure_port=0,
+        )
+
+    def start_scheduler(self):
+        self._start(
+            "kube-scheduler", kubeconfig=self.configuration, leader_elect="false", secure_port=0
         )
 
     def _start(self, program, **flags):

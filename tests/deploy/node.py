@@ -87,7 +87,7 @@ class Node:
             self.processes,
             name,
             arguments,
-            variables | extra_variables,
+            variables | extra_variables | self._service_account(pod),
             self.addresses[name],
             self.mount(name),
             lambda host, port: self._find_peer(pod, objects, host, port),
@@ -95,6 +95,25 @@ class Node:
         status = json.dumps({"status": {"phase": "Running", "podIP": self.addresses[name]}})
         patch = ["patch", "pod", name, "--subresource=status", "--patch", status]
         self.control_plane.kubectl("-n", self.namespace, *patch)
+
+    def _service_account(self, pod):
+        if not pod["spec"]["automountServiceAccountToken"]:
+            return {}
+        account, plane = pod["spec"]["serviceAccountName"], self.control_plane
+        (folder := self.processes.folder / f"{account}-account").mkdir(exist_ok=True)
+        token = plane.kubectl("-n", self.namespace, "create", "token", account).strip()
+        files = {
+            "token": token,
+            "namespace": self.namespace,
+            "ca.crt": plane.certificate.read_text(),
+        }
+        for name, text in files.items():
+            (folder / name).write_text(text)
+        server = {
+            "KUBERNETES_SERVICE_HOST": "127.0.0.1",
+            "KUBERNETES_SERVICE_PORT": str(plane.port),
+        }
+        return server | {"KOSUMI_SERVICE_ACCOUNT": str(folder)}
 
     def _variables(self, pod, objects):
         variables = {}

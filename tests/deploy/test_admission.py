@@ -29,7 +29,7 @@ def test_an_overlay_is_admitted_and_gets_its_pods(control_plane, overlay, compon
     control_plane.apply(render(overlay, components, namespace=namespace))
     hosts = 4 if overlay == "gke-tpu-slice" else 1
     pods = control_plane.wait_for_pods(namespace)
-    assert roles(pods) == ["actor", "dashboard", "evaluator", *["learner"] * hosts]
+    assert roles(pods) == ["actor", "dashboard", "evaluator", *["learner"] * hosts, "release"]
 
 
 def test_the_example_is_admitted_and_names_its_own_image(control_plane):
@@ -85,7 +85,8 @@ def test_network_policies_open_only_what_is_needed(overlay):
     ports["pages"] = 8600
     expected = {("actor", "learner", "games")}
     expected |= {
-        ("prometheus", role, "metrics") for role in ("actor", "dashboard", "evaluator", "learner")
+        ("prometheus", role, "metrics")
+        for role in ("actor", "dashboard", "evaluator", "learner", "release")
     }
     if overlay == "gke-tpu-slice":
         expected |= {("learner", "learner", port) for port in ports}

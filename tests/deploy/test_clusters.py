@@ -13,9 +13,11 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from benchmarks.harness.fake_gcs import BUCKET, FakeGcs
 from board.go.settings import GoSettings
+from infra.run.layout import Run
 from kosumi.recipes.checks import completed
 from kosumi.recipes.reading import read_recipe
 from learner.window.memory import WINDOW_SHARE
+from tests import tiny
 from tests.commands import kosumi
 from tests.deploy.control_plane import make_certificate
 from tests.deploy.manifests import K8S, OVERLAYS, ROLE, container, of_kind, render, workloads
@@ -51,13 +53,15 @@ class Cluster:
             self._issue_certificate()
 
         # Until a learner creates the run the others can only wait, alive and not ready.
-        for name in self.named("actor") + self.named("evaluator") + self.named("dashboard"):
+        for name in (waiting := self.roles.keys() - self.named("learner")):
             node.start(name, variables)
+        for name in waiting:
             self._wait_for_probe(name, "startupProbe")
             assert node.passes(name, "livenessProbe")
             assert not node.passes(name, "readinessProbe")
         for name in self.named("learner"):
             node.start(name, variables)
+        for name in self.named("learner"):
             self._wait_for_probe(name, "startupProbe")
         for name in self.roles.keys() - self.other_hosts:
             self._wait_for_probe(name, "readinessProbe")
@@ -100,6 +104,20 @@ class Cluster:
             assert self.node.metrics(name, self.token)[0] == 200
             assert self.node.metrics(name, token=None)[0] == 401
 
+    def check_that_it_ends(self, run):
+        """Give it an end that it has passed. Its roles must exit, and be scaled to nothing."""
+        tiny.revise(run, "learner.end_steps=1")
+        for name in self.named("learner") + self.named("evaluator"):
+            assert self.processes.running[name].wait(240) == 0, self.processes.logs()
+
+        def replicas():
+            found = self.node.control_plane.get(self.node.namespace, "deployments,statefulsets")
+            return {name: each["spec"]["replicas"] for name, each in workloads(found).items()}
+
+        tiny.eventually(lambda: not replicas()["learner"])
+        assert {name for name, count in replicas().items() if count} == {"dashboard", "release"}
+        self.check_that_it_stops()
+
     def check_that_it_stops(self):
         grace = self.node.pods[self.learner]["spec"]["terminationGracePeriodSeconds"]
         statuses = stop_containers(self.processes, self.roles, grace)
@@ -109,8 +127,9 @@ class Cluster:
         assert self.token not in log
 
 
-@pytest.mark.parametrize("overlay", [name for name in OVERLAYS if name.startswith("gke")])
-def test_a_gke_overlay_trains_in_a_bucket(control_plane, processes, overlay):
+# The other two have the command lines and the variables of these.
+@pytest.mark.parametrize("overlay", ["gke-cpu", "gke-gpu-learner", "gke-tpu-slice"])
+def test_a_gke_overlay_trains_in_a_bucket_and_ends(control_plane, processes, overlay, monkeypatch):
     namespace, run = f"{overlay}-trains", f"gs://{BUCKET}/run"
     objects = render(
         overlay,
@@ -122,7 +141,11 @@ def test_a_gke_overlay_trains_in_a_bucket(control_plane, processes, overlay):
         variables = {"STORAGE_EMULATOR_HOST": gcs.url}
         cluster = Cluster(control_plane, namespace, processes, objects, variables)
         cluster.check_that_it_trains()
-        cluster.check_that_it_stops()
+        if overlay == "gke-cpu":
+            cluster.check_that_it_stops()
+        else:
+            monkeypatch.setenv("STORAGE_EMULATOR_HOST", gcs.url)
+            cluster.check_that_it_ends(Run(run))
     assert any(name.startswith("run/games/") for name in gcs.objects)
     assert not gcs.requests["other"], "the roles are granted nothing but objects"
 

@@ -1,3 +1,5 @@
+import threading
+
 import jax
 import numpy as np
 import pytest
@@ -117,3 +119,19 @@ def test_a_blank_start_publishes_no_policy_and_then_learns_one(tmp_path):
     assert not first["policy"]["kernel"].any()
     assert last["policy"]["kernel"].any()
     assert np.abs(last["stem"]["kernel"] - first["stem"]["kernel"]).max() > 0.001
+
+
+def test_training_goes_on_while_a_candidate_waits_for_the_store(run, monkeypatch):
+    learner, answers, create = Learner(run, threaded=True), threading.Event(), run.store.create
+    learner.intake.take(tiny.games(40))
+    learner.reloaded = True
+    monkeypatch.setattr(run.store, "create", lambda *what: answers.wait(60) and create(*what))
+    for _ in range(70):
+        assert learner.train()
+        learner.news()
+    assert run.newest_network() == 0
+    answers.set()
+    learner.publisher.wait()
+    learner.train()
+    learner.finish()
+    assert [NetworkFile.of_run(run, number).steps for number in (1, 2)] == [20, 71]

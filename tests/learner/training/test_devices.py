@@ -1,26 +1,27 @@
-"""Several devices and several hosts, on the CPU, and lowering for accelerators."""
+"""Several devices and several hosts, on the CPU."""
 
+import contextlib
+import re
 import shutil
 import socket
 import subprocess
 import sys
 
 import jax
-import jax.numpy as jnp
 import numpy as np
+import psutil
 import pytest
 
+from benchmarks.harness.cluster import free_port
 from infra.run.records import to_shard
 from learner.intake.validation import Validator
 from learner.settings import LearnerSettings
-from learner.training.trainer import Trainer, scheduled
+from learner.training.trainer import Trainer
 from learner.window.buffer import Window
 from nets.file import NetworkFile
 from players.model import Model
-from players.selfplay.devices import LanesProgram
-from players.selfplay.lanes import NextGames
 from tests import tiny
-from tests.commands import environment
+from tests.commands import COMMAND, environment
 
 # Batch statistics must be of the whole batch. SGD keeps a difference in rounding that small.
 CHANGES = "network.batch_norm=true", "learner.optimiser=sgd", "learner.learning_rate=0.5"
@@ -72,29 +73,40 @@ def test_an_actor_plays_different_legal_games_on_each_device():
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("platform", ["tpu", "cuda"])
-@pytest.mark.parametrize("rule", ["gumbel", "puct"])
-def test_self_play_and_training_lower_for_accelerators(monkeypatch, platform, rule):
-    window = Window(tiny.model().game)
-    window.add(Validator(tiny.model().game).replay(tiny.games(2)), LearnerSettings(), 0)
-    batch = window.draw(128, np.random.default_rng(0))
-    monkeypatch.setattr(jax, "default_backend", lambda: platform)
-    model = Model(
-        tiny.sections(f"search.rule={rule}", f"network.batch_norm={rule == 'puct'}".lower())
-    )
-    game, weights = model.game, model.network.weight_shapes()
-    assert model.network.module.dtype == jnp.bfloat16
+def test_a_block_of_steps_is_those_steps_one_by_one(monkeypatch):
+    monkeypatch.setattr("learner.training.trainer.block_steps", lambda _: 4)
+    model = Model(tiny.sections("network.symmetric=true"))
+    settings = LearnerSettings(optimiser="sgd", learning_rate=0.5, tied_steps=2, batch_size=16)
+    (window := Window(model.game)).add(Validator(model.game).replay(tiny.games(9)), settings, 0)
+    trainer = Trainer(model.game, model.network, settings)
+    block = trainer.load_block(window.draw(64, np.random.default_rng(0)))
+    together, apart = (trainer.begin(model.network.random_weights(0)) for _ in range(2))
+    together, losses = jax.device_get(trainer.steps(together, block, 0, 3))
+    for done in range(3):
+        apart, loss = trainer.step(apart, jax.tree.map(lambda x, n=done: x[:, n], block), done)
+        assert losses["total"][done] == pytest.approx(loss["total"], rel=1e-5)
+    jax.tree.map(lambda a, b: np.testing.assert_allclose(a, b, atol=1e-5), together, apart)
 
-    program = LanesProgram(model, 8)
-    games = NextGames(game.start([game.new_setup()] * 8), np.zeros(8, bool))
-    lanes = jax.eval_shape(program.begin, games, np.zeros(8, np.int32), np.uint32(0))
-    trainer = Trainer(game, model.network, LearnerSettings())
-    state, number = jax.eval_shape(trainer.begin, weights), np.float32(1)
-    for function, arguments in (
-        (program.play, (weights, lanes, games, number, np.int32(1))),
-        (trainer.update, (state, batch, scheduled(trainer.settings, 0))),
-    ):
-        text = jax.export.export(function, platforms=[platform])(*arguments).mlir_module()
-        assert "stablehlo.convolution" in text
-        assert "xbf16" in text
-        assert "xf64" not in text
+
+@pytest.mark.slow
+@pytest.mark.parametrize("victim", [0, 1])
+def test_a_dead_host_ends_the_other_with_one_clear_line(tmp_path, victim):
+    run = tiny.new_run(tmp_path / "run")
+    options = ["--hosts=2", f"--coordinator=127.0.0.1:{free_port()}", "--listen=127.0.0.1:0"]
+    logs, hosts = [tmp_path / str(index) for index in (0, 1)], []
+    try:
+        for index, log in enumerate(logs):
+            command = [*COMMAND, "learner", run.location, *options, f"--host-index={index}"]
+            with log.open("w") as output:
+                hosts.append(psutil.Popen(command, env=environment(), stderr=output))
+        tiny.eventually(lambda: "The window holds" in logs[0].read_text(), 240)
+        for process in hosts[victim].children():
+            process.kill()
+        assert hosts[1 - victim].wait(120) == 1
+    finally:
+        for host in hosts:
+            with contextlib.suppress(psutil.NoSuchProcess):
+                host.kill()
+    said = logs[1 - victim].read_text()
+    assert said.splitlines()[-1].startswith("kosumi: Another of the learner's hosts has died")
+    assert not re.search("Traceback|stack trace|Terminating", said)
