@@ -32,7 +32,7 @@ from players.selfplay.lanes import NextGames
 L4_BYTES, V5E_BYTES = 22.5 * 2**30, 16 * 2**30
 USABLE_SHARE = 0.75  # what JAX takes of a GPU
 # The smallest device on which an overlay, or the manual, runs each.
-RECIPES = {
+RECIPES: dict[str, dict[str, float]] = {
     "go9-gpu": {"self-play": V5E_BYTES, "gate": V5E_BYTES, "training": V5E_BYTES},
     "go9-gpu-learner": {"training": L4_BYTES},
     "go19-cluster": {"self-play": V5E_BYTES, "gate": V5E_BYTES, "training": V5E_BYTES},
@@ -71,7 +71,7 @@ class Program(NamedTuple):
 def self_play(sections: Sections) -> Program:
     model, width = Model(sections), sections["actor"]["lanes"]
     program, game = LanesProgram(model, width), model.game
-    games = NextGames(game.start([game.new_setup()] * width), np.zeros(width, bool))
+    games = NextGames._make([game.start([game.new_setup()] * width), np.zeros(width, bool)])
     lanes = jax.eval_shape(program.begin, games, np.zeros(width, np.int32), np.uint32(0))
     arguments = model.playing.weight_shapes(), lanes, games, np.float32(0), np.int32(0)
     return Program(program.play, arguments, lanes.tree.visits.shape)

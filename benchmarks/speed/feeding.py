@@ -12,6 +12,7 @@ import tempfile
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
+from copy import deepcopy
 from typing import Any
 from unittest.mock import patch
 
@@ -56,10 +57,7 @@ def host(folder: str, seconds: float) -> dict[str, float]:
     )
     assert judged.examples
     for _ in range(SHARDS):
-        copied = judged.examples._make(
-            None if each is None else each.copy() for each in judged.examples
-        )
-        learner.intake.window.put(copied, learner.settings, 0)
+        learner.intake.window.put(deepcopy(judged.examples), learner.settings, 0)
     learner.intake.ledger.positions = 10**9
     losses, own = {"total": np.ones(trainer.BLOCK_STEPS)}, learner.trainer
     with patch.multiple(own, update_many=lambda state, *_: (state, losses), _is_one_cpu=False):

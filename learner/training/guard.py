@@ -31,7 +31,7 @@ def guard(stop: threading.Event, index: int) -> int:
     command, pipe = [sys.executable, *sys.orig_argv[1:]], subprocess.PIPE
     with subprocess.Popen(command, stdin=pipe, stderr=pipe, env=environment) as child:
         assert child.stderr
-        threading.Thread(target=lambda: stop.wait() and child.terminate(), daemon=True).start()
+        threading.Thread(target=_pass_on, args=(stop, child), daemon=True).start()
         for line in child.stderr:
             if is_lost := bool(RUNTIME_ERROR.match(line)):
                 child.kill()
@@ -45,6 +45,11 @@ def guard(stop: threading.Event, index: int) -> int:
             "Start them all again. Nothing acknowledged is lost."
         )
     return child.returncode if child.returncode >= 0 else 128 - child.returncode
+
+
+def _pass_on(stop: threading.Event, child: subprocess.Popen[bytes]) -> None:
+    stop.wait()
+    child.terminate()
 
 
 @contextmanager

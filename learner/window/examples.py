@@ -129,7 +129,7 @@ class Layout:
     ) -> Batch:
         signs = rows["sign"]
         return Batch(
-            packed=self._structure.unflatten([rows[name].copy() for name in self._parts]),
+            packed=jax.tree.unflatten(self._structure, [rows[name].copy() for name in self._parts]),
             symmetry=symmetry.astype(np.int32),
             policy=policy,
             outcome=signs * games["outcome"],

@@ -8,6 +8,7 @@ import math
 import jax
 import jax.numpy as jnp
 from jax.extend import random
+from jax.typing import ArrayLike
 from jaxtyping import Array, PRNGKeyArray
 
 
@@ -16,8 +17,8 @@ def _bits(key: Array, width: int, shape: tuple[int, ...]) -> Array:
     return random.threefry_2x32(key, jnp.arange(math.prod(shape), dtype=jnp.uint32)).reshape(shape)
 
 
-def _words(number: Array) -> Array:
-    return jnp.stack([jnp.uint32(2**32 - 1), number.astype(jnp.uint32)])  # never a draw's count
+def _words(number: ArrayLike) -> Array:
+    return jnp.stack([jnp.uint32(2**32 - 1), jnp.uint32(number)])  # never a draw's count
 
 
 _NARROW = random.define_prng_impl(
@@ -31,5 +32,5 @@ _NARROW = random.define_prng_impl(
 )
 
 
-def new_key(seed: Array) -> PRNGKeyArray:
+def new_key(seed: ArrayLike) -> PRNGKeyArray:
     return jax.random.key(seed, impl=_NARROW)
