@@ -14,7 +14,9 @@ def private_cache(tmp_path_factory):
     """Keep compiled programs out of the user's cache, and share them among the tests."""
     import jax
 
-    os.environ["XDG_CACHE_HOME"] = str(folder := tmp_path_factory.mktemp("cache"))
+    own = tmp_path_factory.getbasetemp()
+    folder = (own.parent if "PYTEST_XDIST_WORKER" in os.environ else own) / "cache"
+    os.environ["XDG_CACHE_HOME"] = str(folder)
     jax.config.update("jax_compilation_cache_dir", str(folder / "tests"))
 
 

@@ -156,8 +156,8 @@ def play(path: Path, arguments: argparse.Namespace) -> None:
         name, _, player = arguments.anchor.partition("=")
         guests.append((Mark(name, rank=arguments.rank), parse(player), arguments.anchor_games))
     for network, _, name in (each.partition("=") for each in arguments.playing):
-        spec = NetworkSpec(network, ladder.network(network))
-        guests.append((Mark(name, network=network), spec, arguments.playing_games))
+        playing = NetworkSpec(network, ladder.network(network))
+        guests.append((Mark(name, network=network), playing, arguments.playing_games))
     for mark, spec, most in guests:
         with closing(spec.player(arena, Effort(timeout=600))) as guest:
             play_mark(path, mark, guest, most, arguments.anchor_elo)

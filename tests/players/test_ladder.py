@@ -1,0 +1,82 @@
+"""Ladders: their files, placing a player among rungs, and the bundled ones' promise to stay."""
+
+import hashlib
+import json
+from itertools import pairwise
+
+import pytest
+
+from board.go.settings import GoSettings
+from infra.errors import UserError
+from players.ladder.file import FOLDER, ladder_for, read_ladder
+from players.ladder.games import RungGames
+from players.ladder.placing import place
+from players.matches.gate_player import GatePlayer
+from players.model import Model
+
+RELEASED = "DIGEST"
+"""Of the bundled ladders' rungs. Ratings that people have quoted rest on these, so add a ladder."""
+
+
+def test_a_score_gives_the_elo_at_which_it_is_expected():
+    assert place([(1000, 75, 100)]).elo == pytest.approx(1190.8, abs=0.1)
+    assert place([(800, 76, 100), (1200, 24, 100)]).elo == pytest.approx(1000, abs=0.1)
+    assert place([(1000, 50, 100)]).error == pytest.approx(68.1, abs=0.1)
+    assert [place([(1000, points, 32)]).bound for points in (0, 1, 32)] == ["below", None, "above"]
+
+
+def test_the_bundled_rungs_are_small_and_are_those_that_were_released():
+    assert sum(path.stat().st_size for path in FOLDER.iterdir()) < 3e6
+    digest = hashlib.sha256()
+    for ladder in map(read_ladder, sorted(FOLDER.glob("*.json"))):
+        for rung in ladder.rungs:
+            digest.update(f"{ladder.game} {rung}".encode() + (FOLDER / rung.network).read_bytes())
+    assert digest.hexdigest()[:16] == RELEASED
+
+
+@pytest.mark.parametrize("size", [9, 19])
+def test_a_bundled_ladder_is_tied_to_gnu_go_and_has_no_wide_gap(size):
+    ladder = ladder_for(GoSettings(size=size))
+    elos = sorted(rung.elo for rung in ladder.rungs)
+    assert max(upper - lower for lower, upper in pairwise(elos)) < 500
+    assert [mark.elo for mark in ladder.marks if mark.name == "GNU Go"] == [1800]
+
+
+@pytest.mark.slow
+def test_a_rung_plays_as_it_did_when_it_was_rated():
+    """A change to the search or the planes that alters these moves has altered the scale."""
+    games = RungGames(ladder := ladder_for(GoSettings(size=9)))
+    file = ladder.network("rung-12.safetensors")
+    model = Model(file.sections | {"cpu": {"kernels": False}}, simulations=32)
+    player, board, moves = (
+        GatePlayer("a rung", model, games.arena, file.weights),
+        games.arena.first,
+        [],
+    )
+    for opening in (20, 42, 57, *[None] * 24):
+        moves.append(player.move(board) if opening is None else opening)
+        board = board.play(moves[-1])
+    assert moves == "MOVES"
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_a_ladder_is_read_however_it_was_saved(tmp_path, encoding):
+    (path := tmp_path / "ours.json").write_text(
+        (FOLDER / "go-9x9.json").read_text(), encoding, newline="\r\n"
+    )
+    assert read_ladder(path).rungs == ladder_for(GoSettings(size=9)).rungs
+
+
+@pytest.mark.parametrize(
+    ("change", "size", "cause"),
+    [
+        ({"rungs": []}, 9, "is not a ladder: rungs"),
+        ({"rungs": [{"network": "a", "simulations": 0}]}, 9, "rungs: 0: simulations"),
+        ({}, 13, "is a ladder for 9x9 Go.*not 13x13"),
+    ],
+)
+def test_a_wrong_ladder_is_refused_with_the_cause(tmp_path, change, size, cause):
+    facts = json.loads((FOLDER / "go-9x9.json").read_text()) | change
+    (path := tmp_path / "ours.json").write_text(json.dumps(facts))
+    with pytest.raises(UserError, match=cause):
+        ladder_for(GoSettings(size=size), str(path))
