@@ -110,7 +110,8 @@ def test_the_evaluator_places_its_champion_and_keeps_the_games_out_of_training(t
     evaluator = Evaluator(run, monitor := Monitor())
     assert not evaluator.climb(threading.Event())
     evaluator._record(Match(1, 0, "gate", 0, WON, "promoted"))
-    evaluator.is_alone = True
+    run.beat("learner", stopped=True)  # so it need not rest between rounds
+    evaluator.attend(None)
     while evaluator.climb(threading.Event()):
         pass
     strength = read_status(run)["strength"]
