@@ -43,16 +43,18 @@ class Ready(NamedTuple):
 class Actor:
     """Self-play under a run's newest recipe and champion, which it reads from the store."""
 
-    def __init__(self, run: Run) -> None:
+    def __init__(self, run: Run, number: int | None = None) -> None:
+        """Only an actor with a `number` takes the recipe's seed. Others would all play alike."""
         self.id = secrets.randbits(64)
         self.revision = run.revision()
         self._run = run
         # Until the champion says which stage it is of, guess, so as to compile only once.
-        self._sections: Sections = at_step(
-            self.revision.sections, run.heartbeat("learner").get("steps", 0)
-        )
+        steps, chosen = run.heartbeat("learner").get("steps", 0), self.revision.chosen_seed
+        self._sections: Sections = at_step(self.revision.sections, steps)
+        champion = None if chosen is None or number is None else run.standings().totals.champion
+        seed = [self.id] if champion is None else [chosen or 0, number or 0, champion]
         share = self._settings.resigning_share
-        self.selfplay = SelfPlay(_program_for(self._sections), share, seed=self.id)
+        self.selfplay = SelfPlay(_program_for(self._sections), share, seed)
         self._in_use: Ready | None = None
         self._coming: Future[Ready] | None = None  # the first champion of a new stage
         self._compiler = ThreadPoolExecutor(1)

@@ -31,12 +31,13 @@ def act(
     stop: threading.Event,
     access: Access | None = None,
     monitor: Monitor | None = None,
+    number: int | None = None,
 ) -> None:
     monitor = monitor or Monitor(stop)
     if _has_ended(run):
         return
     free_memory_after_compiling()
-    actor = Actor(run)
+    actor = Actor(run, number)
     uplink = Uplink(learner, actor.revision.run_id, actor.id, access)
     metrics = ActorMetrics(monitor, actor, uplink)
     monitor.ready = True

@@ -35,6 +35,10 @@ class Arena(ABC, Generic[Board]):
         """Say how its game began, as `Game.start` reads it."""
 
     @abstractmethod
+    def begun(self, setup: str) -> Board:
+        """Give the first board of a stored game."""
+
+    @abstractmethod
     def actions(self, board: Board) -> list[int]:
         """List the moves so far. With `setup`, they tell a board from all others."""
 
@@ -45,6 +49,20 @@ class Arena(ABC, Generic[Board]):
     def named(self, board: Board, action: int) -> str:
         """Write a move in the game's own notation."""
         return str(action)
+
+    def action_named(self, board: Board, name: str) -> int:
+        """Read that notation. Raises ValueError if it names no move, and perhaps if no legal one."""
+        for action in self.legal_actions(board):
+            if self.named(board, action).lower() == name.lower():
+                return action
+        raise ValueError("no legal move has that name")
+
+    @abstractmethod
+    def drawn(self, board: Board) -> str:
+        """Draw it in text."""
+
+    @abstractmethod
+    def svg(self, board: Board) -> str: ...
 
     def numbered(self, board: Board) -> str:
         """Give the number of the next move, as the game's own notation counts."""

@@ -19,6 +19,7 @@ class Entry(ABC, Generic[Settings]):
     """A game's settings, its jitted rules, its arena, and its records."""
 
     settings: type[Settings]
+    page: str  # the module of `kosumi.web.play` that serves it
     protocol: str | None = None  # by which other programs play it, and the command that speaks it
     suffix: str | None = None  # of other people's records, if it can read them
 

@@ -11,6 +11,7 @@ Two players alternate. Player 0 is Black in Go, White in chess. An *action* is a
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from string import ascii_lowercase
 from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 import jax
@@ -86,6 +87,9 @@ class Game(ABC):
     The search keeps that many numbers for a position, in place of one for each action.
     """
 
+    rows_go_up = False
+    """Whether a plain board is drawn with row 0 at the bottom."""
+
     @abstractmethod
     def new_setup(self, rng: np.random.Generator | None = None) -> str:
         """Describe how a game begins, in text that only this class reads. `rng` varies it."""
@@ -134,11 +138,32 @@ class Game(ABC):
 
     @abstractmethod
     def pack(self, position: Position) -> Packed:
-        """Keep what `planes` needs, in a compact pytree that has the batch first."""
+        """Keep what `planes` needs, in compact arrays with the batch first: a tuple or a dict."""
 
     @abstractmethod
     def planes(self, packed: Packed) -> Float[Array, "batch height width planes"]:
         """Build a network's input, from the view of the player to move."""
+
+    def cells(self, position: Position) -> Int[Array, "batch height width"]:
+        """Draw a plain board: 1 for player 0's pieces, and -1 for the other's.
+
+        By default the first two planes are taken for the mover's and the opponent's.
+        """
+        planes = self.planes(self.pack(position))
+        balance = (planes[..., 0] > 0).astype(jnp.int8) - (planes[..., 1:2] > 0).any(axis=-1)
+        return balance * sign_of(self.to_play(position))[:, None, None]
+
+    def move_name(self, action: int) -> str:
+        """By default a point is as in "c4", with row 0 as 1, and its second action as "c4/2"."""
+        point, kind = divmod(action, self.shape.actions_per_point)
+        if (extra := action - self.shape.points * self.shape.actions_per_point) >= 0:
+            return f"extra/{extra + 1}" if self.shape.extra_actions > 1 else "pass"
+        row, column = divmod(point, self.shape.width)
+        return f"{column_name(column)}{row + 1}" + f"/{kind + 1}" * (self.shape.actions_per_point > 1)
+
+
+def column_name(column: int) -> str:
+    return ascii_lowercase[column % 26] * (1 + column // 26)
 
 
 def select(lanes: Bool[Array, " batch"], chosen: Batch, others: Batch) -> Batch:

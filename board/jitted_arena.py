@@ -7,7 +7,8 @@ import numpy as np
 
 from board.arena import Arena, DeadStones, Ending
 from board.errors import IllegalMoveError
-from board.game import Game, Position, State
+from board.game import Game, Position, State, column_name
+from board.drawing import Diagram
 from board.records.writer import Header, RecordWriter
 
 
@@ -15,6 +16,7 @@ class Lane(NamedTuple):
     """A board that is a batch of one game."""
 
     state: State
+    setup: str
     actions: tuple[int, ...] = ()
 
 
@@ -22,13 +24,35 @@ class JittedArena(Arena[Lane]):
     """Any `Game`, from its usual setup."""
 
     def __init__(self, game: Game) -> None:
-        self._setup, self._longest = game.new_setup(), game.longest_game
+        self.game, self._longest, self._cells = game, game.longest_game, jax.jit(game.cells)
         self._play, self._legal = jax.jit(game.play), jax.jit(game.legal)
         self._is_over, self._result = jax.jit(game.is_over), jax.jit(game.result)
-        self.first = Lane(game.start([self._setup]))
+        self.first = self.begun(game.new_setup())
 
     def setup(self, board: Lane) -> str:
-        return self._setup
+        return board.setup
+
+    def begun(self, setup: str) -> Lane:
+        return Lane(self.game.start([setup]), setup)
+
+    def named(self, board: Lane, action: int) -> str:
+        return self.game.move_name(action)
+
+    def stones(self, board: Lane) -> str:
+        """Give a letter for each point, in the order of the actions."""
+        return "".join(".XO"[cell] for cell in np.ravel(self._cells(board.state.position)))
+
+    def drawn(self, board: Lane) -> str:
+        return self.diagram(board).text()
+
+    def svg(self, board: Lane) -> str:
+        return self.diagram(board).svg()
+
+    def diagram(self, board: Lane) -> Diagram:
+        (height, width, *_), stones = self.game.shape, self.stones(board)
+        order = range(height)[:: -1 if self.game.rows_go_up else 1]
+        rows = [stones[row * width :][:width] for row in order]
+        return Diagram(rows, [str(row + 1) for row in order], list(map(column_name, range(width))))
 
     def actions(self, board: Lane) -> list[int]:
         return list(board.actions)
@@ -42,7 +66,8 @@ class JittedArena(Arena[Lane]):
     def play(self, board: Lane, action: int) -> Lane:
         if action not in self.legal_actions(board):
             raise IllegalMoveError(f"action {action}, which is illegal")
-        return Lane(self._play(board.state, np.array([action], np.int32)), (*board.actions, action))
+        state = self._play(board.state, np.array([action], np.int32))
+        return Lane(state, board.setup, (*board.actions, action))
 
     def ending(self, board: Lane, dead_stones: DeadStones) -> Ending | None:
         if not self._is_over(board.state.position)[0] and len(board.actions) < self._longest:
@@ -52,7 +77,7 @@ class JittedArena(Arena[Lane]):
 
     def written(self, board: Lane, ending: Ending, players: tuple[str, str]) -> bytes:
         header = Header("match", players, ending.result)
-        return RecordWriter().written(self._setup, board.actions, header)
+        return RecordWriter().written(board.setup, board.actions, header)
 
     def position(self, game: Game, board: Lane) -> Position:
         return jax.tree.map(lambda leaf: np.asarray(leaf)[..., 0], board.state.position)

@@ -1,44 +1,35 @@
-"""A game from outside Kosumi: a subclass of `Game` that a recipe names.
+"""A game from outside Kosumi: a subclass of `Game` that a recipe names, or one of pgx's."""
 
-Loading it runs its code, and anyone who can write a store or a network file can name one. So a
-class is loaded only if this process's environment lists it, as the command line arranges.
-"""
-
-import importlib
-import importlib.util
 import json
-import os
-import sys
-from collections.abc import Iterable
+import math
 from dataclasses import dataclass, field
 from functools import cache
-from pathlib import Path
-from types import ModuleType
 from typing import TYPE_CHECKING, Annotated, Any
 
 from pydantic import Field
 
+from board import outside
 from board.arena import Arena
 from board.entry import Entry
 from board.errors import GameError
 from board.records.writer import RecordWriter
-from board.sizes import GameSizes, dense_position_bytes
+from board.sizes import GameSizes
 
 if TYPE_CHECKING:
     from board.game import Game
 
-ALLOWED = "KOSUMI_ALLOWED_GAMES"
-"""Holds a name on each line. Child processes inherit it."""
+PGX = "pgx:"
 ATTRIBUTES = ("rules", "shape", "symmetries", "longest_game")
 MOST_ACTIONS = 2**16  # a record has 16 bits for one
+ROW_BYTES, SHARE_BYTES = 16, 2  # in the replay window
 
 
 @dataclass(frozen=True)
 class PluginSettings:
     """The `[game]` section for a class from outside."""
 
-    name: Annotated[str, Field(pattern=r"^[^\n]+:\w+$")]
-    """`FILE.py:Class` or `package.module:Class`. Fixed for a run."""
+    name: Annotated[str, Field(pattern=f"^{outside.NAME}$")]
+    """`FILE.py:Class`, `package.module:Class`, or `pgx:NAME`. Fixed for a run."""
     options: dict[str, Any] = field(default_factory=dict)
     """Keyword arguments for the class. Fixed for a run."""
 
@@ -49,72 +40,77 @@ class PluginSettings:
         return self.name.rpartition(":")[2]
 
     @property
+    def is_allowed(self) -> bool:
+        return self.name.startswith(PGX) or bool(outside.allowed_as(self.name))
+
+    @property
     def sizes(self) -> GameSizes:
-        game = load(self)
-        longest, actions = game.longest_game, game.most_moves or game.shape.actions
-        usual = min(longest, game.shape.points)
-        return GameSizes(
-            game.rules, longest, usual, actions, dense_position_bytes(game.shape.points)
-        )
+        return _sizes(self.name, load(self))
 
 
 class PluginEntry(Entry[PluginSettings]):
     """The registry's entry for every game from outside. Only its writer runs none of their code."""
 
-    settings = PluginSettings
+    settings, page = PluginSettings, "grid"
 
     def game(self, settings: PluginSettings) -> "Game":
         return load(settings)
 
     def arena(self, settings: PluginSettings) -> Arena[Any]:
-        from board.jitted_arena import JittedArena
-
-        return JittedArena(load(settings))
+        return _arena(load(settings))
 
     def writer(self, settings: PluginSettings) -> RecordWriter:
-        return RecordWriter()
+        """It draws the board only if it is asked to, and then only if the class is allowed."""
+        from board.records.grid import GridWriter
 
-
-def allow(names: Iterable[str]) -> None:
-    os.environ[ALLOWED] = "\n".join(sorted({*_allowed(), *names}))
+        return GridWriter(lambda: _arena(load(settings))) if settings.is_allowed else RecordWriter()
 
 
 def load(settings: PluginSettings) -> "Game":
-    from board.game import Game
+    name, options = settings.name, json.dumps(settings.options)
+    if name.startswith(PGX):
+        with outside.blaming(name, "game"):
+            return _built(_pgx_game, json.dumps(settings.options | {"name": settings.title}))
+    with outside.loading(name, "game") as kind:
+        from board.game import Game
 
-    if (name := settings.name) not in _allowed():
-        raise GameError(
-            f"The game is the class {json.dumps(name)}, and loading it would run its code. "
-            "If you trust it, name it with --allow."
-        )
-    source, _, title = name.rpartition(":")
-    try:
-        kind = getattr(_module(source), title)
         if not (isinstance(kind, type) and issubclass(kind, Game)):
             raise TypeError("it is not a subclass of kosumi.Game")
-        game: Game = kind(**settings.options)
-        *_, shape, _, _ = (getattr(game, each) for each in ATTRIBUTES)
-        if shape.actions_per_point < 1 or shape.actions > MOST_ACTIONS:
-            raise ValueError(f"it needs an action for each point, and {MOST_ACTIONS:,} at most")
-    except Exception as error:  # whatever the user's code raises
-        raise GameError(f"Cannot load the game {name}: {type(error).__name__}: {error}.") from None
-    return game
-
-
-def _allowed() -> list[str]:
-    return os.environ.get(ALLOWED, "").splitlines()
-
-
-def _module(source: str) -> ModuleType:
-    is_file = source.endswith(".py")
-    path = Path(os.path.expanduser(source))  # noqa: PTH111
-    return _run(path.resolve()) if is_file else importlib.import_module(source)
+        return _built(kind, options)
 
 
 @cache
-def _run(path: Path) -> ModuleType:
-    spec = importlib.util.spec_from_file_location(f"kosumi_game_{path.stem}", path)
-    assert spec and spec.loader
-    module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
-    spec.loader.exec_module(module)
-    return module
+def _built(kind: Any, options: str) -> "Game":
+    game: Game = kind(**json.loads(options))
+    _, shape, *_ = (getattr(game, each) for each in ATTRIBUTES)
+    if shape.actions_per_point < 1 or shape.actions > MOST_ACTIONS:
+        raise ValueError(f"it needs an action for each point, and {MOST_ACTIONS:,} at most")
+    return game
+
+
+def _pgx_game(name: str) -> "Game":
+    try:
+        from board.pgx_games import PgxGame
+    except ModuleNotFoundError:
+        raise GameError("pgx's games need one more package: pip install 'kosumi[pgx]'.") from None
+    return PgxGame(name)
+
+
+@cache
+def _arena(game: "Game") -> Any:
+    from board.jitted_arena import JittedArena
+
+    return JittedArena(game)
+
+
+@cache
+def _sizes(name: str, game: "Game") -> GameSizes:
+    import jax
+
+    with outside.blaming(name, "game"):
+        position = jax.eval_shape(lambda: game.start([game.new_setup()]).position)
+        parts = jax.tree.leaves(jax.eval_shape(game.pack, position))
+    longest, actions = game.longest_game, game.most_moves or game.shape.actions
+    packed = sum(math.prod(part.shape) * part.dtype.itemsize for part in parts)
+    each = ROW_BYTES + packed + SHARE_BYTES * actions
+    return GameSizes(game.rules, longest, min(longest, game.shape.points), actions, each)

@@ -18,6 +18,7 @@ BOUNDS = {"minimum": "≥", "exclusiveMinimum": ">", "maximum": "≤", "exclusiv
 
 
 def _values(schema: dict[str, Any]) -> str:
+    schema = schema.get("anyOf", [schema])[0]  # the other is null
     if choices := schema.get("enum") or [schema[key] for key in schema if key == "const"]:
         return ", ".join(map(str, choices))
     bounds = [f"{sign} {schema[key]:g}" for key, sign in BOUNDS.items() if key in schema]

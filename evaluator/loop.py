@@ -159,7 +159,7 @@ class Evaluator:
             match = Match(match.network, number, match.purpose, match.revision)
 
         most = gate.most_games(self.settings, match, network.steps)
-        seed = [int(self.revision.run_id, 16), match.network, is_gate]
+        seed = [self.revision.seed, match.network, is_gate]
         self._compile(sized_for(self.revision.sections, network, opponent))
         players = self._fitted(network), self._fitted(opponent)
         table, pairs, played_before = self._pairs, range(match.games // 2, most // 2), match.games

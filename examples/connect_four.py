@@ -31,6 +31,8 @@ class Packed(NamedTuple):
 
 
 class ConnectFour(Game):
+    rows_go_up = True
+
     def __init__(self, height: int = 6, width: int = 7) -> None:
         self.rules = f"connect-four-{height}x{width}"
         self.shape = Shape(height, width, planes=3, actions_per_point=1, extra_actions=0)

@@ -72,7 +72,6 @@ class Learner:
         self.losses: dict[str, float] = beat.get("losses", {})
         self.held_out_losses: dict[str, float] = beat.get("held_out_losses", {})
         self.waiting_for: str | None = None
-        self.rng = np.random.default_rng()
         self._block: Batch | None = None  # the next, already on the devices
         self._step_seconds = math.inf  # in the last call
 
@@ -84,6 +83,7 @@ class Learner:
         fresh = Progress(published.steps, published_at=published.steps, credited=outside_window)
         resumed = checkpoints.load(run, blank, self.settings.optimiser)
         self.state, self.progress = resumed or (blank, fresh)
+        self.rng = np.random.default_rng([self.revision.seed, self.progress.steps])
         logger.info(
             "Starting at step %d, with %d games stored, on %d of %d %s devices.",
             *(self.progress.steps, ledger.games, self.trainer.mesh.size),
@@ -257,7 +257,7 @@ class Learner:
             origin = NetworkFile.origin_of(self.run, self.revision)
             return NetworkFile(origin.weights, sections, origin.steps)
         network = network_for(sections, self.game)
-        weights = network.random_weights(seed=int(self.revision.run_id[:7], 16))
+        weights = network.random_weights(seed=self.revision.seed)
         if read_section(sections, "learner", LearnerSettings).blank_start:
             weights = network.blank(jax.device_get(weights))
         return NetworkFile(weights, sections, steps=0)

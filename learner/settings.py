@@ -5,6 +5,8 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
+from board.outside import NAME
+
 Weight = Annotated[float, Field(ge=0, le=1000)]
 Count = Annotated[int, Field(ge=1, le=10**12)]
 
@@ -51,6 +53,8 @@ class LearnerSettings:
     """Squared is of a sigmoid for each move, as in early networks."""
     value_loss: Literal["cross_entropy", "squared"] = "cross_entropy"
     """AlphaGo Zero: squared."""
+    loss: Annotated[str, Field(pattern=f"^({NAME})?$")] = ""
+    """`FILE.py:function`, which is given the usual losses and returns those to train on."""
     value_weight: Weight = 1.0
     """Weights are relative to the policy loss. AlphaGo Zero: 1."""
     score_weight: Weight = 0.5
@@ -77,3 +81,5 @@ class LearnerSettings:
     """Or at this step. 0: never."""
     end_games: Annotated[int, Field(ge=0, le=10**12)] = 0
     """Or when it has stored this many games. 0: never."""
+    seed: Annotated[int, Field(ge=0, lt=2**28)] | None = None
+    """Fixes the first weights, the batches, the gate's openings and each numbered actor's play."""

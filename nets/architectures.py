@@ -6,6 +6,7 @@ import jax.numpy as jnp
 
 from board.game import Game, KomiPlane, Shape
 from infra.run.sections import Sections, read_section
+from nets import outside
 from nets.layers import FlaxNetwork, Layers
 from nets.lineage.patterns import Patterns, new_tables
 from nets.lineage.plain import Perceptron, Plain
@@ -37,6 +38,8 @@ class TwoTowers(Layers):
 
 def network_for(sections: Sections, game: Game) -> Network:
     settings = read_section(sections, "network", NetworkSettings)
+    if settings.is_outside:
+        return outside.load(settings, game.shape)
     return architecture_for(settings, game.shape, game.komi_plane)
 
 

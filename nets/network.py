@@ -1,5 +1,6 @@
 """What the search, the learner and the players need of a network."""
 
+import math
 from collections.abc import Sequence
 from typing import Any, NamedTuple, Protocol, TypeAlias
 
@@ -7,6 +8,8 @@ import jax
 from jaxtyping import Array, Float, PRNGKeyArray
 
 from nets.prediction import Prediction
+
+NARROWEST_MATRIX = 16
 
 Features: TypeAlias = Float[Array, "batch height width channels"]
 Weights: TypeAlias = dict[str, Any]
@@ -37,8 +40,13 @@ class Network(Protocol):
         return self.predict(weights, planes), {}
 
     def as_matrix(self, array: Array) -> Matrix | None:
-        """Say how Muon should train one of "params". None leaves it to Adam."""
-        return None
+        """Say how Muon should train one of "params". None leaves it to Adam.
+
+        By default it takes dense and convolutional kernels, but for the thin ones of the heads.
+        """
+        *inputs, outputs = array.shape or (1,)
+        is_wide = min(math.prod(inputs), outputs) >= NARROWEST_MATRIX
+        return Matrix(tuple(range(len(inputs))), len(inputs)) if is_wide else None
 
     def random_weights(self, seed: int) -> Weights:
         # This generator compiles several times faster than the default one.

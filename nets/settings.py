@@ -1,9 +1,11 @@
 """The `[network]` section of a recipe: the architecture that a run begins with."""
 
-from dataclasses import dataclass
-from typing import Annotated, Literal
+from dataclasses import dataclass, field
+from typing import Annotated, Any, Literal
 
 from pydantic import Field
+
+from board.outside import NAME
 
 
 @dataclass(frozen=True)
@@ -28,8 +30,10 @@ class NetworkSettings:
     """With `ownership`: add it up, with the komi, and read the value and score from that too."""
     symmetric: bool = False
     """With `global_pooling` and no `batch_norm`: start with weights that treat symmetries alike."""
-    kind: Literal["residual", "plain", "perceptron", "patterns"] = "residual"
-    """A residual tower, convolutions alone, dense layers, or a linear policy for Go's playouts."""
+    kind: Annotated[str, Field(pattern=f"^(residual|plain|perceptron|patterns|{NAME})$")] = "residual"
+    """`residual`, `plain` convolutions, `perceptron`, Go's linear `patterns`, or `FILE.py:Class`."""
+    options: dict[str, Any] = field(default_factory=dict, hash=False)
+    """Keyword arguments for a class of your own."""
     towers: Literal[1, 2] = 1
     """With 2, the policy has a network to itself. AlphaGo: 2. AlphaGo Zero: 1."""
     rollouts: bool = False
@@ -44,6 +48,10 @@ class NetworkSettings:
     """Plain: halve the board's width before the heads, which must then be dense."""
 
     @property
+    def is_outside(self) -> bool:
+        return ":" in self.kind
+
+    @property
     def is_one_residual_tower(self) -> bool:
         """Only that can be tied, or grow."""
         return self.kind == "residual" and self.towers == 1
@@ -56,10 +64,14 @@ class NetworkSettings:
     @property
     def fits_any_board(self) -> bool:
         """A dense layer over the board has weights for each point. Nothing else does."""
-        return self.kind == "patterns" or (self.global_pooling and self.kind != "perceptron")
+        return self.kind == "patterns" or (self.global_pooling and self.kind in ("residual", "plain"))
 
     def fault(self) -> str | None:
         """Say which settings do not go together."""
+        if self.options and not self.is_outside:
+            return "network.options is for a class of your own"
+        if self.is_outside and self.towers == 2:
+            return "network.towers is for the bundled kinds"
         if self.kind == "residual" and (self.dropout or self.activation != "relu"):
             return "network.dropout and activation are for a plain network or a perceptron"
         if self.kind != "plain" and (self.max_pooling or self.first_kernel != 3):

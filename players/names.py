@@ -13,6 +13,8 @@ from typing import TYPE_CHECKING, Any, ClassVar
 from board.arena import Arena
 from board.chess.settings import ChessSettings
 from board.go.settings import GoSettings
+from board.outside import identity
+from board.plugin import PGX, PluginSettings
 from board.registry import BUNDLED as BUNDLED_GAMES
 from board.registry import DEFAULT_GAME, GameSettings, entry_for
 from infra.errors import UserError
@@ -61,7 +63,7 @@ class Spec(ABC):
 
     def check(self, game: GameSettings) -> None:
         """Raise UserError unless it can play this game."""
-        if self.game and self.game.name != game.name:
+        if self.game and identity(self.game.name) != identity(game.name):
             raise UserError(f"{self.name} does not play {game.title}. Choose another player.")
 
     def caveat(self, game: GameSettings) -> str | None:
@@ -107,8 +109,9 @@ class NetworkSpec(Spec):
             return
         if not isinstance(game, GoSettings):
             raise UserError(f"{self.name} plays only {own}, not {asked}.")
-        if not read_section(self.file.sections, "network", NetworkSettings).fits_any_board:
-            raise UserError(f"{self.name} plays only {own}, not {asked}: {DENSE}.")
+        if not (network := read_section(self.file.sections, "network", NetworkSettings)).fits_any_board:
+            reason = "" if network.is_outside else f": {DENSE}"
+            raise UserError(f"{self.name} plays only {own}, not {asked}{reason}.")
 
     def caveat(self, game: GameSettings) -> str | None:
         if (own := _board(self.game)) == (asked := _board(game)):
@@ -142,10 +145,14 @@ class UctSpec(Spec):
     rule: str
     game = GoSettings()
 
-    def player(self, arena: Arena[Any], effort: Effort, seed: int | None = None) -> Player[Any]:
-        from players.go.uct import UctPlayer
+    def check(self, game: GameSettings) -> None:
+        if not isinstance(game, PluginSettings):
+            super().check(game)
 
-        return UctPlayer(self.name, self.playouts, self.rule, seed)
+    def player(self, arena: Arena[Any], effort: Effort, seed: int | None = None) -> Player[Any]:
+        from players.uct import UctPlayer
+
+        return UctPlayer(self.name, arena, self.playouts, self.rule, seed)
 
 
 @dataclass(frozen=True)
@@ -246,11 +253,11 @@ def game_between(
     rules: str | None = None,
 ) -> GameSettings:
     """Take the game from its `name`, or else from a network, or else from another player."""
-    if name not in (None, *BUNDLED_GAMES):
-        raise UserError(f"--game takes {' or '.join(BUNDLED_GAMES)}, not {name}.")
+    if name not in (None, *BUNDLED_GAMES) and ":" not in str(name):
+        raise UserError(f"--game takes {' or '.join(BUNDLED_GAMES)}, {PGX}NAME or a class, not {name}.")
     ranked = sorted(specs, key=lambda spec: not isinstance(spec, NetworkSpec))
     games = (spec.game for spec in ranked if spec.game and name in (None, spec.game.name))
-    game = next(games, None) or entry_for(name or DEFAULT_GAME).settings()
+    game = next(games, None) or read_game({"game": {"name": name or DEFAULT_GAME}})
     game = entry_for(game.name).on_board(game, size, komi, rules)
     for spec in ranked:
         spec.check(game)

@@ -21,7 +21,7 @@ import jax
 import numpy as np
 from filelock import FileLock
 
-from board.plugin import allow
+from board.outside import allow
 from evaluator.ratings import Rating, fit, fit_players
 from infra.errors import KosumiError
 from infra.text import write_file

@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING
 
 import chess
+import chess.svg
 
 from board.arena import Arena, DeadStones, Ending
 from board.chess import writer
@@ -29,6 +30,21 @@ class ChessArena(Arena[chess.Board]):
 
     def named(self, board: chess.Board, action: int) -> str:
         return board.san(move_of(action, board))
+
+    def action_named(self, board: chess.Board, name: str) -> int:
+        """Take UCI's notation too."""
+        if not (move := board.parse_san(name)):
+            raise ValueError("a player cannot pass")
+        return action_of(move, board.turn)
+
+    def drawn(self, board: chess.Board) -> str:
+        return str(board)
+
+    def svg(self, board: chess.Board) -> str:
+        return str(chess.svg.board(board, size=320, lastmove=(board.move_stack or [None])[-1]))
+
+    def begun(self, setup: str) -> chess.Board:
+        return Setup.parse(setup).board()
 
     def numbered(self, board: chess.Board) -> str:
         return f"{board.fullmove_number}{'.' if board.turn else '...'}"

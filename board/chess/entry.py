@@ -19,6 +19,7 @@ class ChessEntry(Entry[ChessSettings]):
     """Chess, with UCI and PGN."""
 
     settings, protocol, suffix = ChessSettings, "uci", ".pgn"
+    page = "chess"
 
     def game(self, settings: ChessSettings) -> "Game":
         extra.require()

@@ -36,6 +36,18 @@ class GoArena(Arena[Goban]):
     def named(self, board: Goban, action: int) -> str:
         return notation.vertex(action, board.size)
 
+    def action_named(self, board: Goban, name: str) -> int:
+        return notation.action_at(name, board.size)
+
+    def drawn(self, board: Goban) -> str:
+        return notation.diagram(board).text()
+
+    def svg(self, board: Goban) -> str:
+        return notation.diagram(board).svg()
+
+    def begun(self, setup: str) -> Goban:
+        return Setup.parse(setup).goban(self.first.size)
+
     def numbered(self, board: Goban) -> str:
         return f"{len(board.line())}."
 

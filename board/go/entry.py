@@ -21,6 +21,7 @@ class GoEntry(Entry[GoSettings]):
     """Go, with GTP and SGF."""
 
     settings, protocol, suffix = GoSettings, "gtp", SgfWriter.suffix
+    page = "go"
 
     def game(self, settings: GoSettings) -> "Game":
         from board.go.game import Go

@@ -2,6 +2,7 @@
 
 from sgfmill import common
 
+from board.drawing import Diagram
 from board.go.goban import Goban
 
 Point = tuple[int, int]  # sgfmill's: the row from the bottom, and the column
@@ -34,7 +35,7 @@ def result_text(outcome: float, score: float | None) -> str:
     return f"{'B' if outcome > 0 else 'W'}+{'R' if score is None else format(abs(score), 'g')}"
 
 
-def drawn(goban: Goban) -> str:
-    size, diagram = goban.size, goban.diagram()
-    rows = [f"{size - row:2} {' '.join(diagram[row * size :][:size])}" for row in range(size)]
-    return "\n".join(["   " + " ".join(common.column_letters[:size]), *rows])
+def diagram(goban: Goban) -> Diagram:
+    size, stones = goban.size, goban.diagram()
+    rows = [stones[row * size :][:size] for row in range(size)]
+    return Diagram(rows, [str(size - row) for row in range(size)], common.column_letters[:size])

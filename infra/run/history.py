@@ -22,6 +22,10 @@ class Moment:
     held_out_losses: dict[str, float] = field(default_factory=dict)
     false_resignations: float | None = None  # their share, in recent games that were played out
 
+    @staticmethod
+    def of(payload: bytes) -> "Moment":
+        return _ADAPTER.validate_json(payload)
+
     def payload(self) -> bytes:
         return _ADAPTER.dump_json(self)
 
@@ -42,5 +46,5 @@ class History:
             self.moments.pop()
         elif len(self.moments) > MOST_MOMENTS:
             self.moments, self.stride = self.moments[::2], 2 * self.stride
-        self.moments.append(_ADAPTER.validate_json(payload))
+        self.moments.append(Moment.of(payload))
         self.count += 1

@@ -38,6 +38,15 @@ class Revision:
     origin: str | None = None  # the player that became network 0
     games_from: str | None = None  # the id of the run whose games came first
 
+    @property
+    def chosen_seed(self) -> int | None:
+        return self.sections["learner"].get("seed")
+
+    @property
+    def seed(self) -> int:
+        """Give the one that the recipe has chosen, or else one of this run's own."""
+        return int(self.run_id[:7], 16) if self.chosen_seed is None else self.chosen_seed
+
 
 _REVISION = TypeAdapter(Revision)
 

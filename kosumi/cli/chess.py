@@ -12,6 +12,7 @@ from board.chess import extra
 from infra.errors import UserError
 from infra.text import user_path
 from kosumi.cli import INTERRUPTED
+from kosumi.cli.options import AllowOption
 from kosumi.cli.options import AnalysisOption, PlayerArgument, spec_of
 from kosumi.cli.playing import leave, prepare_to_think
 from search.settings import MOST_SIMULATIONS
@@ -34,6 +35,7 @@ def uci(
     ] = "",
     syzygy: Annotated[str, typer.Option(metavar="FOLDER", help="Syzygy tablebases.")] = "",
     assignments: AnalysisOption = None,
+    allowed: AllowOption = None,
 ) -> None:
     """Play chess over the Universal Chess Interface, on standard input and output."""
     extra.require()

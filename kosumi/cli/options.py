@@ -10,6 +10,8 @@ import typer
 from board.go.settings import LARGEST, SMALLEST
 from infra.errors import UserError
 from infra.service.logs import LogFormat
+from infra.text import user_path
+from kosumi.runs.extras import imported
 
 if TYPE_CHECKING:
     from players.names import Spec
@@ -19,10 +21,16 @@ LONGEST_TIMEOUT_SECONDS = 86_400
 
 def _allow_games(names: list[str] | None) -> list[str] | None:
     if names:
-        from board.plugin import allow
+        from board.outside import allow
 
         allow(names)
     return names
+
+
+def _for_tensorboard(folder: Path | None) -> Path | None:
+    if folder:
+        imported("tensorboardX", "tensorboard")
+    return folder and user_path(folder)
 
 
 RunArgument = Annotated[str, typer.Argument(metavar="RUN", help="A folder, or gs://BUCKET/PREFIX.")]
@@ -66,11 +74,15 @@ AllowOption = Annotated[
         "--allow",
         metavar="COMMAND|CLASS",
         callback=_allow_games,
-        help="Let this yardstick's command, or this game's class, be run.",
+        help="Let this yardstick's command, or this game, network or loss, be run.",
     ),
 ]
+TensorboardOption = Annotated[
+    Path | None,
+    typer.Option(metavar="FOLDER", callback=_for_tensorboard, help="Log the run for TensorBoard."),
+]
 GameOption = Annotated[
-    str | None, typer.Option(metavar="go|chess", help="By default the players', or go.")
+    str | None, typer.Option(metavar="go|chess|pgx:NAME", help="By default the players', or go.")
 ]
 SizeOption = Annotated[
     int | None,

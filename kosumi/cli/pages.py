@@ -11,11 +11,14 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from board.registry import entry_for
 from infra.errors import UserError
 from infra.service.logs import LogFormat
 from infra.service.rpc import Address
 from kosumi.cli.options import (
+    AllowOption,
     AnalysisOption,
+    TensorboardOption,
     HealthOption,
     InsecureOption,
     LogOption,
@@ -54,6 +57,8 @@ def dashboard(
     metrics: MetricsOption = None,
     log_format: LogOption = LogFormat.TEXT,
     wait: WaitOption = 0,
+    allowed: AllowOption = None,
+    tensorboard: TensorboardOption = None,
 ) -> None:
     """Serve a page that shows how runs are going, live or finished."""
     from infra.service.access import Access, read_token
@@ -68,11 +73,14 @@ def dashboard(
     monitor = start_monitor(stop, access, health, metrics)
     found = [run for each in runs if (run := wait_for_run(each, stop, wait))]
     if not stop.is_set():
+        from board.outside import stay_on_the_cpu
+        from kosumi.runs.tensorboard import logging_to
         from kosumi.web import server
         from kosumi.web.dashboard.routes import dashboard
 
         listener = server.listen(address, or_any_port=listen is None)
-        with server.serving(dashboard(found, access), listener):
+        stay_on_the_cpu()
+        with server.serving(dashboard(found, access), listener), logging_to(tensorboard, found):
             if log_format == LogFormat.TEXT:
                 print(f"The dashboard is at {server.url_of(listener)} until Ctrl-C.", flush=True)
             else:
@@ -90,6 +98,7 @@ def play(
     insecure: InsecureOption = False,
     token_file: TokenOption = None,
     assignments: AnalysisOption = None,
+    allowed: AllowOption = None,
 ) -> None:
     """Play any player in the browser, or have it review a game."""
     from infra.service.access import Access, read_token
@@ -103,7 +112,7 @@ def play(
     access.check_listening(address)
     prepare_to_think()
     opponents = Opponents(spec_of(player, assignments), rules)
-    page = import_module(f"kosumi.web.play.{opponents.game.name}").play(opponents, access)
+    page = import_module(f"kosumi.web.play.{entry_for(opponents.game.name).page}").play(opponents, access)
     listener = server.listen(address, or_any_port=listen is None)
     threading.Thread(target=opponents.compile, daemon=True).start()
     with server.serving(page, listener), contextlib.suppress(KeyboardInterrupt):

@@ -72,6 +72,7 @@ def gtp(
         str,
         typer.Option("--name", metavar="NAME", help="What it calls itself. Lizzie needs KataGo."),
     ] = "Kosumi",
+    allowed: AllowOption = None,
     assignments: AnalysisOption = None,
 ) -> None:
     """Play over the Go Text Protocol, on standard input and output."""

@@ -10,6 +10,7 @@ from typing import Annotated
 import typer
 
 from infra.text import user_path
+from kosumi.cli.options import AllowOption
 from kosumi.cli.options import (
     AnalysisOption,
     JsonOption,
@@ -55,6 +56,7 @@ def analyse(
     rules: RulesOption = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print an object for each game.")] = False,
     assignments: AnalysisOption = None,
+    allowed: AllowOption = None,
 ) -> None:
     """Review games, and write each with its chances, its mistakes and better variations."""
     from board.go.rulesets import ruleset_named
@@ -86,6 +88,7 @@ def imitate(
     ] = None,
     assignments: SetOption = None,
     as_json: JsonOption = False,
+    allowed: AllowOption = None,
 ) -> None:
     """Train a network on game records, or resume that. `train` can go on from it."""
     from infra.service.process import use_compilation_cache

@@ -114,6 +114,9 @@ def actor(
     learner: Annotated[
         str, typer.Option(metavar="HOST:PORT", help="The learner's address.")
     ] = DEFAULT_ADDRESS,
+    number: Annotated[
+        int | None, typer.Option(metavar="N", min=0, help="Its own, if learner.seed is to fix its play.")
+    ] = None,
     insecure: InsecureOption = False,
     token_file: TokenOption = None,
     tls_ca: Annotated[
@@ -135,7 +138,7 @@ def actor(
     if found := wait_for_run(_retrying_run(run, monitor), stop, wait):
         from actor.loop import act
 
-        act(found, address, stop, access, monitor)
+        act(found, address, stop, access, monitor, number)
 
 
 @app.command()

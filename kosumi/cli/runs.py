@@ -2,6 +2,8 @@
 
 import json
 import logging
+import os
+from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
@@ -16,6 +18,8 @@ from kosumi.cli.options import (
     RecipeOption,
     RunArgument,
     SetOption,
+    SizeOption,
+    TensorboardOption,
     check_positive,
 )
 
@@ -52,17 +56,21 @@ def train(
             metavar="HOST:PORT|off", help=f"By default {pages.DASHBOARD_ADDRESS}, or any free port."
         ),
     ] = None,
+    tensorboard: TensorboardOption = None,
 ) -> None:
     """Start or resume a run, with all its roles on this machine."""
+    from board.outside import stay_on_the_cpu
     from kosumi.local import train as training
     from kosumi.recipes.reading import DEFAULT_RECIPE, yardsticks_given
     from kosumi.runs import planning
 
     check_positive("--minutes", minutes)
+    stay_on_the_cpu()
     location = f"runs/{Path(recipe or DEFAULT_RECIPE).stem}" if run is None else run
     plan = planning.plan(location, recipe, assignments or [], origin, games_from)
     allowed = [*(allowed or []), *yardsticks_given(recipe, assignments or [])]
-    training.train(plan, minutes, actors, allowed, pages.beside(plan.run.location, dashboard))
+    page = pages.beside(plan.run.location, dashboard)
+    training.train(plan, minutes, actors, allowed, page, tensorboard)
 
 
 @app.command()
@@ -110,25 +118,52 @@ def verify(
     raise typer.Exit(UserError.exit_status if found.faults else 0)
 
 
+class Format(StrEnum):
+    """The choices of export's --format."""
+
+    RECORDS = "records"
+    SAFETENSORS = "safetensors"
+    ONNX = "onnx"
+    NPZ = "npz"
+
+
 @app.command()
 def export(
     run: RunArgument,
-    to: Annotated[Path, typer.Option(metavar="FOLDER", help="Where to write.")],
+    to: Annotated[Path, typer.Option(metavar="FOLDER|FILE", help="Where to write.")],
     network: Annotated[
         str | None, typer.Option(metavar="N|champion", help="Write this network instead.")
     ] = None,
+    form: Annotated[
+        Format | None, typer.Option("--format", help="By default that of --to's suffix, or records.")
+    ] = None,
+    size: SizeOption = None,
+    allowed: AllowOption = None,
 ) -> None:
-    """Write a run's games as SGF or PGN, one file each."""
+    """Write a run's games, as SGF or PGN or as arrays, or write a network."""
     from infra.run.layout import Run
-    from kosumi.runs.export import export_games, export_network
+    from kosumi.runs.export import export_arrays, export_games, export_network, export_onnx
     from kosumi.runs.gaps import warn_of_gaps
 
-    if network is not None:
-        print(f"Wrote {export_network(Run.existing(run), network, user_path(to))}")
-        return
+    implied = next((each for each in list(Format)[1:] if to.suffix.lower() == f".{each}"), None)
+    form = form or implied or (Format.RECORDS if network is None else Format.SAFETENSORS)
+    if implied not in (None, form):
+        raise UserError(f"--to {to} does not go with --format {form}.")
+    if network is not None and form in (Format.RECORDS, Format.NPZ):
+        raise UserError(f"--format {form} is for games, so it does not go with --network.")
+    if size and form != Format.ONNX:
+        raise UserError("--size is for --format onnx.")
+    if form == Format.ONNX:
+        os.environ["JAX_PLATFORMS"] = "cpu"  # where a network is in float32
+        return print(f"Wrote {export_onnx(run, network, size, user_path(to))}")
+    if form == Format.SAFETENSORS:
+        return print(f"Wrote {export_network(Run.existing(run), network or 'champion', user_path(to))}")
+    if form == Format.NPZ:
+        return print(f"Wrote {export_arrays(Run.existing(run), user_path(to)):,} positions to {to}")
     games, lost_shards = export_games(opened := Run.existing(run), user_path(to))
     print(f"Wrote {games:,} games to {to}", flush=True)
     warn_of_gaps(opened)
     if lost_shards:
         lost = f"{counted(lost_shards, 'shard')} that cannot be read"
         raise UserError(f"That leaves out the games of {lost}. `kosumi verify` names them.")
+    return None

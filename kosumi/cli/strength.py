@@ -100,8 +100,10 @@ def compare(
     check_positive("--cpu-minutes", cpu_minutes)
     if second is None and not changes:
         raise UserError("Give a second recipe, or --change a setting of the first.")
+    from board.outside import stay_on_the_cpu
     from kosumi.local import compare as comparing
 
+    stay_on_the_cpu()
     shared = assignments or []
     comparing.compare(
         [

@@ -34,7 +34,7 @@ class Table:
             "loadsgf": self._loadsgf,
             "play": self._play,
             "undo": self._undo,
-            "showboard": lambda: "\n" + notation.drawn(self.goban),
+            "showboard": lambda: "\n" + notation.diagram(self.goban).text(),
         }
 
     @property

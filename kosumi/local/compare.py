@@ -72,7 +72,8 @@ def compare(
     for seed in range(1, terms.seeds + 1):
         for side, variant, own in zip(SIDES, variants, placings, strict=True):
             _say(f"Training {(location := folder / f'{side}-{seed}')}: {variant}", as_json)
-            train_for(terms.cpu_minutes, location, variant, allowed)
+            seeded = variant._replace(assignments=[f"learner.seed={seed}", *variant.assignments])
+            train_for(terms.cpu_minutes, location, seeded, allowed)
             champion = champion_of(run := Run(str(location)))
             ladder = ladder or _ladder_of_one(run, champion, terms.simulations)
             file = NetworkFile.of_run(run, champion)

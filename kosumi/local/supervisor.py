@@ -154,7 +154,7 @@ class Supervisor:
     def _spawn(self, role: str, name: str) -> subprocess.Popen[bytes]:
         flags = {
             "learner": ["--listen", self._address],
-            "actor": ["--learner", self._address],
+            "actor": ["--learner", self._address, "--number", name.rpartition("-")[2]],
             "evaluator": self._allowing,
         }
         # -P keeps the user's folder off the path.

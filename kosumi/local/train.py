@@ -12,6 +12,8 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from actor.settings import ActorSettings
+from board import outside
+from kosumi.recipes.reading import outside_code
 from board.registry import entry_for
 from evaluator.settings import EvaluatorSettings
 from infra.errors import UserError
@@ -26,6 +28,7 @@ from kosumi.local.supervisor import Supervisor, local_folder
 from kosumi.runs import planning
 from kosumi.runs.status import read_status
 from kosumi.runs.summary import summary
+from kosumi.runs.tensorboard import logging_to
 from kosumi.web.dashboard.beside import Beside
 from nets.stages import at_step
 from players.ladder.file import ladder_for
@@ -42,6 +45,7 @@ def train(
     actors: int | None,
     allowed: Sequence[str] = (),
     dashboard: Beside | None = None,
+    tensorboard: Path | None = None,
 ) -> None:
     """`allowed` are the yardsticks whose commands may run."""
     moments = plan.run.history().totals.moments if plan.run.exists() else []
@@ -67,7 +71,7 @@ def train(
         with dashboard.serving(looking) if dashboard else nullcontext():
             if dashboard:
                 print(f"Watch it at {dashboard.url}", flush=True)
-            with Progress(plan.run, seconds) as progress:
+            with logging_to(tensorboard, [plan.run]), Progress(plan.run, seconds) as progress:
                 supervisor = Supervisor(plan.run, sharing, allowed)
                 _supervise(supervisor, progress, deadline, places=has_ladder)
             with suppress(OSError):
@@ -147,15 +151,11 @@ def _program() -> str:
 def what_next(location: str, sections: Sections) -> str:
     program = _program()
     run = shlex.quote(location)
-    if protocol := entry_for(game := read_game(sections).name).protocol:
-        allow = ""
-        playing = {
-            "Play it:": f"play {run}",
-            f"Play it, over {protocol.upper()}:": f"{protocol} {run}",
-        }
-    else:
-        allow = f" --allow {printable(shlex.quote(game))}"
-        playing = {"Test it:": f"match {run} random{allow}"}
-    commands = {"Train on:": f"train {run}{allow}", "See its charts:": f"dashboard {run}"}
-    commands |= playing | {"Read its games:": f"export {run} --to games"}
+    own = (outside.allowed_as(each) or each for each in outside_code(sections).values())
+    allow = "".join(f" --allow {printable(shlex.quote(each))}" for each in own)
+    commands = {"Train on:": "train", "See its charts:": "dashboard", "Play it:": "play"}
+    if protocol := entry_for(read_game(sections).name).protocol:
+        commands[f"Play it, over {protocol.upper()}:"] = protocol
+    commands = {label: f"{command} {run}{allow}" for label, command in commands.items()}
+    commands["Read its games:"] = f"export {run} --to games"
     return "\n".join(f"{label:21}{program} {command}" for label, command in commands.items())

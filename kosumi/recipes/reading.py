@@ -8,6 +8,8 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 from actor.settings import ActorSettings
+from board import outside
+from board.plugin import PGX
 from board.registry import DEFAULT_GAME, entry_for
 from evaluator.settings import EvaluatorSettings
 from infra.errors import UserError
@@ -32,6 +34,7 @@ SECTIONS: dict[str, type] = {
     "growth": GrowthSettings,
     "cpu": CpuSettings,
 }
+OUTSIDE_KEYS = ("game", "name"), ("network", "kind"), ("learner", "loss")
 
 Recipe: TypeAlias = dict[str, dict[str, Any]]
 
@@ -123,10 +126,17 @@ def playing_given(assignments: Iterable[str]) -> Recipe:
     return given
 
 
-def game_given(name: str | None, assignments: Iterable[str]) -> list[str]:
-    """List the game that a command line itself names, if it does."""
-    game = with_settings(read_recipe(name) if name else {}, assignments).get("game", {})
-    return [str(game["name"])] if "name" in game else []
+def outside_code(recipe: Sections) -> dict[tuple[str, str], str]:
+    """Find the game, the network and the loss that are the user's own, by section and key."""
+    named = {(name, key): str(recipe.get(name, {}).get(key, "")) for name, key in OUTSIDE_KEYS}
+    return {at: each for at, each in named.items() if ":" in each and not each.startswith(PGX)}
+
+
+def code_given(name: str | None, assignments: Iterable[str]) -> list[str]:
+    """List those that a command line itself names. A file may be beside the recipe."""
+    folder = _find(name, Path()).parent if name else Path()
+    recipe = with_settings(read_recipe(name) if name else {}, assignments)
+    return [outside.beside(folder, each) for each in outside_code(recipe).values()]
 
 
 def yardsticks_given(name: str | None, assignments: Iterable[str]) -> list[str]:

@@ -1,5 +1,7 @@
-"""`kosumi export`: a run's games as SGF or PGN files, or one of its networks as a file."""
+"""`kosumi export`: a run's games as records or as arrays, or one of its networks as a file."""
 
+import io
+import sys
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,8 +14,10 @@ from infra.run.sections import read_game
 from infra.stubs.selfplay_pb2 import ENDING_RULES, GameRecord
 from infra.text import write_file
 from nets.file import NetworkFile, champion_of, stored_network
+from players.names import game_between, network_spec
 
 NETWORK_SUFFIX = ".safetensors"
+FILE_POSITIONS = 16_384
 
 
 class Exported(NamedTuple):
@@ -62,16 +66,45 @@ def _games_of(run: Run, shard: int) -> list[GameRecord] | None:
 
 
 def export_network(run: Run, which: str, target: Path) -> Path:
-    if which != "champion" and not which.isdecimal():
-        raise UserError(f"--network takes a number or the word champion, not {which!r}.")
-    number = champion_of(run) if which == "champion" else int(which)
+    number = _numbered(run, which)
     data, place = stored_network(run, number)
     NetworkFile.from_bytes(data, place)  # which says so if it is damaged
-    if target.suffix != NETWORK_SUFFIX:
-        target /= f"network-{number}{NETWORK_SUFFIX}"
-    _make_folder(target.parent)
-    _write(target, data)
-    return target
+    return _write_as(target, f"network-{number}{NETWORK_SUFFIX}", data)
+
+
+def export_onnx(player: str, which: str | None, size: int | None, target: Path) -> Path:
+    from kosumi.runs.onnx import to_onnx
+
+    spec = network_spec(f"{player}@{_numbered(Run.existing(player), which)}" if which else player)
+    return _write_as(target, "network.onnx", to_onnx(spec.file, game_between([spec], size=size)))
+
+
+def export_arrays(run: Run, target: Path) -> int:
+    """Write one file, or a folder of them if the target has no suffix. Return the positions."""
+    import numpy as np
+
+    from kosumi.runs.arrays import batches
+
+    written, size = 0, sys.maxsize if target.suffix == ".npz" else FILE_POSITIONS
+    for number, arrays in enumerate(batches(run, size, seed=0, turned=False)):
+        np.savez_compressed(data := io.BytesIO(), allow_pickle=False, **arrays)
+        _write_as(target, f"{number:06d}.npz", data.getvalue())
+        written += len(arrays["planes"])
+    return written
+
+
+def _numbered(run: Run, which: str) -> int:
+    if which != "champion" and not which.isdecimal():
+        raise UserError(f"--network takes a number or the word champion, not {which!r}.")
+    return champion_of(run) if which == "champion" else int(which)
+
+
+def _write_as(target: Path, name: str, data: bytes) -> Path:
+    """The target is the file if it has this name's suffix, and else a folder for it."""
+    path = target if target.suffix.lower() == Path(name).suffix else target / name
+    _make_folder(path.parent)
+    _write(path, data)
+    return path
 
 
 def writer_of(run: Run) -> RecordWriter:

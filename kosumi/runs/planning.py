@@ -5,7 +5,7 @@ import uuid
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
-from board import plugin
+from board import outside
 from infra.errors import DamagedError, UserError
 from infra.run.layout import Revision, Run
 from infra.run.records import Ledger, from_shard, to_shard
@@ -17,7 +17,8 @@ from kosumi.recipes.reading import (
     DEFAULT_RECIPE,
     Recipe,
     former_recipe,
-    game_given,
+    code_given,
+    outside_code,
     read_recipe,
     with_settings,
 )
@@ -63,7 +64,7 @@ def plan(
     run: Run | None = None,
 ) -> Plan:
     """`run` is the one at `location`, if the caller has opened it in a way of its own."""
-    plugin.allow(game_given(recipe, assignments))
+    outside.allow(code_given(recipe, assignments))
     run = run or Run(location)
     last = run.revision() if run.exists() else None
     source = Run.existing(games_from) if games_from else None
@@ -121,7 +122,19 @@ def _sections(recipe: str | None, assignments: Sequence[str], inherited: Section
         former = with_settings(former, assignments)
         if fixed_differences(old, filled(sections)) and not fixed_differences(old, filled(former)):
             sections = former
-    return completed(sections, old)
+    for (name, key), code in outside_code(old or {}).items():  # its file may have moved
+        if outside.identity(outside_code(sections).get((name, key), "")) == outside.identity(code):
+            sections[name][key] = code
+    _check_code(full := completed(sections, old))
+    return full
+
+
+def _check_code(sections: Recipe) -> None:
+    """Trace the user's network and loss once, so that their faults show before anything begins."""
+    if outside_code(sections).keys() - {("game", "name")}:
+        from learner.training.trial import trace_a_step
+
+        trace_a_step(sections)
 
 
 def _overriding_stages(

@@ -71,4 +71,5 @@ def yardstick_facts(
 def title(sections: Sections, steps: int) -> str:
     staged = at_step(sections, steps)
     board, network = read_game(staged).title, staged["network"]
-    return f"{board}, {network['blocks']}x{network['channels']} network"
+    own = network.get("kind", "").rpartition(":")
+    return f"{board}, {own[2] if own[1] else '{blocks}x{channels}'.format(**network)} network"

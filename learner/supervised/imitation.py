@@ -41,7 +41,7 @@ class Imitation:
         network = network_for(revision.sections, self.game)
         self.settings = read_section(revision.sections, "learner", LearnerSettings)
         if run.newest_network() < 0:
-            weights = network.random_weights(seed=int(revision.run_id[:7], 16))
+            weights = network.random_weights(seed=revision.seed)
             run.store.create(
                 run.network_name(0), NetworkFile(weights, revision.sections, 0).to_bytes()
             )

@@ -5,6 +5,7 @@ import jax.numpy as jnp
 import optax
 from jaxtyping import Array, Float
 
+from board import outside
 from board.game import Game
 from learner.settings import LearnerSettings
 from learner.window.examples import Batch, Values
@@ -69,7 +70,16 @@ def losses(game: Game, settings: LearnerSettings, prediction: Prediction, batch:
         terms["ownership"] = settings.ownership_weight, batch.scored * ownership
     means = {name: term.mean() for name, (_, term) in terms.items()}
     weighted = [weight * means[name] for name, (weight, _) in terms.items()]
-    return means | {"total": jnp.stack(weighted).sum()}
+    usual = means | {"total": jnp.stack(weighted).sum()}
+    return _own_losses(settings.loss, prediction, batch, usual) if settings.loss else usual
+
+
+def _own_losses(name: str, prediction: Prediction, batch: Batch, usual: Losses) -> Losses:
+    with outside.loading(name, "loss") as function:
+        found = function(prediction, batch, usual)
+        if not isinstance(found, dict) or "total" not in found or any(map(jnp.ndim, found.values())):
+            raise TypeError('it must return a dict of single numbers, with the one to lower as "total"')
+        return {str(term): jnp.float32(loss) for term, loss in found.items()}
 
 
 def _value_target(settings: LearnerSettings, prediction: Prediction, batch: Batch) -> Values:

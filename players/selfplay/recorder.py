@@ -11,6 +11,7 @@ from infra.run.records import Moves, write_moves
 from infra.stubs.selfplay_pb2 import GameRecord
 
 SMALLEST_SHARE = 1e-4  # of a policy target that is worth recording
+MOST_DROPPED = 0.04  # of a target in all, which the learner still takes for a whole one
 
 
 Target = tuple[np.ndarray, np.ndarray]
@@ -19,7 +20,11 @@ Target = tuple[np.ndarray, np.ndarray]
 
 def targets_of(policies: Float[Any, "... actions"]) -> list[Target]:
     """Thin out many at once, as calls to NumPy for each move would slow a small network."""
-    is_kept = policies.reshape(-1, policies.shape[-1]) >= SMALLEST_SHARE
+    rows, least = policies.reshape(-1, policies.shape[-1]), np.float32(SMALLEST_SHARE)
+    if rows.shape[1] * SMALLEST_SHARE > MOST_DROPPED:
+        moves = np.count_nonzero(rows, axis=1, keepdims=True).clip(1)
+        least = np.minimum(least, MOST_DROPPED / moves)
+    is_kept = rows >= least
     places, ends = np.flatnonzero(is_kept), is_kept.sum(axis=1).cumsum().tolist()
     actions, shares = (places % policies.shape[-1]).astype(np.uint16), policies.ravel()[places]
     return [(actions[start:end], shares[start:end]) for start, end in pairwise([0, *ends])]

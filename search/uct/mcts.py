@@ -1,4 +1,4 @@
-"""Monte Carlo Go with no network: UCT (Kocsis and Szepesvári, "Bandit based Monte-Carlo planning").
+"""Search with no network: UCT (Kocsis and Szepesvári, "Bandit based Monte-Carlo planning").
 
 Each node is a bandit whose arms are moves. A playout pulls an arm at each node until it leaves the
 tree, adds a node there, plays on at random to the end, and rewards the arms of the winner.
@@ -15,9 +15,9 @@ from jax import lax
 from jaxtyping import Array, Bool, Float, Int, PRNGKeyArray
 
 from board.fusion import materialise
-from board.go import playouts, rules
-from board.go.rules import Position
+from board.game import Position
 from search.uct.bandits import Arms, Rule, choose
+from search.uct.games import Playing
 
 ROOT = UNEXPANDED = 0  # the root is nobody's child
 DEEPEST = 32
@@ -44,14 +44,14 @@ class Path(NamedTuple):
 
 
 def search(
-    rule: Rule, count: int, root: Position, legal: Bool[Array, " actions"], key: PRNGKeyArray
+    game: Playing, rule: Rule, count: int, root: Position, legal: Bool[Array, " actions"], key: PRNGKeyArray
 ) -> tuple[Float[Array, " actions"], Float[Array, " actions"]]:
     """Make `count` playouts from a position in one lane. Return each move's pulls and rewards."""
     width = max(each for each in WIDTHS if each == 1 or each * FEWEST_ROUNDS <= count)
     rounds = -(-count // width)
-    nodes, (allowed, features) = 1 + rounds * width, _arms(root)
+    nodes, (allowed, features) = 1 + rounds * width, game.arms(root)
     allowed &= legal
-    allowed = allowed.at[0, -1].set(allowed[0, -1] | ~allowed.any())
+    allowed = jnp.where(allowed.any(), allowed, legal & (legal.cumsum() == legal.sum()))  # a pass
     edges = jnp.zeros((nodes, len(legal)))
     tree = Tree(
         jax.tree.map(lambda leaf: leaf.repeat(nodes, axis=-1), root),
@@ -69,10 +69,10 @@ def search(
 
         turns = number * width + jnp.arange(width)
         pulls, paths = lax.scan(descend, tree.pulls, turns)
-        tree, leaves = _expand(tree._replace(pulls=pulls), paths, 1 + turns)
-        black = playouts.outcomes(leaves, jax.random.fold_in(key, nodes + number))
-        movers = (root.to_play + jnp.arange(DEEPEST)) % 2
-        rewards = (1 + black[:, None] * (1 - 2 * movers)) / 2
+        tree, leaves = _expand(game, tree._replace(pulls=pulls), paths, 1 + turns)
+        outcomes = game.outcomes(leaves, jax.random.fold_in(key, nodes + number))
+        movers = (game.to_play(root) + jnp.arange(DEEPEST)) % 2
+        rewards = (1 + outcomes[:, None] * (1 - 2 * movers)) / 2
         rewards *= jnp.arange(DEEPEST) < paths.length[:, None]
         return tree._replace(rewards=tree.rewards.at[paths.nodes, paths.actions].add(rewards))
 
@@ -100,32 +100,21 @@ def _descend(
     return tree.pulls.at[path.nodes, path.actions].add(jnp.arange(DEEPEST) < path.length), path
 
 
-def _expand(tree: Tree, paths: Path, fresh: Int[Array, " batch"]) -> tuple[Tree, Position]:
+def _expand(game: Playing, tree: Tree, paths: Path, fresh: Int[Array, " batch"]) -> tuple[Tree, Position]:
     """Make each path's last move. Unless that ends the game, the position becomes a node."""
     ends = jnp.arange(len(fresh)), paths.length - 1
     parents, actions = paths.nodes[ends], paths.actions[ends]
     leaves = materialise(jax.tree.map(lambda leaf: leaf[..., parents], tree.positions))
-    leaves = materialise(rules.step(leaves, actions))
-    links = jnp.where(rules.is_over(leaves) | (paths.length == 0), UNEXPANDED, fresh)
+    leaves = materialise(game.step(leaves, actions))
+    links = jnp.where(game.is_over(leaves) | (paths.length == 0), UNEXPANDED, fresh)
 
     def put(array: Array, part: Array, axis: int) -> Array:
         return lax.dynamic_update_slice_in_dim(array, part, fresh[0], axis)
 
-    allowed, features = _arms(leaves)
+    allowed, features = game.arms(leaves)
     return tree._replace(
         positions=jax.tree.map(lambda array, part: put(array, part, -1), tree.positions, leaves),
         allowed=put(tree.allowed, allowed, 0),
         features=put(tree.features, features, 0),
         children=tree.children.at[parents, actions].max(links),
     ), leaves
-
-
-def _arms(position: Position) -> tuple[Bool[Array, "batch actions"], Array]:
-    """A pass is tried only in reply to one, or when there is nothing else."""
-    batch = len(position.to_play)
-    points = playouts.sensible(position).reshape(-1, batch)
-    may_pass = (position.passes > 0) | ~points.any(axis=0)
-    features = playouts.move_features(position)
-    features = jnp.pad(features.reshape(len(features), -1, batch), [(0, 0), (0, 1), (0, 0)])
-    features = jnp.pad(features, [(0, 1), (0, 0), (0, 0)], constant_values=True)  # a bias
-    return jnp.concatenate([points, may_pass[None]]).T, features.T

@@ -50,11 +50,9 @@ class Opponents:
 
     def __init__(self, spec: Spec, rules: str | None = None) -> None:
         self.name, self.game = spec.name, game_between([spec], rules=rules)
-        if self.game.name not in USUAL_ANALYSTS:
-            raise UserError(f"There is no board for {self.game.title}. Try `kosumi match`.")
         self.arena, self._turns = arena_for(self.game).under(rules), Turns()
         self._spec, self.only_moves = spec, not spec.analyses
-        self._usual = parse(USUAL_ANALYSTS[self.game.name])
+        self._usual = parse(usual) if (usual := USUAL_ANALYSTS.get(self.game.name)) else spec
         self._adviser = self._usual if self.only_moves else spec
         self._player: Player[Any] | None = None
         self._analysts: dict[object, Any] = {}  # one for each architecture

@@ -35,7 +35,12 @@ export class Game {
 
   saved() {
     const { game, human, resigned, dead } = this;
-    return { size: this.about.size, game, human, resigned, dead };
+    return { size: this.about.size, rules: this.about.rules, game, human, resigned, dead };
+  }
+
+  /** Another game may have been served at this address before. */
+  isOwn(saved) {
+    return saved?.size === this.about.size && saved?.rules === this.about.rules;
   }
 
   /** Show the position after so many moves, until the last is picked or the board is clicked. */
@@ -118,8 +123,7 @@ export class Game {
     $("undo").disabled = resigned !== human && !this.game.moves.some(([player]) => player === human);
     $("review-this").disabled = $("save").disabled = !this.game.moves.length;
     $("retry").hidden = !this.hasFailed;
-    const last = recall("last game");
-    $("restore").hidden = !last || last.size !== this.about.size;
+    $("restore").hidden = !this.isOwn(recall("last game"));
     if (!position || !this.isShown) return;
     $("title").textContent = this.title();
     $("board").onclick = earlier ? () => this.lookBack(Infinity) : null;

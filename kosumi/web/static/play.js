@@ -2,6 +2,7 @@
 
 import { ChessGame } from "./chess-game.js";
 import { GoGame } from "./go-game.js";
+import { GridGame } from "./grid-game.js";
 import { $, ask, html, keep, notify, recall, saveAs, setSides } from "./page.js";
 import { Review } from "./review.js";
 
@@ -36,7 +37,7 @@ function keepForm(key) {
 
 function start(about) {
   const { name, rules, sides, suffix } = about;
-  const [kind, Table] = rules === "chess" ? ["chess", ChessGame] : ["go", GoGame];
+  const [kind, Table] = about.grid ? ["grid", GridGame] : rules === "chess" ? ["chess", ChessGame] : ["go", GoGame];
   setSides(sides);
   for (const node of document.querySelectorAll("[data-game]")) {
     for (const part of [node, ...node.querySelectorAll("input")]) part.disabled = node.dataset.game !== kind;
@@ -77,8 +78,8 @@ function start(about) {
     game.draw();
   };
 
-  const saved = recall("game"); // chess has no size
-  game.begin(saved && saved.size === about.size ? saved : { human: +$("colour").value, game: game.setup() });
+  const saved = recall("game");
+  game.begin(game.isOwn(saved) ? saved : { human: +$("colour").value, game: game.setup() });
   if (review.restore()) showGame(false);
 }
 

@@ -3,6 +3,7 @@
 import { readAddress, writeAddress } from "./address.js";
 import { drawBoard } from "./board.js";
 import { drawChessboard, squaresOf } from "./chessboard.js";
+import { drawGrid } from "./grid.js";
 import { $, ask, COLOURS, counted, firstChances, html, percent, refill, setSides } from "./page.js";
 import { Stepper } from "./stepper.js";
 import { colourOfRun } from "./trends.js";
@@ -28,9 +29,11 @@ const GAMES = {
 };
 const OTHER_GAME = {
   format: "JSON",
-  key: "",
-  empty: () => $("board").replaceChildren(html("p", { class: "muted" }, "This page has no board for this game. Moves are shown by their numbers.")),
-  draw() { this.empty(); },
+  key: "Circles give the search's shares of the next move, in per cent: green for the one that was played, blue for the others. A red ring is the last move.",
+  empty: () => $("board").replaceChildren(),
+  draw: (position, marks, { grid }) => (grid
+    ? drawGrid($("board"), grid, position, { marks })
+    : $("board").replaceChildren(html("p", { class: "muted" }, "Drawing this game would run its code. To see the board, name its class with --allow."))),
 };
 
 const NO_GAMES = {

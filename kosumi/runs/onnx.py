@@ -1,0 +1,40 @@
+"""A network as an ONNX model, in float32. docs/formats.md says how to use one."""
+
+import json
+
+import jax
+import jax.numpy as jnp
+from jaxtyping import Array
+
+from board.registry import GameSettings, game_for
+from infra.errors import UserError
+from kosumi.runs.extras import imported
+from nets.architectures import network_for
+from nets.file import NetworkFile
+from nets.prediction import outputs
+
+
+def to_onnx(file: NetworkFile, rules: GameSettings) -> bytes:
+    """The batch may be of any size. The board is that of `rules`."""
+    converter, game = imported("jax2onnx", "onnx"), game_for(rules)
+    network, weights = network_for(file.sections, game), jax.tree.map(jnp.asarray, file.weights)
+
+    def named(planes: Array) -> dict[str, Array]:
+        return outputs(network.predict(weights, planes), game.shape)
+
+    one = jax.ShapeDtypeStruct((1, *game.shape[:3]), jnp.float32)
+    names = list(jax.eval_shape(named, one))
+    try:
+        model = converter.to_onnx(
+            lambda planes: tuple(map(named(planes).get, names)),
+            [("batch", *game.shape[:3])],
+            model_name="kosumi",
+            input_names=["planes"],
+            output_names=names,
+        )
+    except (NotImplementedError, TypeError) as error:
+        raise UserError(f"This network cannot be written as ONNX: {error}") from None
+    facts = {"rules": game.rules, "steps": str(file.steps), "recipe": json.dumps(file.sections)}
+    for key, text in facts.items():
+        model.metadata_props.add(key=key, value=text)
+    return bytes(model.SerializeToString())
