@@ -51,7 +51,7 @@ class Arena(ABC, Generic[Board]):
         return str(action)
 
     def action_named(self, board: Board, name: str) -> int:
-        """Read that notation. Raises ValueError if it names no move, and perhaps if no legal one."""
+        """Read that notation. Raises ValueError for no move, and perhaps for an illegal one."""
         for action in self.legal_actions(board):
             if self.named(board, action).lower() == name.lower():
                 return action

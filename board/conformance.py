@@ -29,7 +29,14 @@ class Turn(NamedTuple):
 def check_game(game: Game) -> None:
     """Raise GameError, which names the rule of the `Game` interface that this breaks."""
     trial = _Trial(game)
-    for checks in (trial.setups, trial.shapes, trial.turns, trial.steps, trial.restarts, trial.symmetries):
+    for checks in (
+        trial.setups,
+        trial.shapes,
+        trial.turns,
+        trial.steps,
+        trial.restarts,
+        trial.symmetries,
+    ):
         for holds, rule in checks():
             if not holds:
                 raise GameError(f"{type(game).__name__} breaks a rule of kosumi.Game: {rule}.")
@@ -69,14 +76,29 @@ class _Trial:
             seen, number = jax.device_get(self._look(state)), len(self._turns)
             legal, worthy, over = seen["legal"], seen["worth_searching"], seen["is_over"]
             yield number <= game.longest_game, "no game has more moves than `longest_game`"
-            yield (seen["to_play"] == number % 2)[going].all(), "player 0 begins, and they alternate"
-            yield legal.any(1).all() and worthy.any(1).all(), "a lane has a move, even after its end"
+            yield (
+                (seen["to_play"] == number % 2)[going].all(),
+                "player 0 begins, and they alternate",
+            )
+            yield (
+                legal.any(1).all() and worthy.any(1).all(),
+                "a lane has a move, even after its end",
+            )
             yield np.isfinite(seen["planes"]).all(), "planes are finite"
             if game.most_moves:
-                yield (worthy >= legal).all(), "with `most_moves`, each legal move is worth searching"
+                yield (
+                    (worthy >= legal).all(),
+                    "with `most_moves`, each legal move is worth searching",
+                )
                 yield worthy.sum(1).max() <= game.most_moves, "no position has over `most_moves`"
-            yield set(seen["result"].outcome[over & going]) <= {-1, 0, 1}, "an outcome is -1, 0 or 1"
-            yield not any(part[~over].any() for part in seen["result"]), "`result` is 0 until the end"
+            yield (
+                set(seen["result"].outcome[over & going]) <= {-1, 0, 1},
+                "an outcome is -1, 0 or 1",
+            )
+            yield (
+                not any(part[~over].any() for part in seen["result"]),
+                "`result` is 0 until the end",
+            )
             action = (legal * (1 + self._rng.random(legal.shape))).argmax(1).astype(np.int32)
             self._turns.append(Turn(state, seen, action, going))
             state, going = self._play(state, action), going & ~over
@@ -88,13 +110,22 @@ class _Trial:
             yield _same(stepped, following.state.position), "`step` makes the move that `play` does"
 
     def restarts(self) -> Checks:
-        lanes, later = np.arange(LANES) % 2 == 0, self._turns[min(RESTARTED_AT, len(self._turns) - 1) :]
+        lanes, later = (
+            np.arange(LANES) % 2 == 0,
+            self._turns[min(RESTARTED_AT, len(self._turns) - 1) :],
+        )
         state = self._game.restart(lanes, self._game.start(self._setups), later[0].state)
         for fresh, old in zip(self._turns[:COMPARED_MOVES], later, strict=False):
             seen = jax.device_get(self._look(state))
             for key in ("legal", "planes"):
-                found, wanted = (seen[key][lanes], seen[key][~lanes]), (fresh.seen[key][lanes], old.seen[key][~lanes])
-                yield _same(found, wanted), "`restart` begins its lanes afresh, and leaves the others"
+                found, wanted = (
+                    (seen[key][lanes], seen[key][~lanes]),
+                    (fresh.seen[key][lanes], old.seen[key][~lanes]),
+                )
+                yield (
+                    _same(found, wanted),
+                    "`restart` begins its lanes afresh, and leaves the others",
+                )
             state = self._play(state, np.where(lanes, fresh.action, old.action))
 
     def symmetries(self) -> Checks:
@@ -105,8 +136,14 @@ class _Trial:
             state = game.start(self._setups)
             for turn in self._turns[:COMPARED_MOVES]:
                 seen, live = jax.device_get(self._look(state)), turn.going & ~turn.seen["is_over"]
-                found, planes = (each["planes"].reshape(LANES, len(points), -1)[live] for each in (seen, turn.seen))
-                is_turned = _same((seen["legal"][live], found), (turn.seen["legal"][live][:, actions], planes[:, points]))
+                found, planes = (
+                    each["planes"].reshape(LANES, len(points), -1)[live]
+                    for each in (seen, turn.seen)
+                )
+                is_turned = _same(
+                    (seen["legal"][live], found),
+                    (turn.seen["legal"][live][:, actions], planes[:, points]),
+                )
                 yield is_turned, f"a game that is played under symmetry {number} is the same game"
                 state = self._play(state, actions.argsort()[turn.action].astype(np.int32))
 
@@ -121,7 +158,11 @@ class _Trial:
         game, now = self._game, state.position
         asked = "worth_searching", "to_play", "is_over", "result"
         found = {"legal": game.legal(state), "packed": game.pack(now)}
-        return found | {"planes": game.planes(found["packed"])} | {n: getattr(game, n)(now) for n in asked}
+        return (
+            found
+            | {"planes": game.planes(found["packed"])}
+            | {n: getattr(game, n)(now) for n in asked}
+        )
 
 
 def _same(first: Any, second: Any) -> bool:

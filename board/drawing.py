@@ -23,7 +23,8 @@ class Diagram(NamedTuple):
         right, bottom = len(self.column_names) - 1, len(self.rows) - 1
         lines = [f"M0 {y}H{right}" for y in range(bottom + 1)]
         lines += [f"M{x} 0V{bottom}" for x in range(right + 1)]
-        labels = [(x, bottom + 0.9, name) for x, name in enumerate(self.column_names)]
+        labels: list[tuple[float, float, str]] = []
+        labels += [(x, bottom + 0.9, name) for x, name in enumerate(self.column_names)]
         labels += [(-0.8, y + 0.12, name) for y, name in enumerate(self.row_names)]
         box = f'x="-1.2" y="-0.7" width="{right + 1.9}" height="{bottom + 1.9}"'
         parts = [

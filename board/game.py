@@ -159,7 +159,9 @@ class Game(ABC):
         if (extra := action - self.shape.points * self.shape.actions_per_point) >= 0:
             return f"extra/{extra + 1}" if self.shape.extra_actions > 1 else "pass"
         row, column = divmod(point, self.shape.width)
-        return f"{column_name(column)}{row + 1}" + f"/{kind + 1}" * (self.shape.actions_per_point > 1)
+        return f"{column_name(column)}{row + 1}" + f"/{kind + 1}" * (
+            self.shape.actions_per_point > 1
+        )
 
 
 def column_name(column: int) -> str:

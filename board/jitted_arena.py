@@ -6,9 +6,9 @@ import jax
 import numpy as np
 
 from board.arena import Arena, DeadStones, Ending
+from board.drawing import Diagram
 from board.errors import IllegalMoveError
 from board.game import Game, Position, State, column_name
-from board.drawing import Diagram
 from board.records.writer import Header, RecordWriter
 
 

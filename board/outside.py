@@ -1,8 +1,8 @@
 """Code from outside Kosumi that a recipe names: a game, a network or a loss.
 
-Loading it runs it, and anyone who can write a store or a network file can name some. So it is loaded
-only if this process's environment lists it, as the command line arranges. A file is always taken from
-the path in that list, and never from the recipe's, so a run can be used from any folder or machine.
+Loading it runs it, and anyone who can write a store or a network file can name some. So it is
+loaded only if this process's environment lists it, as the command line arranges. A file is always
+taken from the path in that list, and never from the recipe's, so a run works from any folder.
 """
 
 import importlib
@@ -28,6 +28,7 @@ _may_take_accelerators = True
 
 def allow(names: Iterable[str]) -> None:
     """The newest stands for any earlier one with the same file's name."""
+    names = [names] if isinstance(names, str) else names
     by_identity = {identity(name): name for name in (*_allowed(), *map(_absolute, names))}
     os.environ[ALLOWED] = "\n".join(by_identity.values())
 
@@ -79,7 +80,9 @@ def blaming(name: str, what: str) -> Iterator[None]:
     except GameError:
         raise
     except Exception as error:  # whatever the user's code raises
-        raise GameError(f"Cannot load the {what} {name}: {type(error).__name__}: {error}.") from error
+        raise GameError(
+            f"Cannot load the {what} {name}: {type(error).__name__}: {error}."
+        ) from error
 
 
 def _allowed() -> list[str]:

@@ -73,7 +73,10 @@ class PgxGame(Game):
         self._env, self._about = pgx.make(name), GAMES[name]
         with jax.ensure_compile_time_eval():
             self._first = jax.tree.map(np.asarray, self._env.init(jax.random.key(0)))
-        (height, width, planes), actions = self._first.observation.shape, len(self._first.legal_action_mask)
+        (height, width, planes), actions = (
+            self._first.observation.shape,
+            len(self._first.legal_action_mask),
+        )
         kinds, extras = divmod(max(actions, height * width), height * width)
         self.rules = f"pgx-{name}-{self._env.version}"
         self.shape = Shape(height, width, planes + 2, kinds, extras)
@@ -85,7 +88,9 @@ class PgxGame(Game):
         if len(self._about.symmetries) > 1:
             points = square_symmetries(width)[list(self._about.symmetries)]
         unmoved = np.arange(points.shape[1], self.shape.actions)
-        self.symmetries = Symmetries(points, np.hstack([points, np.tile(unmoved, (len(points), 1))]))
+        self.symmetries = Symmetries(
+            points, np.hstack([points, np.tile(unmoved, (len(points), 1))])
+        )
 
     def move_name(self, action: int) -> str:
         is_extra = action >= self.shape.actions - self.shape.extra_actions
@@ -100,13 +105,20 @@ class PgxGame(Game):
 
     def start(self, setups: Sequence[str]) -> State:
         one = Position(self._first, *map(jnp.asarray, (np.int32(0), np.float32(0))))
-        return State(jax.tree.map(lambda x: jnp.repeat(jnp.asarray(x)[..., None], len(setups), -1), one), None)
+        return State(
+            jax.tree.map(lambda x: jnp.repeat(jnp.asarray(x)[..., None], len(setups), -1), one),
+            None,
+        )
 
     def step(self, position: Position, action: Array) -> Position:
-        state = jax.vmap(self._env.step, (-1, 0), -1)(position.state, jnp.asarray(self._theirs)[action])
+        state = jax.vmap(self._env.step, (-1, 0), -1)(
+            position.state, jnp.asarray(self._theirs)[action]
+        )
         state = jax.tree.map(lambda new, old: new.astype(old.dtype), state, position.state)
         reward = state.rewards[self._first.current_player]
-        return Position(state, position.moves + 1, position.outcome + reward * ~self.is_over(position))
+        return Position(
+            state, position.moves + 1, position.outcome + reward * ~self.is_over(position)
+        )
 
     def worth_searching(self, position: Position) -> Array:
         legal = position.state.legal_action_mask[self._theirs].T & (self._theirs >= 0)
@@ -126,7 +138,9 @@ class PgxGame(Game):
 
     def result(self, position: Position) -> Result:
         """Each point is owned by the stone that ends there, and the score is their balance."""
-        owners = self.cells(position).reshape(-1, self.shape.points) * self.is_over(position)[:, None]
+        owners = (
+            self.cells(position).reshape(-1, self.shape.points) * self.is_over(position)[:, None]
+        )
         return Result(position.outcome, owners.sum(axis=1, dtype=jnp.float32), owners)
 
     def cells(self, position: Position) -> Array:

@@ -22,7 +22,9 @@ def load(settings: NetworkSettings, shape: Shape) -> Network:
             raise TypeError("it is not a subclass of kosumi.Network")
         network: Network = kind(shape, **settings.options)
         if "params" not in (weights := network.weight_shapes()) or not _can_be_stored(weights):
-            raise TypeError('its weights must be dicts of arrays, under "params", with no / in a key')
+            raise TypeError(
+                'its weights must be dicts of arrays, under "params", with no / in a key'
+            )
         planes = jax.ShapeDtypeStruct((BATCH, *shape[:3]), jnp.float32)
         if not isinstance(found := jax.eval_shape(network.predict, weights, planes), Prediction):
             raise TypeError("`predict` must return a kosumi.Prediction")
@@ -33,11 +35,16 @@ def load(settings: NetworkSettings, shape: Shape) -> Network:
                 key = f"network.{name.replace('draw', 'draws')}"
                 raise ValueError(f"it gives {'no' if array is None else 'a'} {name}, unlike {key}")
             if array is not None and array.shape != (BATCH, *widths.get(name, ())):
-                raise ValueError(f"its {name} must have the shape {('batch', *widths.get(name, ()))}")
+                raise ValueError(
+                    f"its {name} must have the shape {('batch', *widths.get(name, ()))}"
+                )
         return network
 
 
 def _can_be_stored(tree: Any) -> bool:
     if not isinstance(tree, Mapping):
         return isinstance(tree, jax.ShapeDtypeStruct)
-    return bool(tree) and all(isinstance(key, str) and "/" not in key and _can_be_stored(each) for key, each in tree.items())
+    return bool(tree) and all(
+        isinstance(key, str) and "/" not in key and _can_be_stored(each)
+        for key, each in tree.items()
+    )

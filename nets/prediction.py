@@ -42,7 +42,10 @@ class Prediction(NamedTuple):
 
 def outputs(prediction: Prediction, shape: Shape) -> dict[str, Array]:
     """Put a prediction in the terms that people use, and leave out the heads that it lacks."""
-    found = {"policy_logits": prediction.policy_logits, "win_rate": (1 + prediction.expected_outcome()) / 2}
+    found = {
+        "policy_logits": prediction.policy_logits,
+        "win_rate": (1 + prediction.expected_outcome()) / 2,
+    }
     if prediction.score is not None:
         found["lead"] = prediction.score * score_scale(shape)
     if prediction.ownership is not None:

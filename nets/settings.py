@@ -30,8 +30,10 @@ class NetworkSettings:
     """With `ownership`: add it up, with the komi, and read the value and score from that too."""
     symmetric: bool = False
     """With `global_pooling` and no `batch_norm`: start with weights that treat symmetries alike."""
-    kind: Annotated[str, Field(pattern=f"^(residual|plain|perceptron|patterns|{NAME})$")] = "residual"
-    """`residual`, `plain` convolutions, `perceptron`, Go's linear `patterns`, or `FILE.py:Class`."""
+    kind: Annotated[str, Field(pattern=f"^(residual|plain|perceptron|patterns|{NAME})$")] = (
+        "residual"
+    )
+    """`residual`, `plain` convolutions, `perceptron`, Go's `patterns`, or `FILE.py:Class`."""
     options: dict[str, Any] = field(default_factory=dict, hash=False)
     """Keyword arguments for a class of your own."""
     towers: Literal[1, 2] = 1
@@ -64,7 +66,9 @@ class NetworkSettings:
     @property
     def fits_any_board(self) -> bool:
         """A dense layer over the board has weights for each point. Nothing else does."""
-        return self.kind == "patterns" or (self.global_pooling and self.kind in ("residual", "plain"))
+        return self.kind == "patterns" or (
+            self.global_pooling and self.kind in ("residual", "plain")
+        )
 
     def fault(self) -> str | None:
         """Say which settings do not go together."""

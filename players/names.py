@@ -109,7 +109,9 @@ class NetworkSpec(Spec):
             return
         if not isinstance(game, GoSettings):
             raise UserError(f"{self.name} plays only {own}, not {asked}.")
-        if not (network := read_section(self.file.sections, "network", NetworkSettings)).fits_any_board:
+        if not (
+            network := read_section(self.file.sections, "network", NetworkSettings)
+        ).fits_any_board:
             reason = "" if network.is_outside else f": {DENSE}"
             raise UserError(f"{self.name} plays only {own}, not {asked}{reason}.")
 
@@ -254,7 +256,9 @@ def game_between(
 ) -> GameSettings:
     """Take the game from its `name`, or else from a network, or else from another player."""
     if name not in (None, *BUNDLED_GAMES) and ":" not in str(name):
-        raise UserError(f"--game takes {' or '.join(BUNDLED_GAMES)}, {PGX}NAME or a class, not {name}.")
+        raise UserError(
+            f"--game takes {' or '.join(BUNDLED_GAMES)}, {PGX}NAME or a class, not {name}."
+        )
     ranked = sorted(specs, key=lambda spec: not isinstance(spec, NetworkSpec))
     games = (spec.game for spec in ranked if spec.game and name in (None, spec.game.name))
     game = next(games, None) or read_game({"game": {"name": name or DEFAULT_GAME}})

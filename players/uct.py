@@ -19,7 +19,9 @@ from search.uct.games import GO, plainly
 class UctPlayer(Player[Any]):
     """Monte Carlo search. In Go it calls no stone dead, and plays on while a pass would lose."""
 
-    def __init__(self, name: str, arena: Arena[Any], playouts: int, rule: str, seed: int | None) -> None:
+    def __init__(
+        self, name: str, arena: Arena[Any], playouts: int, rule: str, seed: int | None
+    ) -> None:
         self.name, self._arena, self._draws = name, arena, np.random.default_rng(seed)
         self._game = arena.game if isinstance(arena, JittedArena) else None
         playing = plainly(self._game) if self._game else GO

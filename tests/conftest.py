@@ -3,6 +3,7 @@ import os
 import pytest
 
 from benchmarks.harness.fake_gcs import FakeGcs
+from board import outside
 
 # One thread each lets the test workers, and the roles that they start, share a small machine.
 os.environ.setdefault("PJRT_NPROC", "1")
@@ -27,6 +28,11 @@ def no_cloud():
     with FakeGcs() as stand_in:
         os.environ["STORAGE_EMULATOR_HOST"] = stand_in.url
         yield
+
+
+@pytest.fixture(autouse=True)
+def nothing_allowed(monkeypatch):
+    monkeypatch.setenv(outside.ALLOWED, "")
 
 
 @pytest.fixture

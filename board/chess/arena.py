@@ -41,7 +41,8 @@ class ChessArena(Arena[chess.Board]):
         return str(board)
 
     def svg(self, board: chess.Board) -> str:
-        return str(chess.svg.board(board, size=320, lastmove=(board.move_stack or [None])[-1]))
+        last = board.peek() if board.move_stack else None
+        return str(chess.svg.board(board, size=320, lastmove=last))
 
     def begun(self, setup: str) -> chess.Board:
         return Setup.parse(setup).board()

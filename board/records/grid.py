@@ -19,11 +19,16 @@ class GridWriter(RecordWriter):
     def about(self, setup: str) -> dict[str, Any]:
         game, diagram = (arena := self._arena()).game, arena.diagram(arena.first)
         labels = {"rows": list(diagram.row_names), "columns": list(diagram.column_names)}
-        return {"grid": labels | {"kinds": game.shape.actions_per_point, "goes_up": game.rows_go_up}}
+        return {
+            "grid": labels | {"kinds": game.shape.actions_per_point, "goes_up": game.rows_go_up}
+        }
 
     def frames(self, setup: str, actions: Sequence[int]) -> list[Frame]:
         arena = self._arena()
-        return [frame(arena, each) for each in accumulate(actions, arena.play, initial=arena.begun(setup))]
+        return [
+            frame(arena, each)
+            for each in accumulate(actions, arena.play, initial=arena.begun(setup))
+        ]
 
 
 def frame(arena: "JittedArena", board: "Lane") -> Frame:

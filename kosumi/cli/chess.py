@@ -12,8 +12,7 @@ from board.chess import extra
 from infra.errors import UserError
 from infra.text import user_path
 from kosumi.cli import INTERRUPTED
-from kosumi.cli.options import AllowOption
-from kosumi.cli.options import AnalysisOption, PlayerArgument, spec_of
+from kosumi.cli.options import AllowOption, AnalysisOption, PlayerArgument, spec_of
 from kosumi.cli.playing import leave, prepare_to_think
 from search.settings import MOST_SIMULATIONS
 

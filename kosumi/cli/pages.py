@@ -18,13 +18,13 @@ from infra.service.rpc import Address
 from kosumi.cli.options import (
     AllowOption,
     AnalysisOption,
-    TensorboardOption,
     HealthOption,
     InsecureOption,
     LogOption,
     MetricsOption,
     PlayerArgument,
     RulesOption,
+    TensorboardOption,
     TokenOption,
     WaitOption,
     spec_of,
@@ -112,7 +112,9 @@ def play(
     access.check_listening(address)
     prepare_to_think()
     opponents = Opponents(spec_of(player, assignments), rules)
-    page = import_module(f"kosumi.web.play.{entry_for(opponents.game.name).page}").play(opponents, access)
+    page = import_module(f"kosumi.web.play.{entry_for(opponents.game.name).page}").play(
+        opponents, access
+    )
     listener = server.listen(address, or_any_port=listen is None)
     threading.Thread(target=opponents.compile, daemon=True).start()
     with server.serving(page, listener), contextlib.suppress(KeyboardInterrupt):

@@ -10,8 +10,8 @@ from typing import Annotated
 import typer
 
 from infra.text import user_path
-from kosumi.cli.options import AllowOption
 from kosumi.cli.options import (
+    AllowOption,
     AnalysisOption,
     JsonOption,
     RulesOption,

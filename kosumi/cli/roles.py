@@ -115,7 +115,8 @@ def actor(
         str, typer.Option(metavar="HOST:PORT", help="The learner's address.")
     ] = DEFAULT_ADDRESS,
     number: Annotated[
-        int | None, typer.Option(metavar="N", min=0, help="Its own, if learner.seed is to fix its play.")
+        int | None,
+        typer.Option(metavar="N", min=0, help="Its own, if learner.seed is to fix its play."),
     ] = None,
     insecure: InsecureOption = False,
     token_file: TokenOption = None,

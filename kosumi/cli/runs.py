@@ -135,7 +135,8 @@ def export(
         str | None, typer.Option(metavar="N|champion", help="Write this network instead.")
     ] = None,
     form: Annotated[
-        Format | None, typer.Option("--format", help="By default that of --to's suffix, or records.")
+        Format | None,
+        typer.Option("--format", help="By default that of --to's suffix, or records."),
     ] = None,
     size: SizeOption = None,
     allowed: AllowOption = None,
@@ -157,7 +158,9 @@ def export(
         os.environ["JAX_PLATFORMS"] = "cpu"  # where a network is in float32
         return print(f"Wrote {export_onnx(run, network, size, user_path(to))}")
     if form == Format.SAFETENSORS:
-        return print(f"Wrote {export_network(Run.existing(run), network or 'champion', user_path(to))}")
+        return print(
+            f"Wrote {export_network(Run.existing(run), network or 'champion', user_path(to))}"
+        )
     if form == Format.NPZ:
         return print(f"Wrote {export_arrays(Run.existing(run), user_path(to)):,} positions to {to}")
     games, lost_shards = export_games(opened := Run.existing(run), user_path(to))

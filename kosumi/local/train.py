@@ -13,7 +13,6 @@ from filelock import FileLock, Timeout
 
 from actor.settings import ActorSettings
 from board import outside
-from kosumi.recipes.reading import outside_code
 from board.registry import entry_for
 from evaluator.settings import EvaluatorSettings
 from infra.errors import UserError
@@ -25,6 +24,7 @@ from infra.text import counted, printable
 from kosumi.local import hardware
 from kosumi.local.progress import Progress
 from kosumi.local.supervisor import Supervisor, local_folder
+from kosumi.recipes.reading import outside_code
 from kosumi.runs import planning
 from kosumi.runs.status import read_status
 from kosumi.runs.summary import summary

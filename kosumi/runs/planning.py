@@ -16,8 +16,8 @@ from kosumi.recipes.checks import completed, differences, filled, fixed_differen
 from kosumi.recipes.reading import (
     DEFAULT_RECIPE,
     Recipe,
-    former_recipe,
     code_given,
+    former_recipe,
     outside_code,
     read_recipe,
     with_settings,

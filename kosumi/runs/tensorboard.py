@@ -22,13 +22,19 @@ class Events:
 
     def __init__(self, run: Run, folder: Path) -> None:
         # From step 0, so that TensorBoard drops what an earlier follower wrote here.
-        self.writer = imported("tensorboardX", "tensorboard").SummaryWriter(str(folder), purge_step=0)
+        self.writer = imported("tensorboardX", "tensorboard").SummaryWriter(
+            str(folder), purge_step=0
+        )
         self._history, self._written = HistoryRows(run), set[tuple[str, int]]()
 
     def catch_up(self) -> None:
         for row in self._history.rows():
             for key, figure in row.items():
-                if figure is not None and key != "steps" and (key, row["network"]) not in self._written:
+                if (
+                    figure is not None
+                    and key != "steps"
+                    and (key, row["network"]) not in self._written
+                ):
                     self._written.add((key, row["network"]))
                     self.writer.add_scalar(_tag(key), float(figure), row["steps"])
         self.writer.flush()

@@ -77,8 +77,14 @@ def losses(game: Game, settings: LearnerSettings, prediction: Prediction, batch:
 def _own_losses(name: str, prediction: Prediction, batch: Batch, usual: Losses) -> Losses:
     with outside.loading(name, "loss") as function:
         found = function(prediction, batch, usual)
-        if not isinstance(found, dict) or "total" not in found or any(map(jnp.ndim, found.values())):
-            raise TypeError('it must return a dict of single numbers, with the one to lower as "total"')
+        if (
+            not isinstance(found, dict)
+            or "total" not in found
+            or any(map(jnp.ndim, found.values()))
+        ):
+            raise TypeError(
+                'it must return a dict of single numbers, with the one to lower as "total"'
+            )
         return {str(term): jnp.float32(loss) for term, loss in found.items()}
 
 

@@ -14,7 +14,10 @@ from nets.network import Weights
 
 def trace_a_step(sections: Sections) -> None:
     outside.leave_accelerators_if_asked()
-    game, settings = game_for(read_game(sections)), read_section(sections, "learner", LearnerSettings)
+    game, settings = (
+        game_for(read_game(sections)),
+        read_section(sections, "learner", LearnerSettings),
+    )
     network = network_for(sections, game)
 
     def measure(weights: Weights, batch: Batch) -> Losses:

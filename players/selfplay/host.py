@@ -14,7 +14,9 @@ from players.selfplay.recorder import Recorder, targets_of
 class SelfPlay:
     """An actor's games in progress, one in each lane."""
 
-    def __init__(self, program: LanesProgram, resigning_share: float, seed: int | list[int]) -> None:
+    def __init__(
+        self, program: LanesProgram, resigning_share: float, seed: int | list[int]
+    ) -> None:
         self.pace = Pace()
         self._rng = np.random.default_rng(seed)
         self._recorders: list[Recorder] = []

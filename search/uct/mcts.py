@@ -44,7 +44,12 @@ class Path(NamedTuple):
 
 
 def search(
-    game: Playing, rule: Rule, count: int, root: Position, legal: Bool[Array, " actions"], key: PRNGKeyArray
+    game: Playing,
+    rule: Rule,
+    count: int,
+    root: Position,
+    legal: Bool[Array, " actions"],
+    key: PRNGKeyArray,
 ) -> tuple[Float[Array, " actions"], Float[Array, " actions"]]:
     """Make `count` playouts from a position in one lane. Return each move's pulls and rewards."""
     width = max(each for each in WIDTHS if each == 1 or each * FEWEST_ROUNDS <= count)
@@ -100,7 +105,9 @@ def _descend(
     return tree.pulls.at[path.nodes, path.actions].add(jnp.arange(DEEPEST) < path.length), path
 
 
-def _expand(game: Playing, tree: Tree, paths: Path, fresh: Int[Array, " batch"]) -> tuple[Tree, Position]:
+def _expand(
+    game: Playing, tree: Tree, paths: Path, fresh: Int[Array, " batch"]
+) -> tuple[Tree, Position]:
     """Make each path's last move. Unless that ends the game, the position becomes a node."""
     ends = jnp.arange(len(fresh)), paths.length - 1
     parents, actions = paths.nodes[ends], paths.actions[ends]

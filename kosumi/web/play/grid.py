@@ -49,7 +49,9 @@ def play(opponents: Opponents, access: Access | None = None) -> FastAPI:
         return frame(arena, board) | {
             "legal": [{"action": each, "vertex": arena.named(board, each)} for each in actions],
             "result": ending.result if ending else None,
-            "played": [f"{n}. {arena.named(board, each)}" for n, each in enumerate(board.actions, 1)],
+            "played": [
+                f"{n}. {arena.named(board, each)}" for n, each in enumerate(board.actions, 1)
+            ],
         }
 
     @app.post("/api/move")
@@ -57,7 +59,11 @@ def play(opponents: Opponents, access: Access | None = None) -> FastAPI:
         if arena.outcome(board := _board(arena, question.game)) is not None:
             raise UserError("The game has ended.")
         with opponents.analyst(question.network) as analyst:
-            return {"action": analyst.analyse(board, opponents.limits(question.simulations)).lines[0].action}
+            return {
+                "action": analyst.analyse(board, opponents.limits(question.simulations))
+                .lines[0]
+                .action
+            }
 
     @app.post("/api/analysis")
     def analysis(question: Question) -> dict[str, Any]:
@@ -68,7 +74,10 @@ def play(opponents: Opponents, access: Access | None = None) -> FastAPI:
 
     @app.post("/api/record")
     def record(question: Question) -> Response:
-        board, header = _board(arena, question.game), Header("kosumi", question.players, question.result)
+        board, header = (
+            _board(arena, question.game),
+            Header("kosumi", question.players, question.result),
+        )
         return download(writer.written(board.setup, board.actions, header), "kosumi", writer)
 
     return app

@@ -1,7 +1,6 @@
 """Connect Four, from outside the package, as docs/games.md describes."""
 
 import json
-import os
 import shutil
 from pathlib import Path
 
@@ -9,7 +8,6 @@ import jax
 import numpy as np
 import pytest
 
-from board import plugin
 from board.errors import GameError
 from examples.connect_four import ConnectFour
 from infra.run.layout import Run
@@ -58,10 +56,13 @@ def test_it_trains_from_its_recipe_and_its_class_runs_only_where_it_is_named(tmp
     run = Run(str(tmp_path / "run"))
     with training(tmp_path, "run", *options):
         eventually(lambda: run.exists() and read_status(run)["yardsticks"][0]["games"], 400)
-    assert f"train run --allow {NAME}" in (tmp_path / "output").read_text()
+    assert f"train run --allow {tmp_path / NAME}" in (tmp_path / "output").read_text()
 
     match = "match", "run", "random", "--games=10", "--simulations=64", "--json", "--to=match"
     assert json.loads(kosumi(*match, "--allow", NAME, cwd=tmp_path).stdout)["points"] >= 7
+    elsewhere = "match", "../run", "uct:4", "--games=2", "--simulations=2", "--json"
+    done = kosumi(*elsewhere, "--allow=connect_four.py:ConnectFour", cwd=tmp_path / "examples")
+    assert json.loads(done.stdout)["games"] == 2
 
     (tmp_path / "examples" / "connect_four.py").write_text("open('ran', 'w')")
     for command in (["train", "run"], ["evaluator", "run"], ["actor", "run"], match[:3]):
@@ -85,10 +86,7 @@ def test_it_trains_from_its_recipe_and_its_class_runs_only_where_it_is_named(tmp
         (["game.name=examples.connect_four:ConnectFour", "game.options={depth=3}"], "'depth'"),
     ],
 )
-def test_a_class_that_cannot_be_loaded_is_named_before_the_run_begins(
-    tmp_path, monkeypatch, changes, cause
-):
-    monkeypatch.setitem(os.environ, plugin.ALLOWED, "")
+def test_a_class_that_cannot_be_loaded_is_named_before_the_run_begins(tmp_path, changes, cause):
     (recipe := tmp_path / "mine.toml").write_text("[game]")
     with pytest.raises(GameError, match=cause):
         planning.plan(str(tmp_path / "run"), str(recipe), changes)

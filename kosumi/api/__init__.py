@@ -1,4 +1,4 @@
-"""The public Python API, which `kosumi` exports. Everything that is not named here is internal."""
+"""The Python API, which `kosumi` exports: the rules here, and the rest in these modules."""
 
 from board.game import Game, Result, Shape, State, Symmetries
 from board.go.game import Go

@@ -1,0 +1,72 @@
+"""A match between any two players."""
+
+import os
+from collections.abc import Iterable
+from contextlib import ExitStack, closing
+from dataclasses import dataclass, field
+
+from board import outside
+from board.registry import arena_for
+from infra.errors import UserError
+from kosumi.api.games import Location, PlayedGame, replayed
+from kosumi.api.networks import TrainedNetwork, check_simulations
+from kosumi.api.positions import Position
+from players.matches.loop import play_match
+from players.matches.score import Score
+from players.names import Effort, game_between, parse
+
+
+@dataclass(frozen=True)
+class Match:
+    """A finished match. The figures are the first player's, as in `kosumi match --json`."""
+
+    players: list[str]
+    games: int
+    points: float
+    wins: int
+    draws: int
+    losses: int
+    elo: int | None  # None after a clean sweep
+    interval: list[int | None]  # 95%
+    distinct_games: int
+    forfeits: list[str]
+    records: list[PlayedGame] = field(repr=False)
+
+
+def match(
+    first: TrainedNetwork | Location,
+    second: TrainedNetwork | Location,
+    games: int = 20,
+    *,
+    simulations: int = 100,
+    game: str | None = None,
+    size: int | None = None,
+    komi: float | None = None,
+    rules: str | None = None,
+    opening_moves: int = 2,
+    seed: int = 0,
+    allow: Iterable[str] = (),
+) -> Match:
+    """Play as `kosumi match` does. A player is a loaded network, or any PLAYER."""
+    check_simulations(simulations)
+    if games < 1 or min(opening_moves, seed) < 0:
+        raise UserError("games must be at least 1, and opening_moves and seed at least 0.")
+    outside.allow(allow)
+    specs = [
+        each._spec if isinstance(each, TrainedNetwork) else parse(os.fspath(each))
+        for each in (first, second)
+    ]
+    arena = arena_for(settings := game_between(specs, game, size, komi, rules)).under(rules)
+    score, records = Score([spec.name for spec in specs]), []
+    with ExitStack() as stack:
+        players = [
+            stack.enter_context(closing(spec.player(arena, Effort(simulations), 2 * seed + place)))
+            for place, spec in enumerate(specs)
+        ]
+        for end, ending, names in play_match(arena, players, games, opening_moves, seed):
+            score.add(ending, actions := arena.actions(end))
+            positions = replayed(Position(settings, arena, arena.first), actions)
+            records.append(
+                PlayedGame(names, ending.result, round(2 * ending.points - 1), positions)
+            )
+    return Match(**score.facts(), records=records)
