@@ -1,9 +1,11 @@
 """A network as an ONNX model, in float32. docs/formats.md says how to use one."""
 
 import json
+import logging
 
 import jax
 import jax.numpy as jnp
+from jax.extend.core import jaxpr_as_fun
 from jaxtyping import Array
 
 from board.registry import GameSettings, game_for
@@ -16,21 +18,28 @@ from nets.prediction import outputs
 
 def to_onnx(file: NetworkFile, rules: GameSettings) -> bytes:
     """The batch may be of any size. The board is that of `rules`."""
+    for name in ("jax2onnx", "onnx_ir"):  # they warn of parts that are not needed
+        logging.getLogger(name).setLevel(logging.ERROR)
     converter, game = imported("jax2onnx", "onnx"), game_for(rules)
     network, weights = network_for(file.sections, game), jax.tree.map(jnp.asarray, file.weights)
 
     def named(planes: Array) -> dict[str, Array]:
         return outputs(network.predict(weights, planes), game.shape)
 
+    # Traced here for one position, so that a network's own code need not suit the converter.
     one = jax.ShapeDtypeStruct((1, *game.shape[:3]), jnp.float32)
-    names = list(jax.eval_shape(named, one))
+    program, shapes = jax.make_jaxpr(named, return_shape=True)(one)
+
+    def each_position(planes: Array) -> list[Array]:
+        return [each[0] for each in jaxpr_as_fun(program)(planes[None])]
+
     try:
         model = converter.to_onnx(
-            lambda planes: tuple(map(named(planes).get, names)),
+            jax.vmap(each_position),
             [("batch", *game.shape[:3])],
             model_name="kosumi",
             input_names=["planes"],
-            output_names=names,
+            output_names=sorted(shapes),
         )
     except (NotImplementedError, TypeError) as error:
         raise UserError(f"This network cannot be written as ONNX: {error}") from None

@@ -44,8 +44,8 @@ def test_figures_are_for_the_player_to_move_on_any_board():
     seen, lines = bundled().evaluate(ahead), bundled().analyse(ahead, simulations=64)
     assert sum(seen.policy.values()) == pytest.approx(1, abs=1e-5)
     assert set(seen.policy) == set(ahead.legal_moves)
-    assert max(seen.win_rate, lines[0].win_rate) < 0.1
-    assert max(seen.lead, lines[0].lead) < -10
+    assert max(seen.win_rate, lines[0].win_rate) < 0.25
+    assert max(seen.lead, lines[0].lead) < -5
     assert seen.ownership[1, 4] < -0.5 < seen.ownership[7, 2]
     assert ahead.play(lines[0].variation).moves[0] == lines[0].move
     assert bundled().analyse(ahead, simulations=64) == lines

@@ -7,7 +7,7 @@ import kosumi
 from examples import use_onnx
 from tests import commands
 
-MOVES = ["A2", "E5", "B1", "E6", "C3", "D3", "J9", "H9", "C4"]  # White may not play A1, and J9 is in atari
+MOVES = ["A2", "E5", "B1", "E6", "C3", "D3", "J9", "H9", "C4"]  # A1 is barred; J9 is in atari
 
 
 @pytest.mark.slow
