@@ -6,6 +6,7 @@ runs its command again as a child, and reads what that writes. Importing this do
 
 import os
 import re
+import signal
 import subprocess
 import sys
 import threading
@@ -18,6 +19,7 @@ from infra.service.process import SUPERVISED
 GUARDED = "KOSUMI_GUARDED"
 LOST_STATUS = 75
 RUNTIME_ERROR = re.compile(rb"[EF]\d{4} [\d:. ]+ (coordination_service\w*\.cc|client\.h):")
+OTHER_ABORT = re.compile(rb"F\d{4} |terminate called")
 BROKEN_COLLECTIVE = re.compile("Gloo|NCCL|UNAVAILABLE")
 
 
@@ -32,13 +34,16 @@ def guard(stop: threading.Event, index: int) -> int:
     with subprocess.Popen(command, stdin=pipe, stderr=pipe, env=environment) as child:
         assert child.stderr
         threading.Thread(target=_pass_on, args=(stop, child), daemon=True).start()
+        has_other_cause = False
         for line in child.stderr:
             if is_lost := bool(RUNTIME_ERROR.match(line)):
                 child.kill()
                 break
             os.write(sys.stderr.fileno(), line)
-        else:
-            is_lost = child.wait() == LOST_STATUS
+            has_other_cause |= bool(OTHER_ABORT.match(line))
+        else:  # when it is host 0 that has died, JAX may abort without a word
+            status = child.wait()
+            is_lost = status == LOST_STATUS or (status == -signal.SIGABRT and not has_other_cause)
     if is_lost:
         raise KosumiError(
             f"Another of the learner's hosts has died or cannot be reached, so host {index} stops. "

@@ -103,7 +103,8 @@ def test_later_values_decay_towards_the_outcome(games):
 def test_a_resigned_game_teaches_neither_score_nor_ownership(games):
     record = tiny.games(1)[0]
     record.ending = ENDING_RESIGNATION
-    batch = window_of([games[0]._replace(record=record)]).draw(4, RNG)
+    drawn = window_of([games[0]._replace(record=record)]).draw(4, RNG)
+    _, batch = symmetric(tiny.model().game, drawn)
     blank = Prediction(*(np.zeros(shape, np.float32) for shape in ((4, 26), 4, 4, (4, 25))))
     found = losses(tiny.model().game, LearnerSettings(value_loss="squared"), blank, batch)
     expected = {"policy": np.log(26), "value": 1, "score": 0, "ownership": 0}
