@@ -33,7 +33,7 @@ LANES, BATCH, SIMULATIONS, LEARNING_RATE = 16, 64, 32, 1e-3
 
 
 class AlphaZero(Player[Lane]):
-    """The trainer, and its player. Actions are pgx's, which for Othello and Hex are Kosumi's too."""
+    """The trainer, and its player. For Othello and Hex, pgx's actions are Kosumi's too."""
 
     name = "pgx's AlphaZero"
 

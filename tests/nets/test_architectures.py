@@ -31,7 +31,7 @@ def test_each_trains_through_the_same_step(name):
     batch = window.draw(32, np.random.default_rng(0))
     trainer, history = Trainer(model.game, model.network, settings), []
     state = trainer.begin(model.network.random_weights(0))
-    for step in range(60):
+    for step in range(400):
         state, losses = trainer.step(state, batch, step)
         history.append(losses)
     for loss in ("policy", "value"):
