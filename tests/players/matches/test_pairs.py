@@ -50,7 +50,7 @@ def test_a_pair_depends_on_its_number_and_seed_and_not_on_where_the_match_began(
 
 @pytest.mark.parametrize("planes", ["rich", "agz"])
 def test_players_may_differ_in_architecture_and_in_their_planes(planes):
-    changes = "game.earliest_pass=0", "game.komi=0.5"
+    changes = "game.earliest_pass=0", "game.komi=0.5", "game.komi_spread=0"
     others = f"game.planes={planes}", "network.counting=false", "network.channels=12"
     narrow, wide = (turns_for(tiny.sections(*changes, *more), 1) for more in ((), others))
     eager = wide.model.network.random_weights(0)
