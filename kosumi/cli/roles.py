@@ -64,9 +64,11 @@ def learner(
     """Take in games, train, and publish candidates. Starts the run if it is new."""
     from contextlib import ExitStack, nullcontext
 
+    from board import outside
     from infra.run.ending import ending_of, has_ended
     from infra.service.access import Access, read_identity, read_token
     from infra.service.process import start_role
+    from kosumi.recipes.reading import code_given
     from kosumi.runs import planning
     from learner.intake.server import Server
     from learner.training.guard import guard, is_guarded, leaving_if_alone
@@ -79,13 +81,17 @@ def learner(
     if meeting and not is_guarded():
         raise typer.Exit(guard(stop, host_index))
     monitor = start_monitor(stop, access, health, metrics)
-    if meeting and host_index > 0:
+    opened, assignments = _retrying_run(run, monitor), assignments or []
+    joins_first = meeting and (host_index > 0 or planning.starts_jax(opened, recipe, assignments))
+    if meeting and joins_first:
         from learner.training.hosts import follow, join
 
         join(meeting, hosts, host_index)
-        return follow(monitor)
+        if host_index > 0:
+            outside.allow(code_given(recipe, assignments))
+            return follow(monitor)
 
-    plan = planning.plan(run, recipe, assignments or [], run=_retrying_run(run, monitor))
+    plan = planning.plan(run, recipe, assignments, run=opened)
     with ExitStack() as stack:
         server = stack.enter_context(Server(address, plan.revision.run_id, access, monitor))
         logger.info("%s Listening on %s.", plan.message, server.address)
@@ -96,7 +102,7 @@ def learner(
         from learner.loop import learn
         from learner.training.hosts import Team, join
 
-        if meeting:
+        if meeting and not joins_first:
             join(meeting, hosts, host_index)
         team = stack.enter_context(Team(stop)) if meeting else None
         if limit:

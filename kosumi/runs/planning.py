@@ -15,6 +15,7 @@ from infra.text import user_path
 from kosumi.recipes.checks import completed, differences, filled, fixed_differences, gate_fault
 from kosumi.recipes.reading import (
     DEFAULT_RECIPE,
+    OUTSIDE_KEYS,
     Recipe,
     code_given,
     former_recipe,
@@ -127,6 +128,13 @@ def _sections(recipe: str | None, assignments: Sequence[str], inherited: Section
             sections[name][key] = code
     _check_code(full := completed(sections, old))
     return full
+
+
+def starts_jax(run: Run, recipe: str | None, assignments: Sequence[str]) -> bool:
+    """Say whether planning will, as it does to try out code from outside."""
+    given = with_settings(read_recipe(recipe) if recipe else {}, assignments)
+    sources = given, run.revision().sections if run.exists() else {}
+    return any(":" in str(each.get(n, {}).get(key)) for each in sources for n, key in OUTSIDE_KEYS)
 
 
 def _check_code(sections: Recipe) -> None:

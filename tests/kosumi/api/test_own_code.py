@@ -132,8 +132,8 @@ def test_code_that_is_not_allowed_never_runs(tmp_path, section, key):
     [
         ([f"network.kind={EXAMPLES}/transformer.py:Layers"], "not a subclass of kosumi.Network"),
         (
-            [f"network.kind={EXAMPLES}/transformer.py:Transformer", "network.score=false"],
-            "network.score",
+            [f"network.kind={EXAMPLES}/transformer.py:Transformer", "network.ownership=false"],
+            "unlike network.ownership",
         ),
         (["learner.loss=operator:add"], "the loss operator:add: TypeError"),
     ],

@@ -93,6 +93,7 @@ def test_a_block_of_steps_is_those_steps_one_by_one(monkeypatch):
 def test_a_dead_host_ends_the_other_with_one_clear_line(tmp_path, victim):
     run = tiny.new_run(tmp_path / "run")
     options = ["--hosts=2", f"--coordinator=127.0.0.1:{free_port()}", "--listen=127.0.0.1:0"]
+    options += ["--set=learner.loss=examples.entropy_loss:with_entropy"] * victim  # it starts JAX
     logs, hosts = [tmp_path / str(index) for index in (0, 1)], []
     try:
         for index, log in enumerate(logs):
