@@ -108,7 +108,7 @@ def _sizes(name: str, game: "Game") -> GameSizes:
     import jax
 
     with outside.blaming(name, "game"):
-        position = jax.eval_shape(lambda: game.start([game.new_setup()]).position)
+        position = game.start([game.new_setup()]).position
         parts = jax.tree.leaves(jax.eval_shape(game.pack, position))
     longest, actions = game.longest_game, game.most_moves or game.shape.actions
     packed = sum(math.prod(part.shape) * part.dtype.itemsize for part in parts)

@@ -52,7 +52,7 @@ class Layout:
 
     def __init__(self, game: Game) -> None:
         self._actions, self._symmetries = game.shape.actions, len(game.symmetries.points)
-        position = jax.eval_shape(lambda: game.start([game.new_setup()]).position)
+        position = game.start([game.new_setup()]).position
         leaves, self._structure = jax.tree.flatten(jax.eval_shape(game.pack, position))
         self._parts = [f"part{number}" for number in range(len(leaves))]
         parts = zip(self._parts, leaves, strict=True)
