@@ -56,7 +56,9 @@ def test_a_rung_plays_as_it_did_when_it_was_rated():
     for opening in (20, 42, 57, *[None] * 24):
         moves.append(player.move(board) if opening is None else opening)
         board = board.play(moves[-1])
-    assert moves == "MOVES"
+    assert " ".join(map(str, moves)) == (
+        "20 42 57 39 23 58 49 48 59 67 50 56 41 33 32 24 68 66 52 15 43 14 13 22 12 34 5"
+    )
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])

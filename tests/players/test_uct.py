@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 from board.go import playouts
+from board.go.arena import GoArena
 from board.go.game import Go
 from board.go.notation import vertex
 from board.go.settings import GoSettings
@@ -54,10 +55,8 @@ def test_playouts_follow_their_policy():
 @pytest.mark.slow
 @pytest.mark.parametrize("rule", ["ucb1", "linucb"])
 def test_it_finds_the_vital_point_for_either_side(rule):
-    player, board = (
-        parse(f"uct:300:{rule}").player(None, Effort(), 0),
-        goban(STRAIGHT_THREE, komi=0.5),
-    )
+    player = parse(f"uct:300:{rule}").player(GoArena(5, 0.5), Effort(), 0)
+    board = goban(STRAIGHT_THREE, komi=0.5)
     assert [vertex(player.move(board.turn_of(side)), 5) for side in (0, 1)] == ["C1"] * 2
 
 

@@ -23,7 +23,8 @@ def test_each_bundled_recipe_is_valid_and_states_its_komi(name):
 
 @pytest.mark.parametrize("name", bundled_names())
 def test_no_bundled_recipe_has_a_fault(name):
-    assert completed(read_recipe(name))["game"]["name"] == ("chess" if "chess" in name else "go")
+    game = {"chess": "chess", "pgx": "pgx:othello"}.get(name.partition("-")[0], "go")
+    assert completed(read_recipe(name))["game"]["name"] == game
 
 
 def test_agz19_has_the_published_settings():

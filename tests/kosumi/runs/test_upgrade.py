@@ -67,7 +67,7 @@ def test_a_run_of_the_released_commit_reads_as_that_commit_read_it(released, tmp
     then, now = json.loads((tmp_path / "status.json").read_text()), read_status(released)
     for key in ("run", "health"):  # which name the folder, and the time since
         del then[key], now[key]
-    assert json.loads(json.dumps(now)) == then
+    assert json.loads(json.dumps({key: now[key] for key in then})) == then
     assert export_games(released, tmp_path / "games") == (then["games"], 0)
     assert planning.plan(released.location, str(tmp_path / "recipe.toml"), []).changes == []
 

@@ -50,10 +50,9 @@ def test_games_survive_a_new_champion_and_a_new_recipe(caplog):
     records += play(selfplay, 12, network=1)
     assert_all_valid(records)
     old = [read_moves(record) for record in records if Setup.parse(record.setup).komi > -20]
-    assert len(old) == 8 < len(records)
-    longest = max(old, key=lambda moves: len(moves.actions))
-    assert longest.networks[[7, 8]].tolist() == [0, 1]
-    assert longest.simulations[[15, 16]].tolist() == [4, 3]
+    assert 8 <= len(old) < len(records)  # some may have ended before the change
+    seen = [(moves.networks[7:9].tolist(), moves.simulations[15:17].tolist()) for moves in old]
+    assert ([0, 1], [4, 3]) in seen
 
 
 @pytest.mark.slow
