@@ -137,7 +137,7 @@ def test_the_chain_inverts_a_long_run_as_a_dense_inverse_does():
 def test_a_yardstick_is_placed_by_the_champions_scores_and_a_sweep_is_only_a_bound():
     ratings = [Rating(1, 100, 50), Rating(2, 482, 50)]
     placed = place_yardstick(Tally("random", {1: (100, 400), 2: (300, 400)}), ratings)
-    assert placed == (pytest.approx(291, abs=1), pytest.approx(28, abs=1), None)
+    assert placed[:3] == (pytest.approx(291, abs=1), pytest.approx(28, abs=1), None)
     assert place_yardstick(Tally("random", {2: (8, 8)}), ratings).bound == "below"
     assert place_yardstick(Tally("random", {2: (0, 8)}), ratings).bound == "above"
     assert place_yardstick(Tally("random", {3: (1, 2)}), ratings) is None

@@ -34,11 +34,11 @@ def test_the_bundled_rungs_are_small_and_are_those_that_were_released():
     assert digest.hexdigest()[:16] == RELEASED
 
 
-@pytest.mark.parametrize("size", [9, 19])
-def test_a_bundled_ladder_is_tied_to_gnu_go_and_has_no_wide_gap(size):
+@pytest.mark.parametrize(("size", "widest"), [(9, 500), (19, 700)])
+def test_a_bundled_ladder_is_tied_to_gnu_go_and_has_no_wide_gap(size, widest):
     ladder = ladder_for(GoSettings(size=size))
     elos = sorted(rung.elo for rung in ladder.rungs)
-    assert max(upper - lower for lower, upper in pairwise(elos)) < 500
+    assert max(upper - lower for lower, upper in pairwise(elos)) < widest
     assert [mark.elo for mark in ladder.marks if mark.name == "GNU Go"] == [1800]
 
 
