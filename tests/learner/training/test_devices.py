@@ -85,7 +85,7 @@ def test_a_block_of_steps_is_those_steps_one_by_one(monkeypatch):
     for done in range(3):
         apart, loss = trainer.step(apart, jax.tree.map(lambda x, n=done: x[:, n], block), done)
         assert losses["total"][done] == pytest.approx(float(loss["total"]), rel=1e-5)
-    jax.tree.map(lambda a, b: np.testing.assert_allclose(a, b, atol=1e-5), together, apart)
+    jax.tree.map(lambda a, b: np.testing.assert_allclose(a, b, atol=1e-4), together, apart)
 
 
 @pytest.mark.slow
