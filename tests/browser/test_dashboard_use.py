@@ -87,10 +87,10 @@ def test_a_tip_has_the_values_of_the_time_pointed_at_and_outlasts_an_update(page
 
 def test_each_run_has_one_colour_and_a_missing_run_leaves_the_other(page, runs):
     colours = "box => box.chart.spec.lines.map(line => line.colour)"
+    expect(page.locator("#charts .whose").first).to_have_text(runs[0].location)
     total, terms = (page.locator("#charts .chart").nth(n).evaluate(colours) for n in (0, 1))
     assert set(total) == set(page.locator("#elo").evaluate(colours)) == {"series-0", "series-1"}
     assert not set(terms) & set(total)
-    expect(page.locator("#charts .whose").first).to_have_text(runs[0].location)
 
     shutil.rmtree(runs[0].location)
     expect(page.locator("#notice")).to_contain_text("There is no run at")

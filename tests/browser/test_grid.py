@@ -56,6 +56,7 @@ def test_the_dashboard_draws_it_only_if_it_is_allowed(page, serving, tmp_path):
         "dashboard", run.location, "--listen=127.0.0.1:0"
     ) as url:  # which planning allowed
         page.goto(url)
+        expect(page.locator("#games")).to_be_visible()
         page.get_by_role("button", name="Last move").click()
         expect(page.locator("#board .stone")).to_have_count(7)
         expect(page.locator("#caption")).to_contain_text("a4")

@@ -71,6 +71,7 @@ export class Viewer {
 
   /** Show a move of a game, which has a `place` among those of a shard or of a match. */
   async show({ source, number, place = 0, move = 0 }) {
+    if (!this.look) return; // no run has been heard of yet
     const [asked, isMatch] = [++this.asked, source !== "self-play"];
     Object.assign(this, { game: null, mayRecover: false });
     this.want({ source, number, place, move });
