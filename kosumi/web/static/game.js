@@ -40,7 +40,8 @@ export class Game {
 
   /** Another game may have been served at this address before. */
   isOwn(saved) {
-    return saved?.size === this.about.size && saved?.rules === this.about.rules;
+    const { size, rules, grid } = this.about;
+    return Boolean(saved) && saved.size === size && (saved.rules ? saved.rules === rules : !grid);
   }
 
   /** Show the position after so many moves, until the last is picked or the board is clicked. */
