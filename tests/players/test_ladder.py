@@ -14,7 +14,7 @@ from players.ladder.placing import place
 from players.matches.gate_player import GatePlayer
 from players.model import Model
 
-RELEASED = "DIGEST"
+RELEASED = "fef1ea1e4b9d3f65"
 """Of the bundled ladders' rungs. Ratings that people have quoted rest on these, so add a ladder."""
 
 
