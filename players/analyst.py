@@ -27,6 +27,7 @@ class Limits:
     mate: int | None = None  # a mate in at most this many moves has been found
     actions: tuple[int, ...] = ()  # choose among these legal moves, or among all if none
     until_stopped: bool = False  # as when pondering: an analyst's own limits do not apply
+    lines: int = 1  # to find at least, as far as there are moves
 
 
 @dataclass(frozen=True)
@@ -39,8 +40,6 @@ class Analysis:
     nodes: int = 0
     depth: int = 0
     # The rest are alpha-beta's.
-    centipawns: int | None = None
-    mate: int | None = None  # in moves, and negative when being mated
     selective_depth: int | None = None
     table_permille: int | None = None
     tablebase_hits: int | None = None

@@ -17,6 +17,8 @@ from search.line import Line
 
 SMALLEST_COST = 0.05  # of the chance of winning
 COST_OF_A_POINT = 0.005  # which ranks the mistakes of a game that is already decided
+COST_OF_A_PAWN, MOST_COST_OF_PAWNS = 0.015, 0.06  # the same in chess, where a score has no bound
+PAWNS_FOR_MATE, PAWNS_FOR_SPEED = 40, 8  # a mate in n is worth the first, and the second / (n + 1)
 KEPT_LINES = 5
 
 
@@ -28,6 +30,7 @@ class Assessment(NamedTuple):
     centipawns: int | None = None
     lines: Sequence[Line] = ()
     ownership: np.ndarray | None = None
+    pawns: float | None = None  # alpha-beta's score, in which a mate has a value too
 
 
 class Mistake(NamedTuple):
@@ -41,19 +44,29 @@ class Mistake(NamedTuple):
     variation: list[int]  # the better move, and its sequel
     chances: float
     points: float | None
+    pawns: float | None = None
+    mate: str | None = None  # "misses" or "allows"
 
     @property
     def cost(self) -> float:
-        return self.chances + COST_OF_A_POINT * (self.points or 0)
+        material = min(COST_OF_A_PAWN * (self.pawns or 0), MOST_COST_OF_PAWNS)
+        return self.chances + COST_OF_A_POINT * (self.points or 0) + material
 
     def described(self) -> dict[str, Any]:
         points = None if self.points is None else round(self.points, 1)
         told = self._asdict() | {"chances": round(self.chances, 4), "points": points}
-        return {key: each for key, each in told.items() if key != "variation"}
+        told["loss"] = self.loss()
+        return {key: told[key] for key in told if key not in ("variation", "pawns", "mate")}
 
     def loss(self) -> str:
-        points = f" and {self.points:.1f} points" if self.points and self.points > 0 else ""
-        return f"{max(0, self.chances):.0%}{points}"
+        more = ""
+        if self.mate:
+            more = f" and {self.mate} a mate"
+        elif self.pawns and self.pawns > 0:
+            more = f" and {self.pawns:.1f} pawns"
+        elif self.points and self.points > 0:
+            more = f" and {self.points:.1f} points"
+        return f"{max(0, self.chances):.0%}{more}"
 
 
 def assess(
@@ -61,16 +74,23 @@ def assess(
 ) -> Assessment:
     """Unless it `is_last`, the game went on from here, as it may after a draw was not claimed."""
     if is_last and (points := arena.outcome(board)) is not None:
-        return Assessment(points)
+        return Assessment(points, pawns=(2 * points - 1) * (PAWNS_FOR_MATE + PAWNS_FOR_SPEED))
     found, sign = analyst.analyse(board, limits), 1 - 2 * arena.to_play(board)
     best = found.lines[0]
     return Assessment(
         0.5 + sign * (best.win_rate - 0.5),
         sign * best.lead if found.has_lead else None,
-        None if found.centipawns is None or found.mate else sign * found.centipawns,
+        None if best.centipawns is None or best.mate else sign * best.centipawns,
         found.lines[:KEPT_LINES],
         found.ownership,
+        None if best.centipawns is None else sign * _pawns(best.centipawns, best.mate),
     )
+
+
+def _pawns(centipawns: int, mate: int | None) -> float:
+    if not mate:
+        return float(np.clip(centipawns / 100, 1 - PAWNS_FOR_MATE, PAWNS_FOR_MATE - 1))
+    return float(np.sign(mate) * (PAWNS_FOR_MATE + PAWNS_FOR_SPEED / (abs(mate) + 1)))
 
 
 class Review:
@@ -86,6 +106,11 @@ class Review:
     @property
     def is_done(self) -> bool:
         return len(self.assessments) == len(self.boards)
+
+    @property
+    def length(self) -> int:
+        """Count the game's moves as its notation does: in chess, a pair is one."""
+        return len({self.arena.numbered(board).rstrip(".") for board in self.boards[:-1]})
 
     def chances(self) -> list[float]:
         """Give player 0's in each position: searched as far as it has got, and then at a glance."""
@@ -105,7 +130,7 @@ class Review:
 
         number = len(self.assessments)
         after = afresh(self.boards[number], number == len(self.moves))
-        if number and self._mistake(number, self.assessments[-1], after):
+        if number and self._is_suspect(number, after):
             board, action = self.boards[number - 1], self.assessments[-1].lines[0].action
             instead = afresh(self.arena.play(board, action), True)
             if mistake := self._mistake(number, instead, after):
@@ -126,6 +151,11 @@ class Review:
             notes[number] = Note(comment, found.chances, found.lead, found.centipawns, better)
         return self.record.written(notes)
 
+    def _is_suspect(self, number: int, after: Assessment) -> bool:
+        before, (_, played) = self.assessments[-1], self.moves[number - 1]
+        misses_mate = before.lines[0].mate == 1 and before.lines[0].action != played
+        return misses_mate or self._mistake(number, before, after) is not None
+
     def _mistake(self, number: int, best: Assessment, after: Assessment) -> Mistake | None:
         board, (player, played) = self.boards[number - 1], self.moves[number - 1]
         better, sign = self.assessments[number - 1].lines[0].action, 1 - 2 * player
@@ -139,4 +169,9 @@ class Review:
         mistake = Mistake(
             number, self.arena.numbered(board), player, next(names), next(names), [], lost, points
         )
+        if best.pawns is not None and after.pawns is not None:
+            offered, left = sign * best.pawns, sign * after.pawns
+            misses, allows = offered >= PAWNS_FOR_MATE, left <= -PAWNS_FOR_MATE
+            mate = "allows" if allows else "misses" if misses else None
+            mistake = mistake._replace(pawns=offered - left, mate=mate)
         return mistake if mistake.cost >= SMALLEST_COST else None

@@ -101,3 +101,14 @@ def eventually(condition, seconds=120):
         assert time.monotonic() < deadline, "gave up waiting"
         time.sleep(0.05)
     return value
+
+
+@cache
+def _untrained_chess():
+    sections = completed(with_settings(read_recipe("chess"), SETTINGS))
+    return NetworkFile(Model(sections).network.random_weights(0), sections, 0).to_bytes()
+
+
+def chess_network(folder):
+    (path := folder / "chess.safetensors").write_bytes(_untrained_chess())
+    return str(path)

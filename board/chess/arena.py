@@ -8,6 +8,7 @@ import chess.svg
 from board.arena import Arena, DeadStones, Ending
 from board.chess import writer
 from board.chess.actions import action_of, actions_of, move_of, played
+from board.chess.claims import played_on
 from board.chess.setup import Setup
 from board.errors import IllegalMoveError
 
@@ -73,7 +74,7 @@ class ChessArena(Arena[chess.Board]):
         return writer.to_pgn(board, {"Event": "Kosumi match"} | tags)
 
     def position(self, game: "Chess", board: chess.Board) -> "Position":
-        return game.position_of(board)
+        return game.position_of(played_on(board))
 
     def identity(self, board: chess.Board) -> str:
         return board.epd()

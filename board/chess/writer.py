@@ -78,7 +78,9 @@ def frame(board: chess.Board) -> Frame:
         move = board.pop()
         last = {"player": int(not board.turn), "action": action_of(move, board.turn)}
         last |= {"vertex": board.san(move), "squares": [move.from_square, move.to_square]}
+        last["number"] = board.fullmove_number
         board.push(move)
     pieces = "".join(str(board.piece_at(square) or ".") for square in chess.SQUARES)
     check = board.king(board.turn) if board.is_check() else None
-    return {"men": pieces, "to_play": int(not board.turn), "last": last, "check": check}
+    told = {"men": pieces, "to_play": int(not board.turn), "last": last, "check": check}
+    return told | {"ending": ending(board)}

@@ -33,3 +33,9 @@ def main() -> None:
     if failure:
         report_failure(failure)
     sys.exit(status)
+
+
+def uci() -> None:
+    """`kosumi-uci`, for the chess programs that give an engine no arguments."""
+    sys.argv.insert(1, "uci")
+    main()

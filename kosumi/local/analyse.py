@@ -83,7 +83,7 @@ def analyse(
                 tell(len(review.assessments), len(review.boards))
         path = _save(folder, name, number, writer_for(game).suffix, review.written())
         placed = {"file": name, "game": number, "review": str(path)} | judged.described()
-        told = f"{place}: {counted(len(review.moves), 'move')}. {terms} Wrote {path}"
+        told = f"{place}: {counted(review.length, 'move')}. {terms} Wrote {path}"
         print(
             json.dumps(placed | _facts(review)) if as_json else _text(told, review, game),
             flush=True,

@@ -25,6 +25,13 @@ if TYPE_CHECKING:
     from search.alphabeta.tablebases.folder import Tablebases
 
 USUAL_MEGABYTES, MOST_MEGABYTES = 16, 32_768
+THREADS = Option("Threads", "spin", 1, 1, 1024, ignored_as="Kosumi searches on one thread")
+NOT_ALPHABETA = "only alphabeta uses it"
+IGNORED = (
+    THREADS,
+    Option("Hash", "spin", USUAL_MEGABYTES, 1, MOST_MEGABYTES, ignored_as=NOT_ALPHABETA),
+    Option("SyzygyPath", "string", ignored_as=NOT_ALPHABETA),
+)
 
 
 class Offer(NamedTuple):
@@ -53,7 +60,7 @@ def offer_for(
         raise UserError("Only alphabeta uses a book or tablebases. Leave them out.")
     if isinstance(spec, NetworkSpec):
         return _network(spec, simulations or 0)
-    return Offer("Kosumi", (), partial(spec.analyst, ChessArena(), Effort()))
+    return Offer("Kosumi", IGNORED, partial(spec.analyst, ChessArena(), Effort()))
 
 
 def _network(spec: NetworkSpec, simulations: int) -> Offer:
@@ -66,7 +73,7 @@ def _network(spec: NetworkSpec, simulations: int) -> Offer:
         return analyst
 
     option = Option("Simulations", "spin", simulations, 0, MOST_SIMULATIONS, limit)
-    return Offer("Kosumi", [option], load)
+    return Offer("Kosumi", [option, *IGNORED], load)
 
 
 def _classical(depth: int | None, book: str, tablebases: str, syzygy: str) -> Offer:
@@ -90,6 +97,7 @@ def _classical(depth: int | None, book: str, tablebases: str, syzygy: str) -> Of
         return Option(name, "check" if default is True else "string", default, apply=apply)
 
     options = [
+        THREADS,
         Option("Hash", "spin", USUAL_MEGABYTES, 1, MOST_MEGABYTES, _resize),
         Option("Clear Hash", "button", apply=lambda analyst, _: analyst.forget()),
         option("OwnBook", True, "uses_book", bool),

@@ -20,6 +20,7 @@ class Option:
     least: int = 0  # these two are for a spin
     most: int = 0
     apply: Callable[[Any, Any], None] | None = None  # to the analyst; may raise UserError
+    ignored_as: str = ""  # why it has no effect, for one that GUIs insist on
 
 
 def declaration(option: Option) -> str:

@@ -5,6 +5,7 @@ import threading
 from collections.abc import Callable, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from importlib import metadata
+from typing import Any
 
 import chess
 
@@ -13,13 +14,13 @@ from infra.errors import KosumiError, UserError
 from infra.text import LONGEST_LINE, printable
 from kosumi.uci.go import MILLISECONDS, legal_move, read_go
 from kosumi.uci.offers import Offer
-from kosumi.uci.options import Option, declaration, read_setting
-from kosumi.uci.thought import Thought
+from kosumi.uci.options import declaration, read_setting
+from kosumi.uci.preferences import OPTIONS, Preferences
+from kosumi.uci.thought import Thought, after
 from players.analyst import Analyst
 from players.player import ForfeitError
 
-OVERHEAD = Option("Move Overhead", "spin", 50, 0, 10_000)  # milliseconds kept back from the clock
-PONDER = Option("Ponder", "check", False)  # only tells a GUI that it may send `go ponder`
+READY_SECONDS = 6  # after which `isready` waits no more for compiling. cutechess kills at 15.
 QUIT_SECONDS = 2
 LONGEST_COMPLAINT = 300
 
@@ -29,19 +30,21 @@ class Server:
 
     def __init__(self, offer: Offer, write: Callable[[str], None]) -> None:
         self._name, self._write, self._writing = offer.name, write, threading.Lock()
-        self._options = [*offer.options, OVERHEAD, PONDER]
-        self._overhead = int(OVERHEAD.default) / MILLISECONDS
+        self._options = [*offer.options, *OPTIONS.values()]
+        self._chosen: dict[str, Any] = {name: each.default for name, each in OPTIONS.items()}
         self._board: chess.Board | None = chess.Board()
         self._thoughts: list[Thought] = []
         self._worker = ThreadPoolExecutor(max_workers=1)
         self._loading: Future[Analyst[chess.Board]] = self._worker.submit(offer.load)
         self._ready = self._last_answer = self._later(self._loading.result)
+        self._overdue: Future[None] = Future()
+        after(READY_SECONDS, lambda: self._overdue.set_result(None))
 
     def serve(self, lines: Iterable[str]) -> None:
         """Return at `quit`, or once the input has ended and each `go` has been answered."""
         commands: dict[str, Callable[[str], object]] = {
             "uci": self._introduce,
-            "isready": lambda _: self._ready.add_done_callback(lambda _: self._say("readyok")),
+            "isready": self._is_ready,
             "setoption": self._set_option,
             "ucinewgame": lambda _: self._set_up(lambda: self._loading.result().forget()),
             "position": self._set_position,
@@ -82,10 +85,22 @@ class Server:
             self._say(declaration(option))
         self._say("uciok")
 
+    def _is_ready(self, _: str) -> None:
+        once = threading.Lock()
+
+        def answer(_: object) -> None:
+            if once.acquire(blocking=False):
+                self._say("readyok")
+
+        self._ready.add_done_callback(answer)
+        if not self._loading.done():
+            self._overdue.add_done_callback(answer)
+
     def _set_option(self, text: str) -> None:
         option, value = read_setting(text, self._options)
-        if option == OVERHEAD:
-            self._overhead = int(value) / MILLISECONDS
+        self._chosen |= {name: value for name, each in OPTIONS.items() if each is option}
+        if option.ignored_as and value != option.default:
+            self._say(f"info string {option.name} has no effect, as {option.ignored_as}")
         elif apply := option.apply:
             self._set_up(lambda: apply(self._loading.result(), value))
 
@@ -112,8 +127,11 @@ class Server:
 
     def _go(self, text: str) -> None:
         self._stop(only_open_ended=True)
-        go = read_go(text.split(), self._board or chess.Board(), self._overhead, self._complain)
-        thought = Thought(self._board and self._board.copy(), go, self._say)
+        overhead = (chosen := Preferences(**self._chosen)).overhead / MILLISECONDS
+        go = read_go(text.split(), self._board or chess.Board(), overhead, self._complain)
+        thought = Thought(self._board and self._board.copy(), go, chosen, self._say)
+        if not self._loading.done():
+            thought.answer_in_time()
         self._thoughts = [*(each for each in self._thoughts if each.is_active), thought]
         self._last_answer = self._later(lambda: thought.run(self._loading.result))
 

@@ -7,21 +7,36 @@ from dataclasses import replace
 
 import chess
 
-from board.chess.actions import action_of, played
-from kosumi.uci.go import MILLISECONDS, Go
+from board.chess.actions import move_of, played
+from kosumi.uci.go import Go
+from kosumi.uci.info import Info
+from kosumi.uci.preferences import Preferences
 from players.analyst import Analysis, Analyst, Limits
-from players.chess.centipawns import centipawns_of
+from players.chess.stopgap import stopgap_move
 
 NO_MOVE = "0000"
+
+
+def after(seconds: float, work: Callable[[], object]) -> None:
+    timer = threading.Timer(seconds, work)
+    timer.daemon = True
+    timer.start()
 
 
 class Thought:
     """One search. `run` is for the analyst's thread, and the rest for the one that reads."""
 
-    def __init__(self, board: chess.Board | None, go: Go, say: Callable[[str], None]) -> None:
-        self._board, self._go, self._say = board, go, say
+    def __init__(
+        self,
+        board: chess.Board | None,
+        go: Go,
+        preferences: Preferences,
+        say: Callable[[str], None],
+    ) -> None:
+        self._board, self._go, self._preferences, self._say = board, go, preferences, say
         self._asked_at = time.monotonic()
         self._stop, self._may_answer = threading.Event(), threading.Event()
+        self._taken = threading.Lock()  # by whichever thread is to answer
         self._is_answered = False
         limits = go.limits
         self._has_limit = any(
@@ -50,20 +65,30 @@ class Thought:
         if not self._has_limit:
             self.stop()
         elif self._go.limits.seconds is not None:
-            timer = threading.Timer(self._go.limits.seconds, self.stop)
-            timer.daemon = True
-            timer.start()
+            after(self._go.limits.seconds, self.stop)
+
+    def answer_in_time(self) -> None:
+        """The analyst is compiling. If the time is up before it is ready, move without it."""
+
+        def stand_in() -> None:
+            self._stop.wait(None if self._go.is_pondering else self._go.limits.most_seconds)
+            self._answer(self._stopgap)
+
+        threading.Thread(target=stand_in, daemon=True).start()
 
     def run(self, analyst: Callable[[], Analyst[chess.Board]]) -> None:
+        self._answer(lambda board: self._search(board, analyst()))
+
+    def _answer(self, find: Callable[[chess.Board], Sequence[chess.Move]]) -> None:
         """Answer exactly once, even if the analyst fails, or could not be loaded."""
+        if not self._taken.acquire(blocking=False):
+            return
         line: Sequence[chess.Move] = []
         try:
             if self._board is None:
                 self._say("info string error: the last position was refused, so give another")
-            elif legal := [action_of(move, self._board.turn) for move in self._board.legal_moves]:
-                line = self._moves((self._go.limits.actions or legal)[:1])
-                found = analyst().analyse(self._board, self._limits(), self._stop, self._tell)
-                line = self._moves(found.lines[0].variation)
+            elif line := self._allowed(self._board)[:1]:
+                line = find(self._board)
             else:
                 self._say(f"info depth 0 score {'mate' if self._board.is_check() else 'cp'} 0")
         finally:
@@ -71,6 +96,24 @@ class Thought:
             self._is_answered = True
             reply = f" ponder {line[1]}" if len(line) > 1 else ""
             self._say(f"bestmove {line[0] if line else NO_MOVE}{reply}")
+
+    def _search(self, board: chess.Board, analyst: Analyst[chess.Board]) -> list[chess.Move]:
+        info = Info(board, self._preferences, self._asked_at)
+
+        def tell(found: Analysis) -> None:
+            for line in info.lines(found):
+                self._say(line)
+
+        found = analyst.analyse(board, self._preferences.limited(self._limits()), self._stop, tell)
+        chosen = self._preferences.choice(found.lines)
+        return played(board.copy(stack=False), chosen.variation).move_stack
+
+    def _stopgap(self, board: chess.Board) -> list[chess.Move]:
+        self._say("info string still compiling, so this move is not searched")
+        return [stopgap_move(board, self._allowed(board))]
+
+    def _allowed(self, board: chess.Board) -> list[chess.Move]:
+        return [move_of(each, board) for each in self._go.limits.actions] or list(board.legal_moves)
 
     def _limits(self) -> Limits:
         limits = self._go.limits
@@ -81,33 +124,3 @@ class Thought:
         waited = time.monotonic() - self._asked_at
         seconds, most = (max(each - waited, 0) for each in (limits.seconds, limits.most_seconds))
         return replace(limits, seconds=seconds, most_seconds=most)
-
-    def _moves(self, actions: Sequence[int]) -> list[chess.Move]:
-        assert self._board
-        return list(played(self._board.copy(stack=False), actions).move_stack)
-
-    def _score(self, info: Analysis) -> str:
-        assert self._board
-        best = info.lines[0]
-        if info.mate is not None:
-            return f"mate {info.mate}"
-        if info.centipawns is not None:
-            return f"cp {info.centipawns}"
-        mates = played(self._board.copy(stack=False), [best.action]).is_checkmate()
-        return "mate 1" if mates else f"cp {centipawns_of(best.win_rate)}"
-
-    def _tell(self, info: Analysis) -> None:
-        seconds = max(time.monotonic() - self._asked_at, 1 / MILLISECONDS)
-        fields = {
-            "depth": info.depth,
-            "seldepth": info.selective_depth,
-            "score": self._score(info),
-            "nodes": info.nodes,
-            "nps": round(info.nodes / seconds),
-            "hashfull": info.table_permille,
-            "tbhits": info.tablebase_hits,
-            "time": round(seconds * MILLISECONDS),
-            "pv": " ".join(map(str, self._moves(info.lines[0].variation))),
-        }
-        told = (f"{name} {value}" for name, value in fields.items() if value is not None)
-        self._say(f"info {' '.join(told)}")

@@ -16,7 +16,7 @@ from search.line import Line
 
 
 class ClassicalAnalyst(Analyst[chess.Board]):
-    """The classical engine. It finds one line, and takes a move from its book if it has one."""
+    """The classical engine. It takes a move from its book if it has one."""
 
     def __init__(self, depth: int | None = None) -> None:
         """Compile, so that that costs no move's time. `depth` is the most for any move."""
@@ -52,7 +52,13 @@ class ClassicalAnalyst(Analyst[chess.Board]):
             moves = self.syzygy.best_moves(board, moves)
         depth = min(filter(None, (limits.depth, self._depth)), default=None)
         own = engine.Limits(
-            depth, limits.nodes, limits.seconds, limits.most_seconds, limits.mate, moves
+            depth,
+            limits.nodes,
+            limits.seconds,
+            limits.most_seconds,
+            limits.mate,
+            moves,
+            limits.lines,
         )
 
         def tell(found: engine.Report) -> None:
@@ -63,12 +69,14 @@ class ClassicalAnalyst(Analyst[chess.Board]):
 
 
 def _analysis(found: engine.Report, turn: chess.Color) -> Analysis:
+    def line(each: engine.Report) -> Line:
+        variation, score = actions_of(each.line, turn), each.score
+        return Line(variation, win_rate_of(score), centipawns=score, mate=each.mate)
+
     return Analysis(
-        [Line(actions_of(found.line, turn), win_rate_of(found.score))],
+        [line(each) for each in (found, *found.others)],
         nodes=found.nodes,
         depth=found.depth,
-        centipawns=found.score,
-        mate=found.mate,
         selective_depth=found.selective_depth,
         table_permille=found.table_permille,
         tablebase_hits=found.tablebase_hits,

@@ -12,6 +12,7 @@ import numpy as np
 
 from board.chess.bitboards.boards import key_of, load, packed, unpacked
 from board.chess.bitboards.structs import Array
+from board.chess.claims import clock_in_force
 from search.alphabeta.evaluation.terms import fitted_weights
 from search.alphabeta.limits import Limits, Report
 from search.alphabeta.negamax import search_root
@@ -35,6 +36,9 @@ ASPIRATION_DEPTH, ASPIRATION_WINDOW, ASPIRATION_GROWTH = 5, 25, 3
 # The share of the time allotted after which no depth is begun, by how long the best move has stood.
 LAST_STARTS = 1.3, 1.0, 0.8, 0.7, 0.6, 0.6, 0.5
 POLL_SECONDS = 0.005
+CAREFUL_DEPTH = 4
+
+Moves = list[chess.Move]
 
 
 class AlphaBeta:
@@ -75,9 +79,13 @@ class AlphaBeta:
     ) -> Report:
         """Raise ValueError for an impossible position. `on_report` hears of each depth."""
         started, search = time.monotonic(), self._search
-        moves = self._begin(board, limits)
+        legal = list(board.legal_moves)
+        moves = [move for move in legal if move in limits.moves] or legal
         if not moves:
             return Report((), -MATE if board.is_check() else DRAW)
+        if board.halfmove_clock == FIFTY_MOVES - 1 and limits.lines == 1 and not limits.mate:
+            moves = self._without_careless_draws(board, moves)
+        self._begin(board, limits)
         deepens = self.techniques.iterative_deepening or limits.depth is None
         most_seconds = limits.seconds if limits.most_seconds is None else limits.most_seconds
         report, changed_at = Report((moves[0],)), 0
@@ -85,7 +93,7 @@ class AlphaBeta:
             for depth in range(1 if deepens else limits.deepest, limits.deepest + 1):
                 before = report.move
                 report = replace(
-                    self._deepen(report, depth),
+                    self._lines(report, depth, moves, limits.lines, len(legal)),
                     selective_depth=int(search.deepest_ply),
                     nodes=int(search.nodes),
                     tablebase_hits=int(search.tablebase_hits),
@@ -99,13 +107,18 @@ class AlphaBeta:
                     break
         return report
 
-    def _begin(self, board: chess.Board, limits: Limits) -> list[chess.Move]:
+    def _without_careless_draws(self, board: chess.Board, moves: Moves) -> Moves:
+        """Every quiet move draws now. Keep the one that is best if the draw is not claimed."""
+        if not (quiet := [move for move in moves if not board.is_zeroing(move)]):
+            return moves
+        (fresh := board.copy(stack=False)).halfmove_clock = 0
+        best = self.think(fresh, Limits(depth=CAREFUL_DEPTH, moves=quiet)).move
+        return [move for move in moves if move == best or move not in quiet]
+
+    def _begin(self, board: chess.Board, limits: Limits) -> None:
         search = self._search
         load(board, search.frames[0].position)
-        legal = list(board.legal_moves)
-        moves = [move for move in legal if move in limits.moves] or legal
-        search.root_moves.length = len(moves)
-        search.root_moves.moves[: len(moves)] = [packed(move) for move in moves]
+        search.frames[0].position.clock = clock_in_force(board)
         search.keys.fill(0)
         earlier = board.copy(stack=min(max(board.halfmove_clock, 0), FIFTY_MOVES))
         for plies_ago in range(1, len(earlier.move_stack) + 1):
@@ -117,7 +130,22 @@ class AlphaBeta:
         search.age += 1
         search.nodes = search.deepest_ply = search.tablebase_hits = 0
         search.most_nodes = ENDLESS if limits.nodes is None else min(limits.nodes, ENDLESS)
-        return moves
+
+    def _lines(self, last: Report, depth: int, moves: Moves, count: int, legal: int) -> Report:
+        """Search one depth again and again, each time without the moves that are placed (MultiPV).
+
+        Several lines are given only if all are finished, so that they can be compared.
+        """
+        search, earlier, found = self._search, (last, *last.others), list[Report]()
+        for rank in range(min(count, len(moves))):
+            left = [move for move in moves if all(move != each.move for each in found)]
+            search.root_moves.length, search.is_partial = len(left), len(left) < legal
+            search.root_moves.moves[: len(left)] = [packed(move) for move in left]
+            found.append(self._deepen(earlier[min(rank, len(earlier) - 1)], depth))
+            if self._is_stopped():
+                return last if last.others else replace(found[0], others=())
+        best, *others = sorted(found, key=lambda each: -each.score)
+        return replace(best, others=tuple(replace(each, others=()) for each in others))
 
     def _deepen(self, report: Report, depth: int) -> Report:
         """Search one depth, widening the window until the score is inside it."""

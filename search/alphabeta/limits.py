@@ -21,6 +21,7 @@ class Report:
     nodes: int = 0
     tablebase_hits: int = 0
     table_permille: int = 0
+    others: tuple["Report", ...] = ()  # the next best lines at that depth, if any were asked for
 
     @property
     def move(self) -> chess.Move | None:
@@ -43,6 +44,7 @@ class Limits:
     most_seconds: float | None = None  # when it breaks off; by default `seconds`
     mate: int | None = None  # a mate in at most this many moves has been found, or ruled out
     moves: Sequence[chess.Move] = ()  # choose among these, if any is legal
+    lines: int = 1  # each begins with another move, and costs about a search of its own
 
     @property
     def deepest(self) -> int:

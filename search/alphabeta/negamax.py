@@ -139,7 +139,8 @@ def negamax(search: Search, tables: Tables, ply: int, depth: int, alpha: int, be
                 credit_refutation(search, ply, tried, depth)
             break
 
-    _learn(search, tables, ply, Finding(best_move, best, bound, depth, frame.evaluation))
+    if ply > 0 or not search.is_partial:
+        _learn(search, tables, ply, Finding(best_move, best, bound, depth, frame.evaluation))
     return best
 
 

@@ -51,6 +51,7 @@ class Search(Struct):
     frames: list[Frame] = field(Frame, LAST_PLY + 1)
     keys: Array = field(np.int64, FIFTY_MOVES + LAST_PLY + 1)  # the root's is at FIFTY_MOVES
     root_moves: Moves = field(Moves)
+    is_partial: int = field()  # some legal moves are not among those
     history: Array = field(np.int32, len(COLOURS), SQUARES * SQUARES)
     sequels: Array = field(np.int16, ARRIVALS, ARRIVALS)  # history, given an earlier move
     corrections: Array = field(np.int32, LIKENESSES, CORRECTION_SLOTS, len(COLOURS))

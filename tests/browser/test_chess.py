@@ -10,6 +10,7 @@ from infra.run.records import to_shard
 from infra.stubs.selfplay_pb2 import ENDING_RULES
 from kosumi.runs import planning
 from players.selfplay.recorder import Recorder, targets_of
+from tests.tiny import chess_network
 
 
 @pytest.fixture(scope="module")
@@ -63,9 +64,104 @@ def test_a_game_is_played_by_clicks_undone_saved_and_reviewed(page, url):
     page.locator("#file").set_input_files(
         {"name": "a.pgn", "mimeType": "text/plain", "buffer": text}
     )
-    expect(page.locator("#progress")).to_contain_text("Reviewed 4 moves")
+    expect(page.locator("#progress")).to_contain_text("Reviewed 2 moves")
     expect(page.locator("#reviewed")).to_have_text("<b>Fool against Black: 0-1")
     expect(page.locator("#mistakes [data-player='0'] button").first).to_have_text("2. g4")
+
+
+def start_from(page, url, fen):
+    page.goto(url)
+    page.get_by_label("Start from").fill(fen)
+    press(page, "New game")
+
+
+def middle_of(page, square):
+    box, files, ranks = page.locator(".board .dark, .board .light"), "abcdefgh", "12345678"
+    found = box.nth(files.index(square[0]) + 8 * ranks.index(square[1])).bounding_box()
+    return found["x"] + found["width"] / 2, found["y"] + found["height"] / 2
+
+
+def drag(page, start, end):
+    page.mouse.move(*middle_of(page, start))
+    target = middle_of(page, end)
+    page.mouse.down()
+    page.mouse.move(*target, steps=4)
+    page.mouse.up()
+    expect(page.locator("#game")).to_have_attribute("aria-busy", "false")
+
+
+def is_white_below(page):
+    return middle_of(page, "a1")[1] > middle_of(page, "a8")[1]
+
+
+def test_pieces_are_dragged_and_typed_and_the_king_castles_onto_its_rook(page, url):
+    start_from(page, url, "4k3/pppppppp/8/8/8/8/PPPPPPPP/R3K2R w KQ - 0 1")
+    moves = page.locator("#played button")
+    drag(page, "e2", "e5")
+    expect(moves).to_have_count(0)
+    drag(page, "e1", "h1")
+    expect(moves.first).to_have_text("1. O-O")
+    press(page, "Undo", "e1", "a1")
+    expect(moves.first).to_have_text("1. O-O-O")
+    press(page, "Undo", "Flip")
+    page.reload()
+    expect(page.locator("#status")).to_have_text("Your move, as White")
+    assert not is_white_below(page)
+    drag(page, "d2", "d4")
+    expect(moves.first).to_have_text("1. d4")
+    press(page, "Undo", "Flip")
+    page.locator("#board").focus()
+    for key in ("ArrowRight", "Enter", "ArrowUp", "ArrowUp", "Enter"):
+        page.keyboard.press(key)
+    expect(moves.first).to_have_text("1. f4")
+
+
+def test_a_bad_fen_keeps_the_game_and_a_reload_keeps_the_terms(page, url):
+    page.goto(url)
+    page.get_by_label("Strength").select_option(label="Casual (depth 1)")
+    page.get_by_label("You play").select_option(label="Black")
+    press(page, "New game", "e7", "e6")
+    page.get_by_label("Start from").fill("nonsense")
+    press(page, "New game")
+    expect(page.locator("#notice")).to_be_in_viewport()
+    press(page, "d7", "d6")
+    page.reload()
+    expect(page.locator("#played button")).to_have_count(5)
+    expect(page.get_by_label("Strength")).to_have_value("1")
+    with page.expect_download() as download:
+        press(page, "Download PGN")
+    with download.value.path().open() as file:
+        tags = chess.pgn.read_headers(file)
+    assert (tags["White"], tags["Black"]) == ("Kosumi alphabeta, Casual (depth 1)", "You")
+    assert tags["Date"].replace(".", "").isdecimal()
+
+    repeated = b'[White "You"]\n1. Nf3 Nf6 2. Ng1 Ng8 3. Nf3 Nf6 4. Ng1 Ng8 1/2-1/2'
+    page.locator("#file").set_input_files({"name": "a.pgn", "mimeType": "", "buffer": repeated})
+    expect(page.locator("#progress")).to_contain_text("Reviewed 4 moves")
+    assert is_white_below(page)
+    page.get_by_role("button", name="Last move").click()
+    expect(page.locator("#caption")).to_contain_text("4 of 4: Black Ng8. A draw, by repetition.")
+
+
+def test_a_promotion_is_chosen_in_view_on_a_phone_in_landscape(page, url):
+    page.set_viewport_size({"width": 667, "height": 375})
+    start_from(page, url, "8/P7/8/8/8/8/k7/7K w - - 0 1")
+    press(page, "a7", "a8")
+    for button in page.locator("#promotions button").all():
+        expect(button).to_be_in_viewport(ratio=1)
+    page.keyboard.press("Enter")
+    expect(page.locator("#played button").first).to_have_text("1. a8=Q+")
+
+
+def test_a_network_plays_hints_and_reviews(page, serving, tmp_path):
+    with serving("play", chess_network(tmp_path), "--listen=127.0.0.1:0") as url:
+        page.goto(url)
+        page.get_by_label("Strength").select_option(label="Keen")
+        press(page, "e2", "e4", "Hint")
+        expect(page.locator("#status")).to_contain_text("Try ")
+        page.get_by_role("button", name="Review this game").click()
+        expect(page.locator("#progress")).to_contain_text("Reviewed 1 move.")
+        expect(page.locator("#caption")).to_contain_text("White's chances")
 
 
 def test_the_dashboard_steps_through_a_game(page, serving, tmp_path):

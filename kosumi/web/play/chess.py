@@ -1,5 +1,6 @@
 """The routes of `kosumi play` for chess. They have the names and the manner of Go's."""
 
+import time
 from typing import Annotated, Any, Literal
 
 import chess
@@ -55,11 +56,12 @@ def play(opponents: Opponents, access: Access | None = None) -> FastAPI:
                 "action": action_of(move, board.turn),
                 "squares": [move.from_square, move.to_square],
                 "promotion": move.uci()[4:],
+                "rook": _rook_of(move) if board.is_castling(move) else None,
             }
             for move in board.legal_moves
         ]
         result = board.result() if board.is_checkmate() else "1/2-1/2" if ending(board) else "*"
-        facts = {"legal": legal, "ending": ending(board), "result": result}
+        facts = {"legal": legal, "result": result}
         return frame(board) | facts | {"played": _played(board, arena)}
 
     @app.post("/api/move")
@@ -69,6 +71,7 @@ def play(opponents: Opponents, access: Access | None = None) -> FastAPI:
         if opponents.only_moves:
             return {"action": opponents.move(board)}
         with opponents.analyst(question.network) as analyst:
+            analyst.forget()  # or a hint's search would strengthen a weak opponent
             found = analyst.analyse(board, opponents.limits(question.simulations))
         return {"action": found.lines[0].action}
 
@@ -76,6 +79,7 @@ def play(opponents: Opponents, access: Access | None = None) -> FastAPI:
     def analysis(question: Question) -> dict[str, Any]:
         board = _board(question.game)
         with opponents.analyst(question.network) as analyst:
+            analyst.forget()
             found = assess(arena, analyst, board, opponents.limits(question.simulations))
         return told(found, arena, board, ChessSettings.sides[0])
 
@@ -83,9 +87,15 @@ def play(opponents: Opponents, access: Access | None = None) -> FastAPI:
     def record(question: Question) -> Response:
         result = question.result if question.result in pgn.WINNERS else "*"
         tags = {"White": question.players[0], "Black": question.players[1], "Result": result}
+        tags |= {"Event": "Casual game", "Date": time.strftime("%Y.%m.%d")}
         return download(to_pgn(_board(question.game), tags), "kosumi", writer)
 
     return app
+
+
+def _rook_of(castling: chess.Move) -> chess.Square:
+    is_short = castling.to_square > castling.from_square
+    return chess.square(7 * is_short, chess.square_rank(castling.from_square))
 
 
 def _as_game(record: Record) -> dict[str, Any]:

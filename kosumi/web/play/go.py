@@ -93,6 +93,7 @@ def play(opponents: Opponents, access: Access | None = None) -> FastAPI:
             found = assess(arena, analyst, goban, opponents.limits(question.simulations))
             if found.ownership is None:
                 found = found._replace(ownership=analyst.final_ownership(goban, MOST_SECONDS))
+            analyst.forget()  # or this search would strengthen a weak opponent
         return told(found, arena, goban, settings.sides[0])
 
     @app.post("/api/count")

@@ -70,6 +70,7 @@ def play(opponents: Opponents, access: Access | None = None) -> FastAPI:
         board = _board(arena, question.game)
         with opponents.analyst(question.network) as analyst:
             found = assess(arena, analyst, board, opponents.limits(question.simulations))
+            analyst.forget()  # or this search would strengthen a weak opponent
         return told(found, arena, board, opponents.game.sides[0])
 
     @app.post("/api/record")

@@ -1,8 +1,9 @@
-// Chess's share of the page of `kosumi play`: a move is a click on a piece, and then on a square.
+// Chess's share of the page of `kosumi play`: a move is a piece that is picked, and then a square.
 
+import { ChessInput } from "./chess-input.js";
 import { drawChessboard, figure, squaresOf } from "./chessboard.js";
 import { Game } from "./game.js";
-import { $, COLOURS, html } from "./page.js";
+import { $, ask, COLOURS, html, keep, notify, recall } from "./page.js";
 import { hints, outlook } from "./review.js";
 
 const PIECES = { q: "Queen", r: "Rook", b: "Bishop", n: "Knight" };
@@ -10,7 +11,50 @@ const PIECES = { q: "Queen", r: "Rook", b: "Bishop", n: "Knight" };
 export class ChessGame extends Game {
   constructor(about, settings) {
     super(about, settings);
-    for (const option of about.strengths ? $("strength").options : []) option.textContent = about.strengths[option.value] ?? "";
+    this.input = new ChessInput(this);
+    for (const option of $("strength").options) {
+      if (about.strengths?.[option.value]) option.textContent += ` (${about.strengths[option.value].toLowerCase()})`;
+    }
+    for (const button of document.querySelectorAll(".flip")) button.onclick = () => this.flip();
+  }
+
+  flip() {
+    keep(this.flipKey(), !recall(this.flipKey()));
+    if (this.isShown) this.draw();
+    else this.redraw?.();
+  }
+
+  flipKey() {
+    return this.isShown ? "flipped game" : "flipped review";
+  }
+
+  /** Black is at the bottom for whoever has, or had, those pieces. */
+  isTurned() {
+    return Boolean(this.isShown ? this.human : this.reviewed) !== Boolean(recall(this.flipKey()));
+  }
+
+  beginReview({ players }) {
+    this.reviewed = players[1] === "You" ? 1 : 0;
+  }
+
+  /** A position that cannot be played leaves the game as it is. */
+  async replace(next) {
+    $("game").setAttribute("aria-busy", true);
+    try {
+      await ask("position", { game: next.game });
+    } catch (error) {
+      this.draw();
+      return notify(error);
+    }
+    keep("flipped game", false);
+    super.replace(next);
+  }
+
+  opponent() {
+    const { name } = this.about;
+    const { network } = this.settings();
+    const who = network == null ? name : `${name.replace(/@\d+$/, "")}@${network}`;
+    return `Kosumi ${who.slice(-100)}, ${$("strength").selectedOptions[0].textContent}`;
   }
 
   title() {
@@ -29,30 +73,49 @@ export class ChessGame extends Game {
     return this.resigned == null ? this.position.result : ["0-1", "1-0"][this.resigned];
   }
 
+  /** To castle, the king goes to its square or to the rook's. */
+  movesTo(square) {
+    return this.position.legal.filter(({ squares: [from, to], rook }) => from === this.chosen && (to === square || (rook != null && rook === square)));
+  }
+
   pick(square) {
-    const moves = this.position.legal.filter(({ squares: [from, to] }) => from === this.chosen && to === square);
+    const moves = this.movesTo(square);
     if (moves.length === 1) return this.play(moves[0].action);
     this.promotions = moves.length ? moves : null;
-    if (!moves.length) this.chosen = square === this.chosen ? null : square;
+    if (!moves.length) this.chosen = square === this.chosen || !this.movable.has(square) ? null : square;
     this.draw();
+    $("promotions").firstChild?.focus({ preventScroll: true });
+  }
+
+  draw() {
+    this.movable = null;
+    super.draw();
   }
 
   drawPosition(mayMove) {
     const { position, chosen, hinted, promotions } = this;
-    const moves = mayMove ? position.legal.map(({ squares }) => squares) : [];
-    const targets = [...new Set(moves.filter(([from]) => from === chosen).map(([, to]) => to))];
-    const open = new Set([...moves.map(([from]) => from), ...targets]);
+    const moves = mayMove ? position.legal : [];
+    const own = moves.filter(({ squares: [from] }) => from === chosen);
+    const targets = [...new Set(own.map(({ squares: [, to] }) => to))];
+    this.movable = new Set(moves.map(({ squares: [from] }) => from));
+    const open = new Set([...this.movable, ...targets, ...own.flatMap(({ rook }) => rook ?? [])]);
     const arrows = this.arrows(position, hinted ? hints(hinted) : []);
-    drawChessboard($("board"), position, { isTurned: this.human, arrows, open, targets, chosen, pick: (square) => this.pick(square) });
+    const { cursor } = this.input;
+    drawChessboard($("board"), position, { isTurned: this.isTurned(), arrows, open, targets, chosen, cursor, pick: (square) => this.pick(square) });
+    const promote = (action) => {
+      $("board").focus({ preventScroll: true });
+      this.play(action);
+    };
     $("promotions").hidden = !promotions;
     $("promotions").replaceChildren(...(promotions ?? []).map(({ action, promotion }) =>
-      html("button", { class: "primary", onclick: () => this.play(action) }, `${figure(promotion)} ${PIECES[promotion]}`)));
+      html("button", { class: "primary", onclick: () => promote(action) }, `${figure(promotion)} ${PIECES[promotion]}`)));
   }
 
   drawReviewed(position, marks, { next } = {}) {
     const played = next && !marks.some(({ action }) => action === next.action) ? [{ action: next.action, text: "", weight: 0.5 }] : [];
     const arrows = this.arrows(position, [...marks, ...played].map((mark) => ({ ...mark, played: mark.action === next?.action })));
-    drawChessboard($("board"), position, { isTurned: this.human, arrows });
+    this.redraw = () => drawChessboard($("board"), position, { isTurned: this.isTurned(), arrows });
+    this.redraw();
   }
 
   arrows({ to_play }, marks) {
@@ -61,7 +124,7 @@ export class ChessGame extends Game {
 
   describe() {
     const { position: { last, to_play, ending, check }, hinted, promotions, human } = this;
-    const made = last ? `${COLOURS[last.player]} played ${last.vertex}.` : "Click a piece, and then where it goes.";
+    const made = last ? `${COLOURS[last.player]} played ${last.vertex}.` : "Drag a piece, or click it and then where it goes.";
     if (ending === "checkmate") return [to_play === human ? "Kosumi wins" : "You win", `${made} Checkmate.`];
     if (ending) return ["A draw", `By ${ending}.`];
     if (to_play !== human) return ["Kosumi is thinking…", last ? made : ""];

@@ -18,9 +18,9 @@ export function squaresOf(action, toPlay, { kinds, offsets }) {
 
 /**
  * position: {men, last, check}. The rest is optional. `arrows` are {squares, text, weight, best, played};
- * `open` are the squares that `pick` is called for, and `targets` those of them that get a dot.
+ * `open` are the squares that `pick` is called for, `targets` those of them that get a dot, and `cursor` the keyboard's.
  */
-export function drawChessboard(box, { men, last, check }, { isTurned, arrows = [], open = [], targets = [], chosen, pick } = {}) {
+export function drawChessboard(box, { men, last, check }, { isTurned, arrows = [], open = [], targets = [], chosen, cursor, pick } = {}) {
   const middle = (square) => {
     const seen = isTurned ? 63 - square : square;
     return [(seen % 8) + 0.5, 7.5 - (seen >> 3)];
@@ -49,8 +49,28 @@ export function drawChessboard(box, { men, last, check }, { isTurned, arrows = [
     parts.push(svg("g", { class: `mark ${best ? "best" : ""} ${played ? "played" : ""}`, opacity: 0.6 + 0.35 * weight }, shaft, ...head));
   }
   for (const [cx, cy] of targets.map(middle)) parts.push(svg("circle", { class: "target", cx, cy, r: 0.14 }));
+  if (cursor != null) parts.push(tile(cursor, { class: "cursor" }));
   for (const square of open) {
     parts.push(tile(square, { class: "point", role: "button", "aria-label": squareName(square), onclick: () => pick(square) }));
   }
-  box.replaceChildren(svg("svg", { class: "board chess", viewBox: "-0.4 -0.4 8.8 8.8", role: "group", "aria-label": "The board" }, ...parts));
+  box.replaceChildren(svg("svg", { class: `board chess ${pick && [...open].length ? "live" : ""}`, viewBox: "-0.4 -0.4 8.8 8.8", role: "group", "aria-label": "The board" }, ...parts));
+}
+
+/** Where a pointer is, in the board's own units. */
+export function placeOf(box, { clientX, clientY }) {
+  return new DOMPoint(clientX, clientY).matrixTransform(box.firstChild.getScreenCTM().inverse());
+}
+
+export function squareAt({ x, y }, isTurned) {
+  if (Math.min(x, y) < 0 || Math.max(x, y) >= 8) return null;
+  const seen = Math.floor(x) + 8 * (7 - Math.floor(y));
+  return isTurned ? 63 - seen : seen;
+}
+
+/** Draw the piece of this square under the pointer, and above the others. */
+export function carry(box, square, { x, y }) {
+  const piece = box.querySelector(`.piece[data-square=${squareName(square)}]`);
+  piece.setAttribute("x", x);
+  piece.setAttribute("y", y + BASELINE);
+  if (piece.nextSibling) piece.parentNode.append(piece);
 }

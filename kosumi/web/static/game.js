@@ -108,9 +108,13 @@ export class Game {
     this.draw();
   }
 
+  opponent() {
+    return "Kosumi";
+  }
+
   /** The game as a file. */
   async record() {
-    const players = this.human ? ["Kosumi", "You"] : ["You", "Kosumi"];
+    const players = this.human ? [this.opponent(), "You"] : ["You", this.opponent()];
     return (await request("record", { game: this.game, players, result: this.result() })).blob();
   }
 

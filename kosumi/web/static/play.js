@@ -55,6 +55,7 @@ function start(about) {
     const opened = await ask(`open?name=${encodeURIComponent(fileName.slice(-100))}`, file);
     const { network, simulations } = settings();
     showGame(false);
+    keep("flipped review", false);
     review.open(opened, { network, simulations: Math.max(simulations, FEWEST_REVIEW_SIMULATIONS), rules: $("rules").value || null });
   };
 

@@ -58,6 +58,7 @@ export class Review {
   choose(place, at) {
     Object.assign(this, { place, shown: null, analyses: [], question: { ...this.settings, record: this.games[place].record } });
     keep(`place in ${this.key}`, [place, at]);
+    this.table.beginReview?.(this.games[place]);
     $("collection").value = place;
     $("title").textContent = this.games[place].title;
     $("reviewed").textContent = titleOf(this.games[place]);
@@ -96,10 +97,12 @@ export class Review {
   }
 
   update({ chances, mistakes, first }) {
-    const { analyses, shown: { positions, terms, caveat }, stepper } = this;
+    const { analyses, shown: { positions, numbers, terms, caveat }, stepper } = this;
     const { warning } = this.games[this.place];
-    const [moves, isDone] = [positions.length - 1, analyses.length === positions.length];
-    const progress = isDone ? `Reviewed ${counted(moves, "move")}.` : `Reviewing move ${analyses.length} of ${moves}.`;
+    const isDone = analyses.length === positions.length;
+    const movesIn = (plies) => new Set(numbers.slice(0, plies).map((each) => parseInt(each))).size;
+    const moves = movesIn(positions.length - 1);
+    const progress = isDone ? `Reviewed ${counted(moves, "move")}.` : `Reviewing move ${movesIn(analyses.length)} of ${moves}.`;
     $("progress").textContent = [terms, progress, caveat, warning && `Note that ${warning}.`].filter(Boolean).join(" ");
     stepper.plot(chances);
     refill($("mistakes"), [mistakes, isDone], () => [0, 1].map((player) => this.mistakesOf(player, mistakes, isDone)));
@@ -109,10 +112,10 @@ export class Review {
   mistakesOf(side, mistakes, isDone) {
     const own = mistakes.filter(({ player }) => player === side);
     const cells = (tag, ...texts) => texts.map((text) => html(tag, {}, text));
-    const rows = own.slice(0, LISTED_MISTAKES).map(({ move, number, played, better, chances, points }) => html(
+    const rows = own.slice(0, LISTED_MISTAKES).map(({ move, number, played, better, loss }) => html(
       "tr",
       { onclick: () => this.jump(move - 1) },
-      ...cells("td", html("button", { class: "small" }, `${number} ${played}`), better, `${percent(Math.max(0, chances))}${points > 0 ? `, ${points.toFixed(1)} points` : ""}`),
+      ...cells("td", html("button", { class: "small" }, `${number} ${played}`), better, loss.replace(" and", ",")),
     ));
     const tally = own.length ? counted(own.length, "mistake") : `no mistake ${isDone ? "was found" : "so far"}`;
     const table = html("table", {}, html("thead", {}, html("tr", {}, ...cells("th", "Played", "Better", "Cost"))), html("tbody", {}, ...rows));
@@ -131,7 +134,9 @@ export class Review {
     keep(`place in ${this.key}`, [this.place, at]);
     this.table.drawReviewed(position, analysis && next ? hints(analysis) : [], { ownership: analysis?.ownership, next: next?.last });
     const following = next ? `Next came ${next.last.vertex}${next.last.vertex === "pass" ? "" : ", marked in orange"}.` : "";
-    $("caption").textContent = [this.stepper.describe(position), analysis ? outlook(analysis) : "", following].join(" ");
+    const ending = !next && position.ending;
+    const verdict = ending ? (ending === "checkmate" ? "Checkmate." : `A draw, by ${ending}.`) : analysis ? outlook(analysis) : "";
+    $("caption").textContent = [this.stepper.describe(this.shown.positions), verdict, following].join(" ");
     listMoves($("recorded"), this.labels, at, (to) => this.jump(to));
   }
 }

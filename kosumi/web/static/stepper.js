@@ -48,9 +48,11 @@ export class Stepper {
     });
   }
 
-  describe({ last }) {
+  /** In chess a move has a `number`, which counts each pair once. */
+  describe(positions) {
+    const { last } = positions[this.at];
     const move = last && `${COLOURS[last.player]} ${last.vertex === "pass" ? "passes" : last.vertex}`;
-    return last ? `Move ${this.at} of ${this.last}: ${move}.` : "The start of the game.";
+    return last ? `Move ${last.number ?? this.at} of ${positions.at(-1).last.number ?? this.last}: ${move}.` : "The start of the game.";
   }
 }
 

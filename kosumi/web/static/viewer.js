@@ -123,7 +123,7 @@ export class Viewer {
     this.look.draw(positions[at], marks, this.game, random);
     const passing = shares.find(([action]) => action === size * size);
     $("caption").textContent = [
-      this.stepper.describe(positions[at]),
+      this.stepper.describe(positions),
       opening && at <= opening ? `A match's first ${counted(opening, "move")} ${opening > 1 ? "are" : "is"} random.` : "",
       next === undefined ? `Result: ${written(result)}${komi == null ? "" : `, with komi ${komi}`}.` : `${COLOURS[0]}'s chances: ${percent(firstChances(positions[at]))}.`,
       passing ? `A pass has a share of ${percent(passing[1])}.` : "",

@@ -2,7 +2,6 @@
 
 import json
 import re
-from functools import cache
 from pathlib import Path
 
 import chess
@@ -14,15 +13,11 @@ from fastapi.testclient import TestClient
 from board.chess.actions import action_of
 from infra.errors import UserError
 from infra.run.layout import Run
-from kosumi.recipes.checks import completed
-from kosumi.recipes.reading import read_recipe, with_settings
 from kosumi.runs import planning
 from kosumi.runs.status import read_status
 from kosumi.web.dashboard.routes import dashboard
 from kosumi.web.play import chess as chess_play
 from kosumi.web.play.opponents import Opponents
-from nets.file import NetworkFile
-from players.model import Model
 from players.names import parse
 from tests import tiny, uci_engine
 from tests.commands import COMMAND, environment, kosumi, training
@@ -34,16 +29,9 @@ MATE_IN_ONE = "6k1/5ppp/8/8/8/8/8/R3K3 w - - 0 1"
 ROOT = Path(__file__).parents[3]
 
 
-@cache
-def _untrained():
-    sections = completed(with_settings(read_recipe("chess"), tiny.SETTINGS))
-    return NetworkFile(Model(sections).network.random_weights(0), sections, 0).to_bytes()
-
-
 @pytest.fixture
 def network(tmp_path):
-    (path := tmp_path / "chess.safetensors").write_bytes(_untrained())
-    return str(path)
+    return tiny.chess_network(tmp_path)
 
 
 def games_in(folder):

@@ -8,9 +8,9 @@ import chess.engine
 import pytest
 
 from board.chess.actions import action_of
+from kosumi.uci import server
 from kosumi.uci.go import allot, read_go
 from kosumi.uci.offers import Offer, offer_for
-from kosumi.uci.server import Server
 from players.analyst import Analysis, Analyst, Limits
 from players.names import parse
 from search.alphabeta.book import BookBuilder
@@ -30,12 +30,12 @@ class Gui:
 
     def __init__(self, offer):
         self._commands, self._replies = queue.Queue(), queue.Queue()
-        server = Server(
+        engine = server.Server(
             Offer("Kosumi", (), offer.load) if isinstance(offer, Scripted) else offer,
             self._replies.put,
         )
         lines = iter(self._commands.get, None)
-        self._thread = threading.Thread(target=server.serve, args=(lines,), daemon=True)
+        self._thread = threading.Thread(target=engine.serve, args=(lines,), daemon=True)
         self._thread.start()
 
     def ask(self, *commands, until):
@@ -75,7 +75,8 @@ class Scripted(Analyst):
 
 @pytest.fixture
 def gui():
-    yield (gui := Gui(offer_for(parse("alphabeta"))))
+    (gui := Gui(offer_for(parse("alphabeta")))).move("go depth 1")  # which waits for compiling
+    yield gui
     assert not answers(gui.close())
 
 
@@ -97,10 +98,23 @@ def test_the_handshake_does_not_wait_for_compiling_but_readyok_does():
     assert gui.close() == []
 
 
+def test_while_it_compiles_readyok_comes_in_time_and_a_clock_gets_a_sound_move(monkeypatch):
+    monkeypatch.setattr(server, "READY_SECONDS", 0.01)
+    gui = Gui(analyst := Scripted())
+    assert gui.ask("isready", until="readyok") == ["readyok"]
+    hanging_queen = "position startpos moves e2e4 e7e5 g1f3 d8h4"
+    lines = gui.ask(hanging_queen, "go movetime 10", until="bestmove")
+    assert "still compiling" in lines[0] and lines[1:] == ["bestmove f3h4"]
+    assert gui.move("go infinite searchmoves a2a3", "stop") == "a2a3"
+    analyst.compiled.set()
+    assert (gui.close(), analyst.limits) == ([], [])
+
+
 @pytest.mark.parametrize(("go", "release"), [("infinite", "stop"), ("ponder depth 1", "ponderhit")])
 def test_a_thinker_that_finishes_early_is_not_heard_until_it_is_asked_for(go, release):
     gui = Gui(analyst := Scripted())
     analyst.compiled.set()
+    gui.ask("isready", until="readyok")
     assert gui.ask(f"go {go}", "isready", "isready", until="readyok") == ["readyok"]
     assert gui.ask(until="readyok") == ["readyok"]
     assert gui.move(release) == "e2e4"
@@ -151,7 +165,7 @@ def test_pondering_goes_on_the_clock_at_ponderhit(gui):
 @pytest.mark.parametrize("last", [[], ["quit"]])
 def test_every_go_is_answered_once_however_they_crowd(last):
     gui = Gui(offer_for(parse("alphabeta")))
-    gui.ask("isready", until="readyok")
+    gui.move("go depth 1")
     crowd = ["go infinite", "go", "ucinewgame", "go depth 2", "stop", "go ponder", "go infinite"]
     assert len(answers(gui.close(*crowd, *last))) == 5
 
@@ -238,7 +252,7 @@ def test_python_chess_plays_a_whole_game_through_the_command():
     with chess.engine.SimpleEngine.popen_uci(
         command, timeout=TIMEOUT_SECONDS, env=environment()
     ) as engine:
-        board = chess.Board()
+        engine.analyse(board := chess.Board(), chess.engine.Limit(depth=1))
         while not board.is_game_over():
             if board.turn == chess.BLACK:
                 board.push(next(iter(board.legal_moves)))

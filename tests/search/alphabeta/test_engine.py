@@ -166,6 +166,28 @@ def test_the_fifty_move_rule_draws_unless_the_last_move_mates():
     assert think("7k/8/6K1/8/8/8/8/1Q6 w - - 99 90", depth=4).mate == 1
 
 
+@pytest.mark.parametrize("clock", [99, 100, 120, 149, 300])
+def test_a_draw_that_may_go_unclaimed_is_no_reason_to_give_a_rook_away(clock):
+    board = chess.Board(f"3rk3/8/8/8/8/8/8/4KR2 w - - {clock} 200")
+    for depth in (2, 5, 8):
+        board.push(move := think(board, depth=depth).move)
+        assert move.to_square not in [reply.to_square for reply in board.legal_moves]
+        board.pop()
+    assert (think(f"7k/8/8/8/8/8/8/KQ6 w - - {clock} 200", depth=4).score > 500) == (clock > 99)
+
+
+def test_several_lines_are_the_best_moves_with_the_scores_of_their_own_searches():
+    exact = Techniques.only(*EXACT)
+    report = think(KIWIPETE, exact, depth=3, lines=4)
+    lines = [report, *report.others]
+    board = chess.Board(KIWIPETE)
+    alone = {move: think(board, exact, depth=3, moves=[move]).score for move in board.legal_moves}
+    assert [each.score for each in lines] == sorted(alone.values(), reverse=True)[:4]
+    assert [each.score for each in lines] == [alone[each.move] for each in lines]
+    assert len({each.move for each in lines}) == 4
+    assert len(think("7k/8/8/8/8/8/8/K6q w - - 0 1", depth=3, lines=9).others) == 1
+
+
 def test_a_lone_bishop_is_a_draw():
     assert think("7k/8/8/8/8/8/8/KB6 w - - 0 1", depth=4).score == 0
 
