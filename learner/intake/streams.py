@@ -92,10 +92,12 @@ class Streams:
         self._has_credit = asyncio.Event()
 
     def tell(self, news: News) -> None:
-        self._news = news
+        """`resign_below` moves with each shard, so it waits for an answer that is due anyway."""
+        old, self._news = self._news, news
         (self._has_credit.set if news.credit else self._has_credit.clear)()
-        for stream in self.open:
-            stream.has_news.set()
+        if old is None or news != old._replace(resign_below=news.resign_below):
+            for stream in self.open:
+                stream.has_news.set()
 
     def settle(self, arrival: Arrival, refusal: str | None) -> None:
         stream, sequence = arrival.stream, arrival.record.sequence

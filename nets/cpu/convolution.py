@@ -145,7 +145,7 @@ def _convolved(
         if is_narrow:
             ones, wide = shorts.type(1), ir.VectorType(INTEGER, lanes)
             for place, total in totals.items():
-                pairs = code.outside("llvm.x86.avx2.pmadd.wd", wide, parts[place].read(), ones)
+                pairs = code.outside(f"llvm.{processor.widening}", wide, parts[place].read(), ones)
                 total.write(code.add(total.read(), pairs))
     return totals
 

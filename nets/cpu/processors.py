@@ -16,7 +16,11 @@ class Processor(NamedTuple):
     registers: int
     instruction: str  # which multiplies the four bytes in each lane by four others
     largest_activation: int
-    sums_in_16_bits: bool = False  # and only in pairs, which is all that AVX2 can do
+    widening: str = ""  # without VNNI that sums only pairs, in 16 bits, and this finishes the sum
+
+    @property
+    def sums_in_16_bits(self) -> bool:
+        return bool(self.widening)
 
     def padded(self, channels: int) -> int:
         """Round up to whole vectors, and to a multiple of eight."""
@@ -27,9 +31,18 @@ VNNI_512 = Processor(
     "AVX-512 VNNI", ("avx512vnni", "avx512bw", "avx512vl"), 16, 32, "x86.avx512.vpdpbusd.512", 255
 )
 VNNI_256 = Processor("AVX-VNNI", ("avxvnni", "fma"), 8, 16, "x86.avx512.vpdpbusd.256", 255)
-AVX2 = Processor("AVX2", ("avx2", "fma"), 8, 16, "x86.avx2.pmadd.ub.sw", 127, sums_in_16_bits=True)
+AVX512 = Processor(
+    "AVX-512",
+    ("avx512bw", "avx512vl"),
+    16,
+    32,
+    "x86.avx512.pmaddubs.w.512",
+    127,
+    "x86.avx512.pmaddw.d.512",
+)
+AVX2 = Processor("AVX2", ("avx2", "fma"), 8, 16, "x86.avx2.pmadd.ub.sw", 127, "x86.avx2.pmadd.wd")
 ARM = Processor("Arm dot product", ("neon", "dotprod"), 4, 32, "aarch64.neon.sdot.v4i32.v16i8", 127)
-PROCESSORS = VNNI_512, VNNI_256, AVX2, ARM  # the fastest first
+PROCESSORS = VNNI_512, VNNI_256, AVX512, AVX2, ARM  # the fastest first
 
 
 @cache

@@ -52,6 +52,16 @@ def refused(server):
     return server.refusals.facts()["refused_by_actor"]
 
 
+def test_a_new_threshold_wakes_no_stream_and_goes_with_the_next_answer(server):
+    with stream(server, []) as responses:
+        assert not next(responses).HasField("resign_below")
+        server.announce(NEWS._replace(resign_below=-0.5))
+        time.sleep(0.2)  # in which an answer would go, if one were due
+        server.announce(NEWS._replace(resign_below=-0.25, champion=1))
+        answer = next(responses)
+    assert (answer.champion, answer.resign_below) == (1, -0.25)
+
+
 def test_an_oversized_game_is_refused_and_the_next_is_taken(server, taken):
     with stream(server, [game(1, rpc.LARGEST_GAME_BYTES), game(2)]) as responses:
         refusals = []
