@@ -127,12 +127,31 @@ async def flooding(senders: Senders) -> AsyncIterator[None]:
             task.cancel()
 
 
-def pin(learner: psutil.Process, intake_core: int, training_core: int) -> None:
-    """Once a worker validates, the learner's main thread and XLA's do nothing but train."""
+async def threads_of_intake(learner: psutil.Process) -> set[int]:
+    """Find gRPC's threads by name, and the others by their work before any training.
+
+    Once a worker validates, XLA's threads in the learner rest until it trains. Most have no name.
+    """
+    while not learner.children():
+        await asyncio.sleep(1)
+    await asyncio.sleep(WARM_UP_SECONDS)
+    before = set(learner.threads())
+    await asyncio.sleep(WARM_UP_SECONDS / 2)
+    busy = {thread.id for thread in set(learner.threads()) - before}
+    names = {
+        int(path.parent.name): path.read_text().strip()
+        for path in Path(f"/proc/{learner.pid}/task").glob("*/comm")
+    }
+    named = {
+        each for each, name in names.items() if name != names[learner.pid] and "XLA" not in name
+    }
+    return (busy | named) - {learner.pid}
+
+
+def pin(learner: psutil.Process, intake: set[int], intake_core: int, training_core: int) -> None:
     for process in family(learner):
         for thread in process.threads():
-            name = Path(f"/proc/{process.pid}/task/{thread.id}/comm").read_text()
-            trains = process is learner and (thread.id == learner.pid or "XLA" in name)
+            trains = process is learner and thread.id not in intake
             os.sched_setaffinity(thread.id, [training_core if trains else intake_core])
 
 
@@ -156,9 +175,11 @@ async def measure(games: list[bytes], streams: int, seconds: float) -> dict[str,
         wait_for(lambda: "learner_actors" in learner.metrics(), "the learner")
         senders = Senders(address, Run(location).revision().run_id, games, streams)
         async with flooding(senders):
+            intake = await threads_of_intake(learner.process)
             planning.carry_out(planning.plan(location, None, ["learner.first_positions=1"]))
-            await asyncio.sleep(WARM_UP_SECONDS)
-            pin(learner.process, intake_core, own_core)
+            while not learner.metrics()["learner_steps_total"]:
+                await asyncio.sleep(1)
+            pin(learner.process, intake, intake_core, own_core)
             steps = learner.metrics()["learner_steps_total"]
             found = await observe(senders, learner.process, seconds)
             found["steps_a_second"] = round(
