@@ -45,7 +45,9 @@ def test_a_whole_network_has_the_gradient_that_it_has_under_xla():
             prediction, _ = network.predict_in_training(weights, planes, jax.random.key(0))
             return sum(((each - 1) ** 2).sum() for each in jax.tree.leaves(prediction))
 
-        return jax.tree.leaves(jax.jit(jax.grad(loss))(weights))
+        # The tests' quicker emitters get this gradient wrong with AVX2, with or without kernels.
+        as_users_do = {"xla_cpu_use_fusion_emitters": True}
+        return jax.tree.leaves(jax.jit(jax.grad(loss), compiler_options=as_users_do)(weights))
 
     assert fast != model.network
     for found, expected in zip(gradient(fast), gradient(model.network), strict=True):
