@@ -86,16 +86,14 @@ def rated(ladder: Ladder, anchor_elo: float) -> Ladder:
     found = defaultdict(lambda: Rating(0, 0, 0), fit_players(ladder.results, anchor))
     shift = anchor_elo if anchor in outside else 0
 
-    def elo(name: str) -> int:
-        return round(found[name].elo + shift)
+    def placed(mark: Mark) -> Mark:
+        """Rungs flatter a network that searches, so any games with the anchor stand alone."""
+        direct = [each for each in ladder.results if each[:2] == (anchor, label(mark))]
+        rating = (fit_players(direct, anchor) if direct else found)[label(mark)]
+        return replace(mark, elo=round(rating.elo + shift), error=round(rating.error))
 
-    return replace(
-        ladder,
-        rungs=[replace(rung, elo=elo(rung.name)) for rung in ladder.rungs],
-        marks=[
-            replace(m, elo=elo(label(m)), error=round(found[label(m)].error)) for m in ladder.marks
-        ],
-    )
+    rungs = [replace(rung, elo=round(found[rung.name].elo + shift)) for rung in ladder.rungs]
+    return replace(ladder, rungs=rungs, marks=list(map(placed, ladder.marks)))
 
 
 def record(path: Path, result: tuple[str, str, float, int], mark: Mark | None, elo: float) -> None:

@@ -6,6 +6,7 @@ from itertools import pairwise
 
 import pytest
 
+from benchmarks.learning.make_ladder import rated
 from board.go.settings import GoSettings
 from infra.errors import UserError
 from players.ladder.file import FOLDER, ladder_for, read_ladder
@@ -82,3 +83,13 @@ def test_a_wrong_ladder_is_refused_with_the_cause(tmp_path, change, size, cause)
     (path := tmp_path / "ours.json").write_text(json.dumps(facts))
     with pytest.raises(UserError, match=cause):
         ladder_for(GoSettings(size=size), str(path))
+
+
+def test_a_network_that_met_gnu_go_as_it_plays_is_rated_by_those_games_alone():
+    ladder = ladder_for(GoSettings(size=9))
+    assert rated(ladder, 1800) == ladder
+    real = {rival: 1 - lost / of for first, rival, lost, of in ladder.results if first == "GNU Go"}
+    for network in ("rung-11", "rung-12"):
+        elo = ladder.when_playing(ladder.elo_of(f"{network}.safetensors", 2), 2)
+        expected = 1 / (1 + 10 ** ((1800 - elo) / 400))
+        assert expected == pytest.approx(real[f"{network} playing"], abs=0.01)
