@@ -3,9 +3,13 @@
 A search is biased towards the side to move, so the fall from one position to the next only makes
 a move a suspect. The position after the better move is then searched as well, and the cost is the
 difference between two searches of one depth with the same player to move.
+
+Alpha-beta cannot see a long combination coming, and would blame whoever began it. So its mistakes
+are found from the end backwards, and what the game went on to show counts for the move played.
 """
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -101,6 +105,7 @@ class Review:
         self.boards, self.moves = record.boards(), record.moves()
         self.assessments: list[Assessment] = []
         self.mistakes: list[Mistake] = []  # the largest first
+        self._hindsight: list[Assessment] = []  # of the positions from the last one backwards
         self._glanced: list[float] | None = None
 
     @property
@@ -124,20 +129,17 @@ class Review:
             self._glanced = [abs(self.arena.to_play(board) - each) for each, board in movers]
             return
 
-        def afresh(board: Any, is_last: bool) -> Assessment:
-            analyst.forget()  # so that no position gains from the search of another
-            return assess(self.arena, analyst, board, limits, is_last)
-
-        number = len(self.assessments)
-        after = afresh(self.boards[number], number == len(self.moves))
-        if number and self._is_suspect(number, after):
-            board, action = self.boards[number - 1], self.assessments[-1].lines[0].action
-            instead = afresh(self.arena.play(board, action), True)
-            if mistake := self._mistake(number, instead, after):
-                sequel = instead.lines[0].variation if instead.lines else []
-                self.mistakes.append(mistake._replace(variation=[action, *sequel]))
-                self.mistakes.sort(key=lambda each: -each.cost)
-        self.assessments.append(after)
+        number, is_last = len(self.assessments), len(self.assessments) == len(self.moves)
+        if not self._hindsight:
+            after = self._afresh(analyst, self.boards[number], limits, is_last)
+            is_scored_in_pawns = number and self.assessments[0].pawns is not None
+            if number and not is_scored_in_pawns:
+                self._judge(analyst, limits, number, self.assessments[-1], after)
+            (self._hindsight if is_last and is_scored_in_pawns else self.assessments).append(after)
+        elif move := len(self.boards) - len(self._hindsight):
+            self._hindsight.append(self._look_back(analyst, limits, move, self._hindsight[-1]))
+        else:
+            self.assessments.append(self._hindsight[0])  # only now, as it tells readers of the end
 
     def written(self) -> bytes:
         mistakes, notes = {each.move: each for each in self.mistakes}, {}
@@ -151,14 +153,54 @@ class Review:
             notes[number] = Note(comment, found.chances, found.lead, found.centipawns, better)
         return self.record.written(notes)
 
-    def _is_suspect(self, number: int, after: Assessment) -> bool:
-        before, (_, played) = self.assessments[-1], self.moves[number - 1]
-        misses_mate = before.lines[0].mate == 1 and before.lines[0].action != played
-        return misses_mate or self._mistake(number, before, after) is not None
+    def _afresh(
+        self, analyst: Analyst[Any], board: Any, limits: Limits, is_last: bool = False
+    ) -> Assessment:
+        analyst.forget()  # so that no position gains from the search of another
+        return assess(self.arena, analyst, board, limits, is_last)
 
-    def _mistake(self, number: int, best: Assessment, after: Assessment) -> Mistake | None:
+    def _look_back(
+        self, analyst: Analyst[Any], limits: Limits, number: int, after: Assessment
+    ) -> Assessment:
+        """Judge a move by what it led to, and return the better of that and its rival."""
         board, (player, played) = self.boards[number - 1], self.moves[number - 1]
-        better, sign = self.assessments[number - 1].lines[0].action, 1 - 2 * player
+        before, sign = self.assessments[number - 1], 1 - 2 * player
+        disappoints = sign * (before.chances - after.chances) > SMALLEST_COST
+        if before.lines[0].action == played and disappoints:
+            others = tuple(each for each in self.arena.legal_actions(board) if each != played)
+            if others:
+                before = self._afresh(analyst, board, replace(limits, actions=others))
+        if before.lines[0].action == played:
+            return after
+        rival = self._judge(analyst, limits, number, before, after)
+        return max(rival, after, key=lambda each: sign * (each.pawns or 0))
+
+    def _judge(
+        self,
+        analyst: Analyst[Any],
+        limits: Limits,
+        number: int,
+        before: Assessment,
+        after: Assessment,
+    ) -> Assessment:
+        """List the move if it is a mistake, and say what the search's choice is worth."""
+        best, (_, played) = before.lines[0], self.moves[number - 1]
+        misses_mate = best.mate == 1 and best.action != played
+        if not (misses_mate or self._mistake(number, best.action, before, after)):
+            return before
+        board = self.arena.play(self.boards[number - 1], best.action)
+        instead = self._afresh(analyst, board, limits, is_last=True)
+        if mistake := self._mistake(number, best.action, instead, after):
+            sequel = instead.lines[0].variation if instead.lines else []
+            self.mistakes.append(mistake._replace(variation=[best.action, *sequel]))
+            self.mistakes.sort(key=lambda each: -each.cost)
+        return instead
+
+    def _mistake(
+        self, number: int, better: int, best: Assessment, after: Assessment
+    ) -> Mistake | None:
+        board, (player, played) = self.boards[number - 1], self.moves[number - 1]
+        sign = 1 - 2 * player
         if better == played or not self.arena.follows(self.boards[number]):
             return None
         points = (

@@ -26,9 +26,10 @@ def review():
     return review
 
 
-def test_the_opera_game_reads_the_same_twice_and_has_blacks_last_errors(review):
+def test_the_opera_game_was_lost_by_black_and_reads_the_same_twice(review):
     first, second = review(OPERA.read_text()), review(OPERA.read_text())
-    assert {"Qe6", "Nxd7"} <= {each.played for each in first.mistakes if each.player == 1}
+    assert [each.player for each in first.mistakes[:3]] == [1, 1, 1]
+    assert "Bg5" not in [each.played for each in first.mistakes]
     assert (first.mistakes, first.length) == (second.mistakes, 17)
 
 
