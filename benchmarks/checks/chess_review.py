@@ -16,6 +16,7 @@ import chess.pgn
 
 from board.chess.arena import ChessArena
 from board.chess.pgn import read_games
+from board.errors import RecordError
 from players.analyst import Limits
 from players.chess.classical import ClassicalAnalyst
 from players.review import Review
@@ -37,7 +38,9 @@ def worst_move(game: chess.pgn.Game) -> int:
 
 
 def listed(game: chess.pgn.Game, analyst: ClassicalAnalyst, depth: int) -> list[int]:
-    review = Review(next(read_games(str(game).encode())), ChessArena(), ("White", "Black"))
+    if isinstance(record := next(read_games(str(game).encode())), RecordError):
+        raise record
+    review = Review(record, ChessArena(), ("White", "Black"))
     while not review.is_done:
         review.advance(analyst, Limits(depth=depth))
     return [each.move for each in review.mistakes]
