@@ -123,21 +123,14 @@ class Review:
         return searched + (self._glanced or [])[len(searched) :]
 
     def advance(self, analyst: Analyst[Any], limits: Limits) -> None:
-        """First glance at the whole game, and then search one more position each time."""
+        """Take one step: glance at the whole game, search the next position, or look back."""
         if self._glanced is None:
             movers = zip(analyst.glance(self.boards), self.boards, strict=False)
             self._glanced = [abs(self.arena.to_play(board) - each) for each, board in movers]
-            return
-
-        number, is_last = len(self.assessments), len(self.assessments) == len(self.moves)
-        if not self._hindsight:
-            after = self._afresh(analyst, self.boards[number], limits, is_last)
-            is_scored_in_pawns = number and self.assessments[0].pawns is not None
-            if number and not is_scored_in_pawns:
-                self._judge(analyst, limits, number, self.assessments[-1], after)
-            (self._hindsight if is_last and is_scored_in_pawns else self.assessments).append(after)
-        elif move := len(self.boards) - len(self._hindsight):
-            self._hindsight.append(self._look_back(analyst, limits, move, self._hindsight[-1]))
+        elif not self._hindsight:
+            self._search_next(analyst, limits)
+        elif number := len(self.boards) - len(self._hindsight):
+            self._hindsight.append(self._look_back(analyst, limits, number, self._hindsight[-1]))
         else:
             self.assessments.append(self._hindsight[0])  # only now, as it tells readers of the end
 
@@ -158,6 +151,17 @@ class Review:
     ) -> Assessment:
         analyst.forget()  # so that no position gains from the search of another
         return assess(self.arena, analyst, board, limits, is_last)
+
+    def _search_next(self, analyst: Analyst[Any], limits: Limits) -> None:
+        number = len(self.assessments)
+        is_last = number == len(self.moves)
+        after = self._afresh(analyst, self.boards[number], limits, is_last)
+        if number and self.assessments[0].pawns is None:
+            self._judge(analyst, limits, number, self.assessments[-1], after)
+        elif number and is_last:  # alpha-beta's moves are judged from here backwards
+            self._hindsight.append(after)
+            return
+        self.assessments.append(after)
 
     def _look_back(
         self, analyst: Analyst[Any], limits: Limits, number: int, after: Assessment

@@ -13,6 +13,7 @@ from players.ladder.file import FOLDER, ladder_for, read_ladder
 from players.ladder.games import RungGames
 from players.ladder.placing import place
 from players.matches.gate_player import GatePlayer
+from players.matches.score import expected_score
 from players.model import Model
 
 RELEASED = "fef1ea1e4b9d3f65"
@@ -91,5 +92,4 @@ def test_a_network_that_met_gnu_go_as_it_plays_is_rated_by_those_games_alone():
     real = {rival: 1 - lost / of for first, rival, lost, of in ladder.results if first == "GNU Go"}
     for network in ("rung-11", "rung-12"):
         elo = ladder.when_playing(ladder.elo_of(f"{network}.safetensors", 2), 2)
-        expected = 1 / (1 + 10 ** ((1800 - elo) / 400))
-        assert expected == pytest.approx(real[f"{network} playing"], abs=0.01)
+        assert expected_score(elo - 1800) == pytest.approx(real[f"{network} playing"], abs=0.01)
