@@ -1,1 +1,11 @@
-"""How fast each part is, as a ratio to a peer in the same run."""
+"""How fast each part is, as a ratio to a peer in the same run.
+
+- `make bench` is `__main__`. It times `go_board`, `batched_search` and `kernels`, whose fastest
+  peer is `onnx_tower`. `make bench-gpu` is `accelerator`.
+
+The others are programs of their own:
+
+- The cluster: `actor_scaling`, `intake`, `learner`, `feeding` and `long_run`.
+- Playing and watching: `single_search`, `records` and `dashboard`.
+- Chess: `chess_board`, `alphabeta_tactics` and `alphabeta_techniques`.
+"""

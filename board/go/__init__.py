@@ -7,6 +7,7 @@
   players. `handicap` places the first stones, and `life`, `finishing` and `counting` end a game.
 - Records. `trees` cuts a file into games, `sgf` and `komi` read each into a `record`, and `writer`
   writes them.
+- `alphago/`, the input planes of the first AlphaGo.
 
 All three share `settings`, `setup` and `notation`.
 """
