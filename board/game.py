@@ -87,6 +87,9 @@ class Game(ABC):
     The search keeps that many numbers for a position, in place of one for each action.
     """
 
+    landings: tuple[int, ...] | None = None
+    """If actions move something from their point: the point on which each one lands."""
+
     rows_go_up = False
     """Whether a plain board is drawn with row 0 at the bottom."""
 
@@ -143,6 +146,10 @@ class Game(ABC):
     @abstractmethod
     def planes(self, packed: Packed) -> Float[Array, "batch height width planes"]:
         """Build a network's input, from the view of the player to move."""
+
+    def legal_in(self, packed: Packed) -> Bool[Array, "batch actions"] | None:
+        """Mark the legal moves, to spare a network from learning them. Not with `symmetries`."""
+        return None
 
     def cells(self, position: Position) -> Int[Array, "batch height width"]:
         """Draw a plain board: 1 for player 0's pieces, and -1 for the other's.

@@ -29,7 +29,7 @@ class TwoTowers(Layers):
     @nn.compact
     def __call__(self, planes: Features, training: bool = False) -> Prediction:
         kind = KINDS[self.settings.kind]
-        parts = self.settings, self.shape, self.dtype, self.komi, self.three_by_three
+        parts = self.settings, self.shape, self.dtype, self.komi, self.landings, self.three_by_three
         policy, value = (kind(*parts, name=name)(planes, training) for name in ("policy", "value"))
         if self.settings.rollouts:
             self.param("rollouts", new_tables)  # for the search to read
@@ -40,14 +40,17 @@ def network_for(sections: Sections, game: Game) -> Network:
     settings = read_section(sections, "network", NetworkSettings)
     if settings.is_outside:
         return outside.load(settings, game.shape)
-    return architecture_for(settings, game.shape, game.komi_plane)
+    return architecture_for(settings, game.shape, game.komi_plane, game.landings)
 
 
 def architecture_for(
-    settings: NetworkSettings, shape: Shape, komi: KomiPlane | None = None
+    settings: NetworkSettings,
+    shape: Shape,
+    komi: KomiPlane | None = None,
+    landings: tuple[int, ...] | None = None,
 ) -> FlaxNetwork:
     """Compute in bfloat16 on an accelerator. A CPU is faster in float32."""
     dtype = jnp.float32 if jax.default_backend() == "cpu" else jnp.bfloat16
     module = TwoTowers if settings.towers == 2 else KINDS[settings.kind]
     kind = ResidualNetwork if settings.is_one_residual_tower else FlaxNetwork
-    return kind(module(settings, shape, dtype, komi))
+    return kind(module(settings, shape, dtype, komi, landings))

@@ -11,6 +11,7 @@ from typing import Any
 import flax.linen as nn
 import jax
 import jax.numpy as jnp
+import numpy as np
 from jax.typing import DTypeLike
 from jaxtyping import Array, Float, PRNGKeyArray
 
@@ -19,8 +20,8 @@ from nets.network import Features, Matrix, Network, Weights
 from nets.prediction import Prediction, score_scale
 from nets.settings import NetworkSettings
 
-OUTPUTS = "policy", "extra_policy", "value", "draw", "score", "ownership"  # the names of layers
-DENSE_VALUE_UNITS = 256
+OUTPUTS = "policy", "value", "draw", "score", "ownership"  # how the names of such layers end
+DENSE_VALUE_UNITS, LANDING_UNITS = 256, 16
 BATCH_NORM_MOMENTUM, BATCH_NORM_EPSILON = 0.99, 1e-5
 COUNT_TRUST = 0.65  # the weight of the count in a new network's value and score
 LEAST_DOUBT, DOUBT_OF_OPEN_BOARD = 0.05, 4.0  # variances of the lead, in the units of the score
@@ -33,6 +34,7 @@ class Layers(nn.Module):
     shape: Shape
     dtype: DTypeLike = jnp.float32  # of the arithmetic; weights and predictions are float32
     komi: KomiPlane | None = None
+    landings: tuple[int, ...] | None = None  # as in `Game`
     three_by_three: Callable[[Features, Array], Features] | None = None  # in place of XLA's
 
     def heads(
@@ -44,8 +46,10 @@ class Layers(nn.Module):
         count = None
         if ownership is not None and settings.counting:
             count = self._count(ownership, planes)
+        totals = planes.sum(axis=(1, 2)) / self.shape.width if settings.totals else None
         if settings.global_pooling:
-            policy, hidden = self._pooled_heads(x, pool(x) if pooled is None else pooled, count)
+            pooled = pool(x) if pooled is None else pooled
+            policy, hidden = self._pooled_heads(x, pooled, count, totals)
         else:
             policy, hidden = self._dense_heads(x, training)
 
@@ -53,6 +57,8 @@ class Layers(nn.Module):
             found = self.output(hidden, 1, name)[:, 0]
             if count is not None:
                 found += self.output(count, 1, f"count_{name}")[:, 0] + COUNT_TRUST * count[:, 1]
+            if totals is not None:
+                found += self.output(totals, 1, f"totals_{name}")[:, 0]
             return found
 
         score = scalar("score") if settings.score else None
@@ -73,16 +79,35 @@ class Layers(nn.Module):
         doubt = jnp.sqrt(LEAST_DOUBT + DOUBT_OF_OPEN_BOARD * (1 - owned**2).mean(axis=1))
         return jnp.stack([lead, lead / doubt], axis=1)
 
-    def _pooled_heads(self, x: Features, pooled: Array, count: Array | None) -> tuple[Array, Array]:
+    def _pooled_heads(
+        self, x: Features, pooled: Array, count: Array | None, totals: Array | None
+    ) -> tuple[Array, Array]:
         units = 2 * self.settings.channels
         hidden = nn.Dense(units, dtype=self.dtype, name="hidden")(pooled)
         if count is not None:
             hidden += nn.Dense(units, dtype=self.dtype, name="count_hidden")(count) / 2
+        if totals is not None:
+            hidden += nn.Dense(units, dtype=self.dtype, name="totals_hidden")(totals)
         hidden = nn.relu(hidden)
         logits = [_flat(self.output(x, self.shape.actions_per_point, "policy"))]
+        if self.settings.landings:
+            logits[0] += self._landing_logits(x)
         if self.shape.extra_actions:
             logits.append(self.output(hidden, self.shape.extra_actions, "extra_policy"))
         return jnp.concatenate(logits, axis=1), hidden
+
+    def _landing_logits(self, x: Features) -> Array:
+        """Multiply a vector of each move's point by one of where it lands, as attention does.
+
+        A point's own outputs would have to learn apart, for each direction and distance, to take
+        a queen, and to see that far. Leela Chess Zero's policy is of this kind.
+        """
+        points = x.reshape(len(x), self.shape.points, -1)
+        queries = self.output(points, LANDING_UNITS, "landing_policy")
+        keys = nn.Dense(LANDING_UNITS, name="landing_keys")(points)
+        starts = np.arange(self.shape.points).repeat(self.shape.actions_per_point)
+        pairs = _flat(jnp.einsum("bsu,blu->bsl", queries, keys)) / LANDING_UNITS**0.5
+        return pairs[:, starts * self.shape.points + np.array(self.landings)]
 
     def _dense_heads(self, x: Features, training: bool) -> tuple[Array, Array]:
         policy = _flat(nn.relu(self.convolve(x, 2, 1, "policy_planes", training)))
@@ -161,6 +186,6 @@ class FlaxNetwork(Network):
         """
 
         def cleared(path: tuple[Any, ...], array: Array) -> Array:
-            return 0 * array if path[-2].key.removeprefix("count_") in OUTPUTS else array
+            return 0 * array if path[-2].key.rpartition("_")[2] in OUTPUTS else array
 
         return jax.tree.map_with_path(cleared, weights)

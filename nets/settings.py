@@ -28,6 +28,10 @@ class NetworkSettings:
     """Predict the chances of a win, a draw and a loss, not only their balance."""
     counting: bool = False
     """With `ownership`: add it up, with the komi, and read the value and score from that too."""
+    landings: bool = False
+    """Chess, with `global_pooling`: a move's logit also weighs the square on which it lands."""
+    totals: bool = False
+    """With `global_pooling`: the value and score also read each plane's sum, such as of rooks."""
     symmetric: bool = False
     """With `global_pooling` and no `batch_norm`: start with weights that treat symmetries alike."""
     kind: Annotated[str, Field(pattern=f"^(residual|plain|perceptron|patterns|{NAME})$")] = (
@@ -84,6 +88,8 @@ class NetworkSettings:
             return "network.max_pooling needs dense heads. Set network.global_pooling=false"
         if self.ownership and (self.max_pooling or self.kind == "perceptron"):
             return "This network has no output for each point. Set network.ownership=false"
+        if (self.landings or self.totals) and not self.global_pooling:
+            return "network.landings and totals need network.global_pooling"
         if self.rollouts and self.towers == 1:
             return "network.rollouts is for a network of two towers"
         return None

@@ -21,6 +21,7 @@ STEPS = np.vstack([*SLIDES, JUMPS, *[DIRECTIONS[PAWN_WAYS]] * len(LESSER_PIECES)
 KINDS = len(STEPS)
 OFFSETS = STEPS @ (8, 1)  # from square to square
 PROMOTIONS = np.concatenate([np.full(64, chess.QUEEN), np.repeat(LESSER_PIECES, len(PAWN_WAYS))])
+LANDINGS = (np.arange(64)[:, None] + OFFSETS).ravel() % 64  # anywhere, if it leaves the board
 _KIND_OF = {(*step, piece): kind for kind, (*step, piece) in enumerate(np.c_[STEPS, PROMOTIONS])}
 
 

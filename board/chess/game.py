@@ -10,24 +10,25 @@ import numpy as np
 from jaxtyping import Array, Bool, Float, Int
 
 from board.chess import planes, rules
-from board.chess.actions import KINDS, action_of
-from board.chess.moves import Pieces
+from board.chess.actions import KINDS, LANDINGS, action_of
+from board.chess.moves import Pieces, survey
 from board.chess.rules import QUIET_LIMIT, Position
 from board.chess.settings import LONGEST_GAME, MOST_MOVES, RULES, ChessSettings
 from board.chess.setup import NO_MOVE_LIMIT, Setup
-from board.game import Game, Result, Shape, State, Symmetries
+from board.game import Game, Packed, Result, Shape, State, Symmetries
 
 
 class Chess(Game):
     """A position holds all that the rules need of its past, so a state has no other history."""
 
     rules = RULES
-    shape = Shape(8, 8, planes.PLANES, KINDS, 0)
+    landings = tuple(LANDINGS.tolist())
     longest_game = LONGEST_GAME
     most_moves = MOST_MOVES
 
     def __init__(self, settings: ChessSettings | None = None) -> None:
         self.settings = settings or ChessSettings()
+        self.shape = Shape(8, 8, planes.PLANES[self.settings.planes], KINDS, 0)
         # Castling spoils the mirror.
         self.symmetries = Symmetries(np.arange(64)[None], np.arange(self.shape.actions)[None])
         self._arrive, self._step = jax.jit(rules.arrive), jax.jit(rules.step)
@@ -93,7 +94,13 @@ class Chess(Game):
         return rules.result(position)
 
     def pack(self, position: Position) -> planes.Packed:
-        return planes.pack(position)
+        return planes.pack(position, attacks=self.settings.planes == "attacks")
 
     def planes(self, packed: planes.Packed) -> Float[Array, "batch 8 8 planes"]:
         return planes.unpack(packed)
+
+    def legal_in(self, packed: Packed) -> Bool[Array, "batch actions"] | None:
+        """Networks of the rich planes have always learnt that themselves."""
+        if self.settings.planes == "rich":
+            return None
+        return rules.actions_in(survey(planes.pieces_in(packed)).moves)

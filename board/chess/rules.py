@@ -96,8 +96,12 @@ def can_move(position: Position) -> Bool[Array, " batch"]:
 
 
 def legal(position: Position) -> Bool[Array, "batch actions"]:
-    moves = spread(materialise(position.moves.T))
-    return moves.reshape(len(moves), -1)
+    return actions_in(position.moves)
+
+
+def actions_in(moves: Squares) -> Bool[Array, "batch actions"]:
+    marks = spread(materialise(moves.T))
+    return marks.reshape(len(marks), -1)
 
 
 def is_over(position: Position) -> Bool[Array, " batch"]:

@@ -21,6 +21,8 @@ class ChessSettings:
 
     name: Literal["chess"] = "chess"
     """The game. Fixed for a run."""
+    planes: Literal["rich", "attacks"] = "rich"
+    """The input: 20 planes, or 32 that also say which pieces attack each square. Fixed."""
     move_limit: Annotated[int, Field(ge=2, le=LONGEST_GAME)] = 512
     """A game is drawn after this many moves, counting both sides'. AlphaZero: 512."""
 

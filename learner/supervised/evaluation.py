@@ -10,6 +10,7 @@ from board.game import Game, Packed
 from infra.stubs.selfplay_pb2 import ENDING_UNSPECIFIED
 from learner.intake.validation import Replayed
 from learner.supervised.dataset import Dataset
+from learner.training.losses import among_legal
 from nets.network import Network, Weights
 from players.matches.score import INTERVAL_DEVIATIONS
 
@@ -34,7 +35,7 @@ class Evaluation:
     def __init__(self, game: Game, network: Network, dataset: Dataset) -> None:
         def answer(weights: Weights, packed: Packed, actions: Array) -> tuple[Array, Array]:
             prediction = network.predict(weights, game.planes(packed))
-            logits = prediction.policy_logits
+            logits = among_legal(game, packed, prediction.policy_logits)
             played = logits[np.arange(WIDTH), actions, None]
             return (~(logits < played)).sum(axis=1), prediction.expected_outcome()
 

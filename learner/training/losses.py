@@ -6,12 +6,13 @@ import optax
 from jaxtyping import Array, Float
 
 from board import outside
-from board.game import Game
+from board.game import Game, Packed
 from learner.settings import LearnerSettings
 from learner.window.examples import Batch, Values
 from nets.prediction import Prediction, squashed_score
 
 SMALLEST_SUM = 1e-6
+RULED_OUT = -1e4  # a logit
 
 Losses = dict[str, Float[Array, ""]]
 
@@ -50,10 +51,11 @@ def losses(game: Game, settings: LearnerSettings, prediction: Prediction, batch:
         value = optax.softmax_cross_entropy(prediction.outcome_logits(), chances)
     else:
         value = _cross_entropy(prediction.value, target)
+    logits = among_legal(game, batch.packed, prediction.policy_logits)
     if settings.policy_loss == "squared":
-        policy = jnp.square(jax.nn.sigmoid(prediction.policy_logits) - batch.policy).sum(axis=1)
+        policy = jnp.square(jax.nn.sigmoid(logits) - batch.policy).sum(axis=1)
     else:
-        policy = optax.softmax_cross_entropy(prediction.policy_logits, batch.policy)
+        policy = optax.softmax_cross_entropy(logits, batch.policy)
     if batch.judged is not None:
         value *= batch.judged
     terms: dict[str, tuple[float, Values]] = {
@@ -72,6 +74,12 @@ def losses(game: Game, settings: LearnerSettings, prediction: Prediction, batch:
     weighted = [weight * means[name] for name, (weight, _) in terms.items()]
     usual = means | {"total": jnp.stack(weighted).sum()}
     return _own_losses(settings.loss, prediction, batch, usual) if settings.loss else usual
+
+
+def among_legal(game: Game, packed: Packed, logits: Array) -> Float[Array, "batch actions"]:
+    """Rule the illegal moves out, where the game does that for its networks."""
+    legal = game.legal_in(packed) if len(game.symmetries.points) == 1 else None
+    return logits if legal is None else jnp.where(legal, logits, RULED_OUT)
 
 
 def _own_losses(name: str, prediction: Prediction, batch: Batch, usual: Losses) -> Losses:

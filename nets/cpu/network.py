@@ -47,7 +47,7 @@ class EightBit(Network):
     def __init__(self, network: ResidualNetwork, processor: Processor, probe: Probe) -> None:
         module, settings = network.module, network.module.settings
         self._network, self._probe, self._judge = network, cache(probe), jax.jit(self._judged)
-        self._heads = Heads(settings, module.shape, module.dtype, module.komi)
+        self._heads = Heads(settings, module.shape, module.dtype, module.komi, module.landings)
         board = module.shape.height, module.shape.width, module.shape.planes
         size = settings.blocks, settings.channels, settings.global_pooling, settings.batch_norm
         self.tower = tower = Tower._make((processor, *board, *size))
