@@ -9,23 +9,15 @@ from typing import NamedTuple
 
 import jax
 
-from actor.settings import ActorSettings
+from actor.rotation import PLAYING_SECTIONS, Rotation, Tables, tables_for
 from infra.errors import DamagedError
 from infra.run.layout import Revision, Run
-from infra.run.sections import Sections, differ, read_game, read_section
+from infra.run.sections import Sections, differ
 from infra.service.compiling import one_compiling_for_all
 from infra.stubs.selfplay_pb2 import ExchangeResponse, GameRecord
 from nets.file import NetworkFile, first_intact
 from nets.network import Weights
 from nets.stages import at_step, sized_for
-from players.model import Model
-from players.selfplay.devices import LanesProgram
-from players.selfplay.host import SelfPlay
-from search.memory import check_trees
-
-CALLS_BEFORE_SIZING = 5
-FEWEST_LANES_PER_DEVICE = 8  # with fewer, a device gets no faster
-PLAYING_SECTIONS = "game", "network", "search", "actor", "cpu"
 
 logger = logging.getLogger(__name__)
 
@@ -36,8 +28,8 @@ class Ready(NamedTuple):
     number: int
     file: NetworkFile
     sections: Sections
-    program: LanesProgram
-    weights: Weights
+    tables: Tables
+    weights: dict[str, Weights]  # for each table
 
 
 class Actor:
@@ -53,17 +45,16 @@ class Actor:
         self._sections: Sections = at_step(self.revision.sections, steps)
         champion = None if chosen is None or number is None else run.standings().totals.champion
         seed = [self.id] if champion is None else [chosen or 0, number or 0, champion]
-        share = self._settings.resigning_share
-        self.selfplay = SelfPlay(_program_for(self._sections), share, seed)
+        self.rotation = Rotation(tables_for(self._sections, {}), seed)
         self._in_use: Ready | None = None
         self._coming: Future[Ready] | None = None  # the first champion of a new stage
         self._compiler = ThreadPoolExecutor(1)
         self._champion = -1  # the last that was fetched, or found damaged
         self._fetch_at: float | None = None
-        self._sized = False
+        devices = max(table.program.mesh.size for table in self.rotation.tables.values())
         logger.info(
             "Actor %016x plays %d games at once on %d of %d %s devices.",
-            *(self.id, self.selfplay.width, self.selfplay.program.mesh.size),
+            *(self.id, self.rotation.width, devices),
             *(jax.local_device_count(), jax.default_backend()),
         )
 
@@ -85,15 +76,9 @@ class Actor:
                 self._fetch_at = time.monotonic() + random.random() * self._run.store.poll_seconds
             if not self._in_use or time.monotonic() >= self._fetch_at:
                 self._fetch(news.champion)
-        if not self._sized and self.selfplay.pace.calls >= CALLS_BEFORE_SIZING:
-            self._size_lanes()
         assert self._in_use
         resign_below = news.resign_below if news.HasField("resign_below") else None
-        return self.selfplay.play(self._in_use.weights, self.network, resign_below)
-
-    @property
-    def _settings(self) -> ActorSettings:
-        return read_section(self._sections, "actor", ActorSettings)
+        return self.rotation.play(self._in_use.weights, self.network, resign_below)
 
     def _fetch(self, champion: int) -> None:
         """If its stage needs another program, the last champion plays on while that compiles."""
@@ -120,45 +105,11 @@ class Actor:
         return sized_for(at_step(self.revision.sections, file.steps), file)
 
     def _ready(self, number: int, file: NetworkFile) -> Ready:
-        sections, program = self._staged(file), self.selfplay.program
-        if differ(self._sections, sections, *PLAYING_SECTIONS):
-            program = _program_for(sections)
-        return Ready(number, file, sections, program, program.loaded(file.weights))
+        tables = tables_for(sections := self._staged(file), self.rotation.tables)
+        weights = {rules: table.program.loaded(file.weights) for rules, table in tables.items()}
+        return Ready(number, file, sections, tables, weights)
 
     def _use(self, ready: Ready) -> None:
         self._in_use, self._sections, self._coming = ready, ready.sections, None
-        if ready.program is not self.selfplay.program:
-            self.selfplay.configure(ready.program, self._settings.resigning_share)
-            self._sized = False
+        self.rotation.configure(ready.tables)
         logger.info("Playing with network %d.", ready.number)
-
-    def _size_lanes(self) -> None:
-        """Games that outlast the Pod are never sent. With fewer lanes, each game goes faster."""
-        self._sized, selfplay, model = True, self.selfplay, self.selfplay.program.model
-        rounds = model.search.settings.simulations * read_game(self._sections).sizes.usual_moves
-        minutes = rounds * selfplay.pace.fastest_round / 60
-        width = lanes_within(self._settings, minutes, selfplay.program.mesh.size)
-        if width < selfplay.width and self._in_use:
-            logger.warning(
-                "A game would take about %.0f minutes, more than actor.game_minutes, so this "
-                "actor narrows from %d lanes to %d.",
-                *(minutes, selfplay.width, width),
-            )
-            selfplay.configure(LanesProgram(model, width), self._settings.resigning_share)
-            self._in_use = self._ready(self._in_use.number, self._in_use.file)
-
-
-def _program_for(sections: Sections) -> LanesProgram:
-    lanes = read_section(sections, "actor", ActorSettings).lanes
-    if jax.default_backend() == "cpu":
-        check_trees(sections, lanes)
-    logger.info("Compiling self-play.")
-    program = LanesProgram(Model(sections), lanes)
-    _ = program.compiled_play
-    return program
-
-
-def lanes_within(settings: ActorSettings, minutes: float, devices: int) -> int:
-    """Say how many lanes to keep if a game takes this long with all of them."""
-    per_device = int(settings.lanes / devices * settings.game_minutes / minutes)
-    return min(settings.lanes, devices * max(per_device, FEWEST_LANES_PER_DEVICE))

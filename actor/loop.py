@@ -44,7 +44,7 @@ def act(
 
     def may_play() -> bool:
         """Games played while the learner gives no credit would be stale when it took them."""
-        limit = max(SMALLEST_BACKLOG_LIMIT, 2 * actor.selfplay.width)
+        limit = max(SMALLEST_BACKLOG_LIMIT, 2 * actor.rotation.width)
         return bool(uplink.news and uplink.news.credit) and uplink.backlog < limit
 
     has_yielded, look_due = False, 0.0
@@ -67,7 +67,7 @@ def act(
         logger.info(
             "Stopped. Abandoned %d positions of unfinished games, and %d unacknowledged games. "
             "%d games were acknowledged.",
-            *(actor.selfplay.unfinished_positions, uplink.backlog),
+            *(actor.rotation.unfinished_positions, uplink.backlog),
             uplink.sent - uplink.backlog,
         )
 
@@ -91,7 +91,7 @@ class ActorMetrics:
             (
                 "unfinished_positions",
                 "Positions that a stop would abandon.",
-                lambda: actor.selfplay.unfinished_positions,
+                lambda: actor.rotation.unfinished_positions,
             ),
         ):
             monitor.metric(Gauge, f"actor_{name}", meaning).set_function(read)

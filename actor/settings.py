@@ -5,13 +5,15 @@ from typing import Annotated
 
 from pydantic import Field
 
+MOST_LANES = 65_536
+
 
 @dataclass(frozen=True)
 class ActorSettings:
     """How an actor plays."""
 
-    lanes: Annotated[int, Field(ge=1, le=65_536)] = 64
-    """Games that each actor plays at once. Lowering it abandons the games in the lanes that go."""
+    lanes: Annotated[int, Field(ge=1, le=MOST_LANES)] = 64
+    """Games that each actor plays at once. In a mix, smaller boards get more, by their area."""
     game_minutes: Annotated[float, Field(gt=0, le=10**6)] = 15.0
     """If a game would take longer, the actor uses fewer lanes. Keep it well within a Pod's life."""
     resign: bool = False

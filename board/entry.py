@@ -36,6 +36,14 @@ class Entry(ABC, Generic[Settings]):
         """Yield each game of a file, or what is wrong with it."""
         yield RecordError("cannot be read", "this game has no format for records")
 
+    def mix(self, settings: Settings) -> list[tuple[Settings, float]]:
+        """List the boards that self-play uses, each with its share. Empty if there is one."""
+        return []
+
+    def under(self, settings: Settings, rules: str) -> Settings:
+        """Give the settings for the board of a run's record, by its `rules`."""
+        return settings
+
     def on_board(
         self, settings: Any, size: int | None, komi: float | None, rules: str | None = None
     ) -> Settings:
@@ -48,5 +56,7 @@ class Entry(ABC, Generic[Settings]):
         """Say which settings of a recipe, with its defaults filled in, do not suit this game."""
         if recipe["network"]["symmetric"] or recipe["search"]["rollout_share"]:
             yield "network.symmetric and search.rollout_share are for Go. Leave them out."
+        if recipe["network"]["landings"] and recipe["game"]["name"] != "chess":
+            yield "network.landings is for chess. Leave it out."
         if recipe["network"]["kind"] == "patterns":
             yield "A network of patterns is for Go. Choose another network.kind."

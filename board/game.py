@@ -97,6 +97,10 @@ class Game(ABC):
     def new_setup(self, rng: np.random.Generator | None = None) -> str:
         """Describe how a game begins, in text that only this class reads. `rng` varies it."""
 
+    def fork(self, setup: str, actions: Sequence[int], rng: np.random.Generator) -> str | None:
+        """Given a game that was played to its end, perhaps describe another that begins in it."""
+        return None
+
     @abstractmethod
     def check_setup(self, setup: str) -> None:
         """Raise ValueError, with the reason, if no game can begin so."""

@@ -26,6 +26,11 @@ def entry_for(name: str) -> Entry[Any]:
     return BUNDLED.get(name) or PluginEntry()
 
 
+def under(settings: GameSettings, rules: str) -> GameSettings:
+    """Give a run's game as it was for one of its records, which may be on another board."""
+    return entry_for(settings.name).under(settings, rules)
+
+
 def game_for(settings: GameSettings) -> "Game":
     return entry_for(settings.name).game(settings)
 

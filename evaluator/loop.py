@@ -29,6 +29,7 @@ from infra.run.standings import Match
 from infra.service.compiling import free_memory_after_compiling
 from infra.service.monitor import Monitor
 from infra.store.envelope import seal
+from nets.boards import has_mix, leading_board, on_board
 from nets.file import NetworkFile, first_intact
 from nets.network import Weights
 from nets.stages import at_step, holds, sized_for
@@ -88,7 +89,9 @@ class Evaluator:
             self._monitor, self.standings, rounds, lambda: self.revision.sections
         )
         self._sections: Sections = {}
-        self._compile(at_step(self.revision.sections, run.heartbeat("learner").get("steps", 0)))
+        staged = at_step(self.revision.sections, run.heartbeat("learner").get("steps", 0))
+        self._board = leading_board(staged)
+        self._compile(staged)
         self._beat_due, self.is_outdated, self.is_alone = 0.0, False, False
         self._has_ended = False
         self._done_with: int | None = None  # the newest network, when there was last nothing to do
@@ -155,8 +158,10 @@ class Evaluator:
             return 0
         others = [n for n in reversed(self.standings.champions) if n < match.network]
         number, opponent = first_intact(self.run, dict.fromkeys([match.opponent, *others]))
-        if number != match.opponent:
-            match = Match(match.network, number, match.purpose, match.revision)
+        self._follow(opponent if is_gate else network)
+        board = self._board if has_mix(self.revision.sections) else None
+        if (number, board) != (match.opponent, match.board):
+            match = Match(match.network, number, match.purpose, match.revision, board=board)
 
         most = gate.most_games(self.settings, match, network.steps)
         seed = [self.revision.seed, match.network, is_gate]
@@ -230,6 +235,10 @@ class Evaluator:
             self._compile(sized_for(self._sections, champion))
         return number, self._fitted(champion)
 
+    def _follow(self, champion: NetworkFile) -> None:
+        """Choose the board that this champion plays most, for all that is compiled from now."""
+        self._board = leading_board(at_step(self.revision.sections, champion.steps))
+
     def _revise(self) -> None:
         if (revision := self.run.newest_revision()) != self.revision.number:
             self.revision, self.is_outdated = self.run.revision(revision), False
@@ -255,8 +264,11 @@ class Evaluator:
         logger.info("%s", match)
 
     def _compile(self, sections: Sections) -> None:
-        """Of a run's stages, only the network's size matters to a match."""
-        sections = self.revision.sections | {"network": dict(sections["network"])}
+        """Of a run's stages, only the network's size and the board matter to a match."""
+        sections = {
+            **on_board(self.revision.sections, self._board),
+            "network": dict(sections["network"]),
+        }
         old, self._sections = self._sections, sections
         if differ(old, sections, "game", "network", "search", "evaluator", "cpu"):
             self.settings = read_section(sections, "evaluator", EvaluatorSettings)

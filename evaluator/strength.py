@@ -10,6 +10,7 @@ from infra.run.rounds import Rounds
 from infra.run.sections import Sections, read_game
 from infra.run.standings import Standings
 from infra.text import counted
+from nets.boards import board_name, every_board, has_mix
 from players.ladder.file import BUNDLED, Ladder, ladder_for
 from players.ladder.placing import Placing, Row, place
 from search.settings import USUAL_SIMULATIONS
@@ -52,6 +53,7 @@ class Assessor:
             "network": network,
             "simulations": rounds.simulations,
             "ladder": rounds.ladder,
+            "board": ladder.settings.sizes.rules if ladder and has_mix(sections) else None,
             "playing_elo": playing and ROUGHLY * round(playing / ROUGHLY),
             "playing_simulations": USUAL_SIMULATIONS,
             "marks": marks_of(ladder, rounds.simulations) if ladder else [],
@@ -61,9 +63,11 @@ class Assessor:
 
 def _installed(sections: Sections, name: str) -> Ladder | None:
     """A user's own ladder may be on the evaluator's machine alone."""
-    with contextlib.suppress(UserError):
-        ladder = ladder_for(read_game(sections), sections["evaluator"].get("ladder", BUNDLED))
-        return ladder if ladder and ladder.name == name else None
+    choice = sections["evaluator"].get("ladder", BUNDLED)
+    for each in every_board(sections).values() if has_mix(sections) else [sections]:
+        with contextlib.suppress(UserError):
+            if (ladder := ladder_for(read_game(each), choice)) and ladder.name == name:
+                return ladder
     return None
 
 
@@ -88,7 +92,8 @@ def written(placing: Facts) -> str:
 
 def sentences(strength: Facts) -> list[str]:
     search, marks = counted(strength["simulations"], "simulation"), strength["marks"]
-    told = [f"Network {strength['network']} is {written(strength)} Elo, at {search} a move."]
+    where = f" on {board_name(board)}" if (board := strength.get("board")) else ""
+    told = [f"Network {strength['network']} is {written(strength)} Elo{where}, at {search} a move."]
     if marks:
         told.append(f"On this fixed scale {standing(marks, 'elo')}.")
     if (playing := strength["playing_elo"]) is not None:

@@ -11,7 +11,7 @@ from typing import Any
 import jax
 import numpy as np
 
-from board.registry import game_for
+from board.registry import GameSettings, game_for
 from infra.errors import DivergedError
 from infra.run.ending import ending, ending_of
 from infra.run.history import Moment
@@ -25,11 +25,11 @@ from learner.settings import LearnerSettings
 from learner.training import checkpoints
 from learner.training.checkpoints import Progress
 from learner.training.hosts import Team
-from learner.training.trainer import Trainer, TrainingState
+from learner.training.trainer import Trainer, TrainingState, parts_for
 from learner.window.examples import Batch
 from learner.window.memory import expected_positions
 from nets.architectures import network_for
-from nets.cpu.choice import for_training
+from nets.boards import every_board, leading_board, mix_of
 from nets.file import NetworkFile, Succession, first_intact
 from nets.settings import NetworkSettings
 from nets.stages import at_step, sized_for
@@ -61,8 +61,8 @@ class Learner:
         self.sections = self._staged()  # the recipe in force
         self.network = network_for(self.sections, self.game)
         self.settings = read_section(self.sections, "learner", LearnerSettings)
-        self.trainer = self._new_trainer()
-        self.intake = Intake(run, read_game(self.sections), self.settings)
+        self.trainer, self._leading = self._new_trainer(), leading_board(self.sections)
+        self.intake = Intake(run, self._boards(), self.settings)
         if not threaded:
             self.intake.reload()
         self.reloaded = not threaded
@@ -150,9 +150,8 @@ class Learner:
         count, started = self._steps_in_a_call(), time.monotonic()
         self.state, measured = self.trainer.steps(self.state, block, progress.steps, count)
         self._block = self._next_block()  # while the devices are busy with those steps
-        self._note_losses(
-            {name: row[:count].tolist() for name, row in jax.device_get(measured).items()}
-        )
+        rows = {name: row[:count].tolist() for name, row in jax.device_get(measured).items()}
+        self._note_losses(rows, self.trainer.board_of(block)[0].rules)
         self._step_seconds = (time.monotonic() - started) / count
         progress.steps += count
         progress.samples += count * settings.batch_size
@@ -192,7 +191,8 @@ class Learner:
         )
         return math.ceil(period) - (self.progress.steps - self.progress.published_at)
 
-    def _note_losses(self, rows: dict[str, list[float]]) -> None:
+    def _note_losses(self, rows: dict[str, list[float]], board: str) -> None:
+        """Report only the leading board's, as losses on different boards do not compare."""
         losses = dict(self.losses)  # which other threads read
         for name, row in rows.items():
             for loss in row:
@@ -200,7 +200,8 @@ class Learner:
                     raise self._diverged(f"The {name} loss is {loss}")
                 smooth = losses.get(name, loss)
                 losses[name] = smooth + LOSS_SMOOTHING * (loss - smooth)
-        self.losses = losses
+        if board == self._leading:
+            self.losses = losses
 
     def _next_block(self) -> Batch | None:
         size = self.settings.batch_size * self.trainer.block_steps
@@ -213,9 +214,12 @@ class Learner:
         progress.credited = played
 
     def _new_trainer(self) -> Trainer:
-        if self._team:
-            return self._team.trainer(self.sections)
-        return Trainer(self.game, for_training(self.network, self.sections), self.settings)
+        sections = self.sections | {"game": self.revision.sections["game"]}  # with the first mix
+        return self._team.trainer(sections) if self._team else Trainer(*parts_for(sections))
+
+    def _boards(self) -> list[GameSettings]:
+        """Actors may be a stage behind, so take the boards of every stage."""
+        return [read_game(each) for each in every_board(self.revision.sections).values()]
 
     def _revise(self) -> None:
         self.revision = self._newest_revision
@@ -231,15 +235,18 @@ class Learner:
             self._take_up(staged)
             size = _architecture(staged)
             logger.info(
-                "A new stage begins: a %dx%d network, and %d simulations.",
+                "A new stage begins: a %dx%d network, and %d simulations. It plays %s.",
                 *(size.blocks, size.channels, staged["search"]["simulations"]),
+                read_game(staged).title,
             )
 
     def _take_up(self, sections: dict[str, dict[str, Any]]) -> None:
         old, grows = self.settings, _architecture(sections) != _architecture(self.sections)
         self.sections, self.network = sections, network_for(sections, self.game)
         self.settings = self.intake.settings = read_section(sections, "learner", LearnerSettings)
-        if grows or self.settings != old:
+        boards, self._leading = list(self.intake.window.layouts), leading_board(sections)
+        self.intake.admit_only(self._boards())
+        if grows or self.settings != old or boards != list(self.intake.window.layouts):
             self.trainer, self._block, self._step_seconds = self._new_trainer(), None, math.inf
             self.state = jax.device_get(self.state)
         if grows:
@@ -255,17 +262,20 @@ class Learner:
         sections = self.revision.sections
         if self.revision.origin is not None:  # with its steps, so that its schedules go on
             origin = NetworkFile.origin_of(self.run, self.revision)
-            return NetworkFile(origin.weights, sections, origin.steps)
+            return NetworkFile(origin.weights, sections, origin.steps).having_learnt(origin.learnt)
         network = network_for(sections, self.game)
         weights = network.random_weights(seed=self.revision.seed)
         if read_section(sections, "learner", LearnerSettings).blank_start:
             weights = network.blank(jax.device_get(weights))
-        return NetworkFile(weights, sections, steps=0)
+        return NetworkFile(weights, sections, steps=0).having_learnt(mix_of(sections))
 
     def _publish_candidate(self) -> None:
         size, progress = self.settings.batch_size, self.progress
         state = jax.tree.map(np.array, self.state)  # a copy, as the next step writes over it
-        batches = [self.intake.window.draw(size, self.rng, True) for _ in range(HELD_OUT_BATCHES)]
+        window = self.intake.window
+        batches = [
+            window.draw(size, self.rng, True, self._leading) for _ in range(HELD_OUT_BATCHES)
+        ]
         measured = jax.device_get([self.trainer.measure(state.average, b) for b in batches if b])
         means = {
             name: float(np.mean([m[name] for m in measured])) for m in measured[:1] for name in m
@@ -273,7 +283,9 @@ class Learner:
         if not all(map(math.isfinite, means.values())) or not _is_finite(state):
             raise self._diverged("The weights or their held-out losses are not finite")
         self.held_out_losses, progress.published_at = means, progress.steps
+        learnt = *self._published.learnt, *+window.boards.copy()
         self._published = NetworkFile(state.average, self.sections, progress.steps)
+        self._published = self._published.having_learnt(learnt)
         losses, held_out = ({k: round(v, 4) for k, v in d.items()} for d in (self.losses, means))
         self.publisher.publish(
             partial(self._save, state, replace(progress), self.settings.optimiser),

@@ -75,6 +75,7 @@ class Report(Collector):
             ended=learner.ending if stopped else None,
             window_games=learner.intake.window.games,
             window_positions=learner.intake.window.positions,
+            window_boards=+learner.intake.window.boards.copy(),
             window_bytes=learner.intake.window.bytes,
             resign_below=learner.intake.resign_below,
             revision=learner.revision.number,

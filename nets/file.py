@@ -8,6 +8,7 @@ from typing import Any
 
 from infra.errors import DamagedError, UserError
 from infra.run.layout import Revision, Run
+from infra.run.sections import read_game
 from infra.run.standings import Standings
 from infra.store.envelope import seal_arrays, unseal_arrays
 
@@ -23,14 +24,24 @@ class NetworkFile:
     weights: dict[str, Any]
     sections: dict[str, dict[str, Any]]  # the recipe, with the game and the architecture
     steps: int
+    boards: tuple[str, ...] = ()  # that it has learnt, by their rules, unless only its recipe's
 
     def playing(self, game: Mapping[str, Any]) -> "NetworkFile":
         """Put another `[game]` section in place of its own. It still reads its own planes."""
         planes = {key: each for key, each in self.sections["game"].items() if key == "planes"}
         return replace(self, sections=self.sections | {"game": {**game, **planes}})
 
+    @property
+    def learnt(self) -> tuple[str, ...]:
+        return self.boards or (read_game(self.sections).sizes.rules,)
+
+    def having_learnt(self, boards: Iterable[str]) -> "NetworkFile":
+        learnt = tuple(sorted(set(boards), key=lambda rules: (len(rules), rules)))
+        return replace(self, boards=() if learnt == replace(self, boards=()).learnt else learnt)
+
     def to_bytes(self) -> bytes:
         metadata = {"recipe": self.sections, "steps": self.steps}
+        metadata |= {"boards": self.boards} if self.boards else {}
         return seal_arrays(KIND, dict(_flattened(self.weights)), metadata)
 
     @staticmethod
@@ -43,7 +54,8 @@ class NetworkFile:
             for module in modules:
                 level = level.setdefault(module, {})
             level[leaf] = array
-        return NetworkFile(weights, metadata["recipe"], metadata["steps"])
+        boards = tuple(metadata.get("boards", ()))
+        return NetworkFile(weights, metadata["recipe"], metadata["steps"], boards)
 
     @staticmethod
     def of_run(run: Run, number: int) -> "NetworkFile":

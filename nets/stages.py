@@ -4,7 +4,7 @@ A small network with a short search learns fastest at first, and stops learning 
 counted in training steps, so they suit a run that has no end, or is extended later.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Annotated, Any
 
 from pydantic import Field
@@ -14,6 +14,8 @@ from nets.file import NetworkFile
 
 SECTION_OF = {
     "komi_spread": "game",
+    "handicap_share": "game",
+    "fork_share": "game",
     "blocks": "network",
     "channels": "network",
     "simulations": "search",
@@ -39,6 +41,9 @@ class Stage:
     komi_spread: int = 0
     settled_value: float = 0
     score_in_search: float = 0
+    handicap_share: float = 0
+    fork_share: float = 0
+    mix: dict[str, float] = field(default_factory=dict, hash=False)  # replaces the last
 
 
 @dataclass(frozen=True)
@@ -46,14 +51,17 @@ class GrowthSettings:
     """A run's stages."""
 
     stages: tuple[Stage, ...] = ()
-    """Each has a `step`, and settings that are at least so large from then on."""
+    """Each has a `step`, and settings that are at least so large from then on, or a new `mix`."""
 
 
 def at_step(sections: Sections, step: int) -> dict[str, dict[str, Any]]:
     """Apply the stages that have begun to a completed recipe."""
     staged = {name: dict(section) for name, section in sections.items()}
-    for stage in read_section(sections, "growth", GrowthSettings).stages:
+    stages = read_section(sections, "growth", GrowthSettings).stages
+    for stage in sorted(stages, key=lambda stage: stage.step):
         if stage.step <= step:
+            if stage.mix:
+                staged["game"]["mix"] = stage.mix
             for key, name in SECTION_OF.items():
                 if least := getattr(stage, key):
                     section = staged.setdefault(name, {})

@@ -21,6 +21,7 @@ from infra.errors import UserError
 from infra.run.layout import Run
 from infra.run.sections import Sections, read_game, read_section
 from infra.text import user_path
+from nets.boards import board_name
 from nets.file import NetworkFile, champion_of
 from nets.settings import NetworkSettings
 from players.analyst import Analyst, AnalystPlayer, Limits, PlayerAnalyst
@@ -116,10 +117,12 @@ class NetworkSpec(Spec):
             raise UserError(f"{self.name} plays only {own}, not {asked}{reason}.")
 
     def caveat(self, game: GameSettings) -> str | None:
-        if (own := _board(self.game)) == (asked := _board(game)):
+        if game.sizes.rules in (learnt := self.file.learnt):
             return None
         who = "The bundled network" if self.name == BUNDLED else self.name
-        return f"{who} was trained on {own}, so its judgement is weaker on {asked}."
+        *others, last = map(board_name, learnt)
+        own = f"{', '.join(others)}{' and ' * bool(others)}{last}"
+        return f"{who} was trained on {own}, so its judgement is weaker on {_board(game)}."
 
     def player(self, arena: Arena[Any], effort: Effort, seed: int | None = None) -> Player[Any]:
         from players.kinds import network_player

@@ -55,9 +55,9 @@ def host(folder: str, seconds: float) -> dict[str, float]:
     judged = learner.intake.judges.judge_here(
         recorded_games("go19", 8, lanes=8) * (SHARD_GAMES // 8), 0
     )
-    assert judged.examples
+    (examples,) = judged.examples
     for _ in range(SHARDS):
-        learner.intake.window.put(deepcopy(judged.examples), learner.settings, 0)
+        learner.intake.window.put(deepcopy(examples), learner.settings, 0)
     learner.intake.ledger.positions = 10**9
     losses, own = {"total": np.ones(trainer.BLOCK_STEPS)}, learner.trainer
     with patch.multiple(own, update_many=lambda state, *_: (state, losses), _is_one_cpu=False):

@@ -10,7 +10,7 @@ from board.go import sgf
 from board.go.arena import GoArena
 from board.go.record import Record
 from board.go.rulesets import ruleset_named
-from board.go.settings import LARGEST, SMALLEST, GoSettings
+from board.go.settings import LARGEST, SMALLEST, GoSettings, rules_named
 from board.go.writer import SgfWriter
 
 if TYPE_CHECKING:
@@ -37,6 +37,14 @@ class GoEntry(Entry[GoSettings]):
     def read_games(self, data: bytes) -> Iterator[Record | RecordError]:
         return sgf.read_games(data)
 
+    def mix(self, settings: GoSettings) -> list[tuple[GoSettings, float]]:
+        shares = sorted((int(size), share) for size, share in settings.mix.items())
+        return [(settings.resized(size), share) for size, share in shares]
+
+    def under(self, settings: GoSettings, rules: str) -> GoSettings:
+        sizes = (size for size in range(SMALLEST, LARGEST + 1) if rules_named(size) == rules)
+        return settings.resized(next(sizes, settings.size))
+
     def on_board(
         self, settings: GoSettings, size: int | None, komi: float | None, rules: str | None = None
     ) -> GoSettings:
@@ -49,6 +57,8 @@ class GoEntry(Entry[GoSettings]):
 
     def faults(self, recipe: Mapping[str, Mapping[str, Any]]) -> Iterator[str]:
         game, network = recipe["game"], recipe["network"]
+        if network["landings"]:
+            yield "network.landings is for chess, whose pieces move. Leave it out."
         if game["planes"] == "rich":
             return
         if network["kind"] == "patterns":
@@ -58,3 +68,5 @@ class GoEntry(Entry[GoSettings]):
             yield f"{blind}, so its count would be wrong. Set network.counting=false."
         if game["komi_spread"]:
             yield f"{blind}, so it cannot learn from one that varies. Set komi_spread to 0."
+        if game["handicap_share"] or game["fork_share"]:
+            yield f"{blind}, which handicaps and forks vary. Set their shares to 0."

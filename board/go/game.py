@@ -1,6 +1,7 @@
 """Go behind the `Game` interface."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Any
 
 import jax
@@ -9,13 +10,15 @@ import numpy as np
 from jaxtyping import Array, Bool, Float, Int
 
 from board.game import Game, Packed, Result, Shape, State, Symmetries, select, square_symmetries
-from board.go import planes, rules, superko
+from board.go import planes, rules, starts, superko
 from board.go.alphago import planes as alphago_planes
 from board.go.arena import opening_points
 from board.go.goban import Goban
 from board.go.rules import Position
 from board.go.settings import MOST_MOVES_PER_POINT, GoSettings
 from board.go.setup import NO_MOVE_LIMIT, Setup
+
+KEPT_SETUPS = 8192
 
 
 class Go(Game):
@@ -29,14 +32,22 @@ class Go(Game):
         self.symmetries = _symmetries(size)
         self.komi_plane = planes.RICH_KOMI if settings.planes == "rich" else None
         self.longest_game = MOST_MOVES_PER_POINT * size * size
+        # Self-play asks again and again for each lane's next game.
+        self._position_for = lru_cache(KEPT_SETUPS)(lambda t: self._first_position(Setup.parse(t)))
 
     def new_setup(self, rng: np.random.Generator | None = None) -> str:
-        spread = self.settings.komi_spread
-        shift = 0 if rng is None else int(rng.integers(-spread, spread + 1))
-        return Setup(self.settings.komi + shift, self.settings.move_limit).text()
+        if rng is None:
+            return Setup(self.settings.komi, self.settings.move_limit).text()
+        return starts.new_game(self.settings, rng).text()
+
+    def fork(self, setup: str, actions: Sequence[int], rng: np.random.Generator) -> str | None:
+        if not self.settings.fork_share or rng.random() >= self.settings.fork_share:
+            return None
+        forked = starts.fork(self.settings, Setup.parse(setup), actions, rng)
+        return forked.text() if forked else None
 
     def check_setup(self, setup: str) -> None:
-        _arrange(self.settings.size, Setup.parse(setup))
+        self._position_for(setup)
 
     def suits_an_opening(self) -> Bool[np.ndarray, " actions"]:
         return np.isin(np.arange(self.shape.actions), opening_points(self.settings.size))
@@ -45,7 +56,7 @@ class Go(Game):
         texts, lanes = np.unique(np.array(setups, object), return_inverse=True)
         position = jax.tree.map(
             lambda *leaves: jnp.asarray(np.stack(leaves, axis=-1)[..., lanes]),
-            *(self._first_position(Setup.parse(text)) for text in texts),
+            *(self._position_for(text) for text in texts),
         )
         history = jax.jit(superko.begin, static_argnums=1)(position, self.longest_game)
         return State(position, history)
@@ -103,7 +114,8 @@ class Go(Game):
         points = rules.playable(position)
         if self.settings.spare_eyes:
             points &= ~rules.own_eyes(position)
-        may_pass = position.moves >= self.settings.earliest_pass
+        before_the_setup = jnp.maximum(self.settings.move_limit - position.move_limit, 0)
+        may_pass = before_the_setup + position.moves >= self.settings.earliest_pass
         if self.settings.earliest_pass:
             may_pass |= (position.passes > 0) | ~points.any(axis=(0, 1))
         return _action_mask(points, may_pass)

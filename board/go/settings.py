@@ -1,6 +1,6 @@
 """The `[game]` section of a Go recipe."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from numbers import Integral
 from typing import Annotated, Literal, get_args
 
@@ -14,6 +14,8 @@ LARGEST_KOMI = 1000.0
 PLAYABLE_SIZES = range(2, 23)  # from Python. A point must fit in the 9 bits that superko gives it.
 
 Planes = Literal["rich", "agz", "alphago"]
+Share = Annotated[float, Field(ge=0, le=1)]
+Mix = dict[Annotated[str, Field(pattern="^([5-9]|1[0-9])$")], Annotated[float, Field(gt=0)]]
 
 
 @dataclass(frozen=True)
@@ -36,6 +38,14 @@ class GoSettings:
     """Before this move the search passes only in reply to a pass, or if it has nothing else."""
     spare_eyes: bool = False
     """The search never fills a point that one of its own chains surrounds alone."""
+    mix: Mix = field(default_factory=dict, hash=False)
+    """Sizes to play in place of `size`, with their shares of the time: `{9 = 1, 13 = 3}`."""
+    half_points: bool = False
+    """Komi that varies does so in half points, and is whole as often as not."""
+    handicap_share: Share = 0.0
+    """The share of self-play's new games that begin with handicap stones."""
+    fork_share: Annotated[float, Field(ge=0, le=0.9)] = 0.0
+    """The share of its games that begin late in an earlier one, with a komi that makes it close."""
 
     sides = ("Black", "White")
 
@@ -49,17 +59,23 @@ class GoSettings:
             ("komi", abs(self.komi) <= LARGEST_KOMI, f"within {LARGEST_KOMI:g} of zero"),
             ("komi_spread", self.komi_spread >= 0, "0 or more"),
             ("moves_per_point", 0 < self.moves_per_point <= most, f"over 0, and at most {most}"),
+            ("handicap_share", 0 <= self.handicap_share <= 1, "from 0 to 1"),
+            ("fork_share", 0 <= self.fork_share < 1, "0 or more, and under 1"),
             ("earliest_pass", self.earliest_pass >= 0, "0 or more"),
         ):
             if not is_right:
                 raise ValueError(f"{key} cannot be {getattr(self, key)!r}: it must be {wanted}")
 
     def resized(self, size: int) -> "GoSettings":
-        return replace(self, size=size, earliest_pass=self.earliest_pass * size**2 // self.size**2)
+        """Give the settings for this one board."""
+        earliest_pass = self.earliest_pass * size**2 // self.size**2
+        spread = round(self.komi_spread * size / self.size) if self.mix else self.komi_spread
+        return replace(self, size=size, earliest_pass=earliest_pass, komi_spread=spread, mix={})
 
     @property
     def title(self) -> str:
-        return f"{self.size}x{self.size} Go, komi {self.komi:g}"
+        *others, last = (f"{size}x{size}" for size in sorted(map(int, self.mix)) or [self.size])
+        return f"{', '.join(others)}{' and ' * bool(others)}{last} Go, komi {self.komi:g}"
 
     @property
     def sizes(self) -> GameSizes:

@@ -20,6 +20,7 @@ class Match:
     revision: int  # of the recipe that it was last played under
     pairs: tuple[int, ...] = (0,) * len(PAIR_SCORES)  # how many had each score, for `network`
     verdict: Verdict | None = None
+    board: str | None = None  # its rules, in a run that has a mix
 
     @property
     def games(self) -> int:
@@ -35,14 +36,15 @@ class Match:
 
     def __str__(self) -> str:
         score = f"{self.points:g} of {self.games} against network {self.opponent}"
+        score += f" on {self.board.removeprefix('go-')}" if self.board else ""
         return f"network {self.network} {self.verdict}: {score if self.games else 'no games'}"
 
     def facts(self) -> dict[str, Any]:
         names = "network", "opponent", "purpose", "points", "games", "verdict"
-        return {name: getattr(self, name) for name in names}
+        return {name: getattr(self, name) for name in (*names, *["board"] * bool(self.board))}
 
     def payload(self) -> bytes:
-        return _ADAPTER.dump_json(self)
+        return _ADAPTER.dump_json(self, exclude=None if self.board else {"board"})
 
 
 _ADAPTER = TypeAdapter(Match)

@@ -5,12 +5,13 @@ import os
 import subprocess
 import sys
 from collections.abc import Iterable, Iterator, Mapping
+from functools import cache
 from typing import Any
 
 import numpy as np
 
 from board import outside
-from board.registry import arena_for
+from board.registry import arena_for, under
 from infra.errors import UserError
 from infra.run import layout
 from infra.run.records import read_moves
@@ -20,7 +21,7 @@ from kosumi.api.networks import TrainedNetwork, load_network
 from kosumi.api.positions import Position
 from kosumi.recipes.reading import code_given
 from kosumi.runs import arrays
-from kosumi.runs.export import players_of, result_of, writer_of
+from kosumi.runs.export import players_of, result_of, writers_of
 from kosumi.runs.history import HistoryRows
 from kosumi.runs.status import read_status
 
@@ -53,8 +54,14 @@ class Run:
 
     def games(self) -> Iterator[PlayedGame]:
         """Yield the stored games of self-play, oldest first."""
-        arena, writer = arena_for(game := read_game(self.recipe)), writer_of(self._run)
+        settings, writers = read_game(self.recipe), writers_of(self._run)
+        arenas = cache(lambda rules: arena_for(under(settings, rules)))
         for record in arrays.stored_games(self._run):
+            game, arena, writer = (
+                under(settings, rules := record.rules),
+                arenas(rules),
+                writers(rules),
+            )
             moves, first = read_moves(record), Position(game, arena, arena.begun(record.setup))
             positions, ends = replayed(first, moves.actions.tolist()), np.cumsum(moves.policy_sizes)
             targets = (
@@ -75,7 +82,8 @@ class Run:
     ) -> Iterator[dict[str, np.ndarray]]:
         """Go once through the stored positions, each under a random symmetry if asked.
 
-        They are shuffled a few hundred games at a time. The last batch may be short.
+        They are shuffled a few hundred games at a time.
+        A batch is of one board, whose last may be short.
         """
         if size < 1:
             raise UserError(f"A batch has at least one position, not {size}.")

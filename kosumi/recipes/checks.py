@@ -10,6 +10,7 @@ from evaluator.settings import EvaluatorSettings
 from infra.errors import UserError
 from infra.run.sections import Sections, game_kind, read_game, read_section, suggestion
 from kosumi.recipes.reading import SECTIONS, Recipe
+from nets.boards import mix_of
 from nets.settings import NetworkSettings
 from nets.stages import at_step
 
@@ -44,6 +45,8 @@ def faults(full: Recipe) -> dict[str, str]:
     found = dict.fromkeys(_faults(full), "")
     for stage in full["growth"]["stages"]:
         where = f"In growth.stages, from step {stage['step']}: "
+        if stage["mix"] and "mix" not in full["game"]:
+            raise UserError(f"{where}only Go has a mix of boards.")
         try:
             found = dict.fromkeys(_faults(filled(at_step(full, stage["step"]))), where) | found
         except UserError as error:
@@ -80,11 +83,14 @@ def _faults(full: Recipe) -> Iterator[str]:
     if full["search"]["score_weight"] and not network.score:
         yield "search.score_weight must be 0 for a network without network.score."
     yield from entry_for(full["game"]["name"]).faults(full)
-    if evaluator["opening_moves"] >= min(game.move_limit, game.usual_moves):
+    boards = [read_game(board.sections).sizes for board in mix_of(full).values()]
+    if full["game"].get("mix") and not network.fits_any_board:
+        yield "game.mix needs a network for any board: residual or plain, with global_pooling."
+    if evaluator["opening_moves"] >= min(boards[0].move_limit, boards[0].usual_moves):
         yield "evaluator.opening_moves leaves no game to play. Lower it."
     if not evaluator["young_steps"] and (fault := gate_fault(full)):
         yield fault
-    if 0 < learner["window_start"] < game.move_limit:
+    if 0 < learner["window_start"] < boards[-1].move_limit:
         yield "learner.window_start is less than one game. Raise it, or set it to 0."
     names = [each["name"] for each in evaluator["yardsticks"]]
     if len(set(names)) < len(names):

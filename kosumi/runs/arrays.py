@@ -1,12 +1,15 @@
 """A run's stored games as the arrays that training reads."""
 
+from collections import defaultdict
 from collections.abc import Iterator
+from functools import cache, partial
 from itertools import islice
 
 import jax
 import numpy as np
 
-from board.registry import game_for
+from board.game import Game
+from board.registry import game_for, under
 from infra.run.layout import Run
 from infra.run.records import from_shard
 from infra.run.sections import read_game
@@ -29,33 +32,48 @@ def stored_games(run: Run) -> Iterator[GameRecord]:
 
 
 def batches(run: Run, size: int, seed: int | None, turned: bool) -> Iterator[Arrays]:
-    """Yield each position that teaches, once. The last batch may be short."""
-    waiting: list[Arrays] = []
-    for piece in _pieces(run, np.random.default_rng(seed), turned):
-        waiting.append(piece)
-        while sum(len(each["planes"]) for each in waiting) >= size:
-            joined = _joined(waiting)
+    """Yield each position that teaches, once. A batch is of one board, whose last may be short."""
+    waiting = defaultdict[str, list[Arrays]](list)
+    for board, piece in _pieces(run, np.random.default_rng(seed), turned):
+        waiting[board].append(piece)
+        while sum(len(each["planes"]) for each in waiting[board]) >= size:
+            joined = _joined(waiting[board])
             yield {name: array[:size] for name, array in joined.items()}
-            waiting = [{name: array[size:] for name, array in joined.items()}]
-    if waiting and len((rest := _joined(waiting))["planes"]):
-        yield rest
+            waiting[board] = [{name: array[size:] for name, array in joined.items()}]
+    yield from (rest for rest in map(_joined, waiting.values()) if len(rest["planes"]))
 
 
 def _joined(pieces: list[Arrays]) -> Arrays:
     return {name: np.concatenate([each[name] for each in pieces]) for name in pieces[0]}
 
 
-def _pieces(run: Run, rng: np.random.Generator, turned: bool) -> Iterator[Arrays]:
-    game, records = game_for(read_game(run.revision().sections)), stored_games(run)
-    validator, layout, unpack = Validator(game), Layout(game), jax.jit(lambda b: symmetric(game, b))
+def _pieces(run: Run, rng: np.random.Generator, turned: bool) -> Iterator[tuple[str, Arrays]]:
+    settings, records = read_game(run.revision().sections), stored_games(run)
+    readers = cache(lambda rules: _Reader(game_for(under(settings, rules))))
     while some := list(islice(records, SHUFFLED_GAMES)):
-        if not (games := [each for each in validator.replay(some) if isinstance(each, Replayed)]):
-            continue
-        examples = layout.examples(games, held_out_share=0)
+        for rules in dict.fromkeys(record.rules for record in some):
+            own = [record for record in some if record.rules == rules]
+            yield from ((rules, piece) for piece in readers(rules).pieces(own, rng, turned))
+
+
+class _Reader:
+    """The compiled programs that turn one board's records into arrays."""
+
+    def __init__(self, game: Game) -> None:
+        self._validator, self._layout = Validator(game), Layout(game)
+        self._unpack = jax.jit(partial(symmetric, game))
+
+    def pieces(
+        self, records: list[GameRecord], rng: np.random.Generator, turned: bool
+    ) -> Iterator[Arrays]:
+        games = [each for each in self._validator.replay(records) if isinstance(each, Replayed)]
+        if not games:
+            return
+        examples = self._layout.examples(games, held_out_share=0)
         order = rng.permutation(len(examples.rows))
         for start in range(0, len(order), PIECE):
             rows = order[start : start + PIECE]
-            batch = layout.batch([(examples, np.resize(rows, PIECE))], rng)
-            planes, batch = unpack(batch._replace(symmetry=batch.symmetry * turned))
+            batch = self._layout.batch([(examples, np.resize(rows, PIECE))], rng)
+            planes, batch = self._unpack(batch._replace(symmetry=batch.symmetry * turned))
             found = {"planes": planes} | {name: getattr(batch, name) for name in TARGETS}
             yield {name: np.asarray(array)[: len(rows)] for name, array in found.items()}

@@ -2,11 +2,13 @@
 
 import io
 import sys
+from collections.abc import Callable
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
 from board.records.writer import Header, RecordWriter
-from board.registry import writer_for
+from board.registry import under, writer_for
 from infra.errors import DamagedError, UserError
 from infra.run.layout import Run
 from infra.run.records import from_shard, read_moves
@@ -33,14 +35,15 @@ def export_games(run: Run, folder: Path) -> Exported:
     Numbers are counted back from the total, so that they outlast retention, and before a gap
     forward from the first game. One that the folder has already keeps the number that it has there.
     """
-    writer, ledger, written = writer_of(run), run.ledger(), 0
+    writers, ledger, written = writers_of(run), run.ledger(), 0
+    suffix = writers("").suffix
     _make_folder(folder)
-    known = {path.name.partition("-")[2]: path for path in folder.glob(f"[0-9]*{writer.suffix}")}
+    known = {path.name.partition("-")[2]: path for path in folder.glob(f"[0-9]*{suffix}")}
 
     def write(record: GameRecord, number: int) -> None:
         name = f"{record.actor:016x}-{record.sequence}"
-        path = known.get(name + writer.suffix) or folder / f"{number:08d}-{name}{writer.suffix}"
-        _write(path, game_file(record, writer, name))
+        path = known.get(name + suffix) or folder / f"{number:08d}-{name}{suffix}"
+        _write(path, game_file(record, writers(record.rules), name))
 
     left = [number for number in run.games.numbers() if number < ledger.length]
     oldest = left[0] if left and run.has_retention() else 0
@@ -80,15 +83,22 @@ def export_onnx(player: str, which: str | None, size: int | None, target: Path) 
 
 
 def export_arrays(run: Run, target: Path) -> int:
-    """Write one file, or a folder of them if the target has no suffix. Return the positions."""
+    """Write one file, or a folder of them if the target has no suffix. Return the positions.
+
+    A file holds one board. If there are several, each single file's name ends in its own.
+    """
     import numpy as np
 
     from kosumi.runs.arrays import batches
 
-    written, size = 0, sys.maxsize if target.suffix == ".npz" else FILE_POSITIONS
-    for number, arrays in enumerate(batches(run, size, seed=0, turned=False)):
+    written, is_one_file = 0, target.suffix == ".npz"
+    found = batches(run, sys.maxsize if is_one_file else FILE_POSITIONS, seed=0, turned=False)
+    is_mixed = is_one_file and len(whole := list(found)) > 1
+    for number, arrays in enumerate(whole if is_one_file else found):
+        board = "-{1}x{2}".format(*arrays["planes"].shape)
+        path = target.with_stem(target.stem + board) if is_mixed else target
         np.savez_compressed(data := io.BytesIO(), allow_pickle=False, **arrays)
-        _write_as(target, f"{number:06d}.npz", data.getvalue())
+        _write_as(path, f"{number:06d}.npz", data.getvalue())
         written += len(arrays["planes"])
     return written
 
@@ -107,8 +117,10 @@ def _write_as(target: Path, name: str, data: bytes) -> Path:
     return path
 
 
-def writer_of(run: Run) -> RecordWriter:
-    return writer_for(read_game(run.revision().sections))
+def writers_of(run: Run) -> Callable[[str], RecordWriter]:
+    """Give what finds the writer for a record's rules, which name its board."""
+    game = read_game(run.revision().sections)
+    return cache(lambda rules: writer_for(under(game, rules)))
 
 
 def game_file(record: GameRecord, writer: RecordWriter, name: str, is_match: bool = False) -> bytes:

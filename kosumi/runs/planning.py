@@ -26,6 +26,7 @@ from kosumi.recipes.reading import (
 from kosumi.runs.gaps import warn_of_gaps
 from learner.settings import LearnerSettings
 from learner.window.memory import check_window, expected_positions
+from nets.boards import every_board, has_mix
 from nets.file import NetworkFile, first_intact
 from nets.stages import SECTION_OF, at_step, sized_for
 from players.names import NetworkSpec, network_named
@@ -109,9 +110,10 @@ def carry_out(plan: Plan) -> None:
     if plan.changes or not run.exists():
         run.add_revision(revision)
     if plan.source and run.newest_network() < 0:  # until the learner starts, a copy can resume
-        journal, games = run.ledger(), plan.source.games
+        journal, games, boards = run.ledger(), plan.source.games, every_board(revision.sections)
         for payload in games.readable(games.numbers()):
-            if fresh := journal.totals.unseen(from_shard(payload)):
+            usable = (record for record in from_shard(payload) if record.rules in boards)
+            if fresh := journal.totals.unseen(usable):
                 journal.append(to_shard(fresh))
 
 
@@ -160,19 +162,25 @@ def _overriding_stages(
                 is_new = before is None or before[name][key] != value
                 if is_new or (before and at_step(before, stage["step"])[name][key] <= value):
                     stage[key] = 0
+    if (
+        "game.mix" in _paths(assignments)
+        and (before or {}).get("game", {}).get("mix") != sections["game"]["mix"]
+    ):
+        stages = [stage | {"mix": {}} if stage["step"] <= steps else stage for stage in stages]
     return sections | {"growth": {"stages": stages}}
 
 
 def _grown_for(sections: Recipe, origin: NetworkFile | None, assignments: Sequence[str]) -> Recipe:
     """Begin at the stage of a --from network that grew as this recipe would have grown it.
 
-    One from another board grew by another recipe, so it is taken at whatever size it has.
+    One that has learnt another board grew by another recipe, so it is taken at its own size.
     """
     if origin is None:
         return sections
     staged = at_step(sections, origin.steps)
     is_sized = bool({"network.blocks", "network.channels"} & _paths(assignments))
-    if _rules(origin.sections) != _rules(sections) and not is_sized:
+    is_foreign = has_mix(sections) or origin.learnt != (_rules(sections),)
+    if is_foreign and not is_sized:
         return sized_for(staged, origin)
     return staged if sized_for(staged, origin) == staged else sections
 
@@ -226,9 +234,11 @@ def _check_start(
             f"--from {origin} does not fit the recipe, which changes {', '.join(clash)}. "
             "For a new architecture, use --games-from."
         )
-    if source and (theirs := _rules(source.revision().sections)) != _rules(sections):
+    theirs, ours = every_board(source.revision().sections) if source else {}, every_board(sections)
+    if source and not theirs.keys() & ours.keys():
         raise UserError(
-            f"--games-from {source.location} has games of {theirs}, not {_rules(sections)}."
+            f"--games-from {source.location} has games of {', '.join(theirs)}, "
+            f"not {', '.join(ours)}."
         )
 
 
@@ -244,7 +254,8 @@ def _moved(network: NetworkFile, origin: str | None, sections: Recipe) -> Recipe
 def _check_window(sections: Sections, played: Ledger | None) -> None:
     settings = read_section(sections, "learner", LearnerSettings)
     positions = expected_positions(settings, played) if played else None
-    check_window(read_game(sections), settings, positions)
+    for board in every_board(sections).values():
+        check_window(read_game(board), settings, positions)
 
 
 def _rules(sections: Sections) -> str:

@@ -8,6 +8,7 @@ from infra.text import counted, printable
 from kosumi.runs.curve import elo_curve
 from kosumi.runs.health import is_fresh
 from kosumi.runs.status import Status, title
+from nets.boards import board_name
 
 MOST_TABLE_ROWS = 25
 
@@ -36,6 +37,9 @@ def summary(status: Status) -> str:
         f"{status['games']:,} games, {status['positions']:,} positions, "
         f"{status['steps']:,} training steps, {max(status['networks'] - 1, 0):,} candidates",
     ]
+    if len(boards := status["learner"].get("window_boards", {})) > 1:
+        held = (f"{games:,} of {board_name(rules)}" for rules, games in boards.items())
+        lines.append(printable(f"Games in the window: {', '.join(held)}"))
     for role, activity in (("learner", learner_activity), ("evaluator", evaluator_activity)):
         if is_fresh(status[role]):
             lines.append(f"The {role} is running: {activity(status[role])}")

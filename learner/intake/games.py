@@ -25,9 +25,9 @@ logger = logging.getLogger(__name__)
 class Intake:
     """The path from a game's arrival to the window. One thread may `take` during the `reload`."""
 
-    def __init__(self, run: Run, rules: GameSettings, settings: LearnerSettings) -> None:
+    def __init__(self, run: Run, boards: Sequence[GameSettings], settings: LearnerSettings) -> None:
         self.settings = settings
-        self.window = Window(game_for(rules))
+        self.window = Window(*map(game_for, boards))
         self.resign_below: float | None = None
         self.oldest_network = 0  # a game that ended under an older one is stale
         self.outcomes = [0, 0, 0]  # of the games taken: player 0's wins, draws and losses
@@ -36,7 +36,7 @@ class Intake:
         self.ledger = self._journal.totals
         self.retention = Retention(run, self._journal)
         self._earlier_shards = self._journal.length
-        self.judges = Judges(rules)
+        self.judges = Judges(boards)
         self._resignation = Resignation()
 
     @property
@@ -48,11 +48,18 @@ class Intake:
     def shards(self) -> int:
         return self._journal.length
 
+    def admit_only(self, boards: Sequence[GameSettings]) -> None:
+        """Take games of these boards from now on, and train on no others."""
+        if [board.sizes.rules for board in boards] != list(self.window.layouts):
+            self.window.layouts = Window(*map(game_for, boards)).layouts
+            self.judges.boards = boards
+
     def reload(self, stop: threading.Event | None = None) -> None:
         """Fill the window from the shards that were there before, newest first, until full."""
         for records in self._earlier_games():
             if stop and stop.is_set():
                 return
+            records = [each for each in records if each.rules in self.window.layouts]
             judged = self.judges.judge_here(records, self.settings.held_out_share)
             for record, reason, _ in _refused(records, [judged]):
                 logger.warning(
@@ -109,9 +116,9 @@ class Intake:
         """Return whether the window had room."""
         self._resignation.add(judged.cases, older)
         self.resign_below = self._resignation.threshold(self.settings.false_resignations)
-        if judged.examples is None:
-            return True
-        return self.window.put(judged.examples, self.settings, self.ledger.positions, older)
+        terms = self.settings, self.ledger.positions, older
+        fitted = [self.window.put(examples, *terms) for examples in judged.examples]
+        return all(fitted)
 
 
 def _refused(records: Sequence[GameRecord], runs: Sequence[Judged]) -> list[Refused]:

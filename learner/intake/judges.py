@@ -11,6 +11,7 @@ import subprocess
 import sys
 import threading
 import time
+from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
 from multiprocessing.connection import Connection
@@ -38,23 +39,38 @@ class Judged(NamedTuple):
     """What has been made of some records."""
 
     faults: dict[int, tuple[str, Cause]]  # by a record's place
-    examples: Examples | None  # of the others
+    examples: list[Examples]  # of the others, for each board
     cases: list[np.ndarray]  # for the threshold of resignation
 
 
 class Judge:
-    """A compiled board, and the layout of what it finds."""
+    """Compiled boards, and the layouts of what they find. All but the first wait until needed."""
 
-    def __init__(self, rules: GameSettings) -> None:
-        game = game_for(rules)
-        self._validator, self._layout = Validator(game), Layout(game)
+    def __init__(self, boards: Sequence[GameSettings]) -> None:
+        self._compiled: dict[str, tuple[Validator, Layout]] = {}
+        self._tools(boards[0])
 
-    def judge(self, records: Sequence[GameRecord], held_out_share: float) -> Judged:
-        replays = self._validator.replay(records)
-        faults = {n: each[1:] for n, each in enumerate(replays) if isinstance(each, Refused)}
-        games = [each for each in replays if isinstance(each, Replayed)]
-        examples = self._layout.examples(games, held_out_share) if games else None
-        return Judged(faults, examples, cases_of(games))
+    def judge(
+        self, records: Sequence[GameRecord], boards: Sequence[GameSettings], held_out_share: float
+    ) -> Judged:
+        """A record that is of none of these boards is refused by the first."""
+        by_rules, places = {board.sizes.rules: board for board in boards}, defaultdict(list)
+        for place, record in enumerate(records):
+            places[record.rules if record.rules in by_rules else next(iter(by_rules))].append(place)
+        judged = Judged({}, [], [])
+        for rules, own in places.items():
+            validator, layout = self._tools(by_rules[rules])
+            replays = dict(zip(own, validator.replay([records[n] for n in own]), strict=True))
+            judged.faults.update({n: r[1:] for n, r in replays.items() if isinstance(r, Refused)})
+            if games := [each for each in replays.values() if isinstance(each, Replayed)]:
+                judged.examples.append(layout.examples(games, held_out_share))
+                judged.cases.extend(cases_of(games))
+        return judged
+
+    def _tools(self, board: GameSettings) -> tuple[Validator, Layout]:
+        if (rules := board.sizes.rules) not in self._compiled:
+            self._compiled[rules] = Validator(game := game_for(board)), Layout(game)
+        return self._compiled[rules]
 
 
 class Worker(NamedTuple):
@@ -67,8 +83,8 @@ class Worker(NamedTuple):
 class Judges:
     """The learner's own judge, until there are workers. Then they share all the games."""
 
-    def __init__(self, rules: GameSettings) -> None:
-        self._rules, self._own = rules, Judge(rules)
+    def __init__(self, boards: Sequence[GameSettings]) -> None:
+        self.boards, self._own = boards, Judge(boards)
         self.workers: list[Worker] = []
         self._starting: Worker | None = None
         self._to_start = min(count_cores() - 1, MOST_WORKERS)
@@ -76,7 +92,7 @@ class Judges:
         self._lock = threading.Lock()
 
     def judge_here(self, records: Sequence[GameRecord], held_out_share: float) -> Judged:
-        return self._own.judge(records, held_out_share)
+        return self._own.judge(records, self.boards, held_out_share)
 
     def judge(self, records: Sequence[GameRecord], held_out_share: float) -> list[Judged]:
         """Judge the records in runs, in order. Each run's places count from the very first."""
@@ -107,7 +123,7 @@ class Judges:
                 pass_fds=[theirs.fileno()],
                 env=os.environ | {"JAX_PLATFORMS": "cpu", "PJRT_NPROC": "1"},
             )
-        ours.send(self._rules)
+        ours.send(self.boards)
         self._starting, self._to_start = Worker(process, ours), self._to_start - 1
         logger.info(
             "Games come fast, so worker %d starts, to validate them.", len(self.workers) + 1
@@ -121,7 +137,7 @@ class Judges:
         each = WIDTH * -(-len(records) // (WIDTH * len(self.workers)))
         shares = list(zip(self.workers, range(0, len(records), each), strict=False))
         for worker, start in shares:
-            worker.pipe.send((to_shard(records[start : start + each]), held_out_share))
+            worker.pipe.send((to_shard(records[start : start + each]), self.boards, held_out_share))
         found = [(worker.pipe.recv(), start) for worker, start in shares]
         return [
             Judged({start + place: fault for place, fault in faults.items()}, *rest)
@@ -150,8 +166,8 @@ def work(pipe: Connection) -> None:
         judge = Judge(pipe.recv())
         pipe.send("ready")
         while True:
-            payload, held_out_share = pipe.recv()
-            pipe.send(tuple(judge.judge(from_shard(payload), held_out_share)))
+            payload, *terms = pipe.recv()
+            pipe.send(tuple(judge.judge(from_shard(payload), *terms)))
 
 
 if __name__ == "__main__":

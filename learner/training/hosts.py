@@ -20,18 +20,15 @@ import safetensors.numpy
 from jax import lax
 from jax.sharding import NamedSharding, PartitionSpec
 
-from board.registry import game_for
 from infra.devices import BATCH, mesh_for
 from infra.errors import UserError
-from infra.run.sections import Sections, read_game, read_section
+from infra.run.sections import Sections
 from infra.service.monitor import Monitor
 from infra.service.rpc import Address
-from learner.settings import LearnerSettings
 from learner.training.guard import leaving_if_alone
 from learner.training.losses import Losses
-from learner.training.trainer import Arrays, Trainer, TrainingState
+from learner.training.trainer import Arrays, Trainer, TrainingState, parts_for
 from learner.window.examples import Batch, Layout
-from nets.architectures import network_for
 
 KEEPALIVE_SECONDS = 0.5
 HEAD_BYTES = 120  # a message that is no longer takes one collective call
@@ -84,7 +81,7 @@ class Team:
         self.tell("stop")
 
     def trainer(self, sections: Sections) -> Trainer:
-        trainer = _Leader(self, *_parts(sections))
+        trainer = _Leader(self, *parts_for(sections))
         if trainer.mesh.size < jax.device_count():
             raise UserError(
                 f"learner.batch_size must be a multiple of the {jax.device_count()} devices."
@@ -139,7 +136,7 @@ class _Leader(_Member):
         with self._team.turn:
             if state is not self._last:
                 self._team.tell("state", arrays=state)
-            self._team.tell("steps", [done, count])
+            self._team.tell("steps", [self.board_of(block)[0].rules, done, count])
             return _in_order(super().steps(state, block, done, count))
 
 
@@ -172,21 +169,20 @@ def follow(monitor: Monitor) -> None:
     while (message := _exchange(None, monitor.stop.is_set())[0]).kind != "stop":
         monitor.pulse()
         if message.kind == "recipe":
-            game, _, settings = parts = _parts(message.detail)
-            trainer = _Member(*parts)
-            room = trainer.load_block(Layout(game).blank(settings.batch_size * trainer.block_steps))
+            first, _, settings, others = parts = parts_for(message.detail)
+            trainer, size = _Member(*parts), settings.batch_size
+            rooms = {
+                game.rules: trainer.load_block(Layout(game).blank(size * trainer.block_steps))
+                for game in [first, *(game for game, _ in others)]
+            }
         elif message.kind == "state":
             structure = jax.tree.structure(
                 jax.eval_shape(trainer.begin, trainer.network.weight_shapes())
             )
             state = jax.tree.unflatten(structure, message.arrays)
         elif message.kind == "steps":
-            state, _ = jax.block_until_ready(trainer.steps(state, room, *message.detail))
-
-
-def _parts(sections: Sections) -> tuple[Any, Any, LearnerSettings]:
-    game = game_for(read_game(sections))
-    return game, network_for(sections, game), read_section(sections, "learner", LearnerSettings)
+            board, done, count = message.detail
+            state, _ = jax.block_until_ready(trainer.steps(state, rooms[board], done, count))
 
 
 @leaving_if_alone()

@@ -1,6 +1,7 @@
 """The optimiser, and the steps of training."""
 
 import math
+from collections.abc import Sequence
 from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 import jax
@@ -12,10 +13,15 @@ from jax.sharding import NamedSharding, PartitionSpec
 from jaxtyping import Array
 
 from board.game import Game
+from board.registry import game_for
 from infra.devices import BATCH, mesh_for
+from infra.run.sections import Sections, read_game, read_section
 from learner.settings import LearnerSettings
 from learner.training.losses import Losses, losses, symmetric
 from learner.window.examples import Batch
+from nets.architectures import network_for
+from nets.boards import every_board
+from nets.cpu.choice import for_training
 from nets.network import Network, Weights
 
 ADAM_SECOND_MOMENT = 0.99
@@ -47,9 +53,17 @@ class Schedule(NamedTuple):
 class Trainer:
     """The compiled training step. Each device has all the weights and a share of each batch."""
 
-    def __init__(self, game: Game, network: Network, settings: LearnerSettings) -> None:
-        self.settings = settings
-        self._game, self.network, self._optimiser = game, network, _optimiser(network, settings)
+    def __init__(
+        self,
+        game: Game,
+        network: Network,
+        settings: LearnerSettings,
+        others: Sequence[tuple[Game, Network]] = (),
+    ) -> None:
+        """The `others` are further boards, each with the same architecture built for it."""
+        self.settings, self.network = settings, network
+        self._boards = {each.shape.actions: (each, own) for each, own in [(game, network), *others]}
+        self._optimiser = _optimiser(network, settings)
         self.mesh = mesh_for(jax.devices(), settings.batch_size)
         self._whole = whole = NamedSharding(self.mesh, PartitionSpec())
         self._shared_out = NamedSharding(self.mesh, PartitionSpec(BATCH))
@@ -76,6 +90,10 @@ class Trainer:
             return TrainingState(newest, average, self._optimiser.init(weights["params"]))
 
         return TrainingState(*jax.jit(state_of)(weights))
+
+    def board_of(self, batch: Batch) -> tuple[Game, Network]:
+        """A batch's shapes tell its board, so each board is compiled for when it first comes."""
+        return self._boards[batch.policy.shape[-1]]
 
     def load(self, batch: Batch) -> Batch:
         """Start copying a batch to the devices."""
@@ -147,13 +165,14 @@ class Trainer:
     def _update(
         self, state: TrainingState, batch: Batch, schedule: Schedule
     ) -> tuple[TrainingState, Losses]:
-        planes, batch = symmetric(self._game, batch)
+        game, network = self.board_of(batch)
+        planes, batch = symmetric(game, batch)
 
         def total_loss(params: Any) -> tuple[Array, tuple[Losses, Any]]:
             weights = state.weights | {"params": params}
             key = jax.random.key(schedule.seed)
-            prediction, statistics = self.network.predict_in_training(weights, planes, key)
-            measured = losses(self._game, self.settings, prediction, batch)
+            prediction, statistics = network.predict_in_training(weights, planes, key)
+            measured = losses(game, self.settings, prediction, batch)
             return measured["total"], (measured, statistics)
 
         params = state.weights["params"]
@@ -173,8 +192,18 @@ class Trainer:
         return lax.cond(tied, self.network.tied, lambda same: same, changes)
 
     def _measure(self, weights: Weights, batch: Batch) -> Losses:
-        planes, batch = symmetric(self._game, batch)
-        return losses(self._game, self.settings, self.network.predict(weights, planes), batch)
+        game, network = self.board_of(batch)
+        planes, batch = symmetric(game, batch)
+        return losses(game, self.settings, network.predict(weights, planes), batch)
+
+
+def parts_for(
+    sections: Sections,
+) -> tuple[Game, Network, LearnerSettings, list[tuple[Game, Network]]]:
+    """Give a `Trainer`'s arguments for all the boards of a recipe."""
+    games = [game_for(read_game(each)) for each in every_board(sections).values()]
+    first, *others = ((each, for_training(network_for(sections, each), sections)) for each in games)
+    return *first, read_section(sections, "learner", LearnerSettings), others
 
 
 def block_steps(is_one_cpu: bool) -> int:

@@ -41,10 +41,11 @@ class Examples(NamedTuple):
     shares: Float[np.ndarray, "rows entries"]
     actions: Int[np.ndarray, "rows entries"] | None  # None if each action has its share
     starts: Int[np.ndarray, "2 games_and_one"]  # each game's first row, on either side
+    rules: str
 
     @property
     def bytes(self) -> int:
-        return sum(array.nbytes for array in self if array is not None)
+        return sum(array.nbytes for array in self if isinstance(array, np.ndarray))
 
 
 class Layout:
@@ -52,7 +53,7 @@ class Layout:
 
     def __init__(self, game: Game) -> None:
         self._actions, self._symmetries = game.shape.actions, len(game.symmetries.points)
-        position = game.start([game.new_setup()]).position
+        self._rules, position = game.rules, game.start([game.new_setup()]).position
         leaves, self._structure = jax.tree.flatten(jax.eval_shape(game.pack, position))
         self._parts = [f"part{number}" for number in range(len(leaves))]
         parts = zip(self._parts, leaves, strict=True)
@@ -83,7 +84,7 @@ class Layout:
         rows["later_value"] = joined([_later_values(game) for game in games])[kept]
         targets = map(joined, zip(*(game.moves[-3:] for game in games), strict=True))
         results = np.array([_results(game) for game in games], self.game)
-        return Examples(results, rows, *self._policies(kept, *targets), starts)
+        return Examples(results, rows, *self._policies(kept, *targets), starts, self._rules)
 
     def _policies(
         self, kept: np.ndarray, sizes: np.ndarray, actions: np.ndarray, shares: np.ndarray

@@ -8,6 +8,7 @@ from jax import lax
 from jax.sharding import NamedSharding, PartitionSpec
 from jaxtyping import Array
 
+from board.game import State
 from infra.devices import BATCH, mesh_for
 from nets.network import Weights
 from players.model import Model
@@ -52,6 +53,7 @@ class LanesProgram:
         )
         all_lanes = Lanes._make([last, *[first] * (len(Lanes._fields) - 1)])
         games = NextGames._make([last, first])
+        self._games_sharding = jax.tree.map(partial(NamedSharding, self.mesh), games)
         spread = partial(jax.shard_map, mesh=self.mesh, check_vma=False)
         self.begin = jax.jit(spread(begin, in_specs=(games, first, whole), out_specs=all_lanes))
         inputs, outputs = (whole, all_lanes, games, whole, whole), (all_lanes, second)
@@ -60,11 +62,12 @@ class LanesProgram:
     @cached_property
     def compiled_play(self) -> jax.stages.Compiled:
         game, zeros = self.model.game, np.zeros(self.width, np.int32)
-        games = jax.device_get(
-            NextGames._make([game.start([game.new_setup()] * self.width), zeros > 0])
-        )
+        games = self.placed(game.start([game.new_setup()] * self.width), zeros > 0)
         weights, lanes = self.model.playing.weight_shapes(), self.begin(games, zeros, np.uint32(0))
         return self.play.lower(weights, lanes, games, np.float32(0), np.int32(0)).compile()
+
+    def placed(self, state: State, may_resign: np.ndarray) -> NextGames:
+        return jax.device_put(NextGames._make([state, may_resign]), self._games_sharding)
 
     def loaded(self, weights: Weights) -> Weights:
         """Turn a network's stored weights into those that `play` takes, on every device."""

@@ -3,6 +3,7 @@
 import jax
 import numpy as np
 
+from infra.run.records import read_moves
 from infra.stubs.selfplay_pb2 import ENDING_RESIGNATION, ENDING_RULES, GameRecord
 from nets.network import Weights
 from players.selfplay.devices import LanesProgram
@@ -21,6 +22,7 @@ class SelfPlay:
         self._rng = np.random.default_rng(seed)
         self._recorders: list[Recorder] = []
         self._lanes: Lanes | None = None
+        self._next_games: NextGames | None = None  # `_following`, on the devices
         self.configure(program, resigning_share)
 
     @property
@@ -32,8 +34,9 @@ class SelfPlay:
         self.program, self._play, self.pace = program, program.compiled_play, Pace()
         self._model, self._resigning_share = program.model, resigning_share
         self.width = width = program.width
-        recorders, games = self._draw_games()
-        moves = np.zeros(width, np.int32)
+        recorders = [self._recorder() for _ in range(width)]
+        self._following, self._next_games = [self._recorder() for _ in range(width)], None
+        games, moves = jax.device_get(self._begun(recorders)), np.zeros(width, np.int32)
         if (old := self._lanes) is not None:
             kept = min(width, len(self._recorders))
             recorders[:kept] = self._recorders[:kept]
@@ -51,7 +54,7 @@ class SelfPlay:
 
         `weights` are those that the program has `loaded`.
         """
-        following, games = self._draw_games()
+        games = self._next_games = self._next_games or self._begun(self._following)
         threshold = np.float32(NEVER_RESIGN if resign_below is None else resign_below)
         simulations = self._model.search.settings.simulations
         with self.pace.call(needed=self.program.moves * simulations) as rounds:
@@ -59,7 +62,7 @@ class SelfPlay:
             stacked = jax.device_get(stacked)
         made = np.nonzero(stacked.made)  # move by move
         columns = stacked.action, stacked.searched, stacked.value, stacked.ended
-        records = []
+        records, endings = [], {}
         for turn, lane, action, searched, value, ended, target in zip(
             *(each.tolist() for each in (*made, *(column[made] for column in columns))),
             targets_of(stacked.policy[made]),
@@ -68,15 +71,23 @@ class SelfPlay:
             self._recorders[lane].add(action, network, simulations * searched, value, target)
             if ended:
                 records.append(self._record(self._recorders[lane], stacked, (turn, lane)))
-                self._recorders[lane] = Recorder(following[lane].setup, following[lane].may_resign)
+                endings[lane], following = records[-1], self._following[lane]
+                self._recorders[lane] = Recorder(following.setup, following.may_resign)
+        for lane, record in endings.items():
+            self._following[lane], self._next_games = self._recorder(after=record), None
         return records
 
-    def _draw_games(self) -> tuple[list[Recorder], NextGames]:
-        game = self._model.game
-        may_resign = self._rng.random(self.width) < self._resigning_share
-        recorders = [Recorder(game.new_setup(self._rng), bool(each)) for each in may_resign]
-        state = game.start([recorder.setup for recorder in recorders])
-        return recorders, jax.device_get(NextGames(state, may_resign))  # type: ignore[arg-type]
+    def _recorder(self, after: GameRecord | None = None) -> Recorder:
+        """Choose how a game will begin, which may be inside one that has just ended."""
+        game, fork = self._model.game, None
+        if after and after.ending == ENDING_RULES:
+            fork = game.fork(after.setup, read_moves(after).actions.tolist(), self._rng)
+        may_resign = self._rng.random() < self._resigning_share
+        return Recorder(fork or game.new_setup(self._rng), may_resign)
+
+    def _begun(self, recorders: list[Recorder]) -> NextGames:
+        state = self._model.game.start([recorder.setup for recorder in recorders])
+        return self.program.placed(state, np.array([each.may_resign for each in recorders]))
 
     def _record(self, recorder: Recorder, moves: Move, last: tuple[int, int]) -> GameRecord:
         return recorder.record(

@@ -1,6 +1,7 @@
 import pytest
 
-from actor.actor import Actor, lanes_within
+from actor.actor import Actor
+from actor.rotation import lanes_within
 from actor.settings import ActorSettings
 from infra.run.standings import Match
 from infra.stubs.selfplay_pb2 import ExchangeResponse
@@ -32,7 +33,7 @@ def test_it_narrows_when_games_would_take_too_long(tmp_path, caplog):
     tiny.publish(run, 0)
     actor = Actor(run)
     games = [game for _ in range(14) for game in actor.play(ExchangeResponse())]
-    assert (actor.selfplay.width, len(games) >= 8) == (8, True)
+    assert (actor.rotation.width, len(games) >= 8) == (8, True)
     assert "from 16 lanes to 8" in caplog.text
 
 

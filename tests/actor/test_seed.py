@@ -8,7 +8,7 @@ from tests import tiny
 def test_a_seed_fixes_the_play_of_each_numbered_actor(tmp_path):
     def games(name, number):
         tiny.publish(run := tiny.new_run(tmp_path / name, "learner.seed=5"), 0)
-        selfplay, records = Actor(run, number).selfplay, []
+        (selfplay,), records = Actor(run, number).rotation.selfplays.values(), []
         weights = selfplay.program.loaded(tiny.network().weights)
         while not records:
             records += selfplay.play(weights, 0, None)

@@ -52,8 +52,8 @@ def opening_moves(run: Run, network: int, purpose: str) -> int:
 
 
 def listing(record: GameRecord, writer: RecordWriter, is_match: bool) -> dict[str, Any]:
-    players = players_of(record, is_match)
-    return {"players": players, "result": result_of(record, writer), "moves": move_count(record)}
+    told = {"players": players_of(record, is_match), "result": result_of(record, writer)}
+    return told | {"moves": move_count(record), "rules": record.rules}
 
 
 def replay(

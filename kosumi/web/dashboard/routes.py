@@ -5,12 +5,11 @@ from typing import Annotated, Any, Literal
 
 from fastapi import FastAPI, HTTPException, Path, Response
 
-from board.registry import writer_for
 from infra.run.layout import Run
 from infra.run.sections import read_game
 from infra.service.access import Access
 from infra.stubs.selfplay_pb2 import GameRecord
-from kosumi.runs.export import game_file, writer_of
+from kosumi.runs.export import game_file, writers_of
 from kosumi.web.dashboard import replays
 from kosumi.web.dashboard.overview import Overview
 from kosumi.web.server import download, new_app
@@ -60,8 +59,8 @@ def dashboard(
             records = replays.match_games(overview_of(run).run, number, source)
         else:
             number, records = replays.nearest_shard(overview_of(run).run, number)
-        writer = writer_of(overview_of(run).run)
-        listed = [replays.listing(record, writer, is_match) for record in records[:LISTED_GAMES]]
+        writers, shown = writers_of(overview_of(run).run), records[:LISTED_GAMES]
+        listed = [replays.listing(record, writers(record.rules), is_match) for record in shown]
         return {"number": number, "games": listed}
 
     @app.get("/api/runs/{run}/{source}/{number}/{place}")
@@ -69,13 +68,16 @@ def dashboard(
         record = game_of(run, source, number, place)
         game = read_game((found := overview_of(run).run).revision().sections)
         opening = None if source == "self-play" else replays.opening_moves(found, number, source)
-        return replays.replay(record, writer_for(game), game.sides[0].lower(), opening)
+        return replays.replay(
+            record, writers_of(found)(record.rules), game.sides[0].lower(), opening
+        )
 
     @app.get("/api/runs/{run}/{source}/{number}/{place}/sgf")
     @app.get("/api/runs/{run}/{source}/{number}/{place}/file")
     def file(run: Number, source: Source, number: Number, place: Number) -> Response:
         name, is_match = f"{source}-{number}-{place + 1}", source != "self-play"
-        record, writer = game_of(run, source, number, place), writer_of(overview_of(run).run)
+        record = game_of(run, source, number, place)
+        writer = writers_of(overview_of(run).run)(record.rules)
         return download(game_file(record, writer, name, is_match), name, writer)
 
     return app

@@ -95,7 +95,7 @@ def test_refusals_fall_under_a_few_causes(replayer, spoil, cause):
 
 
 def test_a_game_is_as_stale_as_its_last_move(run):
-    intake = Intake(run, tiny.rules(), LearnerSettings())
+    intake = Intake(run, [tiny.rules()], LearnerSettings())
     intake.oldest_network = 5
     stale, recent = tiny.games(2)
     with_entry("networks", -1, 5)(recent)
@@ -105,13 +105,13 @@ def test_a_game_is_as_stale_as_its_last_move(run):
 
 def test_games_taken_before_the_reload_are_the_newest_and_damage_is_left_out(run, caplog):
     settings = LearnerSettings(window_games=25)
-    first = Intake(run, tiny.rules(), settings)
+    first = Intake(run, [tiny.rules()], settings)
     for actor in range(4):
         first.take(tiny.games(10, actor))
     newest = run.games.name(run.games.length() - 1)
     run.store.replace(newest, run.store.read(newest)[:-1])
 
-    second = Intake(run, tiny.rules(), settings)
+    second = Intake(run, [tiny.rules()], settings)
     second.take(tiny.games(40, actor=9)[30:])
     assert second.window.games == 10
     second.reload()
@@ -122,11 +122,11 @@ def test_games_taken_before_the_reload_are_the_newest_and_damage_is_left_out(run
 
 def test_each_game_is_stored_once_even_across_a_restart(run):
     settings = LearnerSettings(window_games=25)
-    first = Intake(run, tiny.rules(), settings)
+    first = Intake(run, [tiny.rules()], settings)
     assert first.take(tiny.games(10) + tiny.games(20)) == []
     first.take(tiny.games(15, actor=8))
 
-    second = Intake(run, tiny.rules(), settings)
+    second = Intake(run, [tiny.rules()], settings)
     second.reload()
     assert (second.window.games, second.window.positions) == (25, first.window.positions)
     batches = [each.window.draw(64, np.random.default_rng(0)) for each in (first, second)]
@@ -165,7 +165,7 @@ def test_workers_judge_as_the_learner_does_and_their_death_loses_nothing(run, tm
         return games
 
     alone, helped = (
-        Intake(each, tiny.rules(), LearnerSettings(window_start=0))
+        Intake(each, [tiny.rules()], LearnerSettings(window_start=0))
         for each in (run, tiny.new_run(tmp_path / "other"))
     )
     with closing(helped.judges):

@@ -54,7 +54,7 @@ def test_it_keeps_the_newest_games_every_champion_and_all_the_totals(long_run, t
 
     assert export_games(run, tmp_path / "games") == (202, 0)
     assert max(Path(tmp_path / "games").iterdir()).name.startswith("00000300-")
-    intake = Intake(run, tiny.rules(), LearnerSettings(window_start=0))
+    intake = Intake(run, [tiny.rules()], LearnerSettings(window_start=0))
     intake.reload()
     assert intake.window.games == 202
     assert intake.take(tiny.games(2)) == []  # deleted, but still known
