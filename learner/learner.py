@@ -246,7 +246,8 @@ class Learner:
         self.settings = self.intake.settings = read_section(sections, "learner", LearnerSettings)
         boards, self._leading = list(self.intake.window.layouts), leading_board(sections)
         self.intake.admit_only(self._boards())
-        if grows or self.settings != old or boards != list(self.intake.window.layouts):
+        is_stale = grows or boards != list(self.intake.window.layouts)
+        if is_stale or not self.trainer.adopts(self.settings):
             self.trainer, self._block, self._step_seconds = self._new_trainer(), None, math.inf
             self.state = jax.device_get(self.state)
         if grows:

@@ -130,6 +130,10 @@ class _Leader(_Member):
         super().__init__(*parts)
         self._team = team
 
+    def adopts(self, settings: LearnerSettings) -> bool:
+        """The other hosts hear of settings only with a new trainer."""
+        return settings == self.settings
+
     def steps(
         self, state: TrainingState, block: Batch, done: int, count: int
     ) -> tuple[TrainingState, Losses]:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import asdict
 from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 import jax
@@ -28,6 +29,7 @@ ADAM_SECOND_MOMENT = 0.99
 MUON_UPDATE_SIZE = 0.2  # Adam's usual root mean square, so that one learning rate suits both
 BLOCK_STEPS = 16  # whose batches go to an accelerator together
 YOUNG_AVERAGE_SHARE = 0.1  # early in a run, the average spans at most this share of the steps
+NOT_COMPILED = {"samples_per_position", "average_steps", "learning_rate", "drop_steps"}
 
 Arrays = TypeVar("Arrays")
 Scalar: TypeAlias = Any  # NumPy's on the host, and JAX's inside the training step
@@ -90,6 +92,15 @@ class Trainer:
             return TrainingState(newest, average, self._optimiser.init(weights["params"]))
 
         return TrainingState(*jax.jit(state_of)(weights))
+
+    def adopts(self, settings: LearnerSettings) -> bool:
+        """Take these settings, if the compiled step would be the same with them."""
+        changed = {
+            key for key, each in asdict(settings).items() if each != getattr(self.settings, key)
+        }
+        if is_same := changed <= NOT_COMPILED:
+            self.settings = settings
+        return is_same
 
     def board_of(self, batch: Batch) -> tuple[Game, Network]:
         """A batch's shapes tell its board, so each board is compiled for when it first comes."""
