@@ -25,6 +25,7 @@ from infra.errors import UserError
 from infra.run.sections import Sections
 from infra.service.monitor import Monitor
 from infra.service.rpc import Address
+from learner.settings import LearnerSettings
 from learner.training.guard import leaving_if_alone
 from learner.training.losses import Losses
 from learner.training.trainer import Arrays, Trainer, TrainingState, parts_for
