@@ -29,7 +29,8 @@ class NetworkFile:
     def playing(self, game: Mapping[str, Any]) -> "NetworkFile":
         """Put another `[game]` section in place of its own. It still reads its own planes."""
         planes = {key: each for key, each in self.sections["game"].items() if key == "planes"}
-        return replace(self, sections=self.sections | {"game": {**game, **planes}})
+        rest = {key: each for key, each in game.items() if key != "planes"}
+        return replace(self, sections=self.sections | {"game": rest | planes})
 
     @property
     def learnt(self) -> tuple[str, ...]:

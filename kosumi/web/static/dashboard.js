@@ -4,7 +4,7 @@ import { readAddress, writeAddress } from "./address.js";
 import { Chart } from "./chart.js";
 import { $, ask, counted, duration, html, notify, percent, refill, refillRows, whole } from "./page.js";
 import { AXES, colourOfRun, eloChart, SCALES, trendChart, TRENDS } from "./trends.js";
-import { NO_GAME, Viewer } from "./viewer.js";
+import { NO_GAME, Viewer, boardName } from "./viewer.js";
 
 const REFRESH_MS = 2000;
 const TREND_WORDS = { true: "Still improving", false: "Not improving", null: "No clear gain" };
@@ -111,7 +111,7 @@ function describeYardstick({ name, games, points, elo, error, bound, trouble }) 
 
 function matchRow(match) {
   if (!match) return html("tr", {}, html("td", { colspan: 6, class: "muted" }, "No match has been played yet."));
-  const { network, opponent, purpose, points, games, verdict } = match;
+  const { network, opponent, purpose, points, games, verdict, board } = match;
   const watch = async () => {
     await viewer.show({ source: purpose, number: network });
     $("board").scrollIntoView({ behavior: "smooth", block: "start" });
@@ -121,7 +121,7 @@ function matchRow(match) {
     "tr",
     {},
     cell(network),
-    cell(opponent),
+    cell(board ? `${opponent}, on ${boardName(board)}` : opponent),
     cell(purpose === "gate" ? "the gate" : "a rating", "wide-only"),
     html("td", {}, games ? `${points} of ${games}` : "–", html("span", { class: "muted wide-only" }, games ? ` (${percent(points / games)})` : "")),
     cell(verdict ?? "playing", verdict ?? "playing"),

@@ -58,6 +58,7 @@ export class Viewer {
       if (place === this.run) writeAddress(NO_GAME); // another run has taken the name
       const look = GAMES[recipe.game.name] ?? OTHER_GAME;
       Object.assign(this, { id, location, look, run: place, settings: recipe.game, wanted: null });
+      this.isMixed = [recipe.game, ...(recipe.growth?.stages ?? [])].some(({ mix }) => Object.keys(mix ?? {}).length);
       this.asked++;
       setSides(sides);
       $("download").textContent = `Download ${look.format}`;
@@ -84,7 +85,7 @@ export class Viewer {
       if (!isMatch) $("shard").value = found.number;
       $("source").textContent = isMatch ? `The ${source} match of network ${number}` : "Self-play games";
       if (!game) return this.clear(NO_GAMES[source]);
-      refill($("games"), [isMatch, found.games], () => found.games.map((each, at) => option(each, at, isMatch)));
+      refill($("games"), [isMatch, found.games], () => found.games.map((each, at) => option(each, at, isMatch, this.isMixed)));
       Object.assign($("games"), { value: place, hidden: false });
       Object.assign($("download"), { href: `api/${path}/file`, hidden: false });
       this.game = game;
@@ -138,9 +139,11 @@ function wantedBy({ games = "", game, move }) {
   return source && { source, number: +number, place: Math.max(0, count(game) - 1), move: count(move) };
 }
 
-function option({ players: [first, second], result, moves }, place, isMatch) {
+function option({ players: [first, second], result, moves, rules }, place, isMatch, isMixed) {
   const who = isMatch ? `${first} (${COLOURS[0]}) against ${second}` : first;
-  return html("option", { value: place }, `${written(result)} in ${moves} moves: ${who}`);
+  return html("option", { value: place }, `${isMixed ? `${boardName(rules)}, ` : ""}${written(result)} in ${moves} moves: ${who}`);
 }
 
 const written = (result) => (["0", "1/2-1/2"].includes(result) ? "A draw" : result);
+
+export const boardName = (rules) => rules.replace(/^go-/, "");
