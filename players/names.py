@@ -32,7 +32,8 @@ from search.settings import MOST_SIMULATIONS, USUAL_SIMULATIONS
 if TYPE_CHECKING:
     from players.network import NetworkAnalyst
 
-BUNDLED = "bundled"
+BUNDLED, BUNDLED_CHESS = "bundled", "bundled-chess"
+BUNDLED_FILES = {BUNDLED: "go9.safetensors", BUNDLED_CHESS: "chess.safetensors"}
 COMMANDS = "gtp:", "uci:"  # before a command that is to be run
 USUAL_ANALYSTS = {"go": BUNDLED, "chess": "alphabeta"}
 DEEPEST = 64
@@ -65,7 +66,9 @@ class Spec(ABC):
     def check(self, game: GameSettings) -> None:
         """Raise UserError unless it can play this game."""
         if self.game and identity(self.game.name) != identity(game.name):
-            raise UserError(f"{self.name} does not play {game.title}. Choose another player.")
+            is_near = (self.name, game.name) == (BUNDLED, "chess")
+            remedy = f"Write {BUNDLED_CHESS}" if is_near else "Choose another player"
+            raise UserError(f"{self.name} does not play {game.title}. {remedy}.")
 
     def caveat(self, game: GameSettings) -> str | None:
         """Warn of a game that it can play, and was not made for."""
@@ -91,7 +94,7 @@ class RandomSpec(Spec):
 
 @dataclass(frozen=True)
 class NetworkSpec(Spec):
-    """A network file, `bundled`, a run's champion, or RUN@N."""
+    """A network file, `bundled`, `bundled-chess`, a run's champion, or RUN@N."""
 
     file: NetworkFile
     run: Run | None = None
@@ -234,8 +237,8 @@ def parse(name: str) -> Spec:
     if location and number.isdecimal():
         run = Run.existing(location)
         return NetworkSpec(name, NetworkFile.of_run(run, int(number)), run, int(number))
-    if name == BUNDLED:
-        file = resources.files("nets") / "bundled" / "go9.safetensors"
+    if name in BUNDLED_FILES:
+        file = resources.files("nets") / "bundled" / BUNDLED_FILES[name]
         return NetworkSpec(name, NetworkFile.from_bytes(file.read_bytes(), str(file)))
     raise UserError(f"There is no player {name}. Give a run, RUN@N or a network file.")
 

@@ -49,8 +49,8 @@ PlayerArgument = Annotated[
     str,
     typer.Argument(
         metavar="PLAYER",
-        help="A run, RUN@N, a network file, bundled, random, uct:PLAYOUTS, alphabeta[:DEPTH], "
-        "gtp:COMMAND or uci:COMMAND.",
+        help="A run, RUN@N, a network file, bundled, bundled-chess, random, uct:PLAYOUTS, "
+        "alphabeta[:DEPTH], gtp:COMMAND or uci:COMMAND.",
     ),
 ]
 AnalysisOption = Annotated[

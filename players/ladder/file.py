@@ -128,7 +128,7 @@ def ladder_for(game: GameSettings, choice: str = BUNDLED) -> Ladder | None:
     if choice == OFF:
         return None
     if choice == BUNDLED:
-        bundled = map(read_ladder, sorted(FOLDER.glob("*.json")))
+        bundled = map(read_ladder, sorted(FOLDER.rglob("*.json")))
         return next((each for each in bundled if _suits(each, game)), None)
     if not _suits(ladder := read_ladder(user_path(choice)), game):
         raise UserError(f"{choice} is a ladder for {ladder.settings.title}, not {game.title}.")

@@ -119,7 +119,7 @@ def test_an_engine_that_fails_forfeits_and_is_started_again(tmp_path, behaviour,
 
 def test_players_of_different_games_are_kept_apart(network, tmp_path):
     for arguments, cause in (
-        (["match", network, "bundled"], "bundled does not play chess"),
+        (["match", network, "bundled"], "bundled does not play chess. Write bundled-chess"),
         (["match", "bundled", "alphabeta"], "alphabeta does not play 9x9 Go"),
         (["match", "random", "alphabeta:0"], "has no depth"),
         (["match", "random", "alphabeta", "--size=9"], "are for Go"),
@@ -130,6 +130,12 @@ def test_players_of_different_games_are_kept_apart(network, tmp_path):
         done = kosumi(*arguments, cwd=tmp_path, input="")
         assert (done.returncode, done.stderr.count("\n")) == (2, 1), done.stderr
         assert cause in done.stderr
+
+
+@pytest.mark.slow
+def test_the_bundled_chess_network_mates_a_random_player_with_either_colour(tmp_path):
+    done = kosumi("match", "bundled-chess", "random", "--games=2", "--json", cwd=tmp_path)
+    assert json.loads(done.stdout)["wins"] == 2
 
 
 def test_a_run_cannot_change_its_game(run):
