@@ -13,7 +13,7 @@ from board.chess.settings import ChessSettings
 from infra.errors import UserError
 from kosumi.uci.options import Option
 from players.analyst import Analyst
-from players.names import AlphaBetaSpec, Effort, NetworkSpec, Spec
+from players.names import BUNDLED_CHESS, AlphaBetaSpec, Effort, NetworkSpec, Spec
 from search.alphabeta.book import Book
 from search.alphabeta.tablebases.syzygy import Syzygy
 from search.alphabeta.techniques import Techniques
@@ -51,7 +51,7 @@ def offer_for(
 ) -> Offer:
     """Raise UserError for a player of another game, or a flag or a path that is no use to it."""
     if spec.game and not isinstance(spec.game, ChessSettings):
-        raise UserError(f"{spec.name} plays {spec.game.title}, not chess. Give another.")
+        raise UserError(f"{spec.name} plays {spec.game.title}, not chess. Try {BUNDLED_CHESS}.")
     if simulations and not isinstance(spec, NetworkSpec):
         raise UserError("--simulations is for a network. For alphabeta, write alphabeta:DEPTH.")
     if isinstance(spec, AlphaBetaSpec):

@@ -43,7 +43,7 @@ def test_an_old_run_opens_whole_and_trains_on(tmp_path):
     assert read_status(run)["games"] == 43
 
 
-@pytest.mark.parametrize("name", ["go9", "go13", "go19"])
+@pytest.mark.parametrize("name", ["go9", "go13", "go19", "chess"])
 def test_the_command_that_began_an_old_run_still_resumes_it(tmp_path, name):
     run, old = Run(str(tmp_path)), completed(former_recipe(name))
     run.add_revision(planning.Revision(0, "0" * 32, old))
