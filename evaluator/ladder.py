@@ -123,6 +123,8 @@ class Climber:
 
     def _next_rung(self, ladder: Ladder, network: int, own_elos: Mapping[int, float]) -> Rung:
         rows = self._rows(ladder)
+        if not rows and (earlier := self.journal.totals.rows):  # as on the board before this one
+            return ladder.next_rung([], place(earlier[max(earlier)]).elo)
         last = max(rows, default=0)
         start = place(rows[last]).elo if rows else min(rung.elo for rung in ladder.rungs)
         gain = own_elos.get(network, 0) - own_elos.get(last, 0) if network in own_elos else 0
