@@ -1,4 +1,5 @@
 import os
+from importlib.metadata import version
 
 import pytest
 
@@ -9,10 +10,9 @@ from board import outside
 os.environ.setdefault("PJRT_NPROC", "1")
 os.environ.setdefault("JAX_PLATFORMS", "cpu")
 # Compiling is most of the tests' time, and these take two fifths off it. The check of the wheel
-# and the benchmarks compile as users do.
-os.environ.setdefault(
-    "XLA_FLAGS", "--xla_cpu_use_fusion_emitters=false --xla_backend_optimization_level=1"
-)
+# and the benchmarks compile as users do. Later versions of XLA abort at the first flag.
+OLD_EMITTERS = "--xla_cpu_use_fusion_emitters=false " * version("jaxlib").startswith("0.10.")
+os.environ.setdefault("XLA_FLAGS", f"{OLD_EMITTERS}--xla_backend_optimization_level=1")
 os.environ.setdefault("JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS", "0.1")
 
 

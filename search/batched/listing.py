@@ -5,13 +5,12 @@ search would spend more on its tree than on a small network. So where a game say
 position can have, a node lists its moves, and has statistics for each *place* in that list.
 """
 
-from functools import partial
 from typing import NamedTuple
 
 import jax.numpy as jnp
 import numpy as np
 from jax import lax
-from jaxtyping import Array, Bool, Float, Int, UInt32
+from jaxtyping import Array, Bool, Float, Int
 
 from board.fusion import materialise
 
@@ -58,13 +57,7 @@ def listed(mask: Bool[Array, "batch actions"], places: int | None) -> Listing:
         return Listing(None)
     bits = jnp.pad(mask, [(0, 0), (0, -mask.shape[1] % WORD)]).reshape(len(mask), -1, WORD)
     words = materialise(jnp.where(bits, 1 << np.arange(WORD, dtype=np.uint32), 0).sum(axis=2).T)
-    ways = {"cpu": partial(one_by_one, places), "default": partial(all_at_once, places)}
-    return Listing(lax.platform_dependent(words, **ways))
-
-
-def one_by_one(places: int, words: UInt32[Array, "words batch"]) -> Int[Array, "batch places"]:
-    """Do the least work, which suits a CPU."""
-    lanes, rows = jnp.arange(words.shape[1]), np.arange(len(words))[:, None]
+    lanes, rows = jnp.arange(len(mask)), np.arange(len(words))[:, None]
 
     def take_lowest(carry: tuple[Array, Array, Array]) -> tuple[Array, Array, Array]:
         place, words, actions = carry
@@ -75,15 +68,5 @@ def one_by_one(places: int, words: UInt32[Array, "words batch"]) -> Int[Array, "
         return place + 1, words.at[row, lanes].set(word & (word - 1)), actions
 
     most = lax.population_count(words).sum(axis=0).max().astype(jnp.int32)
-    start = jnp.int32(0), words, jnp.full((places, len(lanes)), EMPTY)
-    return lax.while_loop(lambda carry: carry[0] < most, take_lowest, start)[2].T
-
-
-def all_at_once(places: int, words: UInt32[Array, "words batch"]) -> Int[Array, "batch places"]:
-    """Find each place's word, and then its bit, by counting. Loops are dear on an accelerator."""
-    ends, place = lax.population_count(words.T).astype(jnp.int32).cumsum(axis=1), jnp.arange(places)
-    row = (ends[:, None] <= place[:, None]).sum(axis=2)
-    word, end = (jnp.take_along_axis(each, row, 1, mode="clip") for each in (words.T, ends))
-    upwards = lax.population_count(word[..., None] >> np.arange(1, WORD, dtype=np.uint32))
-    bit = (upwards.astype(jnp.int32) >= (end - place)[..., None]).sum(axis=2)
-    return jnp.where(row < len(words), WORD * row + bit, EMPTY)
+    start = jnp.int32(0), words, jnp.full((places, len(mask)), EMPTY)
+    return Listing(lax.while_loop(lambda carry: carry[0] < most, take_lowest, start)[2].T)

@@ -45,7 +45,7 @@ def grown(tmp_path_factory):
             pass
         if actor._coming:
             actor._coming.result()
-        if learner.intake.window.boards[LARGE] >= 24:
+        if sum(game.rules == LARGE and "white" in game.setup for game in games) >= 4:
             break
     while learner.newest < 2:
         assert learner.train()
@@ -57,7 +57,9 @@ def test_a_stage_brings_in_a_board_and_forks_and_the_learner_takes_them_all(grow
     run, learner, games = grown
     assert {game.rules for game in games[:8]} == {SMALL}
     assert +learner.intake.window.boards == +Learner(run).intake.window.boards
-    assert {game.rules for game in games if "white" in game.setup} == {SMALL, LARGE}
+    assert (
+        4 <= sum(game.rules == LARGE and "white" in game.setup for game in games) < len(games) / 2
+    )
     assert [NetworkFile.of_run(run, n).learnt for n in (1, 2)] == [(SMALL,), (SMALL, LARGE)]
     assert parse(f"{run.location}@1").caveat(tiny.rules().resized(7))
     assert not parse(f"{run.location}@2").caveat(tiny.rules().resized(7))

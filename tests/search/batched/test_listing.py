@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from examples.connect_four import ConnectFour
-from search.batched.listing import EMPTY, all_at_once, listed
+from search.batched.listing import EMPTY, listed
 from search.batched.mcts import Search
 from search.settings import SearchSettings
 
@@ -45,10 +45,3 @@ def test_a_search_that_lists_its_moves_decides_as_one_that_does_not(rule):
 
     for dense, short in zip(decisions(None), decisions(7), strict=True):
         np.testing.assert_allclose(dense, short, atol=1e-4)
-
-
-def test_an_accelerators_way_of_listing_gives_the_marked_actions_in_order():
-    mask = np.random.default_rng(0).random((6, 128)) < np.linspace(0, 0.4, 6)[:, None]
-    words = np.packbits(mask, axis=1, bitorder="little").view("<u4").T
-    for marks, found in zip(mask, all_at_once(64, jnp.asarray(words)).tolist(), strict=True):
-        assert found == [*np.flatnonzero(marks), *[-1] * (64 - marks.sum())]
