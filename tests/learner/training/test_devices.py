@@ -25,6 +25,8 @@ from tests.commands import COMMAND, environment
 
 # Batch statistics must be of the whole batch. SGD keeps a difference in rounding that small.
 CHANGES = "network.batch_norm=true", "learner.optimiser=sgd", "learner.learning_rate=0.5"
+# The games are 5x5, which this makes the run's second board, so the hosts must be told which it is.
+CHANGES += "game.mix={6=1}", "growth.stages=[{step=1000, mix={5=1}}]"
 
 
 def run_together(devices, *commands):
