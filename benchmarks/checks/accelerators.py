@@ -35,6 +35,7 @@ USABLE_SHARE = 0.75  # what JAX takes of a GPU
 RECIPES: dict[str, dict[str, float]] = {
     "go9-gpu": {"self-play": V5E_BYTES, "gate": V5E_BYTES, "training": V5E_BYTES},
     "go9-gpu-learner": {"training": L4_BYTES},
+    "go-gpu": {"self-play": L4_BYTES, "training": L4_BYTES},
     "go19-cluster": {"self-play": V5E_BYTES, "gate": V5E_BYTES, "training": V5E_BYTES},
 }
 L4 = {

@@ -7,8 +7,12 @@ from itertools import pairwise
 import pytest
 
 from benchmarks.learning.make_ladder import rated
+from board.chess.settings import ChessSettings
 from board.go.settings import GoSettings
 from infra.errors import UserError
+from kosumi.recipes.checks import completed
+from kosumi.recipes.reading import former_recipe
+from nets.file import NetworkFile
 from players.ladder.file import FOLDER, ladder_for, read_ladder
 from players.ladder.games import RungGames
 from players.ladder.placing import place
@@ -16,7 +20,7 @@ from players.matches.gate_player import GatePlayer
 from players.matches.score import expected_score
 from players.model import Model
 
-RELEASED = "fef1ea1e4b9d3f65"
+RELEASED = {FOLDER: "fef1ea1e4b9d3f65", FOLDER / "chess": "9e93b539896b1b37"}
 """Of the bundled ladders' rungs. Ratings that people have quoted rest on these, so add a ladder."""
 
 
@@ -27,13 +31,23 @@ def test_a_score_gives_the_elo_at_which_it_is_expected():
     assert [place([(1000, points, 32)]).bound for points in (0, 1, 32)] == ["below", None, "above"]
 
 
-def test_the_bundled_rungs_are_small_and_are_those_that_were_released():
-    assert sum(path.stat().st_size for path in FOLDER.iterdir()) < 3e6
+@pytest.mark.parametrize("folder", RELEASED, ids=["go", "chess"])
+def test_the_bundled_rungs_are_small_and_are_those_that_were_released(folder):
+    assert sum(path.stat().st_size for path in folder.iterdir()) < 3e6
     digest = hashlib.sha256()
-    for ladder in map(read_ladder, sorted(FOLDER.glob("*.json"))):
+    for ladder in map(read_ladder, sorted(folder.glob("*.json"))):
         for rung in ladder.rungs:
-            digest.update(f"{ladder.game} {rung}".encode() + (FOLDER / rung.network).read_bytes())
-    assert digest.hexdigest()[:16] == RELEASED
+            digest.update(f"{ladder.game} {rung}".encode() + (folder / rung.network).read_bytes())
+    assert digest.hexdigest()[:16] == RELEASED[folder]
+
+
+@pytest.mark.slow
+def test_a_chess_network_of_either_planes_can_meet_the_chess_ladder():
+    old = completed(former_recipe("chess"))
+    del old["game"]["planes"]  # as it was stored before there was a choice
+    games = RungGames(ladder := ladder_for(ChessSettings()))
+    untrained = NetworkFile(Model(old).network.random_weights(0), old, 0)
+    assert games.at_once(untrained, 2, ladder.rungs[3], 8) < 3
 
 
 @pytest.mark.parametrize(("size", "widest"), [(9, 500), (19, 700)])
