@@ -162,10 +162,8 @@ def _overriding_stages(
                 is_new = before is None or before[name][key] != value
                 if is_new or (before and at_step(before, stage["step"])[name][key] <= value):
                     stage[key] = 0
-    if (
-        "game.mix" in _paths(assignments)
-        and (before or {}).get("game", {}).get("mix") != sections["game"]["mix"]
-    ):
+    has_new_mix = before is None or before["game"].get("mix") != sections["game"].get("mix")
+    if has_new_mix and "game.mix" in _paths(assignments):
         stages = [stage | {"mix": {}} if stage["step"] <= steps else stage for stage in stages]
     return sections | {"growth": {"stages": stages}}
 

@@ -60,7 +60,7 @@ function start(about) {
   };
 
   document.title = `Play ${name} · Kosumi`;
-  $("name").textContent = name === "bundled" ? "The bundled network" : name;
+  $("name").textContent = ["bundled", "bundled-chess"].includes(name) ? "The bundled network" : name;
   listNetworks(about);
   keepForm(`form for ${name}`);
   $("notice").onclick = () => notify(null);
