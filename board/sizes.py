@@ -1,5 +1,6 @@
 """What a recipe is checked against: the little that is known of a game without playing it."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 
@@ -18,3 +19,13 @@ def dense_position_bytes(points: int) -> int:
     fixed, board_bytes, policy_bytes = 40, 2, 4  # a position, a point, and a move in a target
     moves_in_target = 0.6  # of the points: a Gumbel target can have every empty one
     return round(fixed + points * (board_bytes + policy_bytes * moves_in_target))
+
+
+def board_name(rules: str) -> str:
+    return rules.removeprefix("go-")
+
+
+def board_names(boards: Iterable[str]) -> str:
+    """List boards by their rules, as in "9x9, 13x13 and 19x19"."""
+    *others, last = map(board_name, boards)
+    return f"{', '.join(others)} and {last}" if others else last

@@ -3,6 +3,7 @@
 import contextlib
 from typing import Any
 
+from board.sizes import board_name
 from evaluator.ratings import Fit, whole_fit
 from evaluator.trend import trend
 from infra.errors import UserError
@@ -10,7 +11,7 @@ from infra.run.rounds import Rounds
 from infra.run.sections import Sections, read_game
 from infra.run.standings import Standings
 from infra.text import counted
-from nets.boards import board_name, every_board, has_mix
+from nets.boards import every_board, has_mix
 from players.ladder.file import BUNDLED, Ladder, ladder_for
 from players.ladder.placing import Placing, Row, place
 from search.settings import USUAL_SIMULATIONS

@@ -53,7 +53,3 @@ def on_board(sections: Sections, rules: str) -> Sections:
     if not has_mix(sections):
         return sections
     return {**sections, "game": asdict(under(read_game(sections), rules))}
-
-
-def board_name(rules: str) -> str:
-    return rules.removeprefix("go-")

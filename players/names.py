@@ -17,11 +17,11 @@ from board.outside import identity
 from board.plugin import PGX, PluginSettings
 from board.registry import BUNDLED as BUNDLED_GAMES
 from board.registry import DEFAULT_GAME, GameSettings, entry_for
+from board.sizes import board_name, board_names
 from infra.errors import UserError
 from infra.run.layout import Run
 from infra.run.sections import Sections, read_game, read_section
 from infra.text import user_path
-from nets.boards import board_name
 from nets.file import NetworkFile, champion_of
 from nets.settings import NetworkSettings
 from players.analyst import Analyst, AnalystPlayer, Limits, PlayerAnalyst
@@ -123,8 +123,7 @@ class NetworkSpec(Spec):
         if game.sizes.rules in (learnt := self.file.learnt):
             return None
         who = "The bundled network" if self.name == BUNDLED else self.name
-        *others, last = map(board_name, learnt)
-        own = f"{', '.join(others)}{' and ' * bool(others)}{last}"
+        own = board_names(learnt)
         return f"{who} was trained on {own}, so its judgement is weaker on {_board(game)}."
 
     def player(self, arena: Arena[Any], effort: Effort, seed: int | None = None) -> Player[Any]:
@@ -275,7 +274,7 @@ def game_between(
 
 
 def _board(game: GameSettings) -> str:
-    return game.sizes.rules.removeprefix(f"{game.name}-")
+    return board_name(game.sizes.rules)
 
 
 def _playouts(name: str, detail: str) -> tuple[int, str]:

@@ -6,7 +6,7 @@ from typing import Annotated, Literal, get_args
 
 from pydantic import Field
 
-from board.sizes import GameSizes, dense_position_bytes
+from board.sizes import GameSizes, board_names, dense_position_bytes
 
 SMALLEST, LARGEST = 5, 19
 MOST_MOVES_PER_POINT = 4
@@ -74,8 +74,8 @@ class GoSettings:
 
     @property
     def title(self) -> str:
-        *others, last = (f"{size}x{size}" for size in sorted(map(int, self.mix)) or [self.size])
-        return f"{', '.join(others)}{' and ' * bool(others)}{last} Go, komi {self.komi:g}"
+        sizes = sorted(map(int, self.mix)) or [self.size]
+        return f"{board_names(map(rules_named, sizes))} Go, komi {self.komi:g}"
 
     @property
     def sizes(self) -> GameSizes:

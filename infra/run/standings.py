@@ -5,6 +5,8 @@ from typing import Any, Literal
 
 from pydantic import TypeAdapter
 
+from board.sizes import board_name
+
 Verdict = Literal["promoted", "rejected", "rated"]
 PAIR_SCORES = (0.0, 0.25, 0.5, 0.75, 1.0)
 """The share of its two points that a player can take from a pair of games."""
@@ -36,7 +38,7 @@ class Match:
 
     def __str__(self) -> str:
         score = f"{self.points:g} of {self.games} against network {self.opponent}"
-        score += f" on {self.board.removeprefix('go-')}" if self.board else ""
+        score += f" on {board_name(self.board)}" if self.board else ""
         return f"network {self.network} {self.verdict}: {score if self.games else 'no games'}"
 
     def facts(self) -> dict[str, Any]:

@@ -57,11 +57,8 @@ class Run:
         settings, writers = read_game(self.recipe), writers_of(self._run)
         arenas = cache(lambda rules: arena_for(under(settings, rules)))
         for record in arrays.stored_games(self._run):
-            game, arena, writer = (
-                under(settings, rules := record.rules),
-                arenas(rules),
-                writers(rules),
-            )
+            game, arena = under(settings, record.rules), arenas(record.rules)
+            writer = writers(record.rules)
             moves, first = read_moves(record), Position(game, arena, arena.begun(record.setup))
             positions, ends = replayed(first, moves.actions.tolist()), np.cumsum(moves.policy_sizes)
             targets = (

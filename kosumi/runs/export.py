@@ -93,8 +93,11 @@ def export_arrays(run: Run, target: Path) -> int:
 
     written, is_one_file = 0, target.suffix == ".npz"
     found = batches(run, sys.maxsize if is_one_file else FILE_POSITIONS, seed=0, turned=False)
-    is_mixed = is_one_file and len(whole := list(found)) > 1
-    for number, arrays in enumerate(whole if is_one_file else found):
+    is_mixed = False
+    if is_one_file:  # then each board is one batch
+        boards = list(found)
+        found, is_mixed = iter(boards), len(boards) > 1
+    for number, arrays in enumerate(found):
         board = "-{1}x{2}".format(*arrays["planes"].shape)
         path = target.with_stem(target.stem + board) if is_mixed else target
         np.savez_compressed(data := io.BytesIO(), allow_pickle=False, **arrays)

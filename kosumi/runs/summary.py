@@ -3,12 +3,12 @@
 import sys
 from typing import Any
 
+from board.sizes import board_name
 from evaluator.strength import written
 from infra.text import counted, printable
 from kosumi.runs.curve import elo_curve
 from kosumi.runs.health import is_fresh
 from kosumi.runs.status import Status, title
-from nets.boards import board_name
 
 MOST_TABLE_ROWS = 25
 

@@ -15,6 +15,7 @@ from learner.intake.resignation import Resignation
 from learner.intake.retention import Retention
 from learner.settings import LearnerSettings
 from learner.window.buffer import Window
+from learner.window.examples import Layout
 
 RELOAD_GAMES = 256  # at a time
 PARALLEL_READS = 8
@@ -51,7 +52,7 @@ class Intake:
     def admit_only(self, boards: Sequence[GameSettings]) -> None:
         """Take games of these boards from now on, and train on no others."""
         if [board.sizes.rules for board in boards] != list(self.window.layouts):
-            self.window.layouts = Window(*map(game_for, boards)).layouts
+            self.window.layouts = {game.rules: Layout(game) for game in map(game_for, boards)}
             self.judges.boards = boards
 
     def reload(self, stop: threading.Event | None = None) -> None:

@@ -30,7 +30,7 @@ class Accuracy(NamedTuple):
 
 
 class Evaluation:
-    """A test on held-out games. An illegal move that is ranked first is a miss like any other."""
+    """A test on held-out games. An illegal move ranked first is a miss, unless the game bars it."""
 
     def __init__(self, game: Game, network: Network, dataset: Dataset) -> None:
         def answer(weights: Weights, packed: Packed, actions: Array) -> tuple[Array, Array]:

@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal
 
 from fastapi import FastAPI, HTTPException, Path, Response
 
+from board.registry import under, writer_for
 from infra.run.layout import Run
 from infra.run.sections import read_game
 from infra.service.access import Access
@@ -68,9 +69,8 @@ def dashboard(
         record = game_of(run, source, number, place)
         game = read_game((found := overview_of(run).run).revision().sections)
         opening = None if source == "self-play" else replays.opening_moves(found, number, source)
-        return replays.replay(
-            record, writers_of(found)(record.rules), game.sides[0].lower(), opening
-        )
+        writer = writer_for(under(game, record.rules))
+        return replays.replay(record, writer, game.sides[0].lower(), opening)
 
     @app.get("/api/runs/{run}/{source}/{number}/{place}/sgf")
     @app.get("/api/runs/{run}/{source}/{number}/{place}/file")
