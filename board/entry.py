@@ -58,5 +58,7 @@ class Entry(ABC, Generic[Settings]):
             yield "network.symmetric and search.rollout_share are for Go. Leave them out."
         if recipe["network"]["landings"] and recipe["game"]["name"] != "chess":
             yield "network.landings is for chess. Leave it out."
+        if recipe["network"]["dangers"] and recipe["game"].get("planes") != "attacks":
+            yield "network.dangers reads chess's planes of attacks. Set game.planes=attacks."
         if recipe["network"]["kind"] == "patterns":
             yield "A network of patterns is for Go. Choose another network.kind."

@@ -10,7 +10,7 @@ Two players alternate. Player 0 is Black in Go, White in chess. An *action* is a
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from string import ascii_lowercase
 from typing import Any, NamedTuple, TypeAlias, TypeVar
 
@@ -71,6 +71,13 @@ class KomiPlane(NamedTuple):
     scale: float
 
 
+class Dangers(NamedTuple):
+    """Marks on each point: for the kind of piece there, and for each way that it may be lost."""
+
+    pieces: Float[Array, "batch points kinds"]
+    ways: Float[Array, "batch points ways"]
+
+
 class Game(ABC):
     """The rules of a game. All methods from `restart` on are pure and can be jitted."""
 
@@ -89,6 +96,9 @@ class Game(ABC):
 
     landings: tuple[int, ...] | None = None
     """If actions move something from their point: the point on which each one lands."""
+
+    dangers: Callable[[Float[Array, "batch points planes"]], Dangers] | None = None
+    """If pieces can be taken, and the planes show how: reads that from them."""
 
     rows_go_up = False
     """Whether a plain board is drawn with row 0 at the bottom."""

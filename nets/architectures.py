@@ -1,10 +1,12 @@
 """Building the network that a recipe names."""
 
+from collections.abc import Callable
+
 import flax.linen as nn
 import jax
 import jax.numpy as jnp
 
-from board.game import Game, KomiPlane, Shape
+from board.game import Dangers, Game, KomiPlane, Shape
 from infra.run.sections import Sections, read_section
 from nets import outside
 from nets.layers import FlaxNetwork, Layers
@@ -29,8 +31,11 @@ class TwoTowers(Layers):
     @nn.compact
     def __call__(self, planes: Features, training: bool = False) -> Prediction:
         kind = KINDS[self.settings.kind]
-        parts = self.settings, self.shape, self.dtype, self.komi, self.landings, self.three_by_three
-        policy, value = (kind(*parts, name=name)(planes, training) for name in ("policy", "value"))
+        parts = self.settings, self.shape, self.dtype, self.komi, self.landings, self.dangers
+        policy, value = (
+            kind(*parts, self.three_by_three, name=name)(planes, training)
+            for name in ("policy", "value")
+        )
         if self.settings.rollouts:
             self.param("rollouts", new_tables)  # for the search to read
         return value._replace(policy_logits=policy.policy_logits)
@@ -40,7 +45,7 @@ def network_for(sections: Sections, game: Game) -> Network:
     settings = read_section(sections, "network", NetworkSettings)
     if settings.is_outside:
         return outside.load(settings, game.shape)
-    return architecture_for(settings, game.shape, game.komi_plane, game.landings)
+    return architecture_for(settings, game.shape, game.komi_plane, game.landings, game.dangers)
 
 
 def architecture_for(
@@ -48,9 +53,10 @@ def architecture_for(
     shape: Shape,
     komi: KomiPlane | None = None,
     landings: tuple[int, ...] | None = None,
+    dangers: Callable[[Features], Dangers] | None = None,
 ) -> FlaxNetwork:
     """Compute in bfloat16 on an accelerator. A CPU is faster in float32."""
     dtype = jnp.float32 if jax.default_backend() == "cpu" else jnp.bfloat16
     module = TwoTowers if settings.towers == 2 else KINDS[settings.kind]
     kind = ResidualNetwork if settings.is_one_residual_tower else FlaxNetwork
-    return kind(module(settings, shape, dtype, komi, landings))
+    return kind(module(settings, shape, dtype, komi, landings, dangers))

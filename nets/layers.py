@@ -15,13 +15,13 @@ import numpy as np
 from jax.typing import DTypeLike
 from jaxtyping import Array, Float, PRNGKeyArray
 
-from board.game import KomiPlane, Shape
+from board.game import Dangers, KomiPlane, Shape
 from nets.network import Features, Matrix, Network, Weights
 from nets.prediction import Prediction, score_scale
 from nets.settings import NetworkSettings
 
 OUTPUTS = "policy", "value", "draw", "score", "ownership"  # how the names of such layers end
-DENSE_VALUE_UNITS, LANDING_UNITS = 256, 16
+DENSE_VALUE_UNITS, LANDING_UNITS, WORTH_UNITS = 256, 16, 4
 BATCH_NORM_MOMENTUM, BATCH_NORM_EPSILON = 0.99, 1e-5
 COUNT_TRUST = 0.65  # the weight of the count in a new network's value and score
 LEAST_DOUBT, DOUBT_OF_OPEN_BOARD = 0.05, 4.0  # variances of the lead, in the units of the score
@@ -35,6 +35,7 @@ class Layers(nn.Module):
     dtype: DTypeLike = jnp.float32  # of the arithmetic; weights and predictions are float32
     komi: KomiPlane | None = None
     landings: tuple[int, ...] | None = None  # as in `Game`
+    dangers: Callable[[Features], Dangers] | None = None  # likewise
     three_by_three: Callable[[Features, Array], Features] | None = None  # in place of XLA's
 
     def heads(
@@ -43,22 +44,28 @@ class Layers(nn.Module):
         """Read a prediction from a tower's output, which the tower may have `pooled` already."""
         settings = self.settings
         ownership = _flat(self.output(x, 1, "ownership")) if settings.ownership else None
-        count = None
+        sums: dict[str, Array] = {}  # over the board, which the value and the score read directly
         if ownership is not None and settings.counting:
-            count = self._count(ownership, planes)
-        totals = planes.sum(axis=(1, 2)) / self.shape.width if settings.totals else None
+            sums["count"] = self._count(ownership, planes)
+        if settings.totals:
+            sums["totals"] = planes.sum(axis=(1, 2)) / self.shape.width
+        facts: dict[str, Array] = {}  # on each point, which the policy reads directly
+        if settings.dangers and self.dangers:
+            dangers = self.dangers(_points(planes))
+            sums["tally"] = self._tally(x, dangers)
+            facts = {"planes": _points(planes), "dangers": dangers.ways}
         if settings.global_pooling:
-            pooled = pool(x) if pooled is None else pooled
-            policy, hidden = self._pooled_heads(x, pooled, count, totals)
+            policy, hidden = self._pooled_heads(
+                x, pool(x) if pooled is None else pooled, sums, facts
+            )
         else:
             policy, hidden = self._dense_heads(x, training)
 
         def scalar(name: str) -> Float[Array, " batch"]:
             found = self.output(hidden, 1, name)[:, 0]
-            if count is not None:
-                found += self.output(count, 1, f"count_{name}")[:, 0] + COUNT_TRUST * count[:, 1]
-            if totals is not None:
-                found += self.output(totals, 1, f"totals_{name}")[:, 0]
+            for source, each in sums.items():
+                trusted = COUNT_TRUST * each[:, 1] if source == "count" else 0
+                found += self.output(each, 1, f"{source}_{name}")[:, 0] + trusted
             return found
 
         score = scalar("score") if settings.score else None
@@ -79,32 +86,40 @@ class Layers(nn.Module):
         doubt = jnp.sqrt(LEAST_DOUBT + DOUBT_OF_OPEN_BOARD * (1 - owned**2).mean(axis=1))
         return jnp.stack([lead, lead / doubt], axis=1)
 
+    def _tally(self, x: Features, dangers: Dangers) -> Array:
+        """For each kind of piece, add up its dangers, and what the tower makes of its points."""
+        worth = nn.Dense(WORTH_UNITS, name="worth")(_points(x)) / WORTH_UNITS
+        marks = dangers.ways, worth
+        return jnp.hstack([_flat(jnp.einsum("bpk,bpm->bkm", dangers.pieces, m)) for m in marks]) / 2
+
     def _pooled_heads(
-        self, x: Features, pooled: Array, count: Array | None, totals: Array | None
+        self, x: Features, pooled: Array, sums: dict[str, Array], facts: dict[str, Array]
     ) -> tuple[Array, Array]:
         units = 2 * self.settings.channels
         hidden = nn.Dense(units, dtype=self.dtype, name="hidden")(pooled)
-        if count is not None:
-            hidden += nn.Dense(units, dtype=self.dtype, name="count_hidden")(count) / 2
-        if totals is not None:
-            hidden += nn.Dense(units, dtype=self.dtype, name="totals_hidden")(totals)
+        for source, each in sums.items():
+            added = nn.Dense(units, dtype=self.dtype, name=f"{source}_hidden")(each)
+            hidden += added / 2 if source == "count" else added
         hidden = nn.relu(hidden)
         logits = [_flat(self.output(x, self.shape.actions_per_point, "policy"))]
         if self.settings.landings:
-            logits[0] += self._landing_logits(x)
+            logits[0] += self._landing_logits(x, facts)
         if self.shape.extra_actions:
             logits.append(self.output(hidden, self.shape.extra_actions, "extra_policy"))
         return jnp.concatenate(logits, axis=1), hidden
 
-    def _landing_logits(self, x: Features) -> Array:
+    def _landing_logits(self, x: Features, facts: dict[str, Array]) -> Array:
         """Multiply a vector of each move's point by one of where it lands, as attention does.
 
         A point's own outputs would have to learn apart, for each direction and distance, to take
         a queen, and to see that far. Leela Chess Zero's policy is of this kind.
         """
-        points = x.reshape(len(x), self.shape.points, -1)
+        points = _points(x)
         queries = self.output(points, LANDING_UNITS, "landing_policy")
         keys = nn.Dense(LANDING_UNITS, name="landing_keys")(points)
+        for source, each in facts.items():
+            queries += 2 * self.output(each, LANDING_UNITS, f"{source}_policy")
+            keys += nn.Dense(LANDING_UNITS, name=f"{source}_keys")(each)
         starts = np.arange(self.shape.points).repeat(self.shape.actions_per_point)
         pairs = _flat(jnp.einsum("bsu,blu->bsl", queries, keys)) / LANDING_UNITS**0.5
         return pairs[:, starts * self.shape.points + np.array(self.landings)]
@@ -146,6 +161,10 @@ class Layers(nn.Module):
 
 def pool(x: Features) -> Float[Array, "batch pooled"]:
     return jnp.concatenate([x.mean(axis=(1, 2)), x.max(axis=(1, 2))], axis=1)
+
+
+def _points(x: Features) -> Float[Array, "batch points channels"]:
+    return x.reshape(len(x), -1, x.shape[-1])
 
 
 def _flat(x: Array) -> Array:

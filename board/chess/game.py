@@ -11,6 +11,7 @@ from jaxtyping import Array, Bool, Float, Int
 
 from board.chess import planes, rules
 from board.chess.actions import KINDS, LANDINGS, action_of
+from board.chess.dangers import dangers
 from board.chess.moves import Pieces, survey
 from board.chess.rules import QUIET_LIMIT, Position
 from board.chess.settings import LONGEST_GAME, MOST_MOVES, RULES, ChessSettings
@@ -29,6 +30,7 @@ class Chess(Game):
     def __init__(self, settings: ChessSettings | None = None) -> None:
         self.settings = settings or ChessSettings()
         self.shape = Shape(8, 8, planes.PLANES[self.settings.planes], KINDS, 0)
+        self.dangers = dangers if self.settings.planes == "attacks" else None
         # Castling spoils the mirror.
         self.symmetries = Symmetries(np.arange(64)[None], np.arange(self.shape.actions)[None])
         self._arrive, self._step = jax.jit(rules.arrive), jax.jit(rules.step)

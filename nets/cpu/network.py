@@ -47,7 +47,8 @@ class EightBit(Network):
     def __init__(self, network: ResidualNetwork, processor: Processor, probe: Probe) -> None:
         module, settings = network.module, network.module.settings
         self._network, self._probe, self._judge = network, cache(probe), jax.jit(self._judged)
-        self._heads = Heads(settings, module.shape, module.dtype, module.komi, module.landings)
+        rules = module.komi, module.landings, module.dangers
+        self._heads = Heads(settings, module.shape, module.dtype, *rules)
         board = module.shape.height, module.shape.width, module.shape.planes
         size = settings.blocks, settings.channels, settings.global_pooling, settings.batch_norm
         self.tower = tower = Tower._make((processor, *board, *size))

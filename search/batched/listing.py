@@ -56,7 +56,7 @@ def listed(mask: Bool[Array, "batch actions"], places: int | None) -> Listing:
     if places is None:
         return Listing(None)
     bits = jnp.pad(mask, [(0, 0), (0, -mask.shape[1] % WORD)]).reshape(len(mask), -1, WORD)
-    words = materialise(jnp.where(bits, 1 << np.arange(WORD, dtype=np.uint32), 0).sum(axis=2).T)
+    words = materialise(jnp.where(bits, 1 << np.arange(WORD, dtype=np.uint32), 0).sum(axis=2)).T
     lanes, rows = jnp.arange(len(mask)), np.arange(len(words))[:, None]
 
     def take_lowest(carry: tuple[Array, Array, Array]) -> tuple[Array, Array, Array]:

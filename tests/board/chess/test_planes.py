@@ -54,3 +54,26 @@ def test_training_sees_exactly_the_legal_moves_and_where_they_land(seen):
     for board, _, legal in seen:
         landings = {action_of(move, chess.WHITE): move.to_square for move in board.legal_moves}
         assert {each: GAME.landings[each] for each in np.flatnonzero(legal)} == landings
+
+
+def test_each_piece_is_marked_with_the_ways_in_which_it_may_be_taken(seen):
+    pieces, ways = GAME.dangers(np.stack([planes for _, planes, _ in seen]))
+    assert np.asarray(ways).any(axis=(0, 1)).all()
+    for (board, _, _), kinds, marks in zip(seen, np.asarray(pieces), np.asarray(ways), strict=True):
+        if board.is_check():  # the planes count the squares behind a checked king as attacked
+            continue
+        for square, piece in board.piece_map().items():
+            foes, friends = (board.attackers(c, square) for c in (not piece.color, piece.color))
+            least = min(map(board.piece_type_at, foes), default=None) if friends else None
+            ours, theirs = (friends, foes) if piece.color else (foes, friends)
+            assert np.flatnonzero(kinds[square]) == piece.piece_type - 1 + 6 * (not piece.color)
+            assert marks[square].tolist() == [
+                bool(foes),
+                not friends,
+                bool(foes) and not friends,
+                least == chess.PAWN,
+                least in (chess.KNIGHT, chess.BISHOP),
+                least == chess.ROOK,
+                len(foes) > 1 and len(friends) == 1,
+                bool(theirs) and len(ours) < 2,
+            ]
