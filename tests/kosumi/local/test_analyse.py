@@ -9,7 +9,7 @@ from tests.commands import kosumi
 from tests.diagrams import FAULTS, fault
 
 pytestmark = pytest.mark.slow
-BLUNDER = "(;SZ[9]KM[7.5]PB[a\\]b]DT[2001]C[mine];B[ee];W[ec];B[aa];W[eg];B[ge])"
+BLUNDER = "(;SZ[9]KM[5.5]PB[a\\]b]DT[2001]C[mine];B[ee];W[ec];B[aa];W[eg])"
 
 
 def test_games_are_reviewed_in_bulk_and_written_with_their_findings(tmp_path):
@@ -30,7 +30,7 @@ def test_games_are_reviewed_in_bulk_and_written_with_their_findings(tmp_path):
     root, *nodes = record.get_main_sequence()
     assert [root.get(each) for each in ("PB", "DT", "RU")] == ["a]b", "2001", "Japanese"]
     assert root.get("C").startswith("mine\n\nBlack's chances")
-    assert (len(nodes), nodes[2].get("BM")) == (5, 1)
+    assert (len(nodes), nodes[2].get("BM")) == (4, 1)
     assert nodes[1][1].get_move()[0] == "b"
     assert nodes[1][1].get_move() != nodes[2].get_move()
 
