@@ -50,14 +50,13 @@ class Layers(nn.Module):
         if settings.totals:
             sums["totals"] = planes.sum(axis=(1, 2)) / self.shape.width
         facts: dict[str, Array] = {}  # on each point, which the policy reads directly
-        if settings.dangers and self.dangers:
+        if settings.dangers and settings.global_pooling and self.dangers:
             dangers = self.dangers(_points(planes))
             sums["tally"] = self._tally(x, dangers)
             facts = {"planes": _points(planes), "dangers": dangers.ways}
         if settings.global_pooling:
-            policy, hidden = self._pooled_heads(
-                x, pool(x) if pooled is None else pooled, sums, facts
-            )
+            pooled = pool(x) if pooled is None else pooled
+            policy, hidden = self._pooled_heads(x, pooled, sums, facts)
         else:
             policy, hidden = self._dense_heads(x, training)
 

@@ -33,7 +33,7 @@ class NetworkSettings:
     totals: bool = False
     """With `global_pooling`: the value and score also read each plane's sum, such as of rooks."""
     dangers: bool = False
-    """With `landings` and the `attacks` planes: count the pieces of each kind that may be taken."""
+    """Chess's `attacks` planes, with `global_pooling`: count each kind's pieces in danger."""
     symmetric: bool = False
     """With `global_pooling` and no `batch_norm`: start with weights that treat symmetries alike."""
     kind: Annotated[str, Field(pattern=f"^(residual|plain|perceptron|patterns|{NAME})$")] = (
@@ -90,10 +90,6 @@ class NetworkSettings:
             return "network.max_pooling needs dense heads. Set network.global_pooling=false"
         if self.ownership and (self.max_pooling or self.kind == "perceptron"):
             return "This network has no output for each point. Set network.ownership=false"
-        if (self.landings or self.totals) and not self.global_pooling:
-            return "network.landings and totals need network.global_pooling"
-        if self.dangers and not self.landings:
-            return "network.dangers needs network.landings"
         if self.rollouts and self.towers == 1:
             return "network.rollouts is for a network of two towers"
         return None

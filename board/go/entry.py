@@ -57,8 +57,8 @@ class GoEntry(Entry[GoSettings]):
 
     def faults(self, recipe: Mapping[str, Mapping[str, Any]]) -> Iterator[str]:
         game, network = recipe["game"], recipe["network"]
-        if network["landings"]:
-            yield "network.landings is for chess, whose pieces move. Leave it out."
+        for key in filter(network.get, ("landings", "dangers")):
+            yield f"network.{key} is for chess, whose pieces move. Leave it out."
         if game["planes"] == "rich":
             return
         if network["kind"] == "patterns":
