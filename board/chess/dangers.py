@@ -1,7 +1,7 @@
 """What may befall the piece on each square, read from the "attacks" planes.
 
 A small tower takes a long time to notice that a piece is about to be lost, and a short search
-cannot make up for it. Counted for each kind of piece, these let a value learn it in a minute. They
+cannot make up for it. Counted for each kind of piece, these let a value learn it early. They
 come from the rules alone: what each danger costs is left for the network to learn.
 """
 
@@ -17,7 +17,8 @@ REACH = (  # the planes of the squares that each side attacks, and with what
     {"any": 14, "pawn": 17, "minor": 18, "rook": 19, "two": 20},
     {"any": 15, "pawn": 21, "minor": 22, "rook": 23, "two": 24},
 )
-DANGERS = (  # how the square must be attacked, or must not be, and likewise defended
+# How the square must be attacked, or must not be, and likewise defended.
+DANGERS: tuple[tuple[dict[str, bool], dict[str, bool]], ...] = (
     ({"any": True}, {}),
     ({}, {"any": False}),
     ({"any": True}, {"any": False}),
