@@ -56,9 +56,15 @@ class Entry(ABC, Generic[Settings]):
         """Say which settings of a recipe, with its defaults filled in, do not suit this game."""
         if recipe["network"]["symmetric"] or recipe["search"]["rollout_share"]:
             yield "network.symmetric and search.rollout_share are for Go. Leave them out."
-        if recipe["network"]["landings"] and recipe["game"]["name"] != "chess":
-            yield "network.landings is for chess. Leave it out."
-        if recipe["network"]["dangers"] and recipe["game"].get("planes") != "attacks":
-            yield "network.dangers reads chess's planes of attacks. Set game.planes=attacks."
+        yield from self._chess_faults(recipe)
         if recipe["network"]["kind"] == "patterns":
             yield "A network of patterns is for Go. Choose another network.kind."
+
+    def _chess_faults(self, recipe: Mapping[str, Mapping[str, Any]]) -> Iterator[str]:
+        """Refuse the parts of a network that only chess can feed."""
+        game, network = recipe["game"], recipe["network"]
+        if game["name"] != "chess":
+            for key in filter(network.get, ("landings", "dangers")):
+                yield f"network.{key} is for chess, whose pieces move. Leave it out."
+        elif network["dangers"] and game["planes"] != "attacks":
+            yield "network.dangers reads chess's planes of attacks. Set game.planes=attacks."

@@ -57,8 +57,7 @@ class GoEntry(Entry[GoSettings]):
 
     def faults(self, recipe: Mapping[str, Mapping[str, Any]]) -> Iterator[str]:
         game, network = recipe["game"], recipe["network"]
-        for key in filter(network.get, ("landings", "dangers")):
-            yield f"network.{key} is for chess, whose pieces move. Leave it out."
+        yield from self._chess_faults(recipe)
         if game["planes"] == "rich":
             return
         if network["kind"] == "patterns":
