@@ -1,7 +1,7 @@
 """Strength against minutes of training, on a clock that is the same for fast and slow machines.
 
     python -m benchmarks.learning.curve train runs/timed 2 5 15 60 [--recipe NAME] [--set K=V]...
-    python -m benchmarks.learning.curve draw strength.svg 2=3/40 5=52/100 ...
+    python -m benchmarks.learning.curve draw strength.svg "go9 on 9x9" 2=3/40 5=52/100 ...
 
 `train` makes one real run from zero, and names its champion after each number of standard minutes:
 those of cores that evaluate a bare 3x32 network 7,700 times a second. Play each of them against
@@ -11,9 +11,11 @@ share of their CPU time.
 """
 
 import argparse
+import html
 import json
 import math
 import os
+import re
 import subprocess
 import sys
 import tempfile
@@ -39,6 +41,9 @@ print(max(done / seconds for done, seconds in map(network.run_for, [2] * 5)))
 """
 WATCH_SECONDS = 0.5
 LEFT, TOP, WIDTH, HEIGHT = 60, 40, 600, 240
+COLOURS = "#2563c9", "#b4500f"
+
+Scores = dict[float, tuple[int, int]]  # points and games, by minutes
 
 
 def bare_rate() -> float:
@@ -87,9 +92,10 @@ def keep_running(process: subprocess.Popen[bytes], deadline: float) -> None:
         return
 
 
-def picture(scores: dict[float, tuple[int, int]]) -> str:
+def picture(curves: dict[str, Scores]) -> str:
     """Draw each share of the points with Wilson's 95% interval, on a logarithmic time axis."""
-    first, last = min(scores) / 1.2, max(scores) * 1.2
+    times = sorted({minutes for scores in curves.values() for minutes in scores})
+    first, last = times[0] / 1.2, times[-1] * 1.2
 
     def x(minutes: float) -> int:
         return round(LEFT + WIDTH * math.log(minutes / first) / math.log(last / first))
@@ -100,24 +106,39 @@ def picture(scores: dict[float, tuple[int, int]]) -> str:
     def label(across: int, down: int, text: str, anchor: str = "middle") -> str:
         return f'<text x="{across}" y="{down}" text-anchor="{anchor}">{text}</text>'
 
-    parts = [label(LEFT, 22, "Games won against GNU Go on 9x9, from zero", "start")]
+    parts = [label(LEFT, 22, "Games won against GNU Go, from zero", "start")]
     for share in (0, 0.25, 0.5, 0.75, 1):
         style = 'stroke="#1d1f24" stroke-dasharray="5 4"' if share == 0.5 else 'stroke="#e2e2de"'
         parts.append(f'<path d="M{LEFT} {y(share)}h{WIDTH}" {style}/>')
         parts.append(label(LEFT - 8, y(share) + 5, f"{share:.0%}", "end"))
     parts.append(label(LEFT + WIDTH, y(0.5) - 7, "GNU Go", "end"))
     parts.append(label(LEFT + WIDTH // 2, y(0) + 44, "minutes of training on two CPU cores"))
-    line = []
-    for minutes, (points, games) in sorted(scores.items()):
-        low, high = wilson(share := points / games, games)
-        line.append(f"{x(minutes)},{y(share)}")
-        parts += [
-            f'<path d="M{x(minutes)} {y(low)}V{y(high)}" stroke="#8fb4ee" stroke-width="4"/>',
-            f'<circle cx="{x(minutes)}" cy="{y(share)}" r="5" fill="#2563c9"/>',
-            label(x(minutes), y(0) + 22, f"{minutes:g}"),
-        ]
-    parts.append(f'<polyline points="{" ".join(line)}" fill="none" stroke="#2563c9"/>')
+    parts += [label(x(minutes), y(0) + 22, f"{minutes:g}") for minutes in times]
+    for number, (name, scores) in enumerate(curves.items()):
+        colour, line = COLOURS[number % len(COLOURS)], []
+        for minutes, (points, games) in sorted(scores.items()):
+            low, high = wilson(share := points / games, games)
+            line.append(f"{(across := x(minutes) - 6 * number)},{y(share)}")
+            bar = f'stroke="{colour}" stroke-opacity=".4" stroke-width="4"'
+            parts += [
+                f'<path d="M{across} {y(low)}V{y(high)}" {bar}/>',
+                f'<circle cx="{across}" cy="{y(share)}" r="5" fill="{colour}"/>',
+            ]
+        key = label(LEFT + 10, y(1) + 20 * (1 + number), html.escape(name), "start")
+        parts.append(f'<polyline points="{" ".join(line)}" fill="none" stroke="{colour}"/>')
+        parts.append(f'<g fill="{colour}">{key}</g>')
     return svg(LEFT + WIDTH + 20, TOP + HEIGHT + 56, parts)
+
+
+def curves_in(words: list[str]) -> dict[str, Scores]:
+    """A word that is not MINUTES=POINTS/GAMES names the curve of those that follow."""
+    curves, name = dict[str, Scores](), ""
+    for word in words:
+        if mark := re.fullmatch(r"([\d.]+)=(\d+)/(\d+)", word):
+            curves.setdefault(name, {})[float(mark[1])] = int(mark[2]), int(mark[3])
+        else:
+            name = word
+    return curves
 
 
 def main() -> None:
@@ -127,9 +148,7 @@ def main() -> None:
     parser.add_argument("marks", nargs="+", metavar="MINUTES[=POINTS/GAMES]")
     arguments, options = parser.parse_known_args()
     if arguments.action == "draw":
-        marks = (each.replace("=", "/").split("/") for each in arguments.marks)
-        scores = {float(at): (int(points), int(games)) for at, points, games in marks}
-        Path(arguments.path).write_text(picture(scores), encoding="utf-8")
+        Path(arguments.path).write_text(picture(curves_in(arguments.marks)), encoding="utf-8")
     elif Run(arguments.path).exists():
         parser.error(f"{arguments.path} has begun already. Name a new run.")
     else:
