@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import jax
 
-from actor.settings import MOST_LANES, ActorSettings
+from actor.settings import FEWEST_LANES_PER_DEVICE, ActorSettings, lanes_on
 from infra.run.sections import Sections, differ, read_game, read_section
 from infra.stubs.selfplay_pb2 import GameRecord
 from nets.boards import mix_of
@@ -18,7 +18,6 @@ from players.selfplay.host import SelfPlay
 from search.memory import check_trees
 
 CALLS_BEFORE_SIZING = 5
-FEWEST_LANES_PER_DEVICE = 8  # with fewer, a device gets no faster
 PLAYING_SECTIONS = "game", "network", "search", "actor", "cpu"
 
 logger = logging.getLogger(__name__)
@@ -102,13 +101,9 @@ class Rotation:
 
 def tables_for(sections: Sections, old: Tables) -> Tables:
     """Compile what a recipe in force needs, and the `old` tables lack."""
-    tables, moves = {}, read_game(sections).sizes.usual_moves
+    tables = {}
     for rules, (own, share) in mix_of(sections).items():
-        lanes = read_section(own, "actor", ActorSettings).lanes
-        if (own_moves := read_game(own).sizes.usual_moves) != moves:
-            step = min(lanes, FEWEST_LANES_PER_DEVICE)
-            lanes = step * max(1, round(lanes * moves / own_moves / step))
-            own = {**own, "actor": {**own["actor"], "lanes": min(lanes, MOST_LANES)}}
+        own = {**own, "actor": {**own["actor"], "lanes": lanes_on(sections, read_game(own))}}
         if rules in old and not differ(old[rules].sections, own, *PLAYING_SECTIONS):
             tables[rules] = old[rules]._replace(share=share)
         else:

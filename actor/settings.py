@@ -5,7 +5,11 @@ from typing import Annotated
 
 from pydantic import Field
 
+from board.registry import GameSettings
+from infra.run.sections import Sections, read_game, read_section
+
 MOST_LANES = 65_536
+FEWEST_LANES_PER_DEVICE = 8  # with fewer, a device gets no faster
 
 
 @dataclass(frozen=True)
@@ -24,3 +28,12 @@ class ActorSettings:
     @property
     def resigning_share(self) -> float:
         return 1 - self.played_out_share if self.resign else 0.0
+
+
+def lanes_on(sections: Sections, board: GameSettings) -> int:
+    """Scale a recipe's lanes for another board, so that a call is about as much work there."""
+    lanes = read_section(sections, "actor", ActorSettings).lanes
+    if (ratio := read_game(sections).sizes.usual_moves / board.sizes.usual_moves) == 1:
+        return lanes
+    step = min(lanes, FEWEST_LANES_PER_DEVICE)
+    return min(step * max(1, round(lanes * ratio / step)), MOST_LANES)

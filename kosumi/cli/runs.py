@@ -152,15 +152,14 @@ def export(
         raise UserError(f"--to {to} does not go with --format {form}.")
     if network is not None and form in (Format.RECORDS, Format.NPZ):
         raise UserError(f"--format {form} is for games, so it does not go with --network.")
-    if size and form != Format.ONNX:
-        raise UserError("--size is for --format onnx.")
+    if size and form not in (Format.ONNX, Format.SAFETENSORS):
+        raise UserError("--size is for a network: --format onnx or safetensors.")
     if form == Format.ONNX:
         os.environ["JAX_PLATFORMS"] = "cpu"  # where a network is in float32
         return print(f"Wrote {export_onnx(run, network, size, user_path(to))}")
     if form == Format.SAFETENSORS:
-        return print(
-            f"Wrote {export_network(Run.existing(run), network or 'champion', user_path(to))}"
-        )
+        written = export_network(Run.existing(run), network or "champion", user_path(to), size)
+        return print(f"Wrote {written}")
     if form == Format.NPZ:
         return print(f"Wrote {export_arrays(Run.existing(run), user_path(to)):,} positions to {to}")
     games, lost_shards = export_games(opened := Run.existing(run), user_path(to))

@@ -3,20 +3,23 @@
 import io
 import sys
 from collections.abc import Callable
+from dataclasses import asdict, replace
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
+from actor.settings import lanes_on
 from board.records.writer import Header, RecordWriter
-from board.registry import under, writer_for
+from board.registry import GameSettings, under, writer_for
 from infra.errors import DamagedError, UserError
 from infra.run.layout import Run
 from infra.run.records import from_shard, read_moves
 from infra.run.sections import read_game
 from infra.stubs.selfplay_pb2 import ENDING_RULES, GameRecord
 from infra.text import write_file
+from kosumi.recipes.checks import filled
 from nets.file import NetworkFile, champion_of, stored_network
-from players.names import game_between, network_spec
+from players.names import NetworkSpec, game_between, network_spec
 
 NETWORK_SUFFIX = ".safetensors"
 FILE_POSITIONS = 16_384
@@ -68,11 +71,24 @@ def _games_of(run: Run, shard: int) -> list[GameRecord] | None:
         return None
 
 
-def export_network(run: Run, which: str, target: Path) -> Path:
+def export_network(run: Run, which: str, target: Path, size: int | None = None) -> Path:
     number = _numbered(run, which)
     data, place = stored_network(run, number)
-    NetworkFile.from_bytes(data, place)  # which says so if it is damaged
+    file = NetworkFile.from_bytes(data, place)  # which says so if it is damaged
+    if size:
+        board = game_between([NetworkSpec(place, file)], size=size)
+        data = _at_home_on(file, board).to_bytes()
     return _write_as(target, f"network-{number}{NETWORK_SUFFIX}", data)
+
+
+def _at_home_on(file: NetworkFile, board: GameSettings) -> NetworkFile:
+    """Give a network the recipe of this board alone, where it then plays and trains by default."""
+    sections = filled(file.sections)
+    sections["actor"]["lanes"] = lanes_on(sections, board)
+    sections["game"] = asdict(board)
+    for stage in sections["growth"]["stages"]:
+        stage["mix"] = {}
+    return replace(file, sections=sections).having_learnt(file.learnt)
 
 
 def export_onnx(player: str, which: str | None, size: int | None, target: Path) -> Path:

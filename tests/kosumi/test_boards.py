@@ -11,6 +11,7 @@ from sgfmill import sgf
 
 import kosumi
 from actor.actor import Actor
+from actor.settings import lanes_on
 from evaluator.loop import Evaluator
 from infra.errors import UserError
 from infra.run.sections import read_game
@@ -155,3 +156,16 @@ def test_a_mix_that_is_set_replaces_that_of_a_stage_already_begun(run):
 def test_a_wrong_mix_is_refused_with_the_cause(changes, cause):
     with pytest.raises(UserError, match=cause):
         tiny.sections(*changes)
+
+
+@pytest.mark.slow
+def test_a_network_exported_for_one_size_plays_and_trains_there_and_knows_the_others(
+    grown, tmp_path
+):
+    path = str(export.export_network(grown[0], "2", tmp_path, size=7))
+    player = parse(path)
+    assert player.game.size == 7
+    assert not player.caveat(tiny.rules())
+    sections = planning.plan(str(tmp_path / "more"), None, [], path).revision.sections
+    assert list(every_board(sections)) == [LARGE]
+    assert sections["actor"]["lanes"] == lanes_on(grown[0].revision().sections, player.game)
