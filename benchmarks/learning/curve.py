@@ -15,7 +15,6 @@ import html
 import json
 import math
 import os
-import re
 import subprocess
 import sys
 import tempfile
@@ -131,11 +130,12 @@ def picture(curves: dict[str, Scores]) -> str:
 
 
 def curves_in(words: list[str]) -> dict[str, Scores]:
-    """A word that is not MINUTES=POINTS/GAMES names the curve of those that follow."""
+    """A word with no = in it names the curve of the marks that follow."""
     curves, name = dict[str, Scores](), ""
     for word in words:
-        if mark := re.fullmatch(r"([\d.]+)=(\d+)/(\d+)", word):
-            curves.setdefault(name, {})[float(mark[1])] = int(mark[2]), int(mark[3])
+        if "=" in word:
+            minutes, points, games = word.replace("=", "/").split("/")
+            curves.setdefault(name, {})[float(minutes)] = int(points), int(games)
         else:
             name = word
     return curves
