@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterator
 from dataclasses import asdict
+from typing import Any
 
 from board.registry import FIXED_SETTINGS, entry_for
 from evaluator.gate import fewest_games_to_promote
@@ -106,11 +107,18 @@ def differences(old: Sections, new: Sections) -> dict[str, str]:
     if (game := new["game"]["name"]) != old["game"]["name"]:
         new = {"game": {"name": game}}
     return {
-        f"{name}.{key}": f"{name}.{key} from {json.dumps(old[name][key])} to {json.dumps(value)}"
+        f"{name}.{key}": f"{name}.{key} {_change(key, old[name][key], value)}"
         for name, section in new.items()
         for key, value in section.items()
         if value != old[name][key]
     }
+
+
+def _change(key: str, old: Any, new: Any) -> str:
+    if key != "stages":
+        return f"from {json.dumps(old)} to {json.dumps(new)}"
+    steps = {each["step"] for each in [*old, *new] if (each in old) != (each in new)}
+    return " and ".join(f"at step {step:,}" for step in sorted(steps)) or "in their order"
 
 
 def fixed_differences(old: Sections, new: Sections) -> list[str]:

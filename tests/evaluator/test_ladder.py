@@ -95,7 +95,7 @@ def test_status_leads_with_strength_in_words(tmp_path):
     assert (round(status["trend"]["gain"]), status["trend"]["improving"]) == (200, True)
     lines = summary(status).splitlines()
     assert lines[1] == "Network 3 is 1,300 +/- 85 Elo, at 2 simulations a move."
-    assert "GNU Go is 1,800, and the bundled network is" in lines[2]
+    assert "GNU Go is 1,800, and an hour of go9 is" in lines[2]
     assert "5 to 7 kyu" in lines[3]
     assert lines[4].startswith("Still improving: +200")
     assert "It has 2 actors, and wants 3." in lines

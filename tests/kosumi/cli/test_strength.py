@@ -10,18 +10,20 @@ from scipy import stats
 from infra.run.layout import Run
 from kosumi.local import compare
 from kosumi.local.compare import Variant, difference, train_for
+from players.ladder.file import FOLDER
 from players.ladder.placing import Placing
 from tests import tiny
 from tests.commands import kosumi
 
 
 @pytest.mark.slow
-def test_the_bundled_network_is_rated_where_its_rung_stands():
-    done = kosumi("rate", "bundled", "--batched", "--simulations=2", "--games=256", "--json")
+def test_a_rungs_network_is_rated_where_it_stands():
+    rung = FOLDER / "rung-12.safetensors"
+    done = kosumi("rate", rung, "--batched", "--simulations=2", "--games=256", "--json")
     found = json.loads(done.stdout)
     marks = {each["name"]: each["elo"] for each in found["marks"]}
     assert (found["ladder"], found["games"], marks["GNU Go"]) == ("go-9x9", 256, 1800)
-    assert abs(found["elo"] - marks["the bundled network"]) < 2.5 * found["error"] < 200
+    assert abs(found["elo"] - marks["an hour of go9"]) < 2.5 * found["error"] < 200
 
 
 @pytest.mark.slow

@@ -107,6 +107,13 @@ def test_set_lowers_what_a_stage_has_raised_but_a_repeated_command_holds_no_stag
     assert "has raised search.simulations to 32" in later.message
 
 
+def test_a_revision_of_the_stages_names_only_those_that_differ(tmp_path):
+    stages = "growth.stages=[{{step = 50, simulations = 8}}, {{step = {}, simulations = 9}}]"
+    planning.carry_out(planning.plan(str(tmp_path), "go5", [stages.format(6000)]))
+    plan = planning.plan(str(tmp_path), None, [stages.format(7000)])
+    assert plan.changes == ["growth.stages at step 6,000 and at step 7,000"]
+
+
 def test_a_gate_that_can_promote_only_young_candidates_is_remarked_on(tmp_path):
     plan = planning.plan(str(tmp_path), "go9", ["evaluator.games=8"])
     assert "can never promote after step 50,000" in plan.message
