@@ -46,7 +46,7 @@ class Climber:
     """A run's ladder, and which champion is due to play on it."""
 
     def __init__(self, run: Run) -> None:
-        self.journal, self._is_writer = run.rounds(), False
+        self._run, self.journal, self._is_writer = run, run.rounds(), False
         self._games: RungGames | None = None
         self._due_at, self._lost = 0.0, set[int]()
 
@@ -125,6 +125,8 @@ class Climber:
         rows = self._rows(ladder)
         if not rows and (earlier := self.journal.totals.rows):  # as on the board before this one
             return ladder.next_rung([], place(earlier[max(earlier)]).elo)
+        if not rows and self._run.revision().origin:  # it is trained, so do not climb from the foot
+            return ladder.next_rung([], max(rung.elo for rung in ladder.rungs))
         last = max(rows, default=0)
         start = place(rows[last]).elo if rows else min(rung.elo for rung in ladder.rungs)
         gain = own_elos.get(network, 0) - own_elos.get(last, 0) if network in own_elos else 0

@@ -19,6 +19,8 @@ from search.single.leaves import STAY, Leaves, Row
 LONGEST_VARIATION = 15
 BARRED = -math.inf
 DRAW = 0.0, 0.0, 0.0, 1.0  # as `Evaluated.values`
+UNSCALED_SHARE = 0.15  # of the exploration, which stays however well a node's values agree
+IMAGINED_SQUARES = 0.045  # added to a node's squared deviations, as a few values may agree by luck
 
 
 class Repetition(NamedTuple):
@@ -62,9 +64,20 @@ class Node:
         self.utility = self.squares = self.wins = self.lead = 0.0
         self.q, self.u = BARRED, prior  # PUCT's Q, and its U but for the parent's factor
 
-    def next_child(self, c_puct: float, first_play_reduction: float) -> "Node | None":
+    def doubt(self, usual_spread: float) -> float:
+        """Say how widely the values below it differ, where 1 is as usual.
+
+        They differ little in a quiet opening or a game that is decided, where a fixed exploration
+        would drown them in the prior, and much in a fight, where it would try too few moves.
+        """
+        squares = max(0.0, self.squares - self.utility**2 / self.visits) + IMAGINED_SQUARES
+        spread = math.sqrt(squares / (self.visits + 1))
+        return UNSCALED_SHARE + (1 - UNSCALED_SHARE) * spread / usual_spread
+
+    def next_child(self, settings: AnalysisSettings) -> "Node | None":
         """Choose by PUCT. None if every move is waiting for the network."""
-        exploration = c_puct * math.sqrt(self.visits + self.waiting)
+        doubt = self.doubt(settings.usual_spread) if settings.usual_spread else 1
+        exploration = doubt * settings.exploration * math.sqrt(self.visits + self.waiting)
         best, highest = None, BARRED
         for child in self.children:
             if (score := child.q + exploration * child.u) > highest:
@@ -74,8 +87,8 @@ class Node:
             untried = self.untried = order[len(order) - np.count_nonzero(self.priors) :].tolist()
         if untried:
             prior = self.priors.item(untried[-1])
-            assumed = -self.utility / self.visits - first_play_reduction * math.sqrt(self.tried)
-            if assumed + exploration * prior > highest:
+            reduction = doubt * settings.first_play_reduction * math.sqrt(self.tried)
+            if -self.utility / self.visits - reduction + exploration * prior > highest:
                 best = Node(untried.pop(), prior)
                 self.children.append(best)
                 self.tried += prior
@@ -166,7 +179,7 @@ class SingleSearch:
         node: Node | None = self.root
         path, settings = [self.root], self._settings
         while node and node.row is not None:
-            if node := node.next_child(settings.exploration, settings.first_play_reduction):
+            if node := node.next_child(settings):
                 path.append(node)
         if node is None:
             return None

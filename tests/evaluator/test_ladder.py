@@ -124,6 +124,20 @@ def test_the_evaluator_places_its_champion_and_keeps_the_games_out_of_training(t
     assert not Evaluator(run).climb(threading.Event())
 
 
+@pytest.mark.parametrize(("origin", "first"), [(None, 0), ("ladder/0.safetensors", 2000)])
+def test_a_run_from_a_trained_network_begins_at_the_top_rung(tmp_path, origin, first):
+    ladder = tiny.ladder(tmp_path / "ladder", 0, 1000, 2000)
+    settings = [*tiny.SETTINGS, f"evaluator.ladder={json.dumps(str(ladder))}"]
+    plan = planning.plan(str(tmp_path / "run"), "go5", settings, origin and str(tmp_path / origin))
+    planning.carry_out(plan)
+    tiny.publish(plan.run, 0)
+    tiny.publish(plan.run, 1)
+    evaluator = Evaluator(plan.run)
+    evaluator._record(Match(1, 0, "gate", 0, WON, "promoted"))
+    assert evaluator.climb(threading.Event())
+    assert [elo for elo, *_ in plan.run.rounds().totals.rows[1]] == [first]
+
+
 def test_rounds_under_another_search_are_not_mixed_in(run):
     rounds, first = run.rounds(), Round("ours", 2, 0, "a rung", 500, 16, 32)
     for each in (first, replace(first, simulations=8, elo=900)):

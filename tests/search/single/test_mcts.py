@@ -98,3 +98,19 @@ def test_more_exploration_spreads_the_visits(leaves):
     board = after(goban("X" + " ." * 24, to_play=1, komi=0.5), "pass")  # where a pass wins
     keen, idle = (searched(leaves, board, 200, exploration=c).lines()[0].visits for c in (1, 100))
     assert keen > 4 * idle
+
+
+@pytest.mark.parametrize(("scale", "is_broader"), [(0.02, False), (3, True)])
+def test_with_a_usual_spread_it_explores_less_where_values_agree_and_more_where_they_differ(
+    scale, is_broader
+):
+    def likes_some_points(_, planes):
+        lead = (planes[..., 0] - planes[..., 1])[:, 1:4, 1:4].sum(axis=(1, 2))
+        never_passing = jnp.zeros((len(planes), 26)).at[:, -1].set(-30)
+        return Prediction(never_passing, scale * lead, None, None)
+
+    leaves = Leaves(GO5, likes_some_points, GO5.position_of(EMPTY), score_weight=0, temperature=1)
+    fixed, scaled = (searched(leaves, EMPTY, 300, usual_spread=each) for each in (0, 0.17))
+    assert (scaled.root.doubt(0.17) > 1) == is_broader
+    most = [max(child.visits for child in each.root.children) for each in (fixed, scaled)]
+    assert most[1] < most[0] if is_broader else most[1] > most[0]
