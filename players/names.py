@@ -33,7 +33,7 @@ if TYPE_CHECKING:
     from players.network import NetworkAnalyst
 
 BUNDLED, BUNDLED_CHESS = "bundled", "bundled-chess"
-BUNDLED_FILES = {BUNDLED: "go9.safetensors", BUNDLED_CHESS: "chess.safetensors"}
+BUNDLED_FILES = {BUNDLED: "go.safetensors", BUNDLED_CHESS: "chess.safetensors"}
 COMMANDS = "gtp:", "uci:"  # before a command that is to be run
 USUAL_ANALYSTS = {"go": BUNDLED, "chess": "alphabeta"}
 DEEPEST = 64

@@ -1,4 +1,4 @@
-"""Work done with the CPU's kernels or without them, with the bundled network's architecture."""
+"""Work done with the CPU's kernels or without them, with a trained 7x32 network."""
 
 import itertools
 from dataclasses import replace
@@ -24,8 +24,9 @@ from nets.file import NetworkFile
 from players.analyst import Limits
 from players.go.analyst import GoAnalyst
 from players.go.passing import PassPolicy, choose
+from players.ladder.file import FOLDER
 from players.model import Model
-from players.names import BUNDLED, network_named
+from players.names import network_named
 from players.probe import sample_planes
 from players.selfplay.devices import LanesProgram
 from players.selfplay.host import SelfPlay
@@ -35,15 +36,15 @@ SIMULATIONS = 800
 POSITIONS = 10  # of one game, that are searched in turn
 
 
-def bundled(kernels: bool, size: int = 9) -> NetworkFile:
-    file = network_named(BUNDLED)
+def timed_network(kernels: bool, size: int = 9) -> NetworkFile:
+    file = network_named(str(FOLDER / "rung-12.safetensors"))  # which, as a rung, never changes
     changes = f"game.size={size}", f"cpu.kernels={kernels}"
     return replace(file, sections=with_settings(file.sections, changes))
 
 
 def network(kernels: bool, size: int) -> Timed:
     """Count positions, from planes to the policy and the value."""
-    model = Model((file := bundled(kernels, size)).sections)
+    model = Model((file := timed_network(kernels, size)).sections)
     weights = jax.device_put(model.playing.prepared(file.weights))
     planes = sample_planes(model.game, GoArena(size, 7.5), size * size)
     planes = jax.device_put(np.resize(planes, (BATCH, *planes.shape[1:])))
@@ -54,7 +55,7 @@ def network(kernels: bool, size: int) -> Timed:
 
 def selfplay(kernels: bool) -> Timed:
     """Count an actor's simulations, with its records written. No move is hurried."""
-    file = bundled(kernels)
+    file = timed_network(kernels)
     program = LanesProgram(Model(with_settings(file.sections, ["search.settled_value=0"])), BATCH)
     actor, weights = SelfPlay(program, 0, seed=0), program.loaded(file.weights)
 
@@ -69,7 +70,7 @@ def selfplay(kernels: bool) -> Timed:
 
 def single_search(kernels: bool, size: int) -> Timed:
     """Count new leaves, in searches from an empty tree at positions from all through a game."""
-    analyst = GoAnalyst(bundled(kernels), SIMULATIONS, 0, _positions(size)[0])
+    analyst = GoAnalyst(timed_network(kernels), SIMULATIONS, 0, _positions(size)[0])
 
     def search() -> int:
         before = analyst.search.evaluations
@@ -84,7 +85,7 @@ def single_search(kernels: bool, size: int) -> Timed:
 @cache
 def _positions(size: int) -> list[Goban]:
     goban = GoArena(size, 7.5).under("tromp-taylor").first  # or an ending would be counted as well
-    analyst = GoAnalyst(bundled(True), 16, 0, goban)
+    analyst = GoAnalyst(timed_network(True), 16, 0, goban)
     while goban.passes < 2 and len(goban.moves()) < size * size * 0.8:
         goban = goban.play(choose(analyst, goban, PassPolicy(16)))
     line = goban.line()

@@ -1,4 +1,4 @@
-"""The bundled network's convolutions under ONNX Runtime, in 8 bits, on one thread.
+"""A 7x32 network's convolutions under ONNX Runtime, in 8 bits, on one thread.
 
 The peer has every advantage: no pooling and no heads, scales that are fixed beforehand, and each
 ReLU after its block, where it can be fused.
@@ -17,7 +17,7 @@ from onnx import helper, numpy_helper
 from onnxruntime import quantization
 
 from benchmarks.harness.timing import Timed
-from benchmarks.speed.kernels import BATCH, bundled
+from benchmarks.speed.kernels import BATCH, timed_network
 
 
 class Calibration(quantization.CalibrationDataReader):  # type: ignore[misc]
@@ -31,7 +31,7 @@ class Calibration(quantization.CalibrationDataReader):  # type: ignore[misc]
 
 
 def tower(size: int) -> Timed:
-    file = bundled(False)
+    file = timed_network(False)
     params, blocks = file.weights["params"], file.sections["network"]["blocks"]
     shape = BATCH, params["stem"]["kernel"].shape[2], size, size
     inputs = {"planes": np.random.default_rng(0).integers(2, size=shape).astype(np.float32)}

@@ -130,10 +130,12 @@ def test_a_point_that_cannot_be_played_says_why(board):
 
 
 def test_a_reload_keeps_everything_and_a_new_game_leaves_a_way_back(board):
+    board.locator("#setup").get_by_label("Board").select_option(label="7x7")
+    expect(board.locator("#caveat")).to_contain_text("trained on 9x9, 13x13 and 19x19")
     choices = {"Board": "19x19", "Rules": "Japanese", "Strength": "Beginner"}
     for label, choice in choices.items():
         board.locator("#setup").get_by_label(label).select_option(label=choice)
-    expect(board.locator("#caveat")).to_contain_text("trained on 9x9")
+    expect(board.locator("#caveat")).to_have_text("")
     press(board, "New game")
     press(board, "Q16")
     board.get_by_label("Komi").fill("3")

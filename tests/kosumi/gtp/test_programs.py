@@ -71,11 +71,16 @@ def test_lizzie_gets_its_name_and_a_score_and_ownership_for_nineteen_lines():
     done = kosumi("gtp", "--name=KataGo", "--simulations=16", input="\n".join(lines))
     assert done.stdout.startswith("= KataGo\n")
     assert re.search(r"scoreMean -?\d.* ownership( \S+){361}\nplay", done.stdout)
-    assert "trained on 9x9" in done.stderr
+    assert "trained on" not in done.stderr
 
 
 @pytest.mark.parametrize(
-    ("name", "score"), [("japanese-count.sgf", "W+0.5"), ("pass-with-dead-stones.sgf", "W+2.5")]
+    ("name", "score"),
+    [
+        ("japanese-count.sgf", "W+0.5"),
+        ("pass-with-dead-stones.sgf", "W+2.5"),
+        ("bent-four.sgf", "W+9.5"),
+    ],
 )
 def test_a_record_is_counted_by_its_rules_which_last_until_the_next_game(ask, name, score):
     before = ask("kata-get-rules")

@@ -14,17 +14,17 @@ BLUNDER = "(;SZ[9]KM[5.5]PB[a\\]b]DT[2001]C[mine];B[ee];W[ec];B[aa];W[eg])"
 
 def test_games_are_reviewed_in_bulk_and_written_with_their_findings(tmp_path):
     (games := tmp_path / "games").mkdir()
-    (games / "two.sgf.gz").write_bytes(gzip.compress(f"{BLUNDER}(;SZ[13];B[dd])(;SZ[21])".encode()))
+    (games / "two.sgf.gz").write_bytes(gzip.compress(f"{BLUNDER}(;SZ[11];B[dd])(;SZ[21])".encode()))
     (games / "end.sgf").write_bytes(fault("pass-with-dead-stones.sgf"))
     flags = "--simulations=32", "--rules=japanese", "--json", "--to", games / "out"
     done = kosumi("analyse", games, *flags)
     end, blunder, other_size = map(json.loads, done.stdout.splitlines())
     assert "Reviewed 3 games, and skipped 1" in done.stderr
-    assert "trained on 9x9" in done.stderr
+    assert "trained on 9x9, 13x13 and 19x19, so its judgement is weaker on 11x11" in done.stderr
     assert (end["rules"], end["chances"][-2:], end["leads"][-1]) == ("chinese", [0, 0], -2.5)
     assert all(each["move"] < 80 for each in end["mistakes"])
     assert (blunder["mistakes"][0]["move"], blunder["mistakes"][0]["played"]) == (3, "A9")
-    assert (other_size["size"], other_size["komi"], len(other_size["chances"])) == (13, 6.5, 2)
+    assert (other_size["size"], other_size["komi"], len(other_size["chances"])) == (11, 6.5, 2)
 
     record = sgf.Sgf_game.from_bytes((games / "out" / "two-review.sgf").read_bytes())
     root, *nodes = record.get_main_sequence()
