@@ -67,7 +67,9 @@ def test_by_territory_it_fills_the_neutral_points_leaves_the_dead_and_passes(ana
     start = board = board.with_terms(rules=JAPANESE)
     while board.passes < 2 and len(board.moves()) < 10:
         board = board.play(choose(analyst, board, PassPolicy(200)))
-    assert {vertex(action, 9) for _, action in board.moves()} == {"E9", "F1", "pass"}
+    played = {vertex(action, 9) for _, action in board.moves()}
+    # Each side may close its own border or break the other's, which comes to the same.
+    assert played in ({"E9", "F1", "pass"}, {"E9", "F1", "D9", "G1", "pass"})
     dead = analyst.dead_stones(board)
     assert len(dead) == 2
     assert count(board, dead).lead == count(start, dead).lead
