@@ -71,7 +71,7 @@ class AnalysisSettings:
     first_play_reduction: Annotated[float, Field(ge=0, le=2)] = 0.2
     """An untried move has its parent's value less this, times the root of the prior tried."""
     usual_spread: Annotated[float, Field(ge=0, le=2)] = 0.0
-    """Scale both by the standard deviation of the values below a node, over this. 0: off."""
+    """Scale the last two by the standard deviation of a node's values, over this. 0: off."""
     prior_temperature: Annotated[float, Field(ge=0.1, le=100)] = 1.5
     """Over 1 flattens the policy, which a few simulations have made too sure of itself for many."""
     virtual_loss: Annotated[float, Field(ge=0, le=10)] = 0.5

@@ -64,14 +64,17 @@ class Node:
         self.utility = self.squares = self.wins = self.lead = 0.0
         self.q, self.u = BARRED, prior  # PUCT's Q, and its U but for the parent's factor
 
+    def deviations(self) -> float:
+        """Sum the squares of its values' distances from their mean."""
+        return max(0.0, self.squares - self.utility**2 / self.visits)
+
     def doubt(self, usual_spread: float) -> float:
         """Say how widely the values below it differ, where 1 is as usual.
 
         They differ little in a quiet opening or a game that is decided, where a fixed exploration
         would drown them in the prior, and much in a fight, where it would try too few moves.
         """
-        squares = max(0.0, self.squares - self.utility**2 / self.visits) + IMAGINED_SQUARES
-        spread = math.sqrt(squares / (self.visits + 1))
+        spread = math.sqrt((self.deviations() + IMAGINED_SQUARES) / (self.visits + 1))
         return UNSCALED_SHARE + (1 - UNSCALED_SHARE) * spread / usual_spread
 
     def next_child(self, settings: AnalysisSettings) -> "Node | None":
@@ -261,7 +264,7 @@ def _back_up(path: list[Node], value: Sequence[float]) -> None:
 def _line(node: Node, caution: float) -> Line:
     visits, mean = node.visits, node.utility / node.visits
     # One imagined result that is far off keeps a few that agree from looking certain.
-    variance = (max(0.0, node.squares - visits * mean * mean) + 1 / visits) / visits
+    variance = (node.deviations() + 1 / visits) / visits
     error = 0.0 if node.exact else caution * math.sqrt(variance / visits)
     variation, deeper = [node.action], node
     while deeper.children and len(variation) < LONGEST_VARIATION:

@@ -74,6 +74,11 @@ def test_lizzie_gets_its_name_and_a_score_and_ownership_for_nineteen_lines():
     assert "trained on" not in done.stderr
 
 
+def test_it_says_when_it_plays_a_board_that_it_has_not_learnt():
+    done = kosumi("gtp", "--simulations=16", input="boardsize 7\ngenmove b")
+    assert "trained on 9x9, 13x13 and 19x19" in done.stderr
+
+
 @pytest.mark.parametrize(
     ("name", "score"),
     [
