@@ -19,15 +19,12 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Sequence
 from pathlib import Path
 
 from benchmarks.harness.pictures import svg
 from benchmarks.harness.watch import Watch
 from infra.run.layout import Run
-from nets.file import NetworkFile
 from players.matches.score import wilson
-from players.names import network_named
 
 STANDARD_RATE = 7700
 RATE_PROGRAM = """
@@ -70,18 +67,6 @@ def train(run: str, minutes: list[float], options: list[str]) -> None:
                     print(json.dumps(found), flush=True)
             finally:
                 process.terminate()
-
-
-def champion_after(
-    minutes: float, run: Path, recipe: str, assignments: Sequence[str]
-) -> NetworkFile:
-    """Train with all three roles for so many minutes on the clock."""
-    options = [f"--recipe={recipe}", f"--minutes={minutes}"]
-    options += [f"--set={assignment}" for assignment in assignments]
-    command = [sys.executable, "-m", "kosumi", "train", str(run), *options]
-    if status := subprocess.run(command, stdout=subprocess.DEVNULL).returncode:
-        sys.exit(status)
-    return network_named(str(run))
 
 
 def keep_running(process: subprocess.Popen[bytes], deadline: float) -> None:

@@ -1,23 +1,36 @@
-import pytest
-from scipy import stats
+import json
 
-from benchmarks.learning.techniques import RECIPE, TRIALS, worths
+from benchmarks.learning.techniques import RECIPE, VARIANTS, report
 from kosumi.recipes.checks import completed
 from kosumi.recipes.reading import read_recipe, with_settings
 from nets.stages import at_step
+from players.ladder.placing import Placing
 
 
-@pytest.mark.parametrize("trial", TRIALS.values(), ids=TRIALS)
-def test_no_two_variants_of_a_trial_train_alike(trial):
-    recipes = [
-        at_step(completed(with_settings(read_recipe(RECIPE), changes)), 1) | {"growth": None}
-        for changes in trial.variants.values()
-    ]
+def recipe_of(name):
+    return completed(with_settings(read_recipe(RECIPE), VARIANTS[name]))
+
+
+def test_no_two_variants_train_alike():
+    recipes = [at_step(recipe_of(name), 10_000) | {"growth": None} for name in VARIANTS]
     assert all(recipes.count(recipe) == 1 for recipe in recipes)
 
 
-def test_a_worth_has_students_interval():
-    recipe, without = [310, 250, 290], [120, 180]
-    low, high = stats.ttest_ind(recipe, without).confidence_interval()
-    ((worth, error),) = worths([recipe, without])
-    assert (worth - error, worth + error) == pytest.approx((low, high))
+def test_without_growth_only_the_network_stays_as_it_began():
+    usual, small = (at_step(recipe_of(name), 10**6) for name in (RECIPE, "growth"))
+    assert small["network"] == recipe_of(RECIPE)["network"] != usual["network"]
+    assert all(small[name] == usual[name] for name in usual.keys() - {"network", "growth"})
+
+
+def test_the_report_compares_like_minutes_and_counts_the_spread_of_seeds(tmp_path):
+    runs = {
+        "go9-1": {4: 1600, 16: 1800},
+        "go9-2": {4: 1500},
+        "tying-1": {4: 1500, 16: 1810, 32: 1900},
+        "tying-2": {4: 1400},
+    }
+    for name, elos in runs.items():
+        placings = {minutes: Placing(elo, 30, None, 512) for minutes, elo in elos.items()}
+        (tmp_path / f"{name}.json").write_text(json.dumps(placings), encoding="utf-8")
+    # Student's t is 4.30 at two degrees of freedom, and the difference's standard error is 70.7.
+    assert report(tmp_path) == ["| tying | 4 | 2 | +100 ± 304 |", "| tying | 16 | 1 | -10 ± 42 |"]
