@@ -95,7 +95,7 @@ def picture(curves: dict[str, Scores]) -> str:
         style = 'stroke="#1d1f24" stroke-dasharray="5 4"' if share == 0.5 else 'stroke="#e2e2de"'
         parts.append(f'<path d="M{LEFT} {y(share)}h{WIDTH}" {style}/>')
         parts.append(label(LEFT - 8, y(share) + 5, f"{share:.0%}", "end"))
-    parts.append(label(LEFT + WIDTH, y(0.5) - 7, "GNU Go", "end"))
+    parts.append(label(LEFT + WIDTH // 2, y(0.5) - 7, "GNU Go"))
     parts.append(label(LEFT + WIDTH // 2, y(0) + 44, "minutes of training on two CPU cores"))
     parts += [label(x(minutes), y(0) + 22, f"{minutes:g}") for minutes in times]
     for number, (name, scores) in enumerate(curves.items()):
