@@ -48,6 +48,11 @@ class Shape(NamedTuple):
     def actions(self) -> int:
         return self.points * self.actions_per_point + self.extra_actions
 
+    @property
+    def pass_action(self) -> int | None:
+        """A game's only extra action is taken for a pass."""
+        return self.actions - 1 if self.extra_actions == 1 else None
+
 
 class Result(NamedTuple):
     """How games ended, from player 0's view. All zero in lanes that have not ended."""
@@ -142,6 +147,10 @@ class Game(ABC):
     @abstractmethod
     def worth_searching(self, position: Position) -> Bool[Array, "batch actions"]:
         """Mark at least one move that is legal as far as one can tell without the history."""
+
+    def worth_playing(self, position: Position) -> Bool[Array, "batch actions"]:
+        """Mark those of `worth_searching` that self-play may make. This is asked once a move."""
+        return self.worth_searching(position)
 
     @abstractmethod
     def to_play(self, position: Position) -> Int[Array, " batch"]:

@@ -19,6 +19,7 @@ from board.go.settings import MOST_MOVES_PER_POINT, GoSettings
 from board.go.setup import NO_MOVE_LIMIT, Setup
 
 KEPT_SETUPS = 8192
+OPEN_SHARE = 1 / 8  # a board is open while more of its points than this count for nobody
 
 
 class Go(Game):
@@ -114,11 +115,27 @@ class Go(Game):
         points = rules.playable(position)
         if self.settings.spare_eyes:
             points &= ~rules.own_eyes(position)
-        before_the_setup = jnp.maximum(self.settings.move_limit - position.move_limit, 0)
-        may_pass = before_the_setup + position.moves >= self.settings.earliest_pass
+        may_pass = self._moves_played(position) >= self.settings.earliest_pass
         if self.settings.earliest_pass:
             may_pass |= (position.passes > 0) | ~points.any(axis=(0, 1))
         return _action_mask(points, may_pass)
+
+    def worth_playing(self, position: Position) -> Bool[Array, "batch actions"]:
+        """Bar the pass while the board is open.
+
+        Two passes there give the game to White by the komi. A young network finds that win long
+        before any other, and then learns nothing else. Late in a game the points that are nobody's
+        surround dead stones, and the loser must be free to pass while those are captured.
+        """
+        worthy, points = self.worth_searching(position), self.shape.points
+        is_early = self._moves_played(position) < points
+        owned = rules.total(jnp.abs(rules.area(position, is_early)).astype(jnp.int16))
+        is_open = is_early & (points - owned > OPEN_SHARE * points)
+        return worthy.at[:, -1].set(worthy[:, -1] & ~(is_open & worthy[:, :-1].any(axis=1)))
+
+    def _moves_played(self, position: Position) -> Int[Array, " batch"]:
+        """A game that was forked from another has a move limit that is lower by the moves there."""
+        return jnp.maximum(self.settings.move_limit - position.move_limit, 0) + position.moves
 
     def to_play(self, position: Position) -> Int[Array, " batch"]:
         return position.to_play

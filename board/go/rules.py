@@ -90,7 +90,7 @@ def enemies_in_atari(position: Position) -> Bool[Array, "size size batch"]:
 
 def step(position: Position, action: Int[Array, " batch"]) -> Position:
     """Play a legal move in each lane."""
-    size = position.chains.shape[0]
+    size, action = position.chains.shape[0], action.astype(jnp.int32)
     sign = own_sign(position)
     around = adjacent_chains(position, action)
     touched = touched_by(position, around)
@@ -164,19 +164,24 @@ def is_over(position: Position) -> Bool[Array, " batch"]:
 
 def result(position: Position) -> Result:
     """Score ended games by area: stones, and the empty points that reach only one colour."""
-    black, white = 1, 2
     over = is_over(position)
+    ownership = area(position, over)
+    score = jnp.where(over, total(ownership.astype(jnp.int16)) - position.komi, 0.0)
+    return Result(jnp.sign(score), score, ownership.reshape(-1, over.shape[0]).T)
+
+
+def area(position: Position, lanes: Bool[Array, " batch"]) -> Int[Array, "size size batch"]:
+    """Mark Black's stones and territory with 1 and White's with -1, in these lanes only."""
+    black, white = 1, 2
     empty = position.chains == EMPTY
     colours = jnp.where(position.chains > 0, black, white)
-    # Lanes still in play start with nothing to spread, so they cost no extra turns of the loop.
-    reach = jnp.where(over & ~empty, colours, 0).astype(jnp.uint8)
+    # The other lanes start with nothing to spread, so they cost no extra turns of the loop.
+    reach = jnp.where(lanes & ~empty, colours, 0).astype(jnp.uint8)
 
     def spread(carry: tuple[Array, Array]) -> tuple[Array, Array]:
         reach, _ = carry
         wider = jnp.where(empty, reduce(or_, neighbours(reach, 0), reach), reach)
         return wider, largest(wider - reach).any()
 
-    reach, _ = lax.while_loop(lambda carry: carry[1], spread, (reach, over.any()))
-    ownership = (reach == black).astype(jnp.int8) - (reach == white)
-    score = jnp.where(over, total(ownership.astype(jnp.int16)) - position.komi, 0.0)
-    return Result(jnp.sign(score), score, ownership.reshape(-1, over.shape[0]).T)
+    reach, _ = lax.while_loop(lambda carry: carry[1], spread, (reach, lanes.any()))
+    return (reach == black).astype(jnp.int8) - (reach == white)

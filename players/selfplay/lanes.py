@@ -7,7 +7,7 @@ import jax.numpy as jnp
 from jax import lax
 from jaxtyping import Array, Bool, Float, Int, PRNGKeyArray
 
-from board.game import State, sign_of
+from board.game import State, select, sign_of
 from search.batched.mcts import ENDLESS, Evaluate, Rounds, Search, Task
 from search.batched.tree import Tree, cleared
 
@@ -35,7 +35,7 @@ class NextGames(NamedTuple):
 class Move(NamedTuple):
     """One move in each lane. A player that resigns does so after this move."""
 
-    made: Bool[Array, " batch"]  # if not, the rounds ran out first, and the rest means nothing
+    made: Bool[Array, " batch"]  # if not, the search goes on, and the rest means nothing
     action: Int[Array, " batch"]
     policy: Float[Array, "batch actions"]
     value: Float[Array, " batch"]
@@ -50,7 +50,9 @@ class Move(NamedTuple):
 def begin(search: Search, games: NextGames, key: PRNGKeyArray) -> Lanes:
     moves, tree = jnp.zeros(len(games.may_resign), jnp.int32), search.new_tree(games.state)
     key, noise_key = jax.random.split(key)
-    task = search.begin(games.state, tree, noise_key)
+    task = search.begin(
+        games.state, tree, noise_key, search.game.worth_playing(games.state.position)
+    )
     return Lanes(games.state, tree, task, moves, games.may_resign, key)
 
 
@@ -92,14 +94,21 @@ def _move(
     key, move_key, noise_key = jax.random.split(lanes.key, 3)
     decision = search.decide(lanes.tree, lanes.task, move_key, lanes.moves)
     state = game.play(lanes.state, decision.action)
+    searched = lanes.task.new_visits.any(axis=1)
+    made = jnp.ones_like(searched)
+    if settings.settled_value and game.shape.pass_action is not None:
+        # A pass can end the game, and a hurried move is never trained on, so nothing would correct
+        # a wrong one. Such a lane stays where it is, and searches in the next turn.
+        made = searched | (decision.action != game.shape.pass_action)
+        state = select(made, state, lanes.state)
 
     over = game.is_over(state.position)
-    resigned = lanes.may_resign & (decision.value < resign_below) & ~over
+    resigned = made & lanes.may_resign & (decision.value < resign_below) & ~over
     opponent_wins = sign_of(game.to_play(state.position))
     result = game.result(state.position)
     ended = over | resigned
     move = Move(
-        made=jnp.ones_like(ended),
+        made=made,
         action=decision.action,
         policy=decision.policy.astype(jnp.float16),
         value=decision.value,
@@ -108,21 +117,21 @@ def _move(
         outcome=jnp.where(resigned, opponent_wins, result.outcome),
         score=result.score,
         new_nodes=jnp.zeros_like(lanes.moves),
-        searched=lanes.task.new_visits.any(axis=1),
+        searched=searched,
     )
     state = game.restart(ended, next_games.state, state)
-    tree = cleared(search.advance(lanes.tree, decision.action), ended)
-    task = search.begin(state, tree, noise_key)
+    tree = cleared(search.advance(lanes.tree, decision.action), ended | ~made)
+    task = search.begin(state, tree, noise_key, game.worth_playing(state.position))
     if settings.settled_value:
         key, hurry_key = jax.random.split(key)
-        is_settled = (jnp.abs(decision.value) >= settings.settled_value) & ~ended
+        is_settled = (jnp.abs(decision.value) >= settings.settled_value) & made & ~ended
         is_spared = jax.random.bernoulli(hurry_key, settings.settled_share, ended.shape)
         task = search.hurried(task, is_settled & ~is_spared)
     return Lanes(
         state=state,
         tree=tree,
         task=task,
-        moves=jnp.where(ended, 0, lanes.moves + 1),
+        moves=jnp.where(ended, 0, lanes.moves + made),
         may_resign=jnp.where(ended, next_games.may_resign, lanes.may_resign),
         key=key,
     ), move

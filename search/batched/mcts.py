@@ -101,11 +101,18 @@ class Search:
         task, tree, _ = self.simulate(evaluate, state, tree, task, ENDLESS)
         return self.decide(tree, task, move_key, move), tree
 
-    def begin(self, state: State, tree: Tree, key: PRNGKeyArray | None) -> Task:
+    def begin(
+        self,
+        state: State,
+        tree: Tree,
+        key: PRNGKeyArray | None,
+        choices: Bool[Array, "batch actions"] | None = None,
+    ) -> Task:
+        """The root keeps to `choices`, which are by default all the moves worth searching."""
         worthy = self.game.worth_searching(state.position)
         moves = listed(worthy, self.game.most_moves)
         legal = moves.gather(self.game.legal(state))
-        allowed = legal & moves.marked(worthy)
+        allowed = legal & moves.marked(worthy if choices is None else choices)
         allowed = materialise(jnp.where(allowed.any(axis=1, keepdims=True), allowed, legal))
         return Task(
             allowed,

@@ -158,3 +158,30 @@ def test_random_games_agree_with_the_reference(size, games):
 def test_settings_that_cannot_be_played_are_refused_by_name(wrong):
     with pytest.raises(ValueError, match=f"{next(iter(wrong))} cannot be"):
         GoSettings(**wrong)
+
+
+OPEN = """
+    . X . O .
+    . X . O .
+    . X . O .
+    . . . . .
+    . . . . .
+"""
+
+
+def self_play_may_pass(state):
+    return bool(jitted(GO5.worth_playing)(state.position)[0, -1])
+
+
+def test_self_play_neither_passes_on_an_open_board_nor_ends_a_game_there():
+    assert not self_play_may_pass(position())
+    assert not self_play_may_pass(position(OPEN))
+    assert not self_play_may_pass(play(position(OPEN), "pass"))
+    assert self_play_may_pass(position(WALLS))  # although one point is nobody's
+    assert jitted(GO5.worth_searching)(position(OPEN).position)[0, -1], "a match may"
+
+
+def test_late_in_a_game_self_play_may_pass_whatever_the_board():
+    """The move limit is 50, so a game with 25 moves left has had one for each point."""
+    assert not self_play_may_pass(position(OPEN, move_limit=26))
+    assert self_play_may_pass(position(OPEN, move_limit=25))

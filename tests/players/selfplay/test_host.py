@@ -73,7 +73,8 @@ def test_only_games_that_may_resign_do():
 @pytest.mark.slow
 @pytest.mark.parametrize("rule", ["gumbel", "puct"])
 def test_only_moves_after_a_settled_value_are_hurried_and_some_of_those_are_spared(rule):
-    changes = f"search.rule={rule}", "search.settled_value=0.03125", "search.settled_share=0.3"
+    settled = 2**-8  # which a random network's values pass long before a game's end
+    changes = f"search.rule={rule}", f"search.settled_value={settled}", "search.settled_share=0.3"
     program = LanesProgram(Model(tiny.sections(*changes)), 16)
     records = play(SelfPlay(program, resigning_share=0, seed=0), 20)
     assert_all_valid(records)
@@ -81,9 +82,10 @@ def test_only_moves_after_a_settled_value_are_hurried_and_some_of_those_are_spar
     assert all(game.simulations[0] == 4 for game in games)
     before = np.abs(np.concatenate([game.root_values[:-1] for game in games]))
     spent = np.concatenate([game.simulations[1:] for game in games])
-    assert set(spent[before < 0.03125]) == {4}
-    assert set(spent[before > 0.03125]) == {0, 4}
-    assert spent[before > 0.03125].mean() / 4 == pytest.approx(0.3, abs=0.1)
+    assert set(spent[before < settled]) == {4}
+    assert set(spent[before > settled]) == {0, 4}
+    is_pass = np.concatenate([game.actions[1:] == 25 for game in games])  # those are all searched
+    assert spent[(before > settled) & ~is_pass].mean() / 4 == pytest.approx(0.3, abs=0.1)
 
 
 @pytest.mark.slow
