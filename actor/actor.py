@@ -15,6 +15,7 @@ from infra.run.layout import Revision, Run
 from infra.run.sections import Sections, differ
 from infra.service.compiling import one_compiling_for_all
 from infra.stubs.selfplay_pb2 import ExchangeResponse, GameRecord
+from nets.architectures import check_weights
 from nets.file import NetworkFile, first_intact
 from nets.network import Weights
 from nets.stages import at_step, sized_for
@@ -105,6 +106,7 @@ class Actor:
         return sized_for(at_step(self.revision.sections, file.steps), file)
 
     def _ready(self, number: int, file: NetworkFile) -> Ready:
+        check_weights(file)
         tables = tables_for(sections := self._staged(file), self.rotation.tables)
         weights = {rules: table.program.loaded(file.weights) for rules, table in tables.items()}
         return Ready(number, file, sections, tables, weights)

@@ -13,6 +13,7 @@ from infra.stubs.selfplay_pb2 import GameRecord
 from nets.boards import mix_of
 from nets.network import Weights
 from players.model import Model
+from players.selfcheck import check_play
 from players.selfplay.devices import LanesProgram
 from players.selfplay.host import SelfPlay
 from search.memory import check_trees
@@ -117,6 +118,7 @@ def _program_for(sections: Sections) -> LanesProgram:
         check_trees(sections, lanes)
     logger.info("Compiling self-play.")
     program = LanesProgram(Model(sections), lanes)
+    check_play(program.model, list(program.mesh.devices))
     _ = program.compiled_play
     return program
 

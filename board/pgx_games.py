@@ -1,4 +1,4 @@
-"""pgx's board games for two players, behind the `Game` interface. This needs `kosumi[pgx]`."""
+"""pgx's board games for two players, behind the `Game` interface. This needs the pgx extra."""
 
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple

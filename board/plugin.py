@@ -8,10 +8,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from pydantic import Field
 
-from board import outside
+from board import extras, outside
 from board.arena import Arena
 from board.entry import Entry
-from board.errors import GameError
 from board.records.writer import RecordWriter
 from board.sizes import GameSizes
 
@@ -89,10 +88,9 @@ def _built(kind: Any, options: str) -> "Game":
 
 
 def _pgx_game(name: str) -> "Game":
-    try:
-        from board.pgx_games import PgxGame
-    except ModuleNotFoundError:
-        raise GameError("pgx's games need one more package: pip install 'kosumi[pgx]'.") from None
+    extras.require("pgx")
+    from board.pgx_games import PgxGame
+
     return PgxGame(name)
 
 

@@ -1,4 +1,4 @@
-"""Between matches a champion plays rounds against a ladder, until its place there is known.
+"""A champion plays rounds against a ladder, until its place there is known.
 
 These games are fresh, so unlike the match that promoted it they hold no more than their share of
 luck. They are kept as scores alone: a rung's moves never reach the training.
@@ -19,7 +19,6 @@ from players.ladder.games import RungGames
 from players.ladder.placing import Row, place
 from players.matches.turns import Turns
 
-SHARE = 0.35  # of the evaluator's time for play
 ROUND_GAMES = 32
 SETTLED_ERROR, SETTLED_GAMES = 90, 160  # a champion plays on until it has either
 MOST_GAMES = 400  # for one that lasts
@@ -48,10 +47,13 @@ class Climber:
     def __init__(self, run: Run) -> None:
         self._run, self.journal, self._is_writer = run, run.rounds(), False
         self._games: RungGames | None = None
-        self._due_at, self._lost = 0.0, set[int]()
+        self._lost = set[int]()
+        self._terms: tuple[EvaluatorSettings, GameSettings] | None = None
 
     def configure(self, settings: EvaluatorSettings, game: GameSettings) -> None:
-        self._settings = settings
+        if (settings, game) == self._terms:
+            return
+        self._settings, self._terms = settings, (settings, game)
         try:
             ladder = ladder_for(game, settings.ladder)
         except UserError as error:
@@ -65,8 +67,6 @@ class Climber:
             return None
         if is_last:
             return None if self.is_settled(champion) else champion
-        if time.monotonic() < self._due_at:
-            return None
         ladder, rows = self._games.ladder, self._rows(self._games.ladder)
         if rows and not self.is_settled(in_hand := max(rows)):
             return in_hand
@@ -114,8 +114,6 @@ class Climber:
         terms = ladder.name, self._settings.simulations
         self.journal.append(Round(*terms, network, rung.name, rung.elo, points, games).payload())
         logger.info("Network %d took %g of %d against %s.", network, points, games, rung.name)
-        rest = seconds * (1 / (SHARE * self._settings.time_share) - 1)  # the gate's share
-        self._due_at = time.monotonic() + rest
         return seconds
 
     def _rows(self, ladder: Ladder) -> dict[int, list[Row]]:

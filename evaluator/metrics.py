@@ -2,17 +2,14 @@
 
 import threading
 from collections.abc import Callable, Iterator, Mapping
-from typing import get_args
 
-from prometheus_client import Counter
 from prometheus_client.core import GaugeMetricFamily, Metric
 from prometheus_client.registry import Collector
 
 from evaluator.strength import Assessor
 from infra.run.rounds import Rounds
 from infra.run.sections import Sections
-from infra.run.standings import Standings, Verdict
-from infra.service.monitor import Monitor
+from infra.run.standings import Standings
 
 STRENGTH = {
     "elo": "The newest placed champion's Elo on the ladder.",
@@ -29,18 +26,13 @@ TOO_EARLY = "too early to say"
 
 
 class Metrics(Collector):
-    """The evaluator's counters, and its collector for Prometheus. What is unknown has no sample."""
+    """The evaluator's collector for Prometheus. What is unknown has no sample."""
 
     def __init__(
-        self, monitor: Monitor, standings: Standings, rounds: Rounds, recipe: Callable[[], Sections]
+        self, standings: Standings, rounds: Rounds, recipe: Callable[[], Sections]
     ) -> None:
         self._standings, self._rounds, self._recipe = standings, rounds, recipe
         self._assessor, self._lock = Assessor(), threading.Lock()
-        monitor.registry.register(self)
-        self.games = monitor.metric(Counter, "evaluator_games", "Games played.")
-        self.matches = monitor.metric(Counter, "evaluator_matches", "Matches ended.", "verdict")
-        for verdict in get_args(Verdict):
-            self.matches.labels(verdict)
 
     def collect(self) -> Iterator[Metric]:
         with self._lock:

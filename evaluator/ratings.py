@@ -124,14 +124,14 @@ def _weight(match: Match) -> float:
     return PROMOTION_WEIGHT if match.verdict == "promoted" else 1.0
 
 
-def rating_opponent(standings: Standings, spacing: int = 0) -> int | None:
-    """Choose an older champion for the champion to meet, unless it has met one since its gate.
+def rating_opponent(standings: Standings, champion: int, spacing: int = 0) -> int | None:
+    """Choose an older champion for this one to meet, unless it has met one since its gate.
 
     The older the better, as one match then checks several links of the chain. With a `spacing`,
     the gate must first have played so many games since the last such match, and the opponent is
     old enough to check every link that was passed over.
     """
-    champion, older = standings.champion, standings.champions[:-1]
+    older = [network for network in standings.champions if network < champion]
     own = [match for match in standings.matches if match.network == champion]
     if not older or any(match.purpose == "rating" for match in own):
         return None

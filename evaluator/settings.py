@@ -41,11 +41,11 @@ class EvaluatorSettings:
     rating_games: Annotated[int, Field(ge=2, le=1_000_000, multiple_of=2)] = 32
     """Games that each new champion plays against an older one. Fewer, and ratings inflate."""
     time_share: Annotated[float, Field(ge=0.01, le=1)] = 1.0
-    """The evaluator rests between matches so as to play for at most this share of the time."""
+    """The evaluator rests between matches so as to play for about this share of the time."""
     yardsticks: tuple[Yardstick, ...] = ()
     """Players from outside the run for champions to meet. Each has a `name` and a `player`."""
     yardstick_share: Annotated[float, Field(ge=0.01, le=1)] = 0.5
-    """Their games take at most this share of the evaluator's time for play."""
+    """Their games add at most this share to the evaluator's time for play."""
     yardstick_games: Annotated[int, Field(ge=1, le=1_000_000)] = 16
     """The most that one champion plays against one of them."""
     young_steps: Annotated[int, Field(ge=0, le=10**12)] = 0

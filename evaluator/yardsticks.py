@@ -11,6 +11,7 @@ from infra.errors import UserError
 from infra.run.layout import Run
 from infra.run.sections import Sections, read_game, read_section
 from infra.run.yardsticks import Meeting
+from nets.architectures import check_weights
 from players.matches.gate_player import GatePlayer
 from players.matches.loop import play_game
 from players.model import Model
@@ -97,6 +98,7 @@ class Yardsticks:
         if name not in self._players:
             (spec := parse(name)).check(read_game(sections))
             if isinstance(spec, NetworkSpec):  # with the champion's search, so only networks differ
+                check_weights(spec.file)
                 own = spec.file.playing(sections["game"]).sections
                 same = own | {key: sections[key] for key in ("search", "cpu") if key in sections}
                 model = Model(same, simulations)

@@ -3,11 +3,13 @@
 import io
 import json
 import os
+import re
 from collections.abc import Iterator
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, TextIO
 
 LONGEST_LINE = 1 << 16  # characters of a command: room for a game of 13,000 moves
+CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")  # all but the tab and the newline
 
 
 def decoded(data: bytes) -> str:
@@ -28,6 +30,24 @@ def lines_of(stream: BinaryIO) -> Iterator[str]:
 def printable(text: str) -> str:
     """Escape what a terminal would act on."""
     return "".join(each if each.isprintable() else ascii(each)[1:-1] for each in text)
+
+
+class _PlainText(io.TextIOWrapper):
+    """A stream that escapes control characters, whichever name or message they come in."""
+
+    def write(self, text: str) -> int:
+        super().write(CONTROLS.sub(lambda found: printable(found[0]), text))
+        return len(text)
+
+
+def plain_text(stream: TextIO) -> TextIO:
+    """Wrap a standard stream. What must move the cursor writes to `sys.__stdout__` instead."""
+    if not isinstance(stream, io.TextIOWrapper):
+        return stream
+    errors = "backslashreplace"  # for a name that the terminal's encoding cannot show
+    return _PlainText(
+        stream.buffer, stream.encoding, errors, None, stream.line_buffering, stream.write_through
+    )
 
 
 def counted(number: int, noun: str) -> str:

@@ -4,6 +4,7 @@ This needs only Python, and spends nothing. `bash k8s/site/up.sh` then starts th
 """
 
 import argparse
+import json
 import math
 import os
 import re
@@ -97,6 +98,11 @@ def report(nodes: dict[str, int], hours: float) -> str:
     )
 
 
+def yaml_path(folder: Path, site: Path) -> str:
+    """Quote it as JSON does, which YAML reads, or a # or a colon in it would cut it short."""
+    return json.dumps(os.path.relpath(folder, site.resolve()), ensure_ascii=False)
+
+
 def files(asked: argparse.Namespace, tofu: str) -> dict[str, str]:
     nodes = {"cpu_nodes": 0} | nodes_for(asked.overlay, asked.actors)
     variables = {"project": f'"{asked.project}"', "zone": f'"{asked.zone}"'}
@@ -104,7 +110,8 @@ def files(asked: argparse.Namespace, tofu: str) -> dict[str, str]:
     repository = f"{asked.zone[:-2]}-docker.pkg.dev/{asked.project}/kosumi"
     kind = IMAGES[asked.overlay]
     values = vars(asked) | {
-        "k8s": os.path.relpath(K8S, asked.to.resolve()),
+        "overlay_folder": yaml_path(K8S / "overlays" / asked.overlay, asked.to),
+        "monitoring_folder": yaml_path(K8S / "components" / "monitoring", asked.to),
         "root": shlex.quote(str(K8S.parent)),
         "site": shlex.quote(str(asked.to.resolve())),
         "tofu": tofu,
@@ -114,7 +121,7 @@ def files(asked: argparse.Namespace, tofu: str) -> dict[str, str]:
         "tag": f"{kind}-{time.strftime('%Y%m%d-%H%M%S')}",
     }
     written = {
-        path.stem: re.sub(r"@(\w+)@", lambda key: str(values[key[1]]), path.read_text())
+        path.stem: re.sub(r"@(\w+)@", lambda key: str(values[key[1]]), path.read_text("utf-8"))
         for path in (K8S / "templates").glob("*.in")
     }
     lines = (f"{key} = {value}\n" for key, value in (variables | nodes).items())

@@ -59,7 +59,7 @@ def __getattr__(name: str) -> Any:
     for package in ["board"] if home.startswith("board.") or home == "kosumi.api" else NAMES:
         check_unshadowed(package)
     if name == "Chess":
-        import_module("board.chess.extra").require()
+        import_module("board.extras").require("chess")
     return getattr(import_module(home), name)
 
 

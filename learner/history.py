@@ -1,19 +1,18 @@
 """Writing the run's history: one moment for each candidate."""
 
-import time
 from dataclasses import replace
 
 from infra.run.history import Moment
 from infra.run.layout import Run
+from learner.clock import Clock
 from learner.intake.games import Intake
 
 
 class HistoryWriter:
     """The writer of a run's log of moments."""
 
-    def __init__(self, run: Run) -> None:
-        self.actors = 0
-        self._started = time.monotonic()
+    def __init__(self, run: Run, clock: Clock) -> None:
+        self.actors, self.clock = 0, clock
         self._journal = run.history()
         self._journal.take_over()
         moments = self._journal.totals.moments
@@ -24,9 +23,13 @@ class HistoryWriter:
         return self._journal.length
 
     @property
-    def seconds(self) -> float:
-        """Say how long this and all earlier learners have run."""
-        return round(self._before.seconds + time.monotonic() - self._started, 1)
+    def moments(self) -> list[Moment]:
+        """Give a copy, as another thread adds to them."""
+        return list(self._journal.totals.moments)
+
+    def steps_of(self, network: int) -> int:
+        """Give a network's steps, or those of one a little older if its moment is thinned out."""
+        return max((each.steps for each in self.moments if each.network <= network), default=0)
 
     def begin_at(self, steps: int) -> None:
         """Say that network 0 has been trained already, if it has."""
@@ -38,7 +41,7 @@ class HistoryWriter:
         wins, draws, losses = map(sum, zip(self._before.outcomes, intake.outcomes, strict=True))
         complete = replace(
             moment,
-            seconds=self.seconds,
+            seconds=self.clock.seconds,
             games=intake.ledger.games,
             positions=intake.ledger.positions,
             outcomes=(wins, draws, losses),

@@ -13,10 +13,11 @@ import numpy as np
 
 from board.registry import GameSettings, game_for
 from infra.errors import DivergedError
-from infra.run.ending import ending, ending_of
+from infra.run.ending import DIVERGED, ending, ending_of, has_ended, note_ending
 from infra.run.history import Moment
 from infra.run.layout import Run
 from infra.run.sections import Sections, read_game, read_section
+from learner.clock import Clock
 from learner.history import HistoryWriter
 from learner.intake.games import Intake
 from learner.intake.server import CREDIT_GAMES, News
@@ -25,10 +26,11 @@ from learner.settings import LearnerSettings
 from learner.training import checkpoints
 from learner.training.checkpoints import Progress
 from learner.training.hosts import Team
+from learner.training.selfcheck import check_a_step
 from learner.training.trainer import Trainer, TrainingState, parts_for
 from learner.window.examples import Batch
 from learner.window.memory import expected_positions
-from nets.architectures import network_for
+from nets.architectures import check_weights, network_for
 from nets.boards import every_board, leading_board, mix_of
 from nets.file import NetworkFile, Succession, first_intact
 from nets.settings import NetworkSettings
@@ -38,6 +40,8 @@ SWEEP_SECONDS = 10
 CALL_SECONDS = 0.5
 HELD_OUT_BATCHES = 4
 LOSS_SMOOTHING = 0.02
+LEAD_CANDIDATES, LEAD_SHARE = 4, 0.5  # how far training may run past the last verdict
+EVALUATOR_SILENCE_SECONDS = 60  # after which it is not waited for. It is silent as it compiles.
 
 logger = logging.getLogger(__name__)
 
@@ -45,10 +49,16 @@ logger = logging.getLogger(__name__)
 class Learner:
     """A run's training: its window, weights and counters, and the candidates that it publishes."""
 
-    def __init__(self, run: Run, team: Team | None = None, threaded: bool = False) -> None:
+    def __init__(
+        self,
+        run: Run,
+        team: Team | None = None,
+        threaded: bool = False,
+        clock: Clock | None = None,
+    ) -> None:
         """If `threaded`, `keep_house` fills the window, and `train` never waits for the store."""
         self.run, self._team, self._threaded = run, team, threaded
-        self.history = HistoryWriter(run)
+        self.history = HistoryWriter(run, clock or Clock(run))
         self.revision = run.revision()
         self.game = game_for(read_game(self.revision.sections))
         self.standings, self._succession = run.standings(), Succession(run)
@@ -58,6 +68,7 @@ class Learner:
             self.history.begin_at(first.steps)
         self.publisher = Publisher(run, lambda moment: self.history.note(moment, self.intake))
         _, self._published = first_intact(run, range(self.newest, -1, -1))
+        check_weights(self._published)
         self.sections = self._staged()  # the recipe in force
         self.network = network_for(self.sections, self.game)
         self.settings = read_section(self.sections, "learner", LearnerSettings)
@@ -67,7 +78,6 @@ class Learner:
             self.intake.reload()
         self.reloaded = not threaded
         self._newest_revision = self.revision
-        self.poll()
         beat = run.heartbeat("learner")
         self.losses: dict[str, float] = beat.get("losses", {})
         self.held_out_losses: dict[str, float] = beat.get("held_out_losses", {})
@@ -84,6 +94,7 @@ class Learner:
         resumed = checkpoints.load(run, blank, self.settings.optimiser)
         self.state, self.progress = resumed or (blank, fresh)
         self.rng = np.random.default_rng([self.revision.seed, self.progress.steps])
+        self.poll()
         logger.info(
             "Starting at step %d, with %d games stored, on %d of %d %s devices.",
             *(self.progress.steps, ledger.games, self.trainer.mesh.size),
@@ -95,10 +106,14 @@ class Learner:
         return self.publisher.newest
 
     @property
+    def is_starved(self) -> bool:
+        return self.waiting_for is not None and not self.awaits_verdict
+
+    @property
     def ending(self) -> str | None:
         """Name the limit that the run has reached, if it has."""
-        now = Moment(0, self.history.seconds, self.intake.ledger.games, steps=self.progress.steps)
-        return ending(self.sections, now)
+        seconds, games = self.history.clock.seconds, self.intake.ledger.games
+        return ending(self.sections, Moment(0, seconds, games, steps=self.progress.steps))
 
     def keep_house(self, stop: threading.Event) -> None:
         """On a thread of its own: reload the window, and then apply retention until the stop."""
@@ -115,6 +130,22 @@ class Learner:
         self._champions = list(self._succession.of(self.standings.catch_up()).champions)
         if self.run.newest_revision() > self._newest_revision.number:
             self._newest_revision = self.run.revision()
+        self.awaits_verdict = self._is_far_ahead() and self._has_an_evaluator()
+
+    def _is_far_ahead(self) -> bool:
+        """Steps on the games of a much weaker champion teach its faults, at the highest rate.
+
+        The lead counts from the last verdict, so a gate that rejects candidates stops nothing.
+        """
+        judged = self.standings.totals.last_candidate
+        steps = self.history.steps_of(judged)
+        lead = max(LEAD_CANDIDATES * self.settings.publish_steps, LEAD_SHARE * steps)
+        return self.newest > judged and self.progress.steps >= steps + lead
+
+    def _has_an_evaluator(self) -> bool:
+        beat = self.run.heartbeat("evaluator")
+        silence = time.time() - beat.get("time", 0)
+        return not beat.get("stopped") and silence < EVALUATOR_SILENCE_SECONDS
 
     def news(self) -> News:
         if not self._threaded:
@@ -126,7 +157,7 @@ class Learner:
         self._credit_new_positions()
         behind = self.progress.owed > self.settings.backlog_steps * self.settings.batch_size
         return News(
-            credit=0 if behind and self.waiting_for is None else CREDIT_GAMES,
+            credit=0 if behind and not self.is_starved else CREDIT_GAMES,
             champion=champions[-1],
             revision=self.revision.number,
             resign_below=self.intake.resign_below,
@@ -136,6 +167,9 @@ class Learner:
         """Take some steps in one call, or else note what is lacking and return False."""
         settings, progress = self.settings, self.progress
         self._credit_new_positions()
+        if self.awaits_verdict:
+            self.waiting_for = "the evaluator's verdict"
+            return False
         unpaid = (settings.batch_size - progress.owed) / settings.samples_per_position
         lacking = math.ceil(max(unpaid, settings.first_positions - progress.credited))
         block = None if lacking > 0 or not self.reloaded else self._block or self._next_block()
@@ -147,6 +181,9 @@ class Learner:
 
         if self._step_seconds == math.inf:
             logger.info("Compiling the training step.")
+            if not self.trainer.is_one_cpu:
+                self.state = jax.device_get(self.state)
+                check_a_step(self.trainer, self.state, self.intake.window, progress.steps)
         count, started = self._steps_in_a_call(), time.monotonic()
         self.state, measured = self.trainer.steps(self.state, block, progress.steps, count)
         self._block = self._next_block()  # while the devices are busy with those steps
@@ -197,7 +234,7 @@ class Learner:
         for name, row in rows.items():
             for loss in row:
                 if not math.isfinite(loss):
-                    raise self._diverged(f"The {name} loss is {loss}")
+                    raise self._diverged(f"the {name} loss is {loss}")
                 smooth = losses.get(name, loss)
                 losses[name] = smooth + LOSS_SMOOTHING * (loss - smooth)
         if board == self._leading:
@@ -282,7 +319,7 @@ class Learner:
             name: float(np.mean([m[name] for m in measured])) for m in measured[:1] for name in m
         }
         if not all(map(math.isfinite, means.values())) or not _is_finite(state):
-            raise self._diverged("The weights or their held-out losses are not finite")
+            raise self._diverged("the weights or their held-out losses are not finite")
         self.held_out_losses, progress.published_at = means, progress.steps
         learnt = *self._published.learnt, *+window.boards.copy()
         self._published = NetworkFile(state.average, self.sections, progress.steps)
@@ -297,10 +334,10 @@ class Learner:
             self.publisher.wait()
 
     def _diverged(self, what: str) -> DivergedError:
-        return DivergedError(
-            f"{what} at step {self.progress.steps + 1}, so nothing more was published. "
-            "Go on from the last checkpoint with a lower --set learner.learning_rate."
-        )
+        """End the run, or a cluster would restart its learner for ever."""
+        reason = f"{DIVERGED} at step {self.progress.steps + 1:,}, where {what}"
+        note_ending(self.run, self.revision.number, reason)
+        return DivergedError(has_ended(reason))
 
 
 def _architecture(sections: Sections) -> NetworkSettings:

@@ -8,12 +8,15 @@ import logging
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor, wait
-from contextlib import closing
+from contextlib import closing, suppress
 
-from infra.run.ending import has_ended
+from infra.errors import KosumiError, StoppedError, UserError
+from infra.run.ending import announce_ending, ending, ending_of, has_ended, note_ending
+from infra.run.history import Moment
 from infra.run.layout import Run
 from infra.service.compiling import free_memory_after_compiling
 from infra.service.monitor import Monitor
+from learner.clock import Clock
 from learner.intake.server import Server
 from learner.learner import Learner
 from learner.report import Report
@@ -33,9 +36,26 @@ def learn(
     monitor: Monitor | None = None,
     team: Team | None = None,
 ) -> None:
-    monitor = monitor or Monitor(stop)
     free_memory_after_compiling()
-    learner = Learner(run.leased("learner"), team, threaded=True)
+    run = run.leased("learner")
+    clock, revision = Clock(run), run.revision()
+    # Earlier learners may have used up the hours without once getting as far as a candidate.
+    if limit := ending(revision.sections, Moment(seconds=clock.seconds)):
+        note_ending(run, revision.number, limit)
+        announce_ending(run, limit)
+    else:
+        try:
+            with clock.kept():
+                learner = Learner(run, team, threaded=True, clock=clock)
+                _train(learner, server, stop, monitor or Monitor(stop))
+        except StoppedError as error:
+            raise UserError(f"{error} The steps since the last checkpoint are lost.") from None
+        limit = learner.ending
+    if limit:
+        logger.info("%s", has_ended(limit))
+
+
+def _train(learner: Learner, server: Server, stop: threading.Event, monitor: Monitor) -> None:
     report = Report(learner, server, monitor)
     server.open(learner.intake.take)
     monitor.ready = True
@@ -55,16 +75,20 @@ def learn(
                     learner.publisher.check()
                 if not learner.train():
                     stop.wait(IDLE_SECONDS)
-        finally:
             stop.set()
-        server.close()
-        learner.finish()
-        wait(chores)
-        report.beat(stopped=True)
-        for chore in chores:
-            chore.result()
-    if limit := learner.ending:
-        logger.info("%s", has_ended(limit))
+            server.close()
+            learner.finish()
+            server.check()
+            for chore in chores:
+                chore.result()
+        except Exception as error:
+            stop.set()
+            wait(chores)
+            with suppress(KosumiError, OSError):  # the store may be what has failed
+                failure = str(error) if isinstance(error, KosumiError) else repr(error)
+                report.beat(stopped=True, ended=ending_of(learner.run), failure=failure)
+            raise
+        report.beat(stopped=True, ended=learner.ending)
 
 
 def _keep_in_touch(learner: Learner, report: Report, stop: threading.Event) -> None:

@@ -7,12 +7,15 @@ from collections.abc import Iterator
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
 from prometheus_client.registry import Collector
 
+from infra.run.sections import read_game
+from infra.run.symptoms import KINDS, symptoms
 from infra.service.monitor import Monitor
 from learner.intake.server import News, Server
 from learner.learner import Learner
 
 DEMAND_SECONDS = 120  # how long the averages of `Demand` remember
 MOST_GROWTH = 2
+RECENT_GAMES, FEWEST_REFUSALS = 1000, 10
 
 
 class Demand:
@@ -34,12 +37,35 @@ class Demand:
         return max(1, min(math.ceil(round(ratio, 2)), MOST_GROWTH * actors))
 
 
+class RefusalRate:
+    """The share of recent games that the learner has refused."""
+
+    def __init__(self, stored: int) -> None:
+        self._totals = stored, 0
+        self._stored = self._refused = 0.0  # decaying sums
+
+    def note(self, stored: int, refused: int) -> None:
+        """Take the totals so far. Old games fade as new ones come, however slowly that is."""
+        new_stored, new_refused = stored - self._totals[0], refused - self._totals[1]
+        fading = math.exp(-(new_stored + new_refused) / RECENT_GAMES)
+        self._stored = fading * self._stored + new_stored
+        self._refused = fading * self._refused + new_refused
+        self._totals = stored, refused
+
+    @property
+    def share(self) -> float:
+        """A few refusals are no sign of anything, so they count as none."""
+        if self._refused < FEWEST_REFUSALS:
+            return 0
+        return round(self._refused / (self._refused + self._stored), 3)
+
+
 class Report(Collector):
     """The learner's heartbeat, and its collector for Prometheus."""
 
     def __init__(self, learner: Learner, server: Server, monitor: Monitor) -> None:
         self._learner, self._server, self._monitor = learner, server, monitor
-        self._demand = Demand()
+        self._demand, self._refusal_rate = Demand(), RefusalRate(learner.intake.ledger.games)
         self._updated_at = time.monotonic()
         self._steps, self._stepped_at = learner.progress.steps, time.monotonic()
         self._started_at = time.monotonic()
@@ -50,14 +76,17 @@ class Report(Collector):
         learner, now = self._learner, time.monotonic()
         self._monitor.pulse()
         learner.history.actors = self._server.actors
+        self._refusal_rate.note(learner.intake.ledger.games, self._server.refusals.games)
         if learner.reloaded:
-            starved, held_back = learner.waiting_for is not None, news.credit == 0
+            starved, held_back = learner.is_starved, news.credit == 0
             self._demand.note(now - self._updated_at, self._server.actors, starved, held_back)
         if learner.progress.steps > self._steps:
             self._steps, self._stepped_at = learner.progress.steps, now
         self._updated_at = now
 
-    def beat(self, stopped: bool = False) -> None:
+    def beat(
+        self, stopped: bool = False, ended: str | None = None, failure: str | None = None
+    ) -> None:
         learner, actors = self._learner, 0 if stopped else self._server.actors
         learner.run.beat(
             "learner",
@@ -67,12 +96,15 @@ class Report(Collector):
             losses=learner.losses,
             held_out_losses=learner.held_out_losses,
             waiting_for=learner.waiting_for,
+            awaits_verdict=learner.awaits_verdict,
             seconds=round(time.monotonic() - self._started_at),
             idle_seconds=round(time.monotonic() - self._stepped_at),
             actors=actors,
             actors_wanted=self._demand.wanted(actors),
             stopped=stopped,
-            ended=learner.ending if stopped else None,
+            ended=ended,
+            failure=failure,
+            refused_share=self._refusal_rate.share,
             window_games=learner.intake.window.games,
             window_positions=learner.intake.window.positions,
             window_boards=+learner.intake.window.boards.copy(),
@@ -106,7 +138,15 @@ class Report(Collector):
         )
         for cause, count in self._server.refusals.by_cause.items():
             refused.add_metric([cause], count)
-        yield from (losses, refused)
+        yield from (losses, refused, self._symptoms())
+
+    def _symptoms(self) -> Metric:
+        learner, beat = self._learner, {"refused_share": self._refusal_rate.share}
+        found = symptoms(learner.history.moments, beat, read_game(learner.sections).sides)
+        gauge = GaugeMetricFamily(_named("symptom"), "1 while it shows.", labels=["kind"])
+        for kind in KINDS:
+            gauge.add_metric([kind], kind in found)
+        return gauge
 
     def _counts(self) -> dict[str, int]:
         ledger, steps = self._learner.intake.ledger, self._learner.progress.steps

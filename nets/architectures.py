@@ -1,14 +1,18 @@
 """Building the network that a recipe names."""
 
+import json
 from collections.abc import Callable
+from functools import lru_cache
 
 import flax.linen as nn
 import jax
 import jax.numpy as jnp
 
 from board.game import Dangers, Game, KomiPlane, Shape
-from infra.run.sections import Sections, read_section
+from board.registry import game_for
+from infra.run.sections import Sections, read_game, read_section
 from nets import outside
+from nets.file import NetworkFile, flattened
 from nets.layers import FlaxNetwork, Layers
 from nets.lineage.patterns import Patterns, new_tables
 from nets.lineage.plain import Perceptron, Plain
@@ -46,6 +50,26 @@ def network_for(sections: Sections, game: Game) -> Network:
     if settings.is_outside:
         return outside.load(settings, game.shape)
     return architecture_for(settings, game.shape, game.komi_plane, game.landings, game.dangers)
+
+
+def check_weights(file: NetworkFile) -> None:
+    """Raise DamagedError unless it has just the arrays that its recipe builds. This makes none."""
+    wanted = _array_shapes(json.dumps({key: file.sections[key] for key in ("game", "network")}))
+    found = {path: array.shape for path, array in flattened(file.weights)}
+    for path in sorted(wanted.keys() | found.keys()):
+        if path not in found:
+            raise file.mismatch(f"it lacks {path}")
+        if path not in wanted:
+            raise file.mismatch(f"it has {path}, which that network has not")
+        if found[path] != wanted[path]:
+            raise file.mismatch(f"{path} has the shape {found[path]}, not {wanted[path]}")
+
+
+@lru_cache
+def _array_shapes(recipe: str) -> dict[str, tuple[int, ...]]:
+    sections = json.loads(recipe)
+    shapes = network_for(sections, game_for(read_game(sections))).weight_shapes()
+    return {path: each.shape for path, each in flattened(shapes)}
 
 
 def architecture_for(

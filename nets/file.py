@@ -3,14 +3,17 @@
 import contextlib
 import logging
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
+
+import numpy as np
 
 from infra.errors import DamagedError, UserError
 from infra.run.layout import Revision, Run
-from infra.run.sections import read_game
+from infra.run.sections import read_game, read_section
 from infra.run.standings import Standings
 from infra.store.envelope import seal_arrays, unseal_arrays
+from nets.settings import NetworkSettings
 
 KIND = "network"
 
@@ -25,6 +28,7 @@ class NetworkFile:
     sections: dict[str, dict[str, Any]]  # the recipe, with the game and the architecture
     steps: int
     boards: tuple[str, ...] = ()  # that it has learnt, by their rules, unless only its recipe's
+    name: str = field(default="The network", compare=False)  # where it was read from
 
     def playing(self, game: Mapping[str, Any]) -> "NetworkFile":
         """Put another `[game]` section in place of its own. It still reads its own planes."""
@@ -43,20 +47,40 @@ class NetworkFile:
     def to_bytes(self) -> bytes:
         metadata = {"recipe": self.sections, "steps": self.steps}
         metadata |= {"boards": self.boards} if self.boards else {}
-        return seal_arrays(KIND, dict(_flattened(self.weights)), metadata)
+        return seal_arrays(KIND, dict(flattened(self.weights)), metadata)
 
     @staticmethod
     def from_bytes(data: bytes, name: str) -> "NetworkFile":
         arrays, metadata = unseal_arrays(KIND, data, name)
         weights: dict[str, Any] = {}
         for path, array in arrays.items():
+            if not np.isfinite(array).all():
+                raise DamagedError(f"{name} is damaged: {path} holds NaN or infinity.")
             *modules, leaf = path.split("/")
             level = weights
             for module in modules:
                 level = level.setdefault(module, {})
             level[leaf] = array
         boards = tuple(metadata.get("boards", ()))
-        return NetworkFile(weights, metadata["recipe"], metadata["steps"], boards)
+        file = NetworkFile(weights, metadata["recipe"], metadata["steps"], boards, name)
+        file._check_size()
+        return file
+
+    def _check_size(self) -> None:
+        """Refuse a tower of the wrong size at once. `check_weights` sees more, but needs JAX."""
+        settings = read_section(self.sections, "network", NetworkSettings)
+        if settings.is_one_residual_tower:
+            layers = self.weights.get("params", {})
+            blocks = sum(name.endswith("_first") for name in layers)
+            channels = np.shape(layers.get("stem", {}).get("kernel", ()))[-1]
+            if (blocks, channels) != (settings.blocks, settings.channels):
+                raise self.mismatch(
+                    f"it has {blocks} blocks of {channels} channels, "
+                    f"not {settings.blocks} of {settings.channels}"
+                )
+
+    def mismatch(self, how: str) -> DamagedError:
+        return DamagedError(f"{self.name} does not match its own recipe: {how}.")
 
     @staticmethod
     def of_run(run: Run, number: int) -> "NetworkFile":
@@ -125,9 +149,9 @@ def champion_of(run: Run) -> int:
     return Succession(run).of(run.standings().totals).champion
 
 
-def _flattened(tree: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+def flattened(tree: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
     for name, branch in tree.items():
         if isinstance(branch, Mapping):
-            yield from _flattened(branch, f"{prefix}{name}/")
+            yield from flattened(branch, f"{prefix}{name}/")
         else:
             yield prefix + name, branch

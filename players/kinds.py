@@ -5,6 +5,7 @@ from typing import Any
 
 from board.arena import Arena
 from infra.run.sections import read_game
+from nets.architectures import check_weights
 from nets.file import NetworkFile
 from players.analyst import AnalystPlayer, Limits
 from players.go.analyst import GoAnalyst
@@ -34,4 +35,5 @@ def network_player(
 ) -> Player[Any]:
     if player := PLAYERS.get(read_game(file.sections).name):
         return player(name, network_analyst(file, arena, simulations, seed), simulations)
+    check_weights(file)
     return GatePlayer(name, Model(file.sections, simulations), arena, file.weights)

@@ -13,7 +13,7 @@ from board.arena import Arena, Board
 from board.game import Game
 from board.registry import GameSettings, arena_for, game_for
 from infra.run.sections import read_game, read_section
-from nets.architectures import network_for
+from nets.architectures import check_weights, network_for
 from nets.file import NetworkFile
 from nets.network import Network
 from nets.settings import NetworkSettings
@@ -51,6 +51,7 @@ class NetworkAnalyst(Analyst[Board]):
         first: Board | None = None,
     ) -> None:
         """Compile for the `first` board, with a batch that suits about this many simulations."""
+        check_weights(file)
         self._sections, self._own_game = file.sections, read_game(file.sections)
         self.architecture = read_section(file.sections, "network", NetworkSettings)
         self.most_simulations = 0  # for a move, whatever the limits. 0: any number
@@ -78,6 +79,7 @@ class NetworkAnalyst(Analyst[Board]):
 
     def use(self, file: NetworkFile) -> None:
         """Take other weights of the same architecture."""
+        check_weights(file)
         self._stored = file.weights
         self._new_search()
 

@@ -2,7 +2,7 @@
 
 from infra.errors import UserError
 from infra.run.sections import Sections, read_game, read_section
-from infra.service.memory import memory_limit
+from infra.service.limits import memory_limit
 from search.settings import SearchSettings
 
 EDGE_BYTES = 20  # a move's four statistics, and its share of the position

@@ -9,8 +9,8 @@ from board import outside
 # One thread each lets the test workers, and the roles that they start, share a small machine.
 os.environ.setdefault("PJRT_NPROC", "1")
 os.environ.setdefault("JAX_PLATFORMS", "cpu")
-# Compiling is most of the tests' time, and these take two fifths off it. The check of the wheel
-# and the benchmarks compile as users do. Later versions of XLA abort at the first flag.
+# Compiling is most of the tests' time, and these take two fifths off it. The kernels' tests and
+# `test_a_run_learns` also compile as users do. Later versions of XLA abort at the first flag.
 OLD_EMITTERS = "--xla_cpu_use_fusion_emitters=false " * version("jaxlib").startswith("0.10.")
 os.environ.setdefault("XLA_FLAGS", f"{OLD_EMITTERS}--xla_backend_optimization_level=1")
 os.environ.setdefault("JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS", "0.1")

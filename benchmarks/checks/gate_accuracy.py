@@ -77,7 +77,9 @@ def coverage(
             while match:
                 scores = pair_scores(true[match.network] - true[match.opponent], Games(), rng)
                 standings.record(played_out(settings, match, scores, steps))
-                older = ratings.rating_opponent(standings, settings.rating_spacing)
+                older = ratings.rating_opponent(
+                    standings, standings.champion, settings.rating_spacing
+                )
                 match = None if older is None else Match(standings.champion, older, "rating", 0)
         for network, elo, error in ratings.fit(standings.matches)[1:]:
             covered.append(abs(elo - true[network]) <= error)

@@ -49,7 +49,7 @@ def one_run(ladder: Ladder, true: list[float], rng: np.random.Generator) -> list
         while match:
             scores = pair_scores(true[match.network] - true[match.opponent], Games(), rng)
             standings.record(played_out(YOUNG, match, scores, STEPS))
-            older = ratings.rating_opponent(standings, YOUNG.rating_spacing)
+            older = ratings.rating_opponent(standings, standings.champion, YOUNG.rating_spacing)
             match = None if older is None else Match(standings.champion, older, "rating", 0)
         is_due = candidate % PLACED_EVERY == 0 or candidate == len(true) - 1
         if is_due and (champion := standings.champion) not in placings:

@@ -8,6 +8,7 @@ import base64
 import itertools
 import json
 import threading
+import time
 from collections import Counter, deque
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any
@@ -16,6 +17,7 @@ from urllib.parse import parse_qsl, unquote, urlsplit
 import google_crc32c
 
 BUCKET = "bucket"
+PIECE_BYTES = 1 << 16
 LOST_REPLY = "lost reply"  # the request takes effect, and then the connection is cut
 
 Query = dict[str, str]
@@ -31,6 +33,7 @@ class FakeGcs(ThreadingHTTPServer):
         self.requests = Counter[str]()  # by kind
         self.faults = deque[int | str | None]()  # for the next requests: a status, or LOST_REPLY
         self.outage: int | None = None  # a status for every request
+        self.bytes_per_second: float | None = None  # at which requests are read
         self.uploads: dict[str, tuple[str, Query, bytes]] = {}
         self.serial = itertools.count(1)
         self.lock = threading.Lock()
@@ -57,7 +60,7 @@ class Handler(BaseHTTPRequestHandler):
 
     def respond(self) -> None:
         size = int(self.headers.get("Content-Length", 0))
-        body, gcs = self.rfile.read(size), self.server
+        body, gcs = self.receive(size), self.server
         if len(body) < size:
             return
         with gcs.lock:
@@ -73,6 +76,14 @@ class Handler(BaseHTTPRequestHandler):
         self.wfile.write(data)
 
     do_GET = do_POST = do_PUT = do_DELETE = respond  # noqa: N815
+
+    def receive(self, size: int) -> bytes:
+        pieces = []
+        for start in range(0, size, PIECE_BYTES):
+            pieces.append(self.rfile.read(min(PIECE_BYTES, size - start)))
+            if self.server.bytes_per_second:
+                time.sleep(len(pieces[-1]) / self.server.bytes_per_second)
+        return b"".join(pieces)
 
     def route(self, body: bytes) -> Reply:
         url, gcs = urlsplit(self.path), self.server
@@ -104,8 +115,11 @@ class Handler(BaseHTTPRequestHandler):
 
     def listing(self, query: Query) -> Reply:
         gcs, start = self.server, query.get("pageToken") or query.get("startOffset", "")
-        names = sorted(n for n in gcs.objects if n.startswith(query["prefix"]) and n >= start)
-        page: dict[str, Any] = {"items": [{"name": name} for name in names[: gcs.page_size]]}
+        names = sorted(
+            n for n in gcs.objects if n.startswith(query.get("prefix", "")) and n >= start
+        )
+        items = [{"name": n, "size": str(len(gcs.objects[n][1]))} for n in names[: gcs.page_size]]
+        page: dict[str, Any] = {"items": items}
         if len(names) > gcs.page_size:
             page["nextPageToken"] = names[gcs.page_size]
         return answer(200, page)

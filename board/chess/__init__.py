@@ -7,6 +7,6 @@
 - `bitboards/`, the board of the classical engine.
 - Records. `fen` reads a position, `pgn` reads a game into a `record`, and `writer` writes them.
 
-All three share `setup`. Playing needs the optional packages of `kosumi[chess]`: `settings` and
+All three share `setup`. Playing needs the optional packages of the chess extra: `settings` and
 `entry` load without them, and `extra` says when they are missing.
 """

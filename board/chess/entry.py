@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
+from board import extras
 from board.arena import Arena
-from board.chess import extra
 from board.chess.settings import ChessSettings
 from board.entry import Entry
 from board.errors import RecordError
@@ -22,25 +22,25 @@ class ChessEntry(Entry[ChessSettings]):
     page = "chess"
 
     def game(self, settings: ChessSettings) -> "Game":
-        extra.require()
+        extras.require("chess")
         from board.chess.game import Chess
 
         return Chess(settings)
 
     def arena(self, settings: ChessSettings) -> Arena[Any]:
-        extra.require()
+        extras.require("chess")
         from board.chess.arena import ChessArena
 
         return ChessArena()
 
     def writer(self, settings: ChessSettings) -> RecordWriter:
-        extra.require()
+        extras.require("chess")
         from board.chess.writer import PgnWriter
 
         return PgnWriter()
 
     def read_games(self, data: bytes) -> Iterator[Record | RecordError]:
-        extra.require()
+        extras.require("chess")
         from board.chess import pgn
 
         return pgn.read_games(data)

@@ -143,4 +143,4 @@ def _hash(pieces: Pieces, to_play: Array) -> UInt32[Array, "2 batch"]:
     words = jnp.concatenate([sets.reshape(-1, len(to_play)), to_play[None].astype(jnp.uint32)])
     salts = np.random.default_rng(0).integers(2**32, size=(len(words), 2, 1), dtype=np.uint32)
     mixed = scrambled(words[:, None] ^ salts)
-    return (mixed ^ mixed >> 16).sum(axis=0)
+    return (mixed ^ mixed >> 16).sum(axis=0, dtype=jnp.uint32)

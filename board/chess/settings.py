@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from board.chess import extra
+from board import extras
 from board.sizes import GameSizes
 
 RULES = "chess"
@@ -31,6 +31,6 @@ class ChessSettings:
 
     @property
     def sizes(self) -> GameSizes:
-        extra.require()
+        extras.require("chess")
         usual = min(USUAL_MOVES, self.move_limit)
         return GameSizes(RULES, self.move_limit, usual, MOST_MOVES, POSITION_BYTES)

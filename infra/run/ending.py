@@ -1,14 +1,18 @@
-"""Whether a run has reached the end that its recipe sets.
+"""Whether a run has ended: at a limit that its recipe sets, or because its training has diverged.
 
-The learner publishes a last candidate there. So the answer follows from the newest revision and the
-history, it is the same for every role and after any restart, and a higher limit undoes it.
+At a limit the learner publishes a last candidate, so the answer follows from the newest revision
+and the history. A learner that can publish nothing leaves a note on the revision instead. Either
+way the answer is the same for every role and after any restart, and a new revision can undo it.
 """
 
+from infra.errors import DamagedError, DivergedError, KosumiError, UserError
 from infra.run.history import Moment
 from infra.run.layout import Run
 from infra.run.sections import Sections
+from infra.store.envelope import seal, unseal
 
 LIMITS = "end_hours", "end_steps", "end_games"
+DIVERGED = "Training diverged"  # how that ending begins
 
 
 def ending(sections: Sections, now: Moment) -> str | None:
@@ -20,12 +24,36 @@ def ending(sections: Sections, now: Moment) -> str | None:
 
 
 def ending_of(run: Run) -> str | None:
-    sections = run.revision().sections
-    if not any(map(sections["learner"].get, LIMITS)):
+    revision = run.revision()
+    if note := run.store.read(name := run.ending_name(revision.number)):
+        try:
+            return unseal(note, name).decode()
+        except DamagedError:  # the next learner comes to the same end
+            pass
+    if not any(map(revision.sections["learner"].get, LIMITS)):
         return None
     moments = run.history().totals.moments
-    return ending(sections, moments[-1]) if moments else None
+    return ending(revision.sections, moments[-1]) if moments else None
 
 
-def has_ended(limit: str) -> str:
-    return f"The run has reached its end, {limit}. To go on, raise that with --set."
+def note_ending(run: Run, revision: int, reason: str) -> None:
+    run.store.create(run.ending_name(revision), seal(reason.encode()))
+
+
+def announce_ending(run: Run, reason: str) -> None:
+    """Have the learner's heartbeat say it, which is where the other roles look first."""
+    last = {key: each for key, each in run.heartbeat("learner").items() if key != "time"}
+    run.beat("learner", **last | {"stopped": True, "ended": reason})
+
+
+def has_ended(reason: str) -> str:
+    if reason.startswith(DIVERGED):
+        return (
+            f"{reason}, so the run has ended. Nothing that is not finite was published. "
+            "Go on from the last checkpoint with a lower --set learner.learning_rate."
+        )
+    return f"The run has reached its end, {reason}. To go on, raise that with --set."
+
+
+def refusal_to_train(reason: str) -> KosumiError:
+    return (DivergedError if reason.startswith(DIVERGED) else UserError)(has_ended(reason))

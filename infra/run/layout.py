@@ -140,6 +140,9 @@ class Run:
     def rounds(self) -> Journal[Rounds]:
         return Journal(Log(self.store, "ladder"), Rounds)
 
+    def journals(self) -> list[Journal[Any]]:
+        return [self.ledger(), self.standings(), self.history(), self.yardsticks(), self.rounds()]
+
     @staticmethod
     def match_games_name(network: int, purpose: str) -> str:
         return f"match-games/{network:08d}-{purpose}"
@@ -147,6 +150,10 @@ class Run:
     @staticmethod
     def network_name(number: int) -> str:
         return f"networks/{number:08d}{ARRAYS}"
+
+    @staticmethod
+    def ending_name(revision: int) -> str:
+        return f"endings/{revision:08d}"
 
     @staticmethod
     def origin_name(run_id: str) -> str:

@@ -67,10 +67,14 @@ class Ledger:
     marks: dict[int, int] = field(default_factory=dict)
     """Each actor's last sequence number. The actor that has been silent longest comes first."""
 
-    def add(self, payload: bytes) -> None:
-        self.count(from_shard(payload))
+    @property
+    def count(self) -> int:
+        return self.games
 
-    def count(self, records: Iterable[GameRecord]) -> None:
+    def add(self, payload: bytes) -> None:
+        self.add_games(from_shard(payload))
+
+    def add_games(self, records: Iterable[GameRecord]) -> None:
         for record in records:
             self.games += 1
             self.positions += move_count(record)

@@ -33,6 +33,10 @@ class Rounds:
     rows: dict[int, list[tuple[float, float, int]]] = field(default_factory=dict)
     """For each champion, oldest first: each rung's Elo, the points taken from it, and the games."""
 
+    @property
+    def count(self) -> int:
+        return sum(games for rows in self.rows.values() for *_, games in rows)
+
     def under(self, ladder: str, simulations: int) -> "Rounds":
         is_same = (ladder, simulations) == (self.ladder, self.simulations)
         return self if is_same else Rounds(ladder, simulations)

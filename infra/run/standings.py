@@ -1,13 +1,14 @@
 """The matches of a run, and the champions that came of them."""
 
 from dataclasses import dataclass, field, replace
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 from pydantic import TypeAdapter
 
 from board.sizes import board_name
 
 Verdict = Literal["promoted", "rejected", "rated"]
+VERDICTS = get_args(Verdict)
 PAIR_SCORES = (0.0, 0.25, 0.5, 0.75, 1.0)
 """The share of its two points that a player can take from a pair of games."""
 
@@ -57,9 +58,15 @@ class Standings:
     """The totals of a run's log of matches, in which each entry is one match's latest state."""
 
     matches: list[Match] = field(default_factory=list)  # finished ones, oldest first
-    unfinished: Match | None = None
+    unfinished: Match | None = None  # the gate's
     champions: list[int] = field(default_factory=lambda: [0])
     last_candidate: int = 0
+    unfinished_rating: Match | None = None
+
+    def __post_init__(self) -> None:
+        """A stored summary may have either kind of match as `unfinished`."""
+        if self.unfinished and self.unfinished.purpose == "rating":
+            self.unfinished, self.unfinished_rating = None, self.unfinished
 
     @property
     def champion(self) -> int:
@@ -70,16 +77,22 @@ class Standings:
         """The highest number of any network that has played."""
         return max(self.last_candidate, self.unfinished.network if self.unfinished else 0)
 
+    @property
+    def count(self) -> int:
+        return len(self.matches)
+
     def add(self, payload: bytes) -> None:
         self.record(_ADAPTER.validate_json(payload))
 
     def record(self, match: Match) -> None:
-        if match.verdict is None:
-            self.unfinished = match
+        going_on = None if match.verdict else match
+        if match.purpose == "rating":
+            self.unfinished_rating = going_on
+        else:
+            self.unfinished = going_on
+        if going_on:
             return
         self.matches.append(match)
-        if self.unfinished and self.unfinished.network == match.network:
-            self.unfinished = None
         if match.purpose == "gate":
             self.last_candidate = match.network
         if match.verdict == "promoted":

@@ -41,6 +41,10 @@ class Tallies:
 
     by_name: dict[str, Tally] = field(default_factory=dict)
 
+    @property
+    def count(self) -> int:
+        return sum(tally.games for tally in self.by_name.values())
+
     def of(self, name: str, player: str) -> Tally:
         tally = self.by_name.get(name)
         return tally if tally and tally.player == player else Tally(player)

@@ -10,6 +10,7 @@ import time
 from pathlib import Path
 
 from infra.run.layout import Run
+from infra.service.cache import use_compilation_cache
 from infra.service.logs import LogFormat, start_logging
 from infra.service.rpc import MOST_STREAMS
 
@@ -27,6 +28,8 @@ def start_role(role: str, log_format: LogFormat = LogFormat.TEXT) -> threading.E
     start_logging(role, log_format)
     os.environ.setdefault("GRPC_VERBOSITY", "NONE")
     use_compilation_cache(role)
+    if (platforms := os.environ.get("JAX_PLATFORMS")) and "cpu" not in platforms.split(","):
+        os.environ["JAX_PLATFORMS"] += ",cpu"  # against which the role checks its devices
     allow_many_connections()
 
     stop = threading.Event()
@@ -86,17 +89,3 @@ def _follow_supervisor(stop: threading.Event) -> None:
     stop.set()
     time.sleep(ORPHAN_GRACE_SECONDS)  # the main thread may be deep in a compilation
     os._exit(1)
-
-
-def cache_folder() -> Path:
-    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "kosumi"
-
-
-def use_compilation_cache(role: str) -> None:
-    """Give each role its own: whoever can write a cache can run code in those who read it."""
-    try:
-        folder = cache_folder() / role
-        folder.mkdir(parents=True, exist_ok=True)
-    except (OSError, RuntimeError):
-        return  # without a home that can be written, compile each time
-    os.environ.setdefault("JAX_COMPILATION_CACHE_DIR", str(folder))

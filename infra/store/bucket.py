@@ -22,6 +22,7 @@ NO_BUCKET_LOOKUP = "DISABLE_GCS_PYTHON_CLIENT_OTEL_BUCKET_METADATA"
 LOCATION = re.compile(r"gs://([a-z0-9][a-z0-9._-]*[a-z0-9])((?:/[^/\r\n]+)*)/*")
 RETRY_SECONDS = 5.0  # for a hiccup. It is for the caller to wait out an outage, and to say so.
 TIMEOUT_SECONDS = 5, 30  # to connect, and between bytes
+SLOWEST_BYTES_PER_SECOND = 32_000  # at which an upload still succeeds
 
 
 class BucketStore:
@@ -57,6 +58,15 @@ class BucketStore:
             # The console makes a folder as an empty object whose name ends in a slash.
             return [b.name.removeprefix(self._prefix) for b in blobs if not b.name.endswith("/")]
 
+    def size(self) -> int:
+        with self._reaching(""), self._bucket_needed():
+            blobs = self._bucket.list_blobs(
+                prefix=self._prefix,
+                fields="items(name,size),nextPageToken",
+                **self._request_options,
+            )
+            return sum(blob.size for blob in blobs)
+
     def create(self, name: str, data: bytes) -> bool:
         try:
             self._upload(name, data, if_generation_match=0)
@@ -72,11 +82,13 @@ class BucketStore:
             self._blob(name).delete(**self._request_options)
 
     def _upload(self, name: str, data: bytes, if_generation_match: int | None) -> None:
+        """`requests` sends a whole body under the timeout for connecting, so that must grow."""
+        timeout = tuple(each + len(data) / SLOWEST_BYTES_PER_SECOND for each in TIMEOUT_SECONDS)
+        options = self._request_options | {"timeout": timeout}
         with self._reaching(name), self._bucket_needed():
             self._blob(name).upload_from_string(
-                data, "application/octet-stream", if_generation_match=if_generation_match,
-                **self._request_options,
-            )  # fmt: skip
+                data, "application/octet-stream", if_generation_match=if_generation_match, **options
+            )
 
     def _blob(self, name: str) -> Blob:
         return self._bucket.blob(self._prefix + name)  # anew: a used one sticks to its generation

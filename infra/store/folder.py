@@ -5,7 +5,7 @@ import os
 import re
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Protocol
 
@@ -30,6 +30,9 @@ class Store(Protocol):
 
     def names(self, folder: str, start: str = "") -> list[str]:
         """List a folder's objects in order, from the name `start` on."""
+
+    def size(self) -> int:
+        """Add up the bytes of all objects."""
 
     def create(self, name: str, data: bytes) -> bool:
         """Write durably, unless the name holds other data. Safe to repeat after a failure."""
@@ -66,6 +69,13 @@ class FolderStore:
                 return sorted(name for name in names if name >= start)
         except (FileNotFoundError, NotADirectoryError):
             return []
+
+    def size(self) -> int:
+        total = 0
+        for path in self.root.glob("*/*"):
+            with suppress(FileNotFoundError):  # a live run deletes as it goes
+                total += path.stat().st_size
+        return total
 
     def create(self, name: str, data: bytes) -> bool:
         path = self._prepared(name)

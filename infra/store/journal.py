@@ -84,6 +84,10 @@ class Log:
 class Totals(Protocol):
     """What the entries of a log add up to."""
 
+    @property
+    def count(self) -> int:
+        """Give a number that is lower if an entry that matters has been left out."""
+
     def add(self, payload: bytes) -> None: ...
 
 

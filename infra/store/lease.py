@@ -40,6 +40,9 @@ class LeasedStore:
     def names(self, folder: str, start: str = "") -> list[str]:
         return self._store.names(folder, start)
 
+    def size(self) -> int:
+        return self._store.size()
+
     def create(self, name: str, data: bytes) -> bool:
         self._check()
         created = self._store.create(name, data)

@@ -44,6 +44,9 @@ class RetryingStore:
     def names(self, folder: str, start: str = "") -> list[str]:
         return self._persist("list", lambda: self._store.names(folder, start))
 
+    def size(self) -> int:
+        return self._persist("list", self._store.size)
+
     def create(self, name: str, data: bytes) -> bool:
         created = self._persist("create", lambda: self._store.create(name, data))
         self._written.inc(len(data))

@@ -11,6 +11,7 @@ from infra.errors import UserError
 from kosumi.api.games import Location, PlayedGame, replayed
 from kosumi.api.networks import TrainedNetwork, check_simulations
 from kosumi.api.positions import Position
+from kosumi.api.precision import in_32_bits
 from players.matches.loop import play_match
 from players.matches.score import Score
 from players.names import Effort, game_between, parse
@@ -33,6 +34,7 @@ class Match:
     records: list[PlayedGame] = field(repr=False)
 
 
+@in_32_bits
 def match(
     first: TrainedNetwork | Location,
     second: TrainedNetwork | Location,

@@ -19,7 +19,8 @@ from board.registry import GameSettings, arena_for, game_for
 from infra.errors import UserError
 from kosumi.api.games import Location
 from kosumi.api.positions import Moves, Position
-from nets.architectures import network_for
+from kosumi.api.precision import in_32_bits
+from nets.architectures import check_weights, network_for
 from nets.network import Weights
 from nets.prediction import Prediction, outputs
 from players.analyst import Limits
@@ -55,7 +56,9 @@ class TrainedNetwork:
     A method that takes a position also takes the moves that lead to it from the usual beginning.
     """
 
+    @in_32_bits
     def __init__(self, spec: NetworkSpec) -> None:
+        check_weights(spec.file)
         self._spec, self.name, self.steps = spec, spec.name, spec.file.steps
         self.recipe: dict[str, Any] = deepcopy(dict(spec.file.sections))
         self.weights: Weights = jax.tree.map(jnp.asarray, spec.file.weights)
@@ -75,10 +78,12 @@ class TrainedNetwork:
         arena = arena_for(self._spec.game)
         return Position(self._spec.game, arena, arena.first).play(position)
 
+    @in_32_bits
     def planes(self, position: Position | Moves = ()) -> Float[np.ndarray, "height width planes"]:
         """Give what the network reads."""
         return self._outputs(self.position(position))["planes"]
 
+    @in_32_bits
     def evaluate(self, position: Position | Moves = ()) -> Evaluation:
         """Run the network once, in float32."""
         found = self._outputs(position := self.position(position))
@@ -89,6 +94,7 @@ class TrainedNetwork:
         lead = float(found["lead"]) if "lead" in found else None
         return Evaluation(policy, float(found["win_rate"]), lead, found.get("ownership"))
 
+    @in_32_bits
     def analyse(
         self, position: Position | Moves = (), simulations: int = USUAL_SIMULATIONS
     ) -> list[Line]:
@@ -109,6 +115,7 @@ class TrainedNetwork:
             lines.append(Line(variation[0], *figures, variation, float(line.prior)))
         return lines
 
+    @in_32_bits
     def state(self, positions: Iterable[Position | Moves]) -> State:
         """Make a batch for `game` and `search`."""
         lanes = []
@@ -122,12 +129,14 @@ class TrainedNetwork:
                 lanes[-1] = self._play(lanes[-1], action)
         return jax.tree.map(lambda *parts: jnp.concatenate(parts, axis=-1), *lanes)
 
+    @in_32_bits
     def predict(
         self, weights: Weights, planes: Float[Array | np.ndarray, "batch height width planes"]
     ) -> Prediction:
         """The network as a pure function, for `jax.jit` and `jax.grad`."""
         return self._network.predict(weights, jnp.asarray(planes))
 
+    @in_32_bits
     def search(
         self, weights: Weights, state: State, key: PRNGKeyArray | None = None, simulations: int = 32
     ) -> Decision:

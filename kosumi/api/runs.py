@@ -19,11 +19,12 @@ from infra.run.sections import read_game
 from kosumi.api.games import Location, PlayedGame, replayed
 from kosumi.api.networks import TrainedNetwork, load_network
 from kosumi.api.positions import Position
+from kosumi.api.precision import each_in_32_bits
 from kosumi.recipes.reading import code_given
 from kosumi.runs import arrays
 from kosumi.runs.export import players_of, result_of, writers_of
 from kosumi.runs.history import HistoryRows
-from kosumi.runs.status import read_status
+from kosumi.runs.status import status_with_store
 
 
 class Run:
@@ -42,7 +43,7 @@ class Run:
 
     def status(self) -> dict[str, Any]:
         """Give what `kosumi status --json` prints."""
-        return read_status(self._run)
+        return status_with_store(self._run)
 
     def network(self, number: int | None = None) -> TrainedNetwork:
         """By default, load the champion."""
@@ -84,7 +85,9 @@ class Run:
         """
         if size < 1:
             raise UserError(f"A batch has at least one position, not {size}.")
-        return arrays.batches(self._run, size, seed, symmetries)
+        records = arrays.stored_games(self._run)
+        found = arrays.batches(read_game(self.recipe), records, size, seed, symmetries)
+        return each_in_32_bits(found)
 
 
 def open_run(location: Location, allow: Iterable[str] = ()) -> Run:

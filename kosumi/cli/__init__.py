@@ -1,6 +1,6 @@
 """The command line, with a file for each family of commands. `main` comes before any of them."""
 
-import io
+import os
 import signal
 import sys
 
@@ -19,9 +19,13 @@ def main() -> None:
     if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
         signal.signal(signal.SIGINT, interrupt)
     try:
-        if isinstance(sys.stdout, io.TextIOWrapper) and sys.stdout.errors == "strict":
-            sys.stdout.reconfigure(errors="backslashreplace")  # for a name that it cannot show
+        os.environ["JAX_ENABLE_X64"] = "0"  # the kernels and the records are of 32 bits
+        # Left alone, the first process on a GPU would take three quarters of its memory.
+        os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
         packages.import_own()
+        from infra.text import plain_text
+
+        sys.stdout, sys.stderr = plain_text(sys.stdout), plain_text(sys.stderr)
         from infra.service.logs import report_failure
         from kosumi.cli.app import run
 

@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from board.chess import extra
+from board import extras
 from infra.errors import UserError
 from infra.text import user_path
 from kosumi.cli import INTERRUPTED
@@ -37,7 +37,7 @@ def uci(
     allowed: AllowOption = None,
 ) -> None:
     """Play chess over the Universal Chess Interface, on standard input and output."""
-    extra.require()
+    extras.require("chess")
     from infra.text import lines_of
     from kosumi.uci.offers import offer_for
     from kosumi.uci.server import Server
@@ -66,7 +66,7 @@ def perft(
     depth: Annotated[int, typer.Argument(metavar="DEPTH", min=0, max=20, help="In plies.")],
 ) -> None:
     """Count the lines of play from a chess position: after each move, and last in all."""
-    extra.require()
+    extras.require("chess")
     from board.chess.bitboards.perft import legal_moves
     from board.chess.bitboards.perft import perft as count_lines
     from board.chess.fen import board_of
@@ -98,7 +98,7 @@ def book(
     ] = 1,
 ) -> None:
     """Build a Polyglot opening book from games of chess."""
-    extra.require()
+    extras.require("chess")
     from board.chess.record import Record
     from infra.store.folder import FolderStore
     from infra.text import counted, printable
@@ -135,7 +135,7 @@ def tablebases(
     ] = None,
 ) -> None:
     """Solve endings of three and four pieces, and those that they lead to."""
-    extra.require()
+    extras.require("chess")
     from search.alphabeta.tablebases.folder import longest_mate, solve_into
     from search.alphabeta.tablebases.materials import Material, every_material
 

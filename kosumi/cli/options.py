@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from board import extras
 from board.go.settings import LARGEST, SMALLEST
 from infra.errors import UserError
 from infra.service.logs import LogFormat
 from infra.text import user_path
-from kosumi.runs.extras import imported
 
 if TYPE_CHECKING:
     from players.names import Spec
@@ -29,7 +29,7 @@ def _allow_games(names: list[str] | None) -> list[str] | None:
 
 def _for_tensorboard(folder: Path | None) -> Path | None:
     if folder:
-        imported("tensorboardX", "tensorboard")
+        extras.require("tensorboard")
     return folder and user_path(folder)
 
 

@@ -35,7 +35,7 @@ app = typer.Typer()
 
 def prepare_to_think() -> None:
     """Call this before JAX is imported."""
-    from infra.service.process import use_compilation_cache
+    from infra.service.cache import use_compilation_cache
 
     use_compilation_cache("gtp")
     log_how_networks_run()

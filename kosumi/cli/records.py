@@ -91,7 +91,7 @@ def imitate(
     allowed: AllowOption = None,
 ) -> None:
     """Train a network on game records, or resume that. `train` can go on from it."""
-    from infra.service.process import use_compilation_cache
+    from infra.service.cache import use_compilation_cache
     from kosumi.local import imitate as imitating
     from kosumi.local.train import what_next
 
@@ -116,7 +116,7 @@ def alphago(
     assignments: SetOption = None,
 ) -> None:
     """Train AlphaGo of 2016 from game records, or go on from the last stage that is done."""
-    from infra.service.process import use_compilation_cache
+    from infra.service.cache import use_compilation_cache
     from kosumi.local.alphago import alphago as all_stages
 
     check_positive("--minutes", minutes)

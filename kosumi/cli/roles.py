@@ -65,7 +65,7 @@ def learner(
     from contextlib import ExitStack, nullcontext
 
     from board import outside
-    from infra.run.ending import ending_of, has_ended
+    from infra.run.ending import announce_ending, ending_of, has_ended
     from infra.service.access import Access, read_identity, read_token
     from infra.service.process import start_role
     from kosumi.recipes.reading import code_given
@@ -105,10 +105,9 @@ def learner(
         if meeting and not joins_first:
             join(meeting, hosts, host_index)
         team = stack.enter_context(Team(stop)) if meeting else None
-        if limit:
-            logger.info("%s", has_ended(limit))
-            last = plan.run.heartbeat("learner") | {"stopped": True, "ended": limit}
-            return plan.run.beat("learner", **{k: v for k, v in last.items() if k != "time"})
+        if limit:  # with status 0 even if it has diverged, so that restarts on failure cease
+            announce_ending(plan.run, limit)
+            return logger.info("%s", has_ended(limit))
         with leaving_if_alone() if team else nullcontext():
             learn(plan.run, server, stop, monitor, team)
     return None
@@ -184,7 +183,7 @@ def release(
     log_format: LogOption = LogFormat.TEXT,
     wait: WaitOption = WAIT_SECONDS,
 ) -> None:
-    """Wait for the end that a run's recipe sets, so that its machines can be given back."""
+    """Wait for a run to reach its end or to diverge, so that its machines can be given back."""
     from infra.service.access import Access, read_token
     from infra.service.kubernetes import Workloads
     from infra.service.process import start_role, wait_for_run

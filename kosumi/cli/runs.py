@@ -82,12 +82,12 @@ def status(
     """Say how strong a run is, whether it is still improving, and what it is doing."""
     from infra.run.layout import Run
     from kosumi.runs.gaps import warn_of_gaps
-    from kosumi.runs.status import read_status
+    from kosumi.runs.status import status_with_store
     from kosumi.runs.summary import ratings_csv, summary
 
     if as_json and as_csv:
         raise UserError("Give --json or --csv, not both.")
-    found = read_status(opened := Run.existing(run))
+    found = status_with_store(opened := Run.existing(run))
     print(json.dumps(found) if as_json else ratings_csv(found) if as_csv else summary(found))
     warn_of_gaps(opened)
 
@@ -144,7 +144,6 @@ def export(
     """Write a run's games, as SGF or PGN or as arrays, or write a network."""
     from infra.run.layout import Run
     from kosumi.runs.export import export_arrays, export_games, export_network, export_onnx
-    from kosumi.runs.gaps import warn_of_gaps
 
     implied = next((each for each in list(Format)[1:] if to.suffix.lower() == f".{each}"), None)
     form = form or implied or (Format.RECORDS if network is None else Format.SAFETENSORS)
@@ -160,12 +159,11 @@ def export(
     if form == Format.SAFETENSORS:
         written = export_network(Run.existing(run), network or "champion", user_path(to), size)
         return print(f"Wrote {written}")
-    if form == Format.NPZ:
-        return print(f"Wrote {export_arrays(Run.existing(run), user_path(to)):,} positions to {to}")
-    games, lost_shards = export_games(opened := Run.existing(run), user_path(to))
-    print(f"Wrote {games:,} games to {to}", flush=True)
-    warn_of_gaps(opened)
-    if lost_shards:
-        lost = f"{counted(lost_shards, 'shard')} that cannot be read"
-        raise UserError(f"That leaves out the games of {lost}. `kosumi verify` names them.")
+    export_all, unit = (export_arrays, "position") if form == Format.NPZ else (export_games, "game")
+    count, lost = export_all(Run.existing(run), user_path(to))
+    print(f"Wrote {counted(count, unit)} to {to}", flush=True)
+    if lost:
+        first, more = lost[0], " `kosumi verify` names the others." if lost[1:] else ""
+        shards = f"{first.name} to {first.last}" if first.last else first.name
+        raise UserError(f"That leaves out the games of {shards} ({first.kind}).{more}")
     return None

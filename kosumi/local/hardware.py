@@ -1,9 +1,12 @@
 """How the roles of `kosumi train` share one machine."""
 
 import math
+import os
+import re
 import subprocess
 import sys
 from importlib import metadata
+from importlib.util import find_spec
 from typing import NamedTuple
 
 CORES_PER_LEARNER_THREAD = 3  # training is about a third of the arithmetic
@@ -20,11 +23,7 @@ class Sharing(NamedTuple):
 
 def share(platform: str, cores: int, actors: int | None) -> Sharing:
     if platform == "gpu":
-        # Left alone, the first process would take most of the GPU's memory.
-        modest = {"XLA_PYTHON_CLIENT_PREALLOCATE": "false"}
-        return Sharing(
-            "one GPU", actors or 1, dict.fromkeys(("actor", "learner", "evaluator"), modest)
-        )
+        return Sharing("one GPU", actors or 1, {"actor": {}, "learner": {}, "evaluator": {}})
     threads = math.ceil(cores / CORES_PER_LEARNER_THREAD)
     if platform == "tpu" and actors in (None, 1):
         # A TPU chip serves one process, and self-play needs it most.
@@ -39,12 +38,23 @@ def share(platform: str, cores: int, actors: int | None) -> Sharing:
     )
 
 
-def find_platform() -> str:
+class Platform(NamedTuple):
+    """What JAX runs on here, and why that is the CPU if an accelerator's plugin is installed."""
+
+    name: str
+    trouble: str | None = None
+
+
+def find_platform() -> Platform:
     """Ask JAX, in a process that lets go of the device again, and only if it has a plugin."""
-    if not metadata.entry_points(group="jax_plugins") and not any(
-        metadata.distributions(name="libtpu")
-    ):
-        return "cpu"
+    has_plugin = metadata.entry_points(group="jax_plugins") or find_spec("jax_plugins")
+    if os.environ.get("JAX_PLATFORMS") == "cpu" or not (has_plugin or find_spec("libtpu")):
+        return Platform("cpu")
     question = [sys.executable, "-P", "-c", "import jax; print(jax.default_backend())"]
     answer = subprocess.run(question, capture_output=True, text=True, check=False)
-    return answer.stdout.strip() or "cpu"
+    if (name := answer.stdout.strip()) not in ("", "cpu"):
+        return Platform(name)
+    # JAX logs a plugin's failure with its traceback, whose unindented lines hold the causes.
+    causes = re.findall(r"^[\w.]*(?:Error|Exception): (.+)", answer.stderr, re.MULTILINE)
+    said = causes or answer.stderr.strip().splitlines()[-1:] or ["it found no device"]
+    return Platform("cpu", " ".join(dict.fromkeys(said)))

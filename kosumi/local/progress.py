@@ -1,6 +1,7 @@
 """What `kosumi train` shows as it runs: a live panel on a terminal, or else plain lines."""
 
 import shutil
+import sys
 import time
 from typing import Any
 
@@ -10,6 +11,8 @@ from rich.text import Text
 
 from evaluator.strength import Assessor, written
 from infra.run.layout import Run
+from infra.run.sections import read_game
+from infra.run.symptoms import symptoms
 from infra.store.folder import FolderStore
 from infra.text import printable
 from kosumi.runs.counts import Counter
@@ -32,7 +35,10 @@ class Progress:
         self._positions_at_start = self._counter.counts({}).positions
         self._line_due = self._look_due = 0.0
         self._troubled = False
-        self._console = Console(markup=False, highlight=False, emoji=False, soft_wrap=True)
+        self._history, self._symptoms = run.history(), dict[str, str]()
+        self._console = Console(
+            file=sys.__stdout__, markup=False, highlight=False, emoji=False, soft_wrap=True
+        )
         self._live = Live(console=self._console, auto_refresh=False, transient=True)
 
     def __enter__(self) -> "Progress":
@@ -44,7 +50,7 @@ class Progress:
         self._live.stop()
 
     def say(self, event: str) -> None:
-        self._console.print(f"{_clock(time.time() - self._started)}  {event}")
+        self._console.print(f"{_clock(time.time() - self._started)}  {printable(event)}")
 
     def tell_matches(self) -> None:
         matches = self._standings.catch_up().matches
@@ -74,6 +80,8 @@ class Progress:
     def _show(self) -> None:
         self.tell_matches()
         learner, evaluator = map(self._recent_heartbeat, ("learner", "evaluator"))
+        learner = learner if "steps" in learner else {}  # one that finds the run ended has none
+        self._tell_symptoms(learner)
         ledger, elapsed = self._counter.counts(learner), time.time() - self._started
         assessed = self._assessed()
         rate = (ledger.positions - self._positions_at_start) / max(elapsed, 1)
@@ -90,11 +98,20 @@ class Progress:
                 "evaluator": evaluator_activity(evaluator) if evaluator else "starting",
             }
             panel = "".join(f"\n{label:10} {text}" for label, text in rows.items())
+            panel += "".join(f"\n{'warning':10} {printable(s)}" for s in self._symptoms.values())
             self._live.update(Text(panel, no_wrap=True, overflow="ellipsis"), refresh=True)
         elif elapsed >= self._line_due:
             self._line_due += PLAIN_LINE_SECONDS
             strength = assessed.get("strength") or f"champion: {assessed['champion']}"
             self.say(f"{strength} | {played} | {trained}")
+
+    def _tell_symptoms(self, learner: dict[str, Any]) -> None:
+        """Say each as it appears. The panel keeps showing those that last."""
+        moments, told = self._history.catch_up().moments, self._symptoms
+        self._symptoms = symptoms(moments, learner, read_game(self._sections).sides)
+        for kind, sentence in self._symptoms.items():
+            if kind not in told:
+                self.say(sentence)
 
     def _recent_heartbeat(self, role: str) -> dict[str, Any]:
         beat = self._run.heartbeat(role)

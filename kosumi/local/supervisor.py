@@ -9,15 +9,17 @@ import sys
 import time
 from collections import deque
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
+from board.cache import cache_folder
 from infra.errors import DivergedError, KosumiError, SupersededError, UserError
 from infra.run.ending import ending_of
 from infra.run.layout import Run
-from infra.service.process import SUPERVISED, cache_folder
+from infra.service.process import SUPERVISED
 from infra.store.folder import gone, is_bucket
 from infra.text import user_path
 from kosumi.local.hardware import Sharing
@@ -43,6 +45,8 @@ class Child:
     name: str
     process: subprocess.Popen[bytes]
     crashes: deque[float] = field(default_factory=lambda: deque(maxlen=CRASH_LIMIT))
+    failure: str | None = None  # how it last crashed
+    work_at_failure: int = 0  # its role's, as `_work_of` counts it
 
 
 def local_folder(location: str) -> Path:
@@ -88,7 +92,7 @@ class Supervisor:
                 self.ending = limit if child.role == "learner" else self.ending
                 continue
             if status in HOPELESS:
-                raise HOPELESS[status](f"The {child.role} stopped. {self._last_words(child)}")
+                raise self._hopeless(child, status)
             events.append(self._note_death(child, status))
             _reap(child.process)
             child.process = self._spawn(child.role, child.name)
@@ -105,6 +109,18 @@ class Supervisor:
         for group in (self._of("actor") + judges, self._of("learner")):
             _stop_all(group)
 
+    def check_outcome(self) -> None:
+        """After the stop, raise if the learner did not save, or a role never got over a crash."""
+        for child in self._children:
+            status = child.process.returncode
+            if status in HOPELESS:
+                raise self._hopeless(child, status)
+            is_killed_learner = child.role == "learner" and status == -signal.SIGKILL
+            if status > 0 or is_killed_learner:  # others are killed if they are slow to stop
+                self._note_failure(child, status)
+            if child.failure and self._work_of(child.role) <= child.work_at_failure:
+                raise KosumiError(f"{child.failure} See {self._log(child.name)}.")
+
     @property
     def is_evaluating(self) -> bool:
         """Say whether the evaluator has yet to try the last candidate, or place the champion."""
@@ -112,11 +128,27 @@ class Supervisor:
             return False
         return self._run.heartbeat("evaluator").get("done_with") != self._run.newest_network()
 
+    def _hopeless(self, child: Child, status: int) -> KosumiError:
+        return HOPELESS[status](f"The {child.role} stopped. {self._last_words(child)}")
+
+    def _note_failure(self, child: Child, status: int) -> None:
+        words = self._last_words(child).rstrip(".") if status > 0 else ""
+        child.failure = f"The {child.role} failed ({_how(status)}){words and ': ' + words}."
+        with suppress(OSError):
+            child.work_at_failure = self._work_of(child.role)
+
+    def _work_of(self, role: str) -> int:
+        """Count what shows that a role is working: stored games, steps or verdicts."""
+        if role == "evaluator":
+            return len(self._run.standings().totals.matches)
+        return int(self._run.heartbeat("learner").get("steps" if role == "learner" else "games", 0))
+
     def _note_death(self, child: Child, status: int) -> str:
         """Say how it died, or raise if it has died too often."""
         now, was_killed = time.monotonic(), status == -signal.SIGKILL
         remedy = f"If that is for lack of memory, lower {MEMORY_SETTINGS[child.role]}."
         if status not in STOPPED_ON_REQUEST:
+            self._note_failure(child, status)
             child.crashes.append(now)
             window = KILL_WINDOW_SECONDS if was_killed else CRASH_WINDOW_SECONDS
             if len(child.crashes) == CRASH_LIMIT and child.crashes[0] > now - window:
@@ -124,8 +156,10 @@ class Supervisor:
                     raise KosumiError(f"The {child.role} keeps being killed. {remedy}")
                 log, words = self._log(child.name), self._last_words(child)
                 raise KosumiError(f"The {child.role} keeps failing; see {log}. {words}")
-        how = f"signal {-status}" if status < 0 else f"exit status {status}"
-        return f"{child.name} died ({how}); restarting it" + f". {remedy}" * was_killed
+        news = f"{child.name} died ({_how(status)}); restarting it"
+        if was_killed:
+            return f"{news}. {remedy}"
+        return f"{news}. {self._last_words(child)}" if status > 0 else news
 
     def _has_begun(self) -> bool:
         """Say whether the first games are stored, or will clearly be a while yet."""
@@ -143,7 +177,7 @@ class Supervisor:
             beat = self._run.heartbeat("learner")
         except OSError:
             return {}
-        return beat if beat.get("time", 0) > self._started else {}
+        return beat if "games" in beat and beat["time"] > self._started else {}
 
     def _add(self, role: str, name: str) -> None:
         self._children.append(Child(role, name, self._spawn(role, name)))
@@ -179,6 +213,10 @@ class Supervisor:
         log = self._log(child.name)  # which someone may have tidied away
         lines = log.read_text(errors="replace").strip().splitlines() if log.exists() else []
         return lines[-1].removeprefix("kosumi: ") if lines else ""
+
+
+def _how(status: int) -> str:
+    return f"signal {-status}" if status < 0 else f"exit status {status}"
 
 
 def _stop_all(children: Iterable[Child]) -> None:

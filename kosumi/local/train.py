@@ -16,17 +16,17 @@ from board import outside
 from board.registry import entry_for
 from evaluator.settings import EvaluatorSettings
 from infra.errors import UserError
-from infra.run.ending import ending, has_ended
+from infra.run.ending import ending, ending_of, has_ended, refusal_to_train
 from infra.run.layout import Run
 from infra.run.sections import Sections, read_game, read_section
-from infra.service.cores import count_cores
+from infra.service.limits import count_cores
 from infra.text import counted, printable
 from kosumi.local import hardware
 from kosumi.local.progress import Progress
 from kosumi.local.supervisor import Supervisor, local_folder
 from kosumi.recipes.reading import outside_code
 from kosumi.runs import planning
-from kosumi.runs.status import read_status
+from kosumi.runs.status import status_with_store
 from kosumi.runs.summary import summary
 from kosumi.runs.tensorboard import logging_to
 from kosumi.web.dashboard.beside import Beside
@@ -48,15 +48,16 @@ def train(
     tensorboard: Path | None = None,
 ) -> None:
     """`allowed` are the yardsticks whose commands may run."""
-    moments = plan.run.history().totals.moments if plan.run.exists() else []
-    if limit := moments and ending(plan.revision.sections, moments[-1]):
-        raise UserError(has_ended(limit))
+    _check_not_ended(plan)
     evaluator = read_section(plan.revision.sections, "evaluator", EvaluatorSettings)
     has_ladder = bool(ladder_for(read_game(plan.revision.sections), evaluator.ladder))
     seconds = None if minutes is None else 60 * minutes
     deadline = time.monotonic() + (seconds or float("inf"))
     with locked(plan.run.location):
-        sharing = hardware.share(platform := hardware.find_platform(), count_cores(), actors)
+        platform, trouble = hardware.find_platform()
+        if trouble:
+            print(f"Training on the CPU, as JAX cannot use its accelerator plugin: {trouble}")
+        sharing = hardware.share(platform, count_cores(), actors)
         if platform == "cpu":
             _check_memory(at_step(plan.revision.sections, plan.steps), sharing.actors)
         plural = "s" * (sharing.actors > 1)
@@ -71,19 +72,44 @@ def train(
         with dashboard.serving(looking) if dashboard else nullcontext():
             if dashboard:
                 print(f"Watch it at {dashboard.url}", flush=True)
-            with logging_to(tensorboard, [plan.run]), Progress(plan.run, seconds) as progress:
-                supervisor = Supervisor(plan.run, sharing, allowed)
-                _supervise(supervisor, progress, deadline, places=has_ladder)
-            with suppress(OSError):
-                plan.run.beat("start", stopped=True)
-    status = read_status(plan.run)
+            supervisor = Supervisor(plan.run, sharing, allowed)
+            try:
+                with logging_to(tensorboard, [plan.run]), Progress(plan.run, seconds) as progress:
+                    _supervise(supervisor, progress, deadline, places=has_ladder)
+            finally:
+                _note_the_stop(plan.run)
+    supervisor.check_outcome()
+    status = status_with_store(plan.run)
     status.update(learner={}, evaluator={})  # neither is running, whatever its last heartbeat
+    if supervisor.ending:
+        print(f"\n{has_ended(supervisor.ending)}")
     if not status["games"]:
         print(f"\nNo game was stored, so nothing was learnt. {_why_no_games(plan.run, supervisor)}")
         return
-    if supervisor.ending:
-        print(f"\n{has_ended(supervisor.ending)}")
     print(f"\n{summary(status)}\n\n{what_next(plan.run.location, plan.revision.sections)}")
+
+
+def _check_not_ended(plan: planning.Plan) -> None:
+    if not plan.run.exists():
+        return
+    if plan.changes:
+        moments = plan.run.history().totals.moments
+        reason = ending(plan.revision.sections, moments[-1]) if moments else None
+    else:
+        reason = ending_of(plan.run)
+    if reason:
+        raise refusal_to_train(reason)
+
+
+def _note_the_stop(run: Run) -> None:
+    """This also tells whether the store works. On a full disk the roles' logs cannot say."""
+    try:
+        run.beat("start", stopped=True)
+    except OSError as error:
+        raise UserError(
+            f"Cannot write to {run.location}: {error.strerror or error}. The last games and the "
+            "steps since the last checkpoint may not be saved. Put that right, and train again."
+        ) from None
 
 
 def _check_memory(sections: Sections, actors: int) -> None:
@@ -96,6 +122,8 @@ def _why_no_games(run: Run, supervisor: Supervisor) -> str:
     logs = local_folder(run.location) / "logs"
     if refused := run.heartbeat("learner").get("refused"):
         return f"The learner refused {counted(refused, 'game')}; its log in {logs} says why."
+    if supervisor.ending:
+        return "It ended before the first was finished."
     if not supervisor.has_had_an_actor:
         return "The roles were still starting and compiling. Run it again, for longer."
     return "The first were under way. Train for longer, or lower search.simulations or actor.lanes."
@@ -150,7 +178,7 @@ def _program() -> str:
 
 def what_next(location: str, sections: Sections) -> str:
     program = _program()
-    run = shlex.quote(location)
+    run = printable(shlex.quote(location))
     own = (outside.allowed_as(each) or each for each in outside_code(sections).values())
     allow = "".join(f" --allow {printable(shlex.quote(each))}" for each in own)
     commands = {"Train on:": "train", "See its charts:": "dashboard", "Play it:": "play"}

@@ -9,11 +9,11 @@ import jax
 import numpy as np
 
 from board.game import Game
-from board.registry import game_for, under
+from board.registry import GameSettings, game_for, under
 from infra.run.layout import Run
 from infra.run.records import from_shard
-from infra.run.sections import read_game
 from infra.stubs.selfplay_pb2 import GameRecord
+from kosumi.runs.gaps import warn_of_gaps
 from learner.intake.validation import Replayed, Validator
 from learner.training.losses import symmetric
 from learner.window.examples import Layout
@@ -26,15 +26,18 @@ Arrays = dict[str, np.ndarray]
 
 
 def stored_games(run: Run) -> Iterator[GameRecord]:
-    """Yield them oldest first. A damaged shard is named in a warning, and passed over."""
+    """Yield them oldest first. A shard that is damaged or missing is named in a warning."""
+    warn_of_gaps(run)
     for payload in run.games.readable(run.games.numbers()):
         yield from from_shard(payload)
 
 
-def batches(run: Run, size: int, seed: int | None, turned: bool) -> Iterator[Arrays]:
+def batches(
+    settings: GameSettings, records: Iterator[GameRecord], size: int, seed: int | None, turned: bool
+) -> Iterator[Arrays]:
     """Yield each position that teaches, once. A batch is of one board, whose last may be short."""
     waiting = defaultdict[str, list[Arrays]](list)
-    for board, piece in _pieces(run, np.random.default_rng(seed), turned):
+    for board, piece in _pieces(settings, records, np.random.default_rng(seed), turned):
         waiting[board].append(piece)
         while sum(len(each["planes"]) for each in waiting[board]) >= size:
             joined = _joined(waiting[board])
@@ -47,8 +50,9 @@ def _joined(pieces: list[Arrays]) -> Arrays:
     return {name: np.concatenate([each[name] for each in pieces]) for name in pieces[0]}
 
 
-def _pieces(run: Run, rng: np.random.Generator, turned: bool) -> Iterator[tuple[str, Arrays]]:
-    settings, records = read_game(run.revision().sections), stored_games(run)
+def _pieces(
+    settings: GameSettings, records: Iterator[GameRecord], rng: np.random.Generator, turned: bool
+) -> Iterator[tuple[str, Arrays]]:
     readers = cache(lambda rules: _Reader(game_for(under(settings, rules))))
     while some := list(islice(records, SHUFFLED_GAMES)):
         for rules in dict.fromkeys(record.rules for record in some):

@@ -1,8 +1,8 @@
 """`kosumi export`: a run's games as records or as arrays, or one of its networks as a file."""
 
-import io
-import sys
-from collections.abc import Callable
+import filecmp
+import tempfile
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import asdict, replace
 from functools import cache
 from pathlib import Path
@@ -18,18 +18,20 @@ from infra.run.sections import read_game
 from infra.stubs.selfplay_pb2 import ENDING_RULES, GameRecord
 from infra.text import write_file
 from kosumi.recipes.checks import filled
+from kosumi.runs.gaps import COSTS, Fault, gaps
+from kosumi.runs.npz import NpzWriter
 from nets.file import NetworkFile, champion_of, stored_network
 from players.names import NetworkSpec, game_between, network_spec
 
 NETWORK_SUFFIX = ".safetensors"
-FILE_POSITIONS = 16_384
+FILE_POSITIONS = 16_384  # of each file in a folder, and of what is in memory at once
 
 
 class Exported(NamedTuple):
     """How an export went."""
 
-    games: int
-    lost_shards: int  # that are damaged, or missing but for retention
+    written: int  # games or positions
+    lost: list[Fault]  # shards that are damaged, or missing but for retention
 
 
 def export_games(run: Run, folder: Path) -> Exported:
@@ -49,19 +51,28 @@ def export_games(run: Run, folder: Path) -> Exported:
         _write(path, game_file(record, writers(record.rules), name))
 
     left = [number for number in run.games.numbers() if number < ledger.length]
-    oldest = left[0] if left and run.has_retention() else 0
-    lost, shard = ledger.length - oldest - len(left), ledger.length - 1
+    lost, shard = _missing_shards(run), ledger.length - 1
     while left and left[-1] == shard and (records := _games_of(run, shard)) is not None:
         for record in reversed(records):
             write(record, ledger.totals.games - written)
             written += 1
         shard = left.pop() - 1
     newer = written
-    for records in (_games_of(run, shard) for shard in left):
-        lost += records is None
-        for record in records or ():
-            write(record, (written := written + 1) - newer)
+    for record in _readable_games(run, left, lost):
+        write(record, (written := written + 1) - newer)
     return Exported(written, lost)
+
+
+def _missing_shards(run: Run) -> list[Fault]:
+    return [fault for fault in gaps(run) if fault.name.startswith("games/")]
+
+
+def _readable_games(run: Run, shards: Iterable[int], lost: list[Fault]) -> Iterator[GameRecord]:
+    """Add each shard that cannot be read to `lost`."""
+    for shard in shards:
+        if (records := _games_of(run, shard)) is None:
+            lost.append(Fault(run.games.name(shard), "damaged", COSTS["games"]))
+        yield from records or ()
 
 
 def _games_of(run: Run, shard: int) -> list[GameRecord] | None:
@@ -98,28 +109,36 @@ def export_onnx(player: str, which: str | None, size: int | None, target: Path) 
     return _write_as(target, "network.onnx", to_onnx(spec.file, game_between([spec], size=size)))
 
 
-def export_arrays(run: Run, target: Path) -> int:
-    """Write one file, or a folder of them if the target has no suffix. Return the positions.
+def export_arrays(run: Run, target: Path) -> Exported:
+    """Write one file, or a folder of them if the target has no suffix.
 
     A file holds one board. If there are several, each single file's name ends in its own.
     """
-    import numpy as np
-
     from kosumi.runs.arrays import batches
 
-    written, is_one_file = 0, target.suffix == ".npz"
-    found = batches(run, sys.maxsize if is_one_file else FILE_POSITIONS, seed=0, turned=False)
-    is_mixed = False
-    if is_one_file:  # then each board is one batch
-        boards = list(found)
-        found, is_mixed = iter(boards), len(boards) > 1
-    for number, arrays in enumerate(found):
-        board = "-{1}x{2}".format(*arrays["planes"].shape)
-        path = target.with_stem(target.stem + board) if is_mixed else target
-        np.savez_compressed(data := io.BytesIO(), allow_pickle=False, **arrays)
-        _write_as(path, f"{number:06d}.npz", data.getvalue())
-        written += len(arrays["planes"])
-    return written
+    is_one_file, lost = target.suffix.lower() == ".npz", _missing_shards(run)
+    records = _readable_games(run, run.games.numbers(), lost)
+    found = batches(read_game(run.revision().sections), records, FILE_POSITIONS, 0, turned=False)
+    _make_folder(folder := target.parent if is_one_file else target)
+    with tempfile.TemporaryDirectory(prefix=".", dir=folder) as scratch:
+        writers: dict[str, NpzWriter] = {}
+        for number, arrays in enumerate(found):
+            key = "{1}x{2}".format(*arrays["planes"].shape) if is_one_file else f"{number:06d}"
+            if key not in writers:
+                writers[key] = NpzWriter(Path(scratch, key))
+            writers[key].add(arrays)
+        for key, writer in writers.items():
+            if not is_one_file:
+                path = folder / f"{key}.npz"
+            else:
+                path = target.with_stem(f"{target.stem}-{key}") if len(writers) > 1 else target
+            whole = writer.finish()
+            if path.exists() and not filecmp.cmp(whole, path, shallow=False):
+                raise _taken(path)
+            whole.replace(path)
+    if not (writers or lost):
+        raise UserError(f"{run.location} has no games yet, so there is nothing to write.")
+    return Exported(sum(writer.rows for writer in writers.values()), lost)
 
 
 def _numbered(run: Run, which: str) -> int:
@@ -170,5 +189,9 @@ def _make_folder(folder: Path) -> None:
 def _write(path: Path, data: bytes) -> None:
     """Write a file, or finish one that an earlier export began, but overwrite nothing else."""
     if path.exists() and not data.startswith(path.read_bytes()):
-        raise UserError(f"{path} exists and holds something else. Move it, or give another --to.")
+        raise _taken(path)
     write_file(path, data)
+
+
+def _taken(path: Path) -> UserError:
+    return UserError(f"{path} exists and holds something else. Move it, or give another --to.")

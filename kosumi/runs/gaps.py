@@ -35,7 +35,7 @@ class Fault(NamedTuple):
     """Something wrong with a stored object, or with a row of them."""
 
     name: str  # of the first
-    kind: str  # missing, damaged or doubled
+    kind: str  # missing, damaged, doubled or outdated
     cost: str
     last: str | None = None
 

@@ -2,9 +2,11 @@
 
 import math
 import time
+from collections.abc import Mapping
 from itertools import takewhile
 from typing import Any, Literal, NamedTuple
 
+from infra.run.ending import DIVERGED, has_ended
 from infra.run.layout import Run
 from infra.run.standings import Standings
 from infra.text import counted
@@ -29,13 +31,21 @@ def is_fresh(heartbeat: Heartbeat) -> bool:
     return not heartbeat.get("stopped") and heartbeat.get("time", 0) > time.time() - FRESH_SECONDS
 
 
-def health_of(run: Run, learner: Heartbeat, evaluator: Heartbeat, standings: Standings) -> Health:
+def health_of(
+    run: Run,
+    learner: Heartbeat,
+    evaluator: Heartbeat,
+    standings: Standings,
+    symptoms: Mapping[str, str],
+) -> Health:
     """A learner is silent while it compiles, so whoever starts one first leaves a note."""
     now, note = time.time(), {} if is_fresh(learner) else run.heartbeat("start")
     began = 0 if note.get("stopped") else note.get("time", 0)
     if began > max(learner.get("time", 0), now - COMPILING_SECONDS):
-        return Health("starting", "Its learner is starting.")
-    return health(learner, evaluator, standings, now)
+        state, sentence = Health("starting", "Its learner is starting.")
+    else:
+        state, sentence = health(learner, evaluator, standings, now)
+    return Health(state, " ".join([sentence, *symptoms.values()]))
 
 
 def health(learner: Heartbeat, evaluator: Heartbeat, standings: Standings, now: float) -> Health:
@@ -45,7 +55,11 @@ def health(learner: Heartbeat, evaluator: Heartbeat, standings: Standings, now: 
     if learner.get("stopped"):
         ending = f"with network {standings.champion} as champion"
         if limit := learner.get("ended"):
+            if limit.startswith(DIVERGED):
+                return Health("stopped", has_ended(limit))
             return Health("stopped", f"It has reached its end, {limit}, {ending}.")
+        if failure := learner.get("failure"):
+            return Health("stalled", f"Its learner failed {duration(silent)} ago: {failure}")
         if silent < -FRESH_SECONDS:
             dated = (
                 f"Its last heartbeat is dated {duration(-silent)} from now, so a clock is wrong."

@@ -2,16 +2,17 @@
 
 import json
 import logging
+from importlib import import_module
 
 import jax
 import jax.numpy as jnp
 from jax.extend.core import jaxpr_as_fun
 from jaxtyping import Array
 
+from board import extras
 from board.registry import GameSettings, game_for
 from infra.errors import UserError
-from kosumi.runs.extras import imported
-from nets.architectures import network_for
+from nets.architectures import check_weights, network_for
 from nets.file import NetworkFile
 from nets.prediction import outputs
 
@@ -20,7 +21,9 @@ def to_onnx(file: NetworkFile, rules: GameSettings) -> bytes:
     """The batch may be of any size. The board is that of `rules`."""
     for name in ("jax2onnx", "onnx_ir"):  # they warn of parts that are not needed
         logging.getLogger(name).setLevel(logging.ERROR)
-    converter, game = imported("jax2onnx", "onnx"), game_for(rules)
+    extras.require("onnx")
+    check_weights(file)
+    converter, game = import_module("jax2onnx"), game_for(rules)
     network, weights = network_for(file.sections, game), jax.tree.map(jnp.asarray, file.weights)
 
     def named(planes: Array) -> dict[str, Array]:

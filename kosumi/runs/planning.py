@@ -7,11 +7,13 @@ from dataclasses import dataclass, replace
 
 from board import outside
 from infra.errors import DamagedError, UserError
+from infra.run.ending import LIMITS, ending
+from infra.run.history import Moment
 from infra.run.layout import Revision, Run
 from infra.run.records import Ledger, from_shard, to_shard
 from infra.run.sections import Sections, read_game, read_section
 from infra.store.folder import is_bucket
-from infra.text import user_path
+from infra.text import counted, printable, user_path
 from kosumi.recipes.checks import completed, differences, filled, fixed_differences, gate_fault
 from kosumi.recipes.reading import (
     DEFAULT_RECIPE,
@@ -24,6 +26,7 @@ from kosumi.recipes.reading import (
     with_settings,
 )
 from kosumi.runs.gaps import warn_of_gaps
+from kosumi.runs.summary import retention_notice
 from learner.settings import LearnerSettings
 from learner.window.memory import check_window, expected_positions
 from nets.boards import every_board, has_mix
@@ -54,7 +57,7 @@ class Plan:
             news = f"Revision {number} of {where} changes {', '.join(self.changes)}."
         else:
             news = f"Resuming {where}." if self.run.exists() else f"Starting {where}."
-        return " ".join([news, *self.notes])
+        return printable(" ".join([news, *self.notes]))
 
 
 def plan(
@@ -73,7 +76,7 @@ def plan(
     source_id = source.revision().run_id if source else None
     if last is None:
         network = network_named(origin) if origin else None
-        sections = _sections(recipe, assignments, network.sections if network else None)
+        sections = _sections(recipe, assignments, _inherited(network) if network else None)
         steps = network.steps if network else 0
         sections = _overriding_stages(sections, assignments, None, steps)
         sections = _grown_for(sections, network, assignments)
@@ -115,6 +118,12 @@ def carry_out(plan: Plan) -> None:
             usable = (record for record in from_shard(payload) if record.rules in boards)
             if fresh := journal.totals.unseen(usable):
                 journal.append(to_shard(fresh))
+
+
+def _inherited(origin: NetworkFile) -> Recipe:
+    """A run's end and its retention are its own. A branch has neither unless it is given them."""
+    own = dict.fromkeys((*LIMITS, "retained_games"), 0)
+    return origin.sections | {"learner": origin.sections.get("learner", {}) | own}
 
 
 def _sections(recipe: str | None, assignments: Sequence[str], inherited: Sections | None) -> Recipe:
@@ -187,11 +196,16 @@ def _notes(
     sections: Recipe, assignments: Sequence[str], steps: int, changed: Iterable[str] = ()
 ) -> list[str]:
     in_force = at_step(sections, steps)
-    return [
+    notes = [
         f"growth.stages has raised {name}.{key} to {in_force[name][key]:g}, which stays in force."
         for name, key in _staged_among({*_paths(assignments), *changed})
         if in_force[name][key] != sections[name][key]
-    ] + list(filter(None, [gate_fault(sections)]))
+    ]
+    if fault := gate_fault(sections):
+        notes.append(fault)
+    if retained := sections["learner"]["retained_games"]:
+        notes.append(retention_notice(retained))
+    return notes
 
 
 def _paths(assignments: Sequence[str]) -> set[str]:
@@ -232,12 +246,27 @@ def _check_start(
             f"--from {origin} does not fit the recipe, which changes {', '.join(clash)}. "
             "For a new architecture, use --games-from."
         )
+    if network:
+        _check_origin(network)
+    steps, games = network.steps if network else 0, source.ledger().totals.games if source else 0
+    if limit := ending(sections, Moment(steps=steps, games=games)):
+        raise UserError(
+            f"This run would begin at step {steps:,} with {counted(games, 'game')}, which is past "
+            f"its end, {limit}. Raise that with --set."
+        )
     theirs, ours = every_board(source.revision().sections) if source else {}, every_board(sections)
     if source and not theirs.keys() & ours.keys():
         raise UserError(
             f"--games-from {source.location} has games of {', '.join(theirs)}, "
             f"not {', '.join(ours)}."
         )
+
+
+def _check_origin(network: NetworkFile) -> None:
+    from nets.architectures import check_weights  # only now, as it loads JAX
+
+    outside.leave_accelerators_if_asked()
+    check_weights(network)
 
 
 def _moved(network: NetworkFile, origin: str | None, sections: Recipe) -> Recipe:

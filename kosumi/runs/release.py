@@ -1,8 +1,8 @@
-"""`kosumi release`: giving a run's machines back when it has reached its end.
+"""`kosumi release`: giving a run's machines back when it has reached its end, or has diverged.
 
 Kubernetes restarts a container that exits, and its Pod keeps its accelerator. So one small Pod
 scales the roles to nothing. It acts only when a learner has just said that the run has ended, which
-each does as it is restarted. A learner that brings a higher limit says no such thing, so resuming
+each does as it is restarted. A learner that brings a new revision says no such thing, so resuming
 is safe. The learner goes last, so that it says it again if anything here fails.
 """
 
@@ -25,7 +25,7 @@ logger = logging.getLogger(__name__)
 
 def wait_for_the_end(run: Run, monitor: Monitor) -> bool:
     """Return False if it was stopped first."""
-    if not any(map(run.revision().sections["learner"].get, LIMITS)):
+    if not (ending_of(run) or any(map(run.revision().sections["learner"].get, LIMITS))):
         raise UserError(f"{run.location} has no end. Give its learner --set learner.end_hours=H.")
     while not (limit := ending_of(run)):
         if _pause(run, monitor):

@@ -29,8 +29,10 @@ def repair(run: Run, found: Findings) -> Iterator[str]:
         yield f"Rebuilt {first} from the recipe in a network."
     if any(name.startswith("matches/") for name in faulty):
         yield from _promote_again(run, found.players)
-    for journal in (run.ledger(), run.standings(), run.history(), run.yardsticks(), run.rounds()):
-        if journal.length >= SUMMARY_PERIOD and not journal.log.summaries():
+    for journal in run.journals():
+        # A summary of a log with a gap would go on leaving those entries out once they are back.
+        is_whole = not any(name.startswith(f"{journal.log.folder}/") for name in faulty)
+        if is_whole and journal.length >= SUMMARY_PERIOD and not journal.log.summaries():
             journal.summarise()
             yield f"Rebuilt the summary of {journal.log.folder}/."
 

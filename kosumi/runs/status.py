@@ -7,6 +7,7 @@ from evaluator.ratings import Rating, place_yardstick
 from evaluator.strength import Assessor
 from infra.run.layout import Run
 from infra.run.sections import Sections, read_game
+from infra.run.symptoms import symptoms
 from infra.run.yardsticks import Tallies
 from kosumi.runs.health import health_of
 from nets.file import Succession
@@ -22,6 +23,7 @@ def read_status(run: Run) -> Status:
     assessor = Assessor()
     assessed = assessor.assess(revision.sections, standings, run.rounds().totals)
     ratings, placings = assessor.fit.ratings, assessor.placings.items()
+    signs = symptoms(run.history().totals.moments, learner, read_game(revision.sections).sides)
     return {
         "run": run.location,
         **assessed,
@@ -37,13 +39,22 @@ def read_status(run: Run) -> Status:
             for network, elo, error in ratings
         ],
         "yardsticks": yardstick_facts(revision.sections, run.yardsticks().totals, ratings),
-        "health": health_of(run, learner, evaluator, standings)._asdict(),
+        "health": health_of(run, learner, evaluator, standings, signs)._asdict(),
+        "symptoms": signs,
         "matches": [match.facts() for match in standings.matches],
         "revision": revision.number,
         "recipe": revision.sections,
         "learner": learner,
         "evaluator": evaluator,
     }
+
+
+def status_with_store(run: Run) -> Status:
+    """Add the store's size, which takes a listing of every object, and its mean growth."""
+    size, moments = run.store.size(), run.history().totals.moments
+    hours = moments[-1].seconds / 3600 if moments else 0
+    store = {"bytes": size, "bytes_per_hour": round(size / hours) if hours else None}
+    return read_status(run) | {"store": store}
 
 
 def yardstick_facts(

@@ -3,6 +3,8 @@
 import sys
 from typing import Any
 
+from rich.filesize import decimal
+
 from board.sizes import board_name
 from evaluator.strength import written
 from infra.text import counted, printable
@@ -32,11 +34,13 @@ def evaluator_activity(beat: dict[str, Any]) -> str:
 
 def summary(status: Status) -> str:
     lines = [
-        f"{status['run']}: {title(status['recipe'], status['steps'])}, "
+        f"{printable(status['run'])}: {title(status['recipe'], status['steps'])}, "
         f"recipe revision {status['revision']}",
         f"{status['games']:,} games, {status['positions']:,} positions, "
         f"{status['steps']:,} training steps, {max(status['networks'] - 1, 0):,} candidates",
     ]
+    if "store" in status:
+        lines.append(_store_line(status))
     if len(boards := status["learner"].get("window_boards", {})) > 1:
         held = (f"{games:,} of {board_name(rules)}" for rules, games in boards.items())
         lines.append(printable(f"Games in the window: {', '.join(held)}"))
@@ -50,11 +54,28 @@ def summary(status: Status) -> str:
             counts = ", ".join(f"{count:,} {cause}" for cause, count in causes.items())
             lines.append(f"Refused from actor {actor}: {counts}")
     if status["health"]["state"] == "stalled" or status["learner"].get("ended"):
-        lines.append(status["health"]["sentence"])
+        lines.append(printable(status["health"]["sentence"]))
+    else:
+        lines += map(printable, status["symptoms"].values())
     lines += map(_yardstick_line, status["yardsticks"])
     heading, *facts = lines
     parts = f"{heading}\n{_assessment(status)}".strip(), "\n".join(facts), _curve(status)
     return "\n\n".join(filter(None, [*parts, elo_table(status)]))
+
+
+def _store_line(status: Status) -> str:
+    store, retained = status["store"], status["recipe"]["learner"].get("retained_games")
+    line = f"The store holds {decimal(store['bytes'])}"
+    if store["bytes_per_hour"]:
+        line += f", and has grown by {decimal(store['bytes_per_hour'])} for each hour of training"
+    return f"{line}. {retention_notice(retained)}" if retained else f"{line}."
+
+
+def retention_notice(games: int) -> str:
+    return (
+        f"Retention is on: games before the newest {games:,} are deleted, as are rejected "
+        "candidates. To keep everything, --set learner.retained_games=0."
+    )
 
 
 def _assessment(status: Status) -> str:

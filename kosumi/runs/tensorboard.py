@@ -4,11 +4,11 @@ import logging
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
+from importlib import import_module
 from pathlib import Path
 
 from infra.errors import UserError
 from infra.run.layout import Run
-from kosumi.runs.extras import imported
 from kosumi.runs.history import HistoryRows
 
 LOOK_SECONDS = 5
@@ -22,9 +22,7 @@ class Events:
 
     def __init__(self, run: Run, folder: Path) -> None:
         # From step 0, so that TensorBoard drops what an earlier follower wrote here.
-        self.writer = imported("tensorboardX", "tensorboard").SummaryWriter(
-            str(folder), purge_step=0
-        )
+        self.writer = import_module("tensorboardX").SummaryWriter(str(folder), purge_step=0)
         self._history, self._written = HistoryRows(run), set[tuple[str, int]]()
 
     def catch_up(self) -> None:

@@ -10,7 +10,7 @@ from infra.errors import DamagedError
 from infra.run.layout import ARRAYS, Run
 from infra.run.records import Ledger, from_shard, last_network
 from infra.store.envelope import unseal, unseal_arrays
-from infra.store.journal import SUMMARIES
+from infra.store.journal import SUMMARIES, Journal
 from infra.text import counted, printable
 from kosumi.runs.gaps import COSTS, LOST_CHECKPOINT, Fault, cost_of_network, gaps
 from nets.file import unretained
@@ -28,12 +28,14 @@ FOLDERS = {
     SUMMARIES: (f"({'|'.join(COSTS)})(-{NUMBER})?", "Another stands in, or the log is read."),
     "learner-leases": LEASE,
     "evaluator-leases": LEASE,
-    "heartbeats": ("learner|evaluator|start", "That role's last state is not shown."),
+    "endings": (NUMBER, "The learner trains again, until it comes to the same end."),
+    "heartbeats": ("learner|evaluator|start|clock", "That role's last state is not shown."),
 }
 """What the objects in each are called, and what damage to one costs."""
 ARRAY_KINDS = {"networks": "network", "origin": "network"} | dict.fromkeys(
     ("checkpoints", "imitation"), "checkpoint"
 )
+OUTDATED = "It was made while entries were missing, so the run's totals leave those out."
 
 
 @dataclass
@@ -70,10 +72,28 @@ class Findings:
         return "\n".join(map(printable, lines))
 
 
+class Recount:
+    """A log's totals, added up again from the entries that are there now."""
+
+    def __init__(self, journal: Journal[Any]) -> None:
+        self._journal, self._totals = journal, type(journal.totals)()
+
+    def add(self, number: int, payload: bytes) -> None:
+        if number < self._journal.length:  # a live run has written more since
+            self._totals.add(payload)
+
+    def faults(self) -> list[Fault]:
+        """A summary may know more than the entries, if some are lost, but never less."""
+        if self._totals.count <= self._journal.totals.count:
+            return []
+        return [Fault(name, "outdated", OUTDATED) for name in self._journal.log.summaries()]
+
+
 def verify(run: Run, tell: Callable[[int, int], None] = lambda done, total: None) -> Findings:
     found, seen = Findings(list(gaps(run))), Ledger()
     standings, moments = run.standings().totals, run.history().totals.moments
     expected = max([run.ledger().totals.games, *(each.games for each in moments[-1:])])
+    recounts = {journal.log.folder: Recount(journal) for journal in run.journals()}
     names: list[str] = []
     for folder, (pattern, _) in FOLDERS.items():
         for name in run.store.names(folder):
@@ -87,11 +107,16 @@ def verify(run: Run, tell: Callable[[int, int], None] = lambda done, total: None
         try:
             if folder in ARRAY_KINDS:
                 unseal_arrays(ARRAY_KINDS[folder], data, name)
-            elif (payload := unseal(data, name)) and folder == "games":
-                _count_games(name, payload, seen, found)
+            elif payload := unseal(data, name):
+                if folder in recounts:
+                    recounts[folder].add(int(stem), payload)
+                if folder == "games":
+                    _count_games(name, payload, seen, found)
         except DamagedError:
             cost = FOLDERS[folder][1] or cost_of_network(int(stem[:8]), standings.champions)
             found.faults.append(Fault(name, "damaged", cost))
+    for recount in recounts.values():
+        found.faults += recount.faults()
     _account_for_games(run, expected, found)
     retired = unretained(run, standings, range(run.newest_network())) - {*run.networks()}
     found.networks_retired = len(retired)
@@ -111,7 +136,7 @@ def _count_games(name: str, payload: bytes, seen: Ledger, found: Findings) -> No
         found.faults.append(
             Fault(name, "doubled", f"{counted(doubled, 'game')} in it came before.")
         )
-    seen.count(fresh)
+    seen.add_games(fresh)
     found.games += len(fresh)
     found.players.update(filter(None, map(last_network, fresh)))
 

@@ -21,7 +21,7 @@ import numpy as np
 
 from board.registry import GameSettings, game_for
 from infra.run.records import from_shard, to_shard
-from infra.service.cores import count_cores
+from infra.service.limits import count_cores
 from infra.stubs.selfplay_pb2 import GameRecord
 from learner.intake.refusals import Cause, Refused
 from learner.intake.resignation import cases_of

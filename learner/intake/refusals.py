@@ -27,8 +27,14 @@ class Refusals:
 
     def __init__(self) -> None:
         self.by_cause = Counter(dict.fromkeys(CAUSES, 0))
+        self.games = 0  # the other refusals are of streams
         self._by_actor: dict[int, Counter[Cause]] = {}
         self._lock = threading.Lock()
+
+    def add_game(self, refused: Refused) -> None:
+        self.games += 1
+        record = refused.record
+        self.add(record.actor, refused.cause, f"game {record.sequence}", refused.reason)
 
     def add(self, actor: int, cause: Cause, what: str, reason: str) -> None:
         with self._lock:

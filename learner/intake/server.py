@@ -71,10 +71,14 @@ class Server:
     def open(self, take: Take) -> None:
         self._take = take
 
-    def announce(self, news: News) -> None:
-        """Tell every actor, if it is new. Raises whatever has stopped games from being stored."""
+    def check(self) -> None:
+        """Raise whatever has stopped games from being stored."""
         if self._failure:
             raise self._failure
+
+    def announce(self, news: News) -> None:
+        """Tell every actor, if it is new."""
+        self.check()
         if news != self._news:
             self._news = news
             self._loop.call_soon_threadsafe(self._streams.tell, news)
@@ -139,8 +143,8 @@ class Server:
             else:
                 records.append(arrival.record)
         refused += await self._loop.run_in_executor(self._storing, take, records)
-        for record, reason, cause in refused:
-            self.refusals.add(record.actor, cause, f"game {record.sequence}", reason)
+        for each in refused:
+            self.refusals.add_game(each)
         reasons = {(each.record.actor, each.record.sequence): each.reason for each in refused}
         now = time.monotonic()
         for arrival in arrivals:

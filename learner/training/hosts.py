@@ -5,6 +5,9 @@ message, which is itself a collective call, and the others only ever act on mess
 has nothing for them, as when it is starved or waits for the store, a thread sends empty messages,
 so that no host's wait times out. A block of steps costs one short message, and each host is sent
 only its own share of the block.
+
+Host 0 is the one with `--host-index 0`. It need not be JAX's process 0, as a TPU slice numbers its
+processes itself.
 """
 
 import json
@@ -87,7 +90,7 @@ class Team:
             raise UserError(
                 f"learner.batch_size must be a multiple of the {jax.device_count()} devices."
             )
-        self.tell("recipe", sections)
+        self.tell("recipe", [sections, jax.process_index()])
         return trainer
 
     def tell(self, kind: str, detail: Any = None, arrays: Any = ()) -> None:
@@ -104,11 +107,12 @@ class Team:
 class _Member(Trainer):
     """A host's trainer. Its blocks begin on host 0's devices, and are dealt out from there."""
 
-    def __init__(self, *parts: Any) -> None:
+    def __init__(self, leader: int, *parts: Any) -> None:
+        """`leader` is host 0's process index."""
         super().__init__(*parts)
-        rows = PartitionSpec(BATCH)
+        rows, deal = PartitionSpec(BATCH), partial(_dealt, leader)
         self._deal = jax.jit(
-            jax.shard_map(_dealt, mesh=self.mesh, in_specs=rows, out_specs=rows, check_vma=False)
+            jax.shard_map(deal, mesh=self.mesh, in_specs=rows, out_specs=rows, check_vma=False)
         )
 
     def load(self, batch: Batch) -> Batch:
@@ -128,7 +132,7 @@ class _Leader(_Member):
     """Host 0's trainer, which announces each call before it makes it."""
 
     def __init__(self, team: Team, *parts: Any) -> None:
-        super().__init__(*parts)
+        super().__init__(jax.process_index(), *parts)
         self._team = team
 
     def adopts(self, settings: LearnerSettings) -> bool:
@@ -145,15 +149,18 @@ class _Leader(_Member):
             return _in_order(super().steps(state, block, done, count))
 
 
-def _dealt(block: Batch) -> Batch:
+def _dealt(leader: int, block: Batch) -> Batch:
     """On each device: host 0's cut their rows into a share for each host, and send them."""
     hosts, local = jax.process_count(), jax.local_device_count()
 
     def deal(rows: jax.Array) -> jax.Array:
-        own, *others = jnp.split(rows, hosts)
-        for host, share in enumerate(others, start=1):
-            sent = lax.ppermute(share, BATCH, [(n, host * local + n) for n in range(local)])
-            own = jnp.where(lax.axis_index(BATCH) // local == host, sent, own)
+        shares = jnp.split(rows, hosts)
+        own = shares[leader]
+        for host in range(hosts):
+            if host != leader:
+                pairs = [(leader * local + n, host * local + n) for n in range(local)]
+                sent = lax.ppermute(shares[host], BATCH, pairs)
+                own = jnp.where(lax.axis_index(BATCH) // local == host, sent, own)
         return own
 
     return jax.tree.map(deal, block)
@@ -174,8 +181,9 @@ def follow(monitor: Monitor) -> None:
     while (message := _exchange(None, monitor.stop.is_set())[0]).kind != "stop":
         monitor.pulse()
         if message.kind == "recipe":
-            first, _, settings, others = parts = parts_for(message.detail)
-            trainer, size = _Member(*parts), settings.batch_size
+            sections, leader = message.detail
+            first, _, settings, others = parts = parts_for(sections)
+            trainer, size = _Member(leader, *parts), settings.batch_size
             rooms = {
                 game.rules: trainer.load_block(Layout(game).blank(size * trainer.block_steps))
                 for game in [first, *(game for game, _ in others)]

@@ -70,7 +70,7 @@ class Trainer:
         self._whole = whole = NamedSharding(self.mesh, PartitionSpec())
         self._shared_out = NamedSharding(self.mesh, PartitionSpec(BATCH))
         self.update = jax.jit(
-            self._update,
+            self.pure_step,
             in_shardings=(whole, self._shared_out, whole),
             out_shardings=whole,
             donate_argnums=0,
@@ -81,8 +81,8 @@ class Trainer:
             out_shardings=whole,
             donate_argnums=0,
         )
-        self._is_one_cpu = self.mesh.size == 1 and jax.default_backend() == "cpu"
-        self.block_steps = block_steps(self._is_one_cpu)
+        self.is_one_cpu = self.mesh.size == 1 and jax.default_backend() == "cpu"
+        self.block_steps = block_steps(self.is_one_cpu)
         self.measure = jax.jit(self._measure)
         self._last: TrainingState | None = None  # that `update` gave, and so is in place
 
@@ -151,14 +151,14 @@ class Trainer:
 
     def _passed(self, arrays: Arrays, sharding: NamedSharding) -> Arrays:
         """A lone CPU reads NumPy's arrays as they are. Placing them would only cost time."""
-        return arrays if self._is_one_cpu else _placed(arrays, sharding)
+        return arrays if self.is_one_cpu else _placed(arrays, sharding)
 
     def _update_many(
         self, state: TrainingState, block: Batch, schedules: Schedule, count: Scalar
     ) -> tuple[TrainingState, Losses]:
         def step(number: Scalar, state: TrainingState) -> tuple[TrainingState, Losses]:
             batch = jax.tree.map(lambda array: array[:, number], block)
-            return self._update(state, batch, jax.tree.map(lambda row: row[number], schedules))
+            return self.pure_step(state, batch, jax.tree.map(lambda row: row[number], schedules))
 
         def turn(number: Scalar, carry: tuple[TrainingState, Losses]) -> tuple[Any, Losses]:
             state, measured = step(number, carry[0])
@@ -173,7 +173,7 @@ class Trainer:
         rows = {name: jnp.zeros(self.block_steps) for name in names}
         return lax.fori_loop(0, count, turn, (state, rows))
 
-    def _update(
+    def pure_step(
         self, state: TrainingState, batch: Batch, schedule: Schedule
     ) -> tuple[TrainingState, Losses]:
         game, network = self.board_of(batch)

@@ -5,7 +5,7 @@ import math
 from board.registry import GameSettings
 from infra.errors import UserError
 from infra.run.records import Ledger
-from infra.service.memory import memory_limit
+from infra.service.limits import memory_limit
 from learner.settings import LearnerSettings
 
 # KataGo's window: at first it takes 40% of new positions in, and ever less after that.

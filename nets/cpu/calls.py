@@ -1,13 +1,16 @@
 """Calling generated code from inside a compiled XLA program, on as many threads as XLA has.
 
 The numbers are places, in words, in the structures of XLA's foreign function interface
-(xla/ffi/api/c_api.h), whose layout is stable.
+(xla/ffi/api/c_api.h), which are known to hold for `KNOWN_VERSIONS` of it.
 """
 
 import ctypes
+import re
 import threading
 from collections.abc import Callable, Sequence
+from functools import cache
 from itertools import accumulate
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import jax
@@ -15,7 +18,8 @@ from llvmlite import ir
 
 from nets.cpu.code import BYTE, INTEGER, NOTHING, POINTER, WORD, Code, Value, View, compiled, word
 
-VERSION = 0, 3
+VERSION = 0, 3  # that the handler says it was built for
+KNOWN_VERSIONS = "0.3", "0.4", "0.5", "0.6"  # of jaxlib 0.10.0 to 0.12.2
 FRAME_EXTENSION, FRAME_API, FRAME_CONTEXT, FRAME_ARGUMENTS, FRAME_RESULTS = 1, 2, 3, 9, 14
 EXTENSION_METADATA, METADATA_VERSION = 3, 3
 BUFFER_DATA, BUFFER_SHAPE = 3, 5
@@ -39,8 +43,18 @@ class Kernel(NamedTuple):
     products: int  # about how many an item takes
 
 
+@cache
+def interface_version() -> str:
+    """Read which version this jaxlib has from the header that comes with it."""
+    header = Path(jax.ffi.include_dir(), "xla/ffi/api/c_api.h")
+    text = header.read_text() if header.is_file() else ""
+    return ".".join(re.findall(r"#define XLA_FFI_API_M(?:AJ|IN)OR (\d+)", text)) or "unknown"
+
+
 def call(kernel: Kernel, results: Sequence[Any], *arguments: Any) -> Sequence[jax.Array]:
     """Run a kernel as a JAX operation. `results` are their shapes and types."""
+    if any(each.dtype.itemsize > 4 for each in arguments):
+        raise TypeError(f"{kernel.name} would misread an array of 64-bit numbers")
     with _lock:
         if kernel.name not in _engines:
             module = ir.Module()

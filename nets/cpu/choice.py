@@ -7,7 +7,7 @@ from functools import cache, partial
 import jax
 
 from infra.run.sections import Sections, read_section
-from nets.cpu import processors
+from nets.cpu import calls, processors
 from nets.cpu.network import EightBit, Probe
 from nets.cpu.settings import CpuSettings
 from nets.cpu.training import convolve
@@ -45,6 +45,8 @@ def _obstacle(sections: Sections) -> str | None:
         return f"the device is a {device.upper()}"
     if not read_section(sections, "cpu", CpuSettings).kernels:
         return "cpu.kernels is off"
+    if (version := calls.interface_version()) not in calls.KNOWN_VERSIONS:
+        return f"Kosumi does not know this jaxlib's foreign function interface, version {version}"
     return None if processors.available() else "this CPU has no AVX2, VNNI or dot product"
 
 

@@ -2,9 +2,12 @@
 
 import platform
 from functools import cache
+from pathlib import Path
 from typing import NamedTuple
 
 from llvmlite import binding
+
+CPU_INFO = Path("/proc/cpuinfo")
 
 
 class Processor(NamedTuple):
@@ -50,6 +53,8 @@ def available() -> tuple[Processor, ...]:
     """List those that this machine can run."""
     if (platform.system(), platform.machine()) == ("Darwin", "arm64"):
         return (ARM,)  # all of Apple's can, and LLVM does not list their features
+    if (platform.system(), platform.machine()) == ("Linux", "aarch64"):
+        return (ARM,) if "asimddp" in CPU_INFO.read_text().split() else ()  # LLVM omits it there
     found = binding.get_host_cpu_features()
     return tuple(each for each in PROCESSORS if all(map(found.get, each.features)))
 

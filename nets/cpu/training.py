@@ -30,7 +30,7 @@ def convolve(
     layer = _layer(processor, x, channels)
     result = jax.ShapeDtypeStruct((*x.shape[:3], channels), jnp.float32)
     padded = jnp.pad(kernel, [(0, 0)] * 3 + [(0, layer.outputs - channels)])
-    scale, bias = jnp.ones(layer.outputs), jnp.zeros(layer.outputs)
+    scale, bias = jnp.ones(layer.outputs, jnp.float32), jnp.zeros(layer.outputs, jnp.float32)
     return call(_kernel(_forward, processor, layer, channels), [result], x, padded, scale, bias)[0]
 
 

@@ -132,6 +132,9 @@ def ladder_for(game: GameSettings, choice: str = BUNDLED) -> Ladder | None:
         return next((each for each in bundled if _suits(each, game)), None)
     if not _suits(ladder := read_ladder(user_path(choice)), game):
         raise UserError(f"{choice} is a ladder for {ladder.settings.title}, not {game.title}.")
+    for rung in ladder.rungs:
+        if not (path := ladder.folder / rung.network).is_file():
+            raise UserError(f"The ladder {choice} lacks a rung: there is no file {path}.")
     return ladder
 
 

@@ -7,6 +7,7 @@ from typing import Any
 from board.arena import Arena
 from board.registry import arena_for
 from infra.errors import UserError
+from nets.architectures import check_weights
 from nets.file import NetworkFile
 from nets.network import Weights
 from players.ladder.file import Ladder, Rung
@@ -32,19 +33,20 @@ class RungGames:
         self, ours: Turns, weights: Weights, rung: Rung, games: int, lanes: int
     ) -> Iterator[float | None]:
         """Compile, and return the scores of a batched match as `PairPlay` yields them."""
-        theirs = self.ladder.network(rung.network)
+        check_weights(theirs := self.ladder.network(rung.network))
         sides = ours, turns_for(theirs.sections, rung.simulations)
         table, seed = PairPlay(sides, lanes, self.ladder.opening_moves), [secrets.randbits(32)]
         return table.scores([weights, theirs.weights], range(games // 2), seed)
 
     def at_once(self, file: NetworkFile, simulations: int, rung: Rung, games: int) -> float:
         """Give the points of a network that searches as the evaluator does."""
+        check_weights(file)
         ours = turns_for(self.ladder.seated(file).sections, simulations)
         return 2 * sum(filter(None, self.in_lanes(ours, file.weights, rung, games, LANES)))
 
     def one_by_one(self, player: Player[Any], rung: Rung, games: int) -> float:
         """Give any player's points. A forfeit says nothing of its strength, so it is an error."""
-        file = self.ladder.network(rung.network)
+        check_weights(file := self.ladder.network(rung.network))
         if (model := turns_for(file.sections, rung.simulations).model) not in self._players:
             self._players[model] = GatePlayer("a rung", model, self.arena)
         self._players[model].use(file.weights)

@@ -15,7 +15,7 @@ class GatePlayer(Player[Board]):
     def __init__(
         self, name: str, model: Model, arena: Arena[Board], weights: Weights | None = None
     ) -> None:
-        self.name, self._network = name, model.playing
+        self.name, self.model = name, model
         self._game, self._arena = model.game, arena
         self._best_move, self._play = jax.jit(model.best_move), jax.jit(model.game.play)
         self._setup: str | None = None
@@ -24,7 +24,7 @@ class GatePlayer(Player[Board]):
             self.use(weights)
 
     def use(self, weights: Weights) -> None:
-        self._weights = jax.device_put(self._network.prepared(weights))
+        self._weights = jax.device_put(self.model.playing.prepared(weights))
 
     def move(self, board: Board) -> int:
         setup, actions = self._arena.setup(board), self._arena.actions(board)

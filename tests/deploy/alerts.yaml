@@ -178,3 +178,23 @@ tests:
       - expr: max_over_time(ALERTS{alertstate="firing"}[4h])
         eval_time: 4h
         exp_samples: []
+
+  - name: self-play collapses
+    interval: 1m
+    input_series:
+      - *learner-up
+      - *evaluator-up
+      - *training
+      - series: kosumi_learner_symptom{namespace="go", kind="short_games"}
+        values: 0x10 1x20
+      - series: kosumi_learner_symptom{namespace="go", kind="one_sided"}
+        values: 0x10 1x20
+    promql_expr_test:
+      - expr: *firing
+        eval_time: 10m
+        exp_samples: []
+      - expr: *firing
+        eval_time: 20m
+        exp_samples:
+          - { labels: '{alertname="KosumiGamesShrinking"}', value: 1 }
+          - { labels: '{alertname="KosumiGamesOneSided"}', value: 1 }

@@ -61,6 +61,14 @@ def test_a_site_has_an_end_its_image_and_the_nodes_for_its_actors(tools, tmp_pat
     )
 
 
+def test_a_folders_name_stays_text(tools, tmp_path):
+    k8s = shutil.copytree(K8S, tmp_path / "My Projects #2: go" / "k8s")
+    command = [sys.executable, k8s / "new_site.py", "my-project", "gke-gpu", "4"]
+    for to in (tmp_path / "site", k8s / "site"):
+        subprocess.run([*command, f"--to={to}"], env=tools, check=True)
+        assert "learner" in workloads(list(yaml.safe_load_all(output("kubectl", "kustomize", to))))
+
+
 def test_up_starts_the_run_and_can_be_run_again(control_plane, tools, tmp_path):
     site(tools, "my-project", "gke-gpu", 3, f"--to={tmp_path}/my site")
     tokens, cluster = (

@@ -1,5 +1,6 @@
 import threading
 import uuid
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 import jax
@@ -7,6 +8,7 @@ import pytest
 
 from evaluator import loop
 from evaluator.loop import Evaluator
+from evaluator.rater import Rater
 from infra.run.standings import Match
 from nets.file import NetworkFile
 from tests import tiny
@@ -25,7 +27,8 @@ class StopAfter(threading.Event):
 
 
 def test_it_resumes_its_match_and_then_takes_the_newest_candidate(tmp_path):
-    run = tiny.new_run(tmp_path, "evaluator.gate=fixed", "evaluator.winning_share=0.99")
+    changes = "evaluator.gate=fixed", "evaluator.winning_share=0.99"
+    run = tiny.new_run(tmp_path, *changes, "learner.seed=0")  # some openings give a clean sweep
     tiny.publish(run, 0)
     first = Evaluator(run)
     assert first.next_match() is None
@@ -54,16 +57,15 @@ def test_it_resumes_its_match_and_then_takes_the_newest_candidate(tmp_path):
     assert (second.standings.champion, second.next_match()) == (0, None)
 
 
-def test_with_the_gate_off_candidates_are_promoted_at_once_and_still_rated(tmp_path, monkeypatch):
-    monkeypatch.setattr(loop, "BEAT_SECONDS", 0)
+def test_with_the_gate_off_candidates_are_promoted_at_once_and_still_rated(tmp_path):
     run = tiny.new_run(tmp_path, "evaluator.gate=off")
     evaluator = Evaluator(run)
     tiny.publish(run, 0)
     for number in (1, 2):
         tiny.publish(run, number, seed=1)
-        evaluator.attend(None)
-        assert run.standings().totals.champion == number
         evaluator.play(evaluator.next_match(), threading.Event())
+        assert run.standings().totals.champion == number
+        evaluator.rater.rate(threading.Event())
     played = [(m.network, m.opponent, m.games, m.verdict) for m in run.standings().totals.matches]
     assert played == [
         (1, 0, 0, "promoted"),
@@ -113,8 +115,8 @@ def test_an_earlier_champion_stands_in_for_a_damaged_one(tmp_path, caplog):
     run.standings().append(Match(1, 0, "gate", 0, (0, 0, 0, 0, 9), "promoted").payload())
     run.store.replace(run.network_name(1), b"cut short")
     evaluator = Evaluator(run)
-    for _ in range(2):
-        evaluator.play(evaluator.next_match(), threading.Event())
+    evaluator.rater.rate(threading.Event())
+    evaluator.play(evaluator.next_match(), threading.Event())
     played = [(m.network, m.opponent, m.games) for m in evaluator.standings.matches[1:]]
     assert played == [(1, 0, 0), (2, 0, 2)]
     assert "00000001.safetensors is damaged" in caplog.text
@@ -135,3 +137,46 @@ def test_a_match_that_was_made_too_long_is_begun_again_once_that_is_corrected(
     assert evaluator.next_match() == Match(1, 0, "gate", 1)
     evaluator.play(evaluator.next_match(), threading.Event())
     assert [(each.games, each.revision) for each in run.standings().totals.matches] == [(4, 1)]
+
+
+@pytest.mark.parametrize("rating", ["rate", "climb", "meet_a_yardstick"])
+def test_the_gate_gives_its_verdicts_however_long_rating_takes(tmp_path, monkeypatch, rating):
+    run = tiny.new_run(tmp_path, "evaluator.gate=fixed", "evaluator.games=2")
+    tiny.publish(run, 0)
+    stop, is_rating = threading.Event(), threading.Event()
+
+    def endless(*_):
+        is_rating.set()
+        stop.wait()
+        return 0
+
+    monkeypatch.setattr(Rater, rating, endless)
+    with ThreadPoolExecutor(1) as thread:
+        evaluating = thread.submit(loop.evaluate, run, stop)
+        try:
+            assert is_rating.wait(120)
+            for number in (1, 2):
+                tiny.publish(run, number, seed=1)
+                tiny.eventually(lambda n=number: run.standings().totals.last_candidate == n)
+        finally:
+            stop.set()
+    evaluating.result()
+    assert run.heartbeat("evaluator")["stopped"]
+
+
+def test_a_gate_and_a_rating_match_are_both_resumed(tmp_path):
+    run = tiny.new_run(tmp_path, "evaluator.gate=fixed", "evaluator.games=4")
+    for number in range(3):
+        tiny.publish(run, number)
+    journal, lost = run.standings(), (1, 0, 0, 0, 0)
+    journal.append(Match(1, 0, "gate", 0, (0, 0, 0, 0, 2), "promoted").payload())
+    journal.append(Match(2, 1, "gate", 0, lost).payload())
+    journal.append(Match(1, 0, "rating", 0, lost).payload())
+    evaluator = Evaluator(run)
+    evaluator.rater.rate(threading.Event())
+    evaluator.play(evaluator.next_match(), threading.Event())
+    twins = (1, 0, 1, 0, 0)  # after the pair that was saved
+    assert [(m.purpose, m.pairs) for m in evaluator.standings.matches[1:]] == [
+        ("rating", twins),
+        ("gate", twins),
+    ]

@@ -78,7 +78,7 @@ def test_spaced_rating_matches_check_every_promotion_that_was_passed_over():
     standings, met = Standings(), []
     for network in range(1, 10):
         standings.record(match(network, network - 1, 14, 2))
-        if (older := rating_opponent(standings, spacing=64)) is not None:
+        if (older := rating_opponent(standings, standings.champion, spacing=64)) is not None:
             met.append((network, older))
             standings.record(match(network, older, 30, 2, "rated"))
     assert met == [(4, 0), (8, 4)]
@@ -103,10 +103,10 @@ def test_a_match_against_an_older_champion_deflates_a_lucky_chain():
     for network in range(1, 7):
         standings.record(match(network, network - 1, 24, 16))
     assert fit(standings.matches)[-1].elo > 350
-    assert rating_opponent(standings) == 0  # the oldest within reach
+    assert rating_opponent(standings, standings.champion) == 0  # the oldest within reach
     standings.record(match(6, 0, 200, 200, "rated"))
     assert fit(standings.matches)[-1].elo < 20
-    assert rating_opponent(standings) is None
+    assert rating_opponent(standings, standings.champion) is None
 
 
 @pytest.mark.slow

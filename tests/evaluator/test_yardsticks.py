@@ -6,7 +6,6 @@ import pytest
 
 from evaluator import yardsticks
 from evaluator.loop import Evaluator
-from evaluator.yardsticks import Yardsticks
 from infra.run.standings import Match
 from kosumi.recipes.reading import yardsticks_given
 from kosumi.runs.status import read_status
@@ -37,9 +36,9 @@ def test_champions_meet_yardsticks_in_turn_and_run_only_the_commands_allowed(tmp
         "Smuggled": f"gtp:touch {tmp_path}/ran",
     }
     run = run_with(tmp_path / "run", naming(**players), "evaluator.yardstick_share=1")
-    evaluator, stop = Evaluator(run), threading.Event()
-    with closing(Yardsticks(run, [players["Weak"], players["Broken"]])) as met:
-        played = [evaluator.meet_a_yardstick(met, stop) > 0 for _ in range(8)]
+    rater = Evaluator(run, allowed=[players["Weak"], players["Broken"]]).rater
+    with closing(rater.yardsticks):
+        played = [rater.meet_a_yardstick(threading.Event()) > 0 for _ in range(8)]
     assert played == [True] * 6 + [False] * 2
     assert not (tmp_path / "ran").exists()
 
@@ -54,16 +53,16 @@ def test_champions_meet_yardsticks_in_turn_and_run_only_the_commands_allowed(tmp
 
 def test_a_game_earns_a_wait_in_proportion_and_a_stop_abandons_it(tmp_path, monkeypatch):
     run = run_with(tmp_path, naming(Chance="random"), "evaluator.yardstick_share=0.1")
-    evaluator, met, stop = Evaluator(run), Yardsticks(run, []), threading.Event()
+    rater, stop = Evaluator(run).rater, threading.Event()
     with monkeypatch.context() as patch:
-        patch.setattr(evaluator, "attend", lambda *_, **__: stop.set())
-        assert evaluator.meet_a_yardstick(met, stop) == 0
+        patch.setattr(stop, "is_set", iter([False, False, True]).__next__)
+        assert rater.meet_a_yardstick(stop) == 0
     assert run.yardsticks().totals.by_name == {}
 
-    seconds, now = evaluator.meet_a_yardstick(met, threading.Event()), yardsticks.time.monotonic()
+    seconds, now = rater.meet_a_yardstick(threading.Event()), yardsticks.time.monotonic()
     for wait, is_due in ((5, False), (9, True)):
         monkeypatch.setattr(yardsticks.time, "monotonic", lambda wait=wait: now + wait * seconds)
-        assert bool(met.due(evaluator.settings, champion=1)) == is_due
+        assert bool(rater.yardsticks.due(rater.matches.settings, champion=1)) == is_due
 
 
 def test_a_command_line_allows_what_it_names_itself(tmp_path):

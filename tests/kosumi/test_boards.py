@@ -104,7 +104,7 @@ def test_every_export_gives_each_game_its_own_board(grown, tmp_path):
     assert [str(game.positions[0]).count("\n") > 6 for game in opened.games()] == [
         size == 7 for size in sizes
     ]
-    positions = export.export_arrays(run, tmp_path / "all.npz")
+    positions = export.export_arrays(run, tmp_path / "all.npz").written
     arrays = [np.load(tmp_path / f"all-{size}x{size}.npz")["planes"] for size in (5, 7)]
     assert [each.shape[1] for each in arrays] == [5, 7]
     assert sum(map(len, arrays)) == positions == sum(len(game.actions) // 2 for game in games)

@@ -6,7 +6,9 @@ from contextlib import nullcontext
 
 import jax
 import numpy as np
+import pytest
 
+from infra.errors import UserError
 from infra.run.layout import Run
 from infra.service.monitor import Monitor
 from infra.service.rpc import Address
@@ -14,6 +16,7 @@ from learner import learner as learning
 from learner.intake.validation import Replayed, Validator
 from learner.learner import Learner
 from learner.training import hosts, trainer
+from players.selfcheck import check_play
 from players.selfplay.devices import LanesProgram
 from players.selfplay.host import SelfPlay
 from tests import tiny
@@ -30,6 +33,7 @@ def train(location, output, team):
 
 
 def play():
+    check_play(tiny.model(), jax.devices())
     selfplay = SelfPlay(LanesProgram(tiny.model(), 8), 0, seed=0)
     weights = selfplay.program.loaded(tiny.network().weights)
     assert selfplay.program.mesh.size == jax.device_count()
@@ -38,13 +42,31 @@ def play():
     assert all(isinstance(v, Replayed) for v in Validator(tiny.model().game).replay(records))
 
 
-def main(job, location=None, output=None, coordinator=None, index=None):
+def train_on_blank_batches(location):
+    load = trainer.Trainer.load
+    trainer.Trainer.load = lambda self, batch: load(self, jax.tree.map(np.zeros_like, batch))
+    with pytest.raises(UserError, match=r"devices and this host's CPU disagree on the \w+ loss"):
+        Learner(Run(location)).train()
+
+
+def play_with_devices_that_miscount():
+    put = jax.device_put
+    jax.device_put = lambda lots, where: put(lots[..., ::-1], where)
+    with pytest.raises(UserError, match="disagree on the legal moves"):
+        check_play(tiny.model(), jax.devices())
+
+
+def main(job, location=None, output=None, coordinator=None, index=None, leader="0"):
+    """`index` is JAX's number for this process, and `leader` its number for host 0."""
     trainer.block_steps, learning.CALL_SECONDS = lambda _: 2, 1e6
     if coordinator:
         hosts.join(Address.parse(coordinator), 2, int(index))
     if job == "play":
         play()
-    elif index == "1":
+    elif job == "fail":
+        train_on_blank_batches(location)
+        play_with_devices_that_miscount()
+    elif coordinator and index != leader:
         hosts.follow(Monitor())
     else:
         with hosts.Team(threading.Event()) if coordinator else nullcontext() as team:

@@ -6,6 +6,7 @@ import pytest
 
 from infra.errors import DivergedError
 from infra.run.records import move_count
+from infra.run.standings import Match
 from learner.learner import Learner
 from learner.settings import LearnerSettings
 from learner.training.trainer import learning_rate
@@ -135,3 +136,23 @@ def test_training_goes_on_while_a_candidate_waits_for_the_store(run, monkeypatch
     learner.train()
     learner.finish()
     assert [NetworkFile.of_run(run, number).steps for number in (1, 2)] == [20, 71]
+
+
+def test_it_runs_only_a_little_past_the_last_verdict_while_there_is_an_evaluator(tmp_path):
+    run = tiny.new_run(tmp_path, "learner.publish_steps=5")
+    learner, matches = Learner(run), run.standings()
+    learner.intake.take(tiny.games(40))
+
+    def steps_until_it_waits():
+        while learner.news() and learner.train():
+            pass
+        return learner.progress.steps, learner.waiting_for
+
+    run.beat("evaluator")
+    assert steps_until_it_waits() == (20, "the evaluator's verdict")
+    assert not learner.is_starved
+    matches.append(Match(3, 0, "gate", 0, (8, 0, 0, 0, 0), "rejected").payload())
+    assert steps_until_it_waits() == (35, "the evaluator's verdict")
+    run.beat("evaluator", stopped=True)
+    steps, waiting_for = steps_until_it_waits()
+    assert (steps > 60, "more positions" in waiting_for) == (True, True)

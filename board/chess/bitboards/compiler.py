@@ -22,6 +22,8 @@ from typing import Any, TypeVar, cast
 import numba
 from numba.core import caching, compiler, registry, serialize, types
 
+from board.cache import private_cache
+
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 VERSIONS_KEPT = 4  # of each function, for installations that share a home
@@ -92,7 +94,7 @@ class _Cache(caching.NullCache):
         target_context.refresh()
         try:
             data = self._path(sig, target_context).read_bytes()
-        except (OSError, RuntimeError):  # the second is for a user without a home
+        except OSError:
             return None
         checksum, code = data[:CHECKSUM_BYTES], data[CHECKSUM_BYTES:]
         if hashlib.sha256(code).digest() != checksum:
@@ -101,9 +103,8 @@ class _Cache(caching.NullCache):
 
     def save_overload(self, sig: Any, cres: Any) -> None:
         code = serialize.dumps(cres._reduce())
-        with contextlib.suppress(OSError, RuntimeError):
+        with contextlib.suppress(OSError):
             path = self._path(sig, cres.target_context)
-            path.parent.mkdir(parents=True, exist_ok=True)
             unfinished = path.with_name(f"{path.name}.{uuid.uuid4().hex}")
             unfinished.write_bytes(hashlib.sha256(code).digest() + code)
             unfinished.replace(path)
@@ -115,5 +116,6 @@ class _Cache(caching.NullCache):
         processor = context.codegen().magic_tuple()
         options = numba.__version__, os.environ.get("NUMBA_BOUNDSCHECK"), sys.version
         key = hashlib.sha256(repr((self._sources, signature, processor, options)).encode())
-        home = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
-        return home / "kosumi" / "alphabeta" / f"{self._name}-{key.hexdigest()[:32]}"
+        if not (folder := private_cache("alphabeta")):
+            raise FileNotFoundError("there is no folder for a cache")
+        return folder / f"{self._name}-{key.hexdigest()[:32]}"

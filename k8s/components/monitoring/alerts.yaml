@@ -57,6 +57,24 @@ groups:
           summary: The learner refuses more than one game for every twenty that it stores.
           description: Its log names the actors and the causes.
 
+      - alert: KosumiGamesShrinking
+        expr: max by (namespace) (kosumi_learner_symptom{kind="short_games"}) == 1
+        for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: Self-play's games have become much shorter than they were.
+          description: Replay some on the dashboard. If they end too early, branch from an earlier champion.
+
+      - alert: KosumiGamesOneSided
+        expr: max by (namespace) (kosumi_learner_symptom{kind="one_sided"}) == 1
+        for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: One side wins nearly all of self-play's games.
+          description: Unless the game is solved, self-play has collapsed. Branch from an earlier champion.
+
       - alert: KosumiLearnerStarved
         expr: max by (namespace) (rate(kosumi_learner_starved_seconds_total[10m])) > 0.5
         for: 30m

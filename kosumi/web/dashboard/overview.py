@@ -16,6 +16,7 @@ from infra.errors import UserError
 from infra.run.history import Moment
 from infra.run.layout import Run
 from infra.run.sections import read_game
+from infra.run.symptoms import symptoms
 from kosumi.runs.counts import Counter
 from kosumi.runs.health import health_of, is_fresh
 from kosumi.runs.status import title, yardstick_facts
@@ -67,14 +68,15 @@ class Overview:
         assessed = self._assessor.assess(revision.sections, standings, self._rounds.catch_up())
         ratings, champions = self._assessor.fit.ratings, set(standings.champions)
         placed = [Rating(n, *each[:2]) for n, each in self._assessor.placings.items()]
-        is_live = is_fresh(learner)
+        is_live, sides = is_fresh(learner), read_game(revision.sections).sides
+        signs = symptoms(moments, learner, sides)
         return {
             "id": self._id,
             "location": run.location,
             "title": title(revision.sections, learner.get("steps", 0)),
-            "sides": read_game(revision.sections).sides,
+            "sides": sides,
             **assessed,
-            **health_of(run, learner, evaluator, standings)._asdict(),
+            **health_of(run, learner, evaluator, standings, signs)._asdict(),
             **self._counter.counts(learner)._asdict(),
             "steps": learner.get("steps", 0),
             "candidates": max(0, run.newest_network()),

@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import replace
 from functools import lru_cache
 from typing import Any
@@ -122,7 +122,8 @@ class Opponents:
                 raise UserError(f"{self.name} {error}.") from None
 
     def compile(self) -> None:
-        with self.analyst(None):
+        """If the player cannot be loaded, the page says why as soon as it asks."""
+        with suppress(UserError), self.analyst(None):
             pass
 
     def close(self) -> None:

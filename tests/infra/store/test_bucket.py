@@ -48,6 +48,16 @@ def test_an_outage_is_an_error_that_names_the_object_and_never_an_absence(gcs, m
             call("a/1")
 
 
+@pytest.mark.slow
+def test_a_checkpoint_is_stored_over_a_slow_link(gcs, monkeypatch):
+    """12 MB at 10 Mbit/s, with the link and the timeout both five times as fast."""
+    monkeypatch.setattr(module, "TIMEOUT_SECONDS", (1, 6))
+    monkeypatch.setattr(module, "RETRY_SECONDS", 0.1)
+    gcs.bytes_per_second, data = 5 * 1.25e6, bytes(12_000_000)
+    assert open_store("gs://bucket").create("checkpoints/1", data)
+    assert gcs.objects["checkpoints/1"][1] == data
+
+
 def test_a_missing_bucket_is_a_mistake(gcs):
     with pytest.raises(UserError, match="no bucket gs://typo"):
         open_store("gs://typo/run").create("a/1", b"")

@@ -119,9 +119,7 @@ def test_the_roles_share_cores_a_gpu_or_a_tpu():
     assert [share("cpu", cores, None).actors for cores in (1, 2, 4, 16)] == [1, 2, 3, 11]
     assert share("cpu", 16, 3).actors == 3
     gpu, tpu = share("gpu", 16, None), share("tpu", 16, None)
-    assert all(
-        each["XLA_PYTHON_CLIENT_PREALLOCATE"] == "false" for each in gpu.environments.values()
-    )
+    assert (gpu.actors, list(gpu.environments.values())) == (1, [{}] * 3)
     on_chip = [role for role, each in tpu.environments.items() if "JAX_PLATFORMS" not in each]
     assert (on_chip, tpu.actors) == (["actor"], 1)
 

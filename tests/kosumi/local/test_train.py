@@ -9,6 +9,7 @@ import pytest
 
 from actor.actor import Actor
 from infra.errors import UserError
+from infra.run.ending import ending_of
 from infra.run.layout import Run
 from infra.run.records import from_shard, read_moves
 from kosumi.local.train import train
@@ -62,7 +63,8 @@ def test_a_run_learns(tmp_path):
     def seasoned():
         return run.exists() and run.newest_network() > 0 and network_named(run.location).steps > 800
 
-    with commands.training(tmp_path, "run", "--recipe=go9", *(f"--set={each}" for each in changes)):
+    arguments = "run", "--recipe=go9", *(f"--set={each}" for each in changes)
+    with commands.training(tmp_path, *arguments, env=commands.as_users_compile()):
         eventually(seasoned, 2 * TIMEOUT)
     champion, first = network_named(run.location), NetworkFile.of_run(run, 0)
     assert champion.sections["network"]["blocks"] == 2
@@ -136,7 +138,74 @@ def test_a_diverging_run_stops_and_says_why(tmp_path):
     with training(tmp_path, *wild) as supervisor:
         assert supervisor.wait(TIMEOUT) == 3
     assert "learner.learning_rate" in (tmp_path / "output").read_text().splitlines()[-1]
-    assert Run(str(tmp_path / "my run")).newest_network() == 0
+    run = Run(str(tmp_path / "my run"))
+    assert run.newest_network() == 0
+
+    said = kosumi("status", run.location).stdout
+    assert ("Training diverged at step" in said, "is running" in said) == (True, False)
+    first_start = run.heartbeat("learner")["time"]
+    for command, status in (
+        (["learner", "--listen=127.0.0.1:0"], 0),  # as a cluster would restart it
+        (["evaluator"], 0),
+        (["release"], 0),
+        (["train"], 3),
+    ):
+        again = kosumi(*command, run.location)
+        assert (again.returncode, "Training diverged" in again.stderr) == (status, True), command
+    assert run.heartbeat("learner")["time"] > first_start  # on which `release --kubernetes` acts
+    assert len(run.store.names("learner-leases")) == 1
+    tiny.revise(run, "learner.learning_rate=0.01")
+    assert ending_of(run) is None
+
+
+def failing(folder, source):
+    """Give an environment in which every process runs this first."""
+    (folder / "patch").mkdir()
+    (folder / "patch/sitecustomize.py").write_text(source)
+    variables = commands.environment()
+    return variables | {"PYTHONPATH": f"{variables['PYTHONPATH']}:{folder / 'patch'}"}
+
+
+CRASH_AT_THE_FIRST_GAMES = """
+import sys
+if "learner" in sys.orig_argv:
+    from learner.intake import server
+    async def crash(*_): raise ZeroDivisionError("a bug")
+    server.Server._store_shard = crash
+"""
+FULL_DISK = """
+import errno, os, pathlib, sys
+opened = pathlib.Path.open
+def open_unless_full(path, mode="r", *more, **named):
+    if mode == "xb" and os.path.exists("full") and {who}:
+        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+    return opened(path, mode, *more, **named)
+pathlib.Path.open = open_unless_full
+"""
+
+
+@pytest.mark.slow
+def test_a_learner_that_crashes_at_its_first_games_fails_the_run_with_the_cause(tmp_path):
+    variables, output = failing(tmp_path, CRASH_AT_THE_FIRST_GAMES), tmp_path / "output"
+    with commands.training(tmp_path, *TRAIN[1:], env=variables) as supervisor:
+        eventually(lambda: "restarting it. ZeroDivisionError" in output.read_text(), TIMEOUT)
+        supervisor.send_signal(signal.SIGINT)
+        assert supervisor.wait(60) == 1
+    assert "learner failed (exit status 1): ZeroDivisionError: a bug" in output.read_text()
+    assert "for longer" not in output.read_text()
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("who", ["True", '"learner" in sys.orig_argv'])
+def test_ctrl_c_with_the_disk_full_fails_with_the_cause(tmp_path, who):
+    """In the second case there is still room for `train`'s own few bytes."""
+    run, variables = Run(str(tmp_path / "my run")), failing(tmp_path, FULL_DISK.format(who=who))
+    with commands.training(tmp_path, *TRAIN[1:], env=variables) as supervisor:
+        eventually(lambda: run.heartbeat("learner").get("steps"), TIMEOUT)
+        (tmp_path / "full").touch()
+        supervisor.send_signal(signal.SIGINT)
+        assert supervisor.wait(60) == 2
+    assert "No space left on device" in (tmp_path / "output").read_text().splitlines()[-1]
 
 
 def test_a_run_that_ends_before_its_first_game_says_so_and_why(tmp_path):

@@ -31,10 +31,11 @@ def work(location, shards, actor):
             pass
         while match := evaluator.next_match():
             evaluator.play(match, threading.Event())
+            evaluator.rater.rate(threading.Event())
     learner.save()
     server = SimpleNamespace(actors=0, refusals=Refusals())
     Report(learner, server, Monitor()).beat(stopped=True)
-    evaluator.beat(None, stopped=True)
+    evaluator.beat(stopped=True)
     return learner
 
 

@@ -1,14 +1,22 @@
 """A run that has an end."""
 
+import subprocess
+
 import pytest
 
 from benchmarks.harness.cluster import free_port
+from infra.errors import UserError
 from infra.run.ending import ending_of
 from infra.run.history import Moment
 from infra.run.layout import Run
-from kosumi.runs.status import read_status
+from infra.store.envelope import seal
+from kosumi.recipes.reading import bundled_names, read_recipe
+from kosumi.runs import planning
+from kosumi.runs.status import read_status, status_with_store
+from kosumi.runs.summary import summary
+from nets.file import NetworkFile
 from tests import tiny
-from tests.commands import kosumi
+from tests.commands import COMMAND, environment, kosumi
 
 
 @pytest.mark.parametrize("limit", ["end_hours = 2", "end_steps = 500", "end_games = 90"])
@@ -53,3 +61,59 @@ def test_every_role_stops_at_the_end_and_stays_stopped(tmp_path):
         before["networks"],
     ]
     assert "raise that with --set" in kosumi("train", run.location).stderr
+
+
+@pytest.mark.slow
+def test_the_hours_add_up_over_learners_that_never_publish(tmp_path):
+    run = tiny.new_run(tmp_path / "run", "learner.end_hours=1")
+    run.beat("clock", seconds=3594)  # as those before have left it
+    command, before = [*COMMAND, "learner", run.location, "--listen=127.0.0.1:0"], 3594
+    for _ in range(8):
+        with subprocess.Popen(command, env=environment(), stderr=subprocess.DEVNULL) as learner:
+            tiny.eventually(
+                lambda then=before: run.heartbeat("clock")["seconds"] >= then + 1 or ending_of(run)
+            )
+            learner.kill()
+        before = run.heartbeat("clock")["seconds"]
+        if ending_of(run):
+            break
+    assert ending_of(run) == "learner.end_hours = 1"
+    assert len(run.store.names("learner-leases")) > 2
+    assert "reached its end" in kosumi("train", run.location).stderr
+    tiny.revise(run, "learner.end_hours=2")
+    assert ending_of(run) is None
+
+
+@pytest.mark.slow
+def test_a_branch_has_neither_the_end_nor_the_retention_of_the_run_that_it_came_from(tmp_path):
+    own = {"end_steps": 50, "end_games": 9, "end_hours": 1, "retained_games": 10**6}
+    sections = tiny.sections(*(f"learner.{key}={each}" for key, each in own.items()))
+    origin = tmp_path / "last.safetensors"
+    origin.write_bytes(NetworkFile(tiny.network().weights, sections, steps=50).to_bytes())
+    learner = planning.plan(str(tmp_path / "new"), None, [], str(origin)).revision.sections[
+        "learner"
+    ]
+    assert [learner[key] for key in own] == [0] * 4
+    assert learner["batch_size"] == sections["learner"]["batch_size"]
+    with pytest.raises(
+        UserError, match=r"begin at step 50 .* past its end, learner.end_steps = 40"
+    ):
+        planning.plan(str(tmp_path / "new"), None, ["end_steps=40"], str(origin))
+
+
+def test_no_bundled_recipe_deletes_anything():
+    assert not any(
+        read_recipe(name).get("learner", {}).get("retained_games") for name in bundled_names()
+    )
+
+
+def test_a_run_says_at_each_start_that_it_deletes_and_status_gives_its_size(location):
+    planning.carry_out(plan := planning.plan(location, "go5", ["retained_games=200000"]))
+    for each in (plan, planning.plan(location, None, [])):
+        assert "games before the newest 200,000 are deleted" in each.message
+    plan.run.history().append(Moment(seconds=1800).payload())
+    plan.run.store.create("games/00000000", seal(b"") + bytes(2_000_000))
+    status = status_with_store(plan.run)
+    assert 2_000_000 < status["store"]["bytes"] < 2_010_000
+    assert "holds 2.0 MB, and has grown by 4.0 MB for each hour" in summary(status)
+    assert "Retention is on" in summary(status)

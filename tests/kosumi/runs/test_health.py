@@ -34,7 +34,7 @@ def test_the_sentence_says_what_a_run_is_waiting_for(learner, evaluator, rejecti
 
 def test_a_run_that_is_resumed_is_starting_before_its_learner_speaks(run):
     def state():
-        return health_of(run, run.heartbeat("learner"), {}, Standings()).state
+        return health_of(run, run.heartbeat("learner"), {}, Standings(), {}).state
 
     run.beat("learner", steps=500, stopped=True)
     assert state() == "stopped"

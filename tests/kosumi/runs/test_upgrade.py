@@ -31,7 +31,7 @@ def test_an_old_run_opens_whole_and_trains_on(tmp_path):
     run = Run(str(tmp_path / "run"))
     status = read_status(run)
     assert (status["games"], status["champion"], len(status["matches"])) == (23, 1, 1)
-    assert export_games(run, tmp_path / "games") == (23, 0)
+    assert export_games(run, tmp_path / "games") == (23, [])
     assert network_named(run.location).steps == 20
     assert planning.plan(run.location, None, []).changes == []
 
@@ -68,7 +68,7 @@ def test_a_run_of_the_released_commit_reads_as_that_commit_read_it(released, tmp
     for key in ("run", "health"):  # which name the folder, and the time since
         del then[key], now[key]
     assert json.loads(json.dumps({key: now[key] for key in then})) == then
-    assert export_games(released, tmp_path / "games") == (then["games"], 0)
+    assert export_games(released, tmp_path / "games") == (then["games"], [])
     assert planning.plan(released.location, str(tmp_path / "recipe.toml"), []).changes == []
 
 

@@ -7,16 +7,18 @@ import shutil
 import time
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from infra.errors import UserError
 from infra.run.layout import Run
-from infra.run.records import to_shard
+from infra.run.records import from_shard, move_count, to_shard
 from infra.store.envelope import seal, unseal
 from infra.store.folder import open_store
 from kosumi.runs import planning
-from kosumi.runs.export import export_games, export_network
+from kosumi.runs.export import export_arrays, export_games, export_network
 from kosumi.runs.gaps import gaps
+from kosumi.runs.npz import NpzWriter
 from kosumi.runs.repair import repair
 from kosumi.runs.status import read_status
 from kosumi.runs.summary import summary
@@ -90,10 +92,57 @@ def test_a_gap_in_the_games_is_named_and_renumbers_none(finished, tmp_path):
     remove(finished, "games/0000001[0-4]", "games/00000030")
     assert "games/00000010 to games/00000014 are missing" in kosumi("status", finished).stderr
     done = kosumi("export", finished, "--to", tmp_path / "first")
-    assert (done.returncode, "6 shards" in done.stderr) == (2, True)
+    assert (done.returncode, "games/00000010 to games/00000014" in done.stderr) == (2, True)
     assert {path.name for path in (tmp_path / "first").iterdir()} == names
-    assert export_games(opened(finished), tmp_path / "second") == (SHARDS - 6, 6)
+    written, lost = export_games(opened(finished), tmp_path / "second")
+    assert (written, [each.name for each in lost]) == (
+        SHARDS - 6,
+        ["games/00000010", "games/00000030"],
+    )
     assert len(names & {path.name for path in (tmp_path / "second").iterdir()}) == 9 + 14
+
+
+@pytest.mark.parametrize("kind", ["missing", "damaged"])
+def test_arrays_with_a_gap_are_written_and_the_gap_is_named(finished, tmp_path, kind):
+    whole = export_arrays(opened(finished), tmp_path / "whole.npz").written
+    shard = finished / "games/00000010"
+    (lost,) = from_shard(unseal(shard.read_bytes(), ""))
+    shard.unlink() if kind == "missing" else os.truncate(shard, 200)
+    done = kosumi("export", finished, "--to", tmp_path / "rest.npz")
+    assert (done.returncode, f"games/00000010 ({kind})" in done.stderr) == (2, True)
+    assert len(np.load(tmp_path / "rest.npz")["planes"]) == whole - move_count(lost)
+    assert not list(tmp_path.glob(".*"))
+
+
+def test_one_file_of_arrays_is_written_in_pieces_and_overwrites_nothing(
+    finished, tmp_path, monkeypatch
+):
+    export_arrays(opened(finished), tmp_path / "at once.npz")
+    monkeypatch.setattr("kosumi.runs.export.FILE_POSITIONS", 100)
+    held, add = [], NpzWriter.add
+    monkeypatch.setattr(NpzWriter, "add", lambda w, some: add(w, held.append(some) or some))
+    for _ in range(2):
+        export_arrays(opened(finished), tmp_path / "in pieces.npz")
+    assert max(len(each["planes"]) for each in held) == 100
+    np.testing.assert_equal(*(dict(np.load(each)) for each in tmp_path.glob("*.npz")))
+    (tmp_path / "mine.npz").write_text("mine")
+    with pytest.raises(UserError, match="holds something else"):
+        export_arrays(opened(finished), tmp_path / "mine.npz")
+
+
+@pytest.mark.parametrize("trains_meanwhile", [False, True])
+def test_shards_that_are_put_back_are_counted_again(finished, trains_meanwhile):
+    away = {path: path.read_bytes() for path in finished.glob("games/0000001?")}
+    remove(finished, "summaries/*", "games/0000001?")
+    assert kosumi("verify", finished, "--repair").returncode == 2
+    more = 20 if trains_meanwhile else 0
+    if more:  # and so writes a summary of what it can see
+        work(str(finished), more, actor=2)
+    for path, data in away.items():
+        path.write_bytes(data)
+    assert ("outdated" in faults(finished)) == trains_meanwhile
+    assert kosumi("verify", finished, "--repair").returncode == 0
+    assert read_status(opened(finished))["games"] == verify(opened(finished)).games == SHARDS + more
 
 
 def test_the_window_comes_from_the_shards_that_are_left(finished):
@@ -247,7 +296,7 @@ def test_after_any_harm_commands_work_or_name_it_and_nothing_intact_is_lost(
         status = read_status(opened(finished))
         summary(status)
         Overview(opened(finished)).json()
-        assert export_games(opened(finished), tmp_path / "games").games == games
+        assert export_games(opened(finished), tmp_path / "games").written == games
         list(repair(opened(finished), found))
         assert set(left.values()) <= set(objects(finished).values())
         assert not any("summaries/" in each.name for each in verify(opened(finished)).faults)
@@ -259,7 +308,7 @@ def test_after_any_harm_commands_work_or_name_it_and_nothing_intact_is_lost(
         assert "Restore" in str(error)
         return
     assert learner.intake.window.games == games + 6
-    assert export_games(opened(finished), tmp_path / "games").games == games + 6
+    assert export_games(opened(finished), tmp_path / "games").written == games + 6
     assert len(list((tmp_path / "games").iterdir())) == games + 6
     now = objects(finished)
     replaced = ("checkpoints/", "summaries/", "heartbeats/")

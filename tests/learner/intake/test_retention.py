@@ -52,7 +52,7 @@ def test_it_keeps_the_newest_games_every_champion_and_all_the_totals(long_run, t
     with pytest.raises(UserError, match="retention"):
         network_named(f"{run.location}@3")
 
-    assert export_games(run, tmp_path / "games") == (202, 0)
+    assert export_games(run, tmp_path / "games") == (202, [])
     assert max(Path(tmp_path / "games").iterdir()).name.startswith("00000300-")
     intake = Intake(run, [tiny.rules()], LearnerSettings(window_start=0))
     intake.reload()

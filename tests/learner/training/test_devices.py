@@ -3,7 +3,6 @@
 import contextlib
 import re
 import shutil
-import socket
 import subprocess
 import sys
 
@@ -51,18 +50,19 @@ def test_four_devices_and_two_hosts_make_the_same_update_as_one(tmp_path):
     sections = tiny.sections(*CHANGES)
     first = Model(sections).network.random_weights(0)
     run.store.create(run.network_name(0), NetworkFile(first, sections, 0).to_bytes())
-    for name in ("four", "hosts"):
+    for name in ("four", "hosts", "swapped"):
         shutil.copytree(tmp_path / "one", tmp_path / name)
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        coordinator = f"127.0.0.1:{probe.getsockname()[1]}"
 
     def job(name):
         return "train", tmp_path / name, tmp_path / f"{name}.npz"
 
     run_together(1, job("one"))
     run_together(4, job("four"))
-    run_together(2, *((*job("hosts"), coordinator, index) for index in (0, 1)))
-    one, *others = (list(np.load(job(name)[2]).values()) for name in ("one", "four", "hosts"))
+    for leader, name in enumerate(("hosts", "swapped")):  # a TPU slice numbers its own processes
+        coordinator = f"127.0.0.1:{free_port()}"
+        run_together(2, *((*job(name), coordinator, index, leader) for index in (0, 1)))
+    names = "one", "four", "hosts", "swapped"
+    one, *others = (list(np.load(job(name)[2]).values()) for name in names)
     moved = [np.abs(new - old).max() for new, old in zip(one, jax.tree.leaves(first), strict=True)]
     assert max(moved) > 0.01
     for other in others:
@@ -72,6 +72,12 @@ def test_four_devices_and_two_hosts_make_the_same_update_as_one(tmp_path):
 @pytest.mark.slow
 def test_an_actor_plays_different_legal_games_on_each_device():
     run_together(2, ["play"])
+
+
+@pytest.mark.slow
+def test_devices_that_disagree_with_the_cpu_stop_the_role(run):
+    run.ledger().append(to_shard(tiny.games(30)))
+    run_together(2, ["fail", run.location])
 
 
 @pytest.mark.slow

@@ -1,0 +1,178 @@
+"""Playing a match between two of a run's networks, and writing its score to the store."""
+
+import logging
+import threading
+import time
+from collections.abc import Callable
+from dataclasses import replace
+
+import jax
+import numpy as np
+from prometheus_client import Counter
+
+from evaluator import gate
+from evaluator.ladder import LONGEST_CALL_SECONDS
+from evaluator.settings import EvaluatorSettings
+from infra.errors import DamagedError
+from infra.run.layout import Revision, Run
+from infra.run.records import to_shard
+from infra.run.sections import Sections, differ, read_game, read_section
+from infra.run.standings import VERDICTS, Match
+from infra.service.monitor import Monitor
+from infra.store.envelope import seal
+from nets.architectures import check_weights
+from nets.boards import has_mix, leading_board, on_board
+from nets.file import NetworkFile, first_intact
+from nets.network import Weights
+from nets.stages import at_step, holds, sized_for
+from players.matches.pairs import PairPlay
+from players.matches.turns import turns_for
+from search.memory import check_trees
+from search.settings import SearchSettings
+
+SAVE_SECONDS = 10.0
+
+logger = logging.getLogger(__name__)
+
+
+class MatchLog:
+    """The writer of a run's log of matches, which the gate's thread and the rater's share."""
+
+    def __init__(self, run: Run, monitor: Monitor) -> None:
+        self.journal, self._lock = run.standings(), threading.Lock()
+        self.journal.take_over()
+        self.standings = self.journal.totals
+        self.games = monitor.metric(Counter, "evaluator_games", "Games played.")
+        self._ended = monitor.metric(Counter, "evaluator_matches", "Matches ended.", "verdict")
+        for verdict in VERDICTS:
+            self._ended.labels(verdict)
+
+    def save(self, match: Match) -> None:
+        """Store a match's score so far, or its verdict."""
+        with self._lock:
+            self.journal.append(match.payload())
+            if match.verdict == "promoted":
+                self.journal.summarise()  # a second copy, so that damage to one cannot undo it
+        if match.verdict:
+            self._ended.labels(match.verdict).inc()
+            logger.info("%s", match)
+
+
+class MatchPlay:
+    """One thread's matches. It follows the run's revisions, and its networks' sizes and boards."""
+
+    def __init__(self, run: Run, log: MatchLog) -> None:
+        self.revision = run.revision()
+        self.settings = read_section(self.revision.sections, "evaluator", EvaluatorSettings)
+        self.sections: Sections = {}  # those that it has compiled for
+        self.in_hand: Match | None = None
+        self._run, self._log = run, log
+
+    def prepare(self) -> None:
+        """Compile for the stage that the learner has reached, before there is a match to play."""
+        staged = at_step(self.revision.sections, self._run.heartbeat("learner").get("steps", 0))
+        self._board = leading_board(staged)
+        self._compile(staged)
+
+    def revise(self, number: int) -> None:
+        if number != self.revision.number:
+            self.revision = self._run.revision(number)
+            self._compile(self.sections)
+
+    def resumed(self, match: Match) -> Match:
+        """Go on with an unfinished match, unless a revision has changed how games are played."""
+        if _terms(self._run.revision(match.revision)) == _terms(self.revision):
+            return replace(match, revision=self.revision.number)
+        logger.info("Network %d begins its match again, on new terms.", match.network)
+        return Match(match.network, match.opponent, match.purpose, self.revision.number)
+
+    def play(self, match: Match, must_end: Callable[[], bool]) -> float:
+        """Play until a verdict, or until `must_end`, which is asked between calls to the device.
+
+        Return the seconds of play. Waiting for the store, or a pause, earns no rest.
+        """
+        is_gate = match.purpose == "gate"
+        try:
+            network = NetworkFile.of_run(self._run, match.network)
+        except DamagedError as error:
+            logger.warning("Passing over a match: %s", error)
+            self._log.save(replace(match, verdict="rejected" if is_gate else "rated"))
+            return 0
+        others = [n for n in reversed(self._log.standings.champions) if n < match.network]
+        number, opponent = first_intact(self._run, dict.fromkeys([match.opponent, *others]))
+        self._follow(opponent if is_gate else network)
+        board = self._board if has_mix(self.revision.sections) else None
+        if (number, board) != (match.opponent, match.board):
+            match = Match(match.network, number, match.purpose, match.revision, board=board)
+
+        most = gate.most_games(self.settings, match, network.steps)
+        seed = [self.revision.seed, match.network, is_gate]
+        self._compile(sized_for(self.revision.sections, network, opponent))
+        players = self._fitted(network), self._fitted(opponent)
+        table, pairs, played_before = self._pairs, range(match.games // 2, most // 2), match.games
+        scores = table.scores(players, pairs, seed, (match.network, match.opponent))
+        saved, saved_at, seconds = None, -SAVE_SECONDS, 0.0
+        while (verdict := gate.verdict(self.settings, match, network.steps)) is None:
+            self.in_hand, is_ending = match, must_end()
+            if match != saved and (is_ending or time.monotonic() >= saved_at + SAVE_SECONDS):
+                self._log.save(match)
+                saved, saved_at = match, time.monotonic()
+            if is_ending:
+                break
+            started, score = time.monotonic(), next(scores)
+            seconds += min(time.monotonic() - started, LONGEST_CALL_SECONDS)
+            if score is not None:
+                match = match.with_pair(score)
+                self._log.games.inc(2)
+        self.in_hand = None
+        if verdict:
+            if match.games > played_before:
+                name = self._run.match_games_name(match.network, match.purpose)
+                self._run.store.create(name, seal(to_shard(table.games)))
+            self._log.save(replace(match, verdict=verdict))
+        return seconds
+
+    def seat(self, number: int, on_its_board: bool = False) -> tuple[int, Weights]:
+        """Give the newest intact champion up to this one, with weights that `turns` can play."""
+        earlier = [each for each in reversed(self._log.standings.champions) if each <= number]
+        number, champion = first_intact(self._run, earlier)
+        if on_its_board:
+            self._follow(champion)
+        is_held = holds(self.sections, champion)
+        self._compile(self.sections if is_held else sized_for(self.sections, champion))
+        return number, self._fitted(champion)
+
+    def _follow(self, champion: NetworkFile) -> None:
+        """Choose the board that this champion plays most, for all that is compiled from now."""
+        self._board = leading_board(at_step(self.revision.sections, champion.steps))
+
+    def _fitted(self, network: NetworkFile) -> Weights:
+        """Pad a network of an earlier stage, so that one compiled program plays both sides."""
+        check_weights(network)
+        zeros = jax.tree.map(lambda x: np.zeros(x.shape, x.dtype), self._shapes)
+        return self.turns.model.network.grown(network.weights, zeros)
+
+    def _compile(self, sections: Sections) -> None:
+        """Of a run's stages, only the network's size and the board matter to a match."""
+        sections = {
+            **on_board(self.revision.sections, self._board),
+            "network": dict(sections["network"]),
+        }
+        old, self.sections = self.sections, sections
+        if differ(old, sections, "game", "network", "search", "evaluator", "cpu"):
+            self.settings = read_section(sections, "evaluator", EvaluatorSettings)
+            if jax.default_backend() == "cpu":
+                check_trees(sections, self.settings.lanes, self.settings.simulations)
+            self.turns = turns_for(sections, self.settings.simulations)
+            terms = self.settings.lanes, self.settings.opening_moves, self.settings.noise
+            self._pairs = PairPlay((self.turns, self.turns), *terms)
+            self._shapes = self.turns.model.network.weight_shapes()
+
+
+def _terms(revision: Revision) -> tuple[object, ...]:
+    """Give the settings that decide a match's games, which a score under others cannot join."""
+    sections = revision.sections
+    settings = read_section(sections, "evaluator", EvaluatorSettings)
+    search = read_section(sections, "search", SearchSettings)
+    playing = settings.simulations, settings.opening_moves, settings.noise
+    return read_game(sections), search.for_match(settings.simulations), playing
