@@ -20,7 +20,8 @@ from kosumi.runs.summary import evaluator_activity, learner_activity
 from nets.file import Succession
 
 PLAIN_LINE_SECONDS = 10
-FULL_BYTES = 1 << 20
+FULL_BYTES = 32 << 20  # the largest shard. A write that fails leaves its room free again.
+FULL_DISK = "the disk is full, or nearly; the run waits whenever a write does not fit"
 
 
 class Progress:
@@ -66,11 +67,11 @@ class Progress:
         self._look_due = time.monotonic() + self._run.store.poll_seconds
         try:
             self._show()
-            trouble = "the disk is full" if self._is_disk_full() else None
+            trouble = FULL_DISK if self._is_disk_full() else None
         except OSError as error:
-            trouble = f"cannot read {self._run.location}: {error.strerror or error}"
+            trouble = f"cannot read {self._run.location}: {error.strerror or error}; the run waits"
         if bool(trouble) != self._troubled:
-            self.say(f"{trouble}; the run waits" if trouble else "the store works again")
+            self.say(trouble or "the store works again")
         self._troubled = bool(trouble)
 
     def _is_disk_full(self) -> bool:
