@@ -12,7 +12,6 @@ import os
 import subprocess
 import sys
 import tempfile
-from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from pathlib import Path
@@ -20,12 +19,17 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.harness.cluster import ROOT
+from evaluator.strength import written
 from infra.run.history import Moment
 from infra.run.layout import Run
+from infra.run.sections import read_game
+from kosumi.local.rate import climb_at_once
 from kosumi.runs.status import read_status
+from nets.file import NetworkFile
+from players.ladder.file import ladder_for
 
 STRETCH_STEPS = 300
-ELO_STEPS = 2000, 4000, 6000, 8000
+ELO_STEPS, RATING_GAMES = (4000, 8000, 16_000), 256
 
 
 def stretches(moments: Sequence[Moment]) -> Iterator[tuple[float, float]]:
@@ -49,14 +53,18 @@ def gate_delays(folder: Path, run: Run, moments: Sequence[Moment]) -> tuple[int,
     )
 
 
-def elos(run: Run, moments: Sequence[Moment]) -> str:
-    """Give the last champion's Elo, and that at some steps by interpolating the placings."""
-    status, networks = read_status(run), [moment.network for moment in moments]
-    placings = status["placings"]
-    steps = [moments[bisect_right(networks, each["network"]) - 1].steps for each in placings]
-    curve = np.interp(ELO_STEPS, steps, [each["elo"] for each in placings], right=np.nan)
-    by_steps = ", ".join(f"{elo:.0f} at {n}" for n, elo in zip(ELO_STEPS, curve, strict=True))
-    return f"Elo {status['strength']['elo']:.0f} +/- {status['strength']['error']:.0f} ({by_steps})"
+def elos(run: Run) -> str:
+    """Give the Elo that the run printed, and rate its champions at some steps with fresh games."""
+    status, ladder = read_status(run), ladder_for(read_game(run.revision().sections))
+    assert ladder
+    champions = [NetworkFile.of_run(run, number) for number in status["champions"]]
+    told = [f"Elo {written(status['strength'])}"]
+    for steps in ELO_STEPS:
+        champion = [each for each in champions if each.steps <= steps][-1]
+        simulations = status["strength"]["simulations"]
+        *_, (_, placing) = climb_at_once(ladder, champion, simulations, RATING_GAMES)
+        told.append(f"{written(placing.facts())} at step {steps}")
+    return ", ".join(told)
 
 
 def start(folder: Path, cache: Path, flags: Sequence[str]) -> Run:
@@ -90,7 +98,7 @@ def main() -> None:
                 f"{number}: step {moments[-1].steps} in {moments[-1].seconds:.0f} s;",
                 f"shortest games {min(lengths):.1f}; most won {max(shares):.1%};",
                 f"verdicts at most {steps} steps and {seconds:.1f} s apart;",
-                elos(run, moments) if given.minutes else "",
+                elos(run) if given.minutes else "",
                 flush=True,
             )
 

@@ -3,12 +3,14 @@
 import json
 import re
 import tarfile
+import threading
 from pathlib import Path
 
 import jax
 import numpy as np
 import pytest
 
+from evaluator.loop import Evaluator
 from infra.errors import UserError
 from infra.run.layout import Run
 from kosumi.recipes.checks import completed
@@ -56,9 +58,9 @@ def test_the_command_that_began_an_old_run_still_resumes_it(tmp_path, name):
         planning.plan(run.location, name, ["network.blocks=1"])
 
 
-@pytest.fixture
-def released(tmp_path):
-    with tarfile.open(Path(__file__).parents[2] / "data" / "run-of-66f3f7a.tar.xz") as archive:
+@pytest.fixture(params=["66f3f7a", "afc20d5"])
+def released(tmp_path, request):
+    with tarfile.open(Path(__file__).parents[2] / f"data/run-of-{request.param}.tar.xz") as archive:
         archive.extractall(tmp_path, filter="data")
     return Run(str(tmp_path / "run"))
 
@@ -90,3 +92,12 @@ def test_a_run_of_the_released_commit_trains_on_from_its_checkpoint(released):
     while learner.train():
         pass
     assert released.newest_network() >= before["networks"]
+
+
+@pytest.mark.parametrize("released", ["afc20d5"], indirect=True)
+def test_a_rating_match_that_the_released_commit_left_unfinished_goes_on(released):
+    evaluator, before = Evaluator(released), len(released.standings().totals.matches)
+    assert evaluator.next_match() is None
+    evaluator.rater.rate(threading.Event())
+    (match,) = released.standings().totals.matches[before:]
+    assert (match.verdict, match.games, evaluator.log.games._value.get()) == ("rated", 4, 2)
