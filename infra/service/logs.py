@@ -6,7 +6,7 @@ import sys
 from datetime import UTC, datetime
 from enum import StrEnum
 
-PACKAGES = ("actor", "evaluator", "infra", "kosumi", "learner", "nets")
+PACKAGES = ("actor", "evaluator", "infra", "kosumi", "learner", "nets", "players")
 
 
 class LogFormat(StrEnum):

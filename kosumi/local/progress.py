@@ -37,6 +37,7 @@ class Progress:
         self._line_due = self._look_due = 0.0
         self._troubled = False
         self._history, self._symptoms = run.history(), dict[str, str]()
+        self._symptoms_told = set[str]()
         self._console = Console(
             file=sys.__stdout__, markup=False, highlight=False, emoji=False, soft_wrap=True
         )
@@ -107,11 +108,12 @@ class Progress:
             self.say(f"{strength} | {played} | {trained}")
 
     def _tell_symptoms(self, learner: dict[str, Any]) -> None:
-        """Say each as it appears. The panel keeps showing those that last."""
-        moments, told = self._history.catch_up().moments, self._symptoms
+        """Say each once, as it may come and go. The panel shows it for as long as it lasts."""
+        moments = self._history.catch_up().moments
         self._symptoms = symptoms(moments, learner, read_game(self._sections).sides)
         for kind, sentence in self._symptoms.items():
-            if kind not in told:
+            if kind not in self._symptoms_told:
+                self._symptoms_told.add(kind)
                 self.say(sentence)
 
     def _recent_heartbeat(self, role: str) -> dict[str, Any]:
