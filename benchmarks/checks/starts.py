@@ -59,7 +59,7 @@ def elos(run: Run) -> str:
     assert ladder
     champions = [NetworkFile.of_run(run, number) for number in status["champions"]]
     told = [f"Elo {written(status['strength'])}"]
-    for steps in ELO_STEPS:
+    for steps in (each for each in ELO_STEPS if each <= status["steps"]):
         champion = [each for each in champions if each.steps <= steps][-1]
         simulations = status["strength"]["simulations"]
         *_, (_, placing) = climb_at_once(ladder, champion, simulations, RATING_GAMES)
