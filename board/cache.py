@@ -19,9 +19,9 @@ def private_cache(name: str) -> Path | None:
     """
     try:
         root = cache_folder()
-        for folder in (root.parent, root, root / name):
-            folder.mkdir(PRIVATE, parents=True, exist_ok=True)
         folder = root / name
+        for each in (root.parent, root, folder):
+            each.mkdir(PRIVATE, parents=True, exist_ok=True)
         if {root.stat().st_uid, folder.stat().st_uid} != {os.geteuid()}:
             return None
         root.chmod(PRIVATE)

@@ -16,7 +16,7 @@ from infra.run.history import Moment
 from infra.run.layout import Run
 from infra.service.compiling import free_memory_after_compiling
 from infra.service.monitor import Monitor
-from learner.clock import Clock
+from learner.clock import SHORTEST_BEAT_SECONDS, Clock
 from learner.intake.server import Server
 from learner.learner import Learner
 from learner.report import Report
@@ -24,7 +24,6 @@ from learner.training.hosts import Team
 
 NEWS_SECONDS = 0.25
 IDLE_SECONDS = 0.1
-SHORTEST_BEAT_SECONDS = 0.5
 
 logger = logging.getLogger(__name__)
 

@@ -8,5 +8,5 @@
 - Records. `fen` reads a position, `pgn` reads a game into a `record`, and `writer` writes them.
 
 All three share `setup`. Playing needs the optional packages of the chess extra: `settings` and
-`entry` load without them, and `extra` says when they are missing.
+`entry` load without them, and `board.extras` says when they are missing.
 """

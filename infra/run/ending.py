@@ -7,7 +7,7 @@ way the answer is the same for every role and after any restart, and a new revis
 
 from infra.errors import DamagedError, DivergedError, KosumiError, UserError
 from infra.run.history import Moment
-from infra.run.layout import Run
+from infra.run.layout import Revision, Run
 from infra.run.sections import Sections
 from infra.store.envelope import seal, unseal
 
@@ -23,8 +23,9 @@ def ending(sections: Sections, now: Moment) -> str | None:
     return None
 
 
-def ending_of(run: Run) -> str | None:
-    revision = run.revision()
+def ending_of(run: Run, revision: Revision | None = None) -> str | None:
+    """Say why the run has ended under its newest revision, or would have under this one."""
+    revision = revision or run.revision()
     if note := run.store.read(name := run.ending_name(revision.number)):
         try:
             return unseal(note, name).decode()

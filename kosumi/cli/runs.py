@@ -82,13 +82,17 @@ def status(
     """Say how strong a run is, whether it is still improving, and what it is doing."""
     from infra.run.layout import Run
     from kosumi.runs.gaps import warn_of_gaps
-    from kosumi.runs.status import status_with_store
+    from kosumi.runs.status import read_status, status_with_store
     from kosumi.runs.summary import ratings_csv, summary
 
     if as_json and as_csv:
         raise UserError("Give --json or --csv, not both.")
-    found = status_with_store(opened := Run.existing(run))
-    print(json.dumps(found) if as_json else ratings_csv(found) if as_csv else summary(found))
+    opened = Run.existing(run)
+    if as_csv:
+        print(ratings_csv(read_status(opened)))
+    else:
+        found = status_with_store(opened)
+        print(json.dumps(found) if as_json else summary(found))
     warn_of_gaps(opened)
 
 

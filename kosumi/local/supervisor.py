@@ -132,8 +132,9 @@ class Supervisor:
         return HOPELESS[status](f"The {child.role} stopped. {self._last_words(child)}")
 
     def _note_failure(self, child: Child, status: int) -> None:
+        failed = f"The {child.role} failed ({_how(status)})"
         words = self._last_words(child).rstrip(".") if status > 0 else ""
-        child.failure = f"The {child.role} failed ({_how(status)}){words and ': ' + words}."
+        child.failure = f"{failed}: {words}." if words else f"{failed}."
         with suppress(OSError):
             child.work_at_failure = self._work_of(child.role)
 

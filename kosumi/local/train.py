@@ -16,7 +16,7 @@ from board import outside
 from board.registry import entry_for
 from evaluator.settings import EvaluatorSettings
 from infra.errors import UserError
-from infra.run.ending import ending, ending_of, has_ended, refusal_to_train
+from infra.run.ending import ending_of, has_ended, refusal_to_train
 from infra.run.layout import Run
 from infra.run.sections import Sections, read_game, read_section
 from infra.service.limits import count_cores
@@ -48,7 +48,8 @@ def train(
     tensorboard: Path | None = None,
 ) -> None:
     """`allowed` are the yardsticks whose commands may run."""
-    _check_not_ended(plan)
+    if plan.run.exists() and (reason := ending_of(plan.run, plan.revision)):
+        raise refusal_to_train(reason)
     evaluator = read_section(plan.revision.sections, "evaluator", EvaluatorSettings)
     has_ladder = bool(ladder_for(read_game(plan.revision.sections), evaluator.ladder))
     seconds = None if minutes is None else 60 * minutes
@@ -87,18 +88,6 @@ def train(
         print(f"\nNo game was stored, so nothing was learnt. {_why_no_games(plan.run, supervisor)}")
         return
     print(f"\n{summary(status)}\n\n{what_next(plan.run.location, plan.revision.sections)}")
-
-
-def _check_not_ended(plan: planning.Plan) -> None:
-    if not plan.run.exists():
-        return
-    if plan.changes:
-        moments = plan.run.history().totals.moments
-        reason = ending(plan.revision.sections, moments[-1]) if moments else None
-    else:
-        reason = ending_of(plan.run)
-    if reason:
-        raise refusal_to_train(reason)
 
 
 def _note_the_stop(run: Run) -> None:

@@ -91,9 +91,10 @@ class Recount:
 
 def verify(run: Run, tell: Callable[[int, int], None] = lambda done, total: None) -> Findings:
     found, seen = Findings(list(gaps(run))), Ledger()
-    standings, moments = run.standings().totals, run.history().totals.moments
-    expected = max([run.ledger().totals.games, *(each.games for each in moments[-1:])])
-    recounts = {journal.log.folder: Recount(journal) for journal in run.journals()}
+    journals = {journal.log.folder: journal for journal in run.journals()}
+    standings, moments = journals["matches"].totals, journals["history"].totals.moments
+    expected = max([journals["games"].totals.games, *(each.games for each in moments[-1:])])
+    recounts = {folder: Recount(journal) for folder, journal in journals.items()}
     names: list[str] = []
     for folder, (pattern, _) in FOLDERS.items():
         for name in run.store.names(folder):

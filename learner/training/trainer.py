@@ -15,7 +15,7 @@ from jaxtyping import Array
 
 from board.game import Game
 from board.registry import game_for
-from infra.devices import BATCH, mesh_for
+from infra.devices import BATCH, is_one_cpu, mesh_for
 from infra.run.sections import Sections, read_game, read_section
 from learner.settings import LearnerSettings
 from learner.training.losses import Losses, losses, symmetric
@@ -81,7 +81,7 @@ class Trainer:
             out_shardings=whole,
             donate_argnums=0,
         )
-        self.is_one_cpu = self.mesh.size == 1 and jax.default_backend() == "cpu"
+        self.is_one_cpu = is_one_cpu(list(self.mesh.devices))
         self.block_steps = block_steps(self.is_one_cpu)
         self.measure = jax.jit(self._measure)
         self._last: TrainingState | None = None  # that `update` gave, and so is in place
@@ -217,9 +217,9 @@ def parts_for(
     return *first, read_section(sections, "learner", LearnerSettings), others
 
 
-def block_steps(is_one_cpu: bool) -> int:
+def block_steps(on_one_cpu: bool) -> int:
     """A CPU gains nothing from a loop, as a step takes far longer than a call."""
-    return 1 if is_one_cpu else BLOCK_STEPS
+    return 1 if on_one_cpu else BLOCK_STEPS
 
 
 def as_block(samples: Batch, steps: int) -> Batch:
