@@ -167,7 +167,7 @@ def _program() -> str:
 
 def what_next(location: str, sections: Sections) -> str:
     program = _program()
-    run = printable(shlex.quote(location))
+    run = shlex.quote(location)
     own = (outside.allowed_as(each) or each for each in outside_code(sections).values())
     allow = "".join(f" --allow {printable(shlex.quote(each))}" for each in own)
     commands = {"Train on:": "train", "See its charts:": "dashboard", "Play it:": "play"}

@@ -12,7 +12,7 @@ from infra.errors import UserError
 from infra.run.ending import ending_of
 from infra.run.layout import Run
 from infra.run.records import from_shard, read_moves
-from kosumi.local.train import train
+from kosumi.local.train import train, what_next
 from kosumi.runs import planning
 from kosumi.runs.status import read_status
 from nets.file import NetworkFile
@@ -213,6 +213,10 @@ def test_a_run_that_ends_before_its_first_game_says_so_and_why(tmp_path):
     assert "No game was stored" in done.stdout
     assert "still starting" in done.stdout
     assert "Play it" not in done.stdout
+
+
+def test_the_suggested_commands_keep_a_wide_space_in_the_runs_name():
+    assert "train 'go\u3000nine'" in what_next("go\u3000nine", tiny.sections())
 
 
 def test_trees_that_cannot_fit_in_memory_are_refused_before_the_run_begins(tmp_path, monkeypatch):
