@@ -9,16 +9,16 @@ from typing import NamedTuple
 
 import jax
 
-from actor.rotation import PLAYING_SECTIONS, Rotation, Tables, tables_for
+from actor.rotation import BoardPrograms, Rotation, plays_alike, programs_for
 from infra.errors import DamagedError
-from infra.run.layout import Revision, Run
-from infra.run.sections import Sections, differ
+from infra.recipe.recipe import Recipe
+from infra.run.layout import Run
+from infra.run.revision import Revision
 from infra.service.compiling import one_compiling_for_all
 from infra.stubs.selfplay_pb2 import ExchangeResponse, GameRecord
 from nets.architectures import check_weights
 from nets.file import NetworkFile, first_intact
 from nets.network import Weights
-from nets.stages import at_step, sized_for
 
 logger = logging.getLogger(__name__)
 
@@ -28,9 +28,9 @@ class Ready(NamedTuple):
 
     number: int
     file: NetworkFile
-    sections: Sections
-    tables: Tables
-    weights: dict[str, Weights]  # for each table
+    recipe: Recipe
+    boards: BoardPrograms
+    weights: dict[str, Weights]  # for each board
 
 
 class Actor:
@@ -42,17 +42,17 @@ class Actor:
         self.revision = run.revision()
         self._run = run
         # Until the champion says which stage it is of, guess, so as to compile only once.
-        steps, chosen = run.heartbeat("learner").get("steps", 0), self.revision.chosen_seed
-        self._sections: Sections = at_step(self.revision.sections, steps)
+        steps, chosen = run.heartbeat("learner").get("steps", 0), self.revision.recipe.learner.seed
+        self._recipe = self.revision.recipe.at(steps)
         champion = None if chosen is None or number is None else run.standings().totals.champion
         seed = [self.id] if champion is None else [chosen or 0, number or 0, champion]
-        self.rotation = Rotation(tables_for(self._sections, {}), seed)
+        self.rotation = Rotation(programs_for(self._recipe, {}), seed)
         self._in_use: Ready | None = None
         self._coming: Future[Ready] | None = None  # the first champion of a new stage
         self._compiler = ThreadPoolExecutor(1)
         self._champion = -1  # the last that was fetched, or found damaged
         self._fetch_at: float | None = None
-        devices = max(table.program.mesh.size for table in self.rotation.tables.values())
+        devices = max(board.program.mesh.size for board in self.rotation.boards.values())
         logger.info(
             "Actor %016x plays %d games at once on %d of %d %s devices.",
             *(self.id, self.rotation.width, devices),
@@ -90,7 +90,7 @@ class Actor:
             earlier = [n for n in self._run.standings().totals.champions if n != champion]
             number, file = first_intact(self._run, reversed(earlier))
         self._champion, self._fetch_at = champion, None
-        if self._in_use and differ(self._sections, self._staged(file), *PLAYING_SECTIONS):
+        if self._in_use and not plays_alike(self._recipe, self._staged(file)):
             logger.info("Network %d is of a new stage.", number)
             self._coming = self._compiler.submit(one_compiling_for_all()(self._ready), number, file)
         else:
@@ -102,16 +102,16 @@ class Actor:
             self._use(self._ready(self._in_use.number, self._in_use.file))
         logger.info("Took up revision %d of the recipe.", revision.number)
 
-    def _staged(self, file: NetworkFile) -> Sections:
-        return sized_for(at_step(self.revision.sections, file.steps), file)
+    def _staged(self, file: NetworkFile) -> Recipe:
+        return self.revision.recipe.at(file.steps).sized_for(file.recipe.network)
 
     def _ready(self, number: int, file: NetworkFile) -> Ready:
         check_weights(file)
-        tables = tables_for(sections := self._staged(file), self.rotation.tables)
-        weights = {rules: table.program.loaded(file.weights) for rules, table in tables.items()}
-        return Ready(number, file, sections, tables, weights)
+        boards = programs_for(recipe := self._staged(file), self.rotation.boards)
+        weights = {rules: board.program.loaded(file.weights) for rules, board in boards.items()}
+        return Ready(number, file, recipe, boards, weights)
 
     def _use(self, ready: Ready) -> None:
-        self._in_use, self._sections, self._coming = ready, ready.sections, None
-        self.rotation.configure(ready.tables)
+        self._in_use, self._recipe, self._coming = ready, ready.recipe, None
+        self.rotation.configure(ready.boards)
         logger.info("Playing with network %d.", ready.number)

@@ -63,7 +63,7 @@ def act(
                         yield_to_other_roles()
                         has_yielded = True
     finally:
-        uplink.close(flush_seconds=FLUSH_SECONDS * stop.is_set())
+        uplink.close(flush_seconds=FLUSH_SECONDS if stop.is_set() else 0)
         logger.info(
             "Stopped. Abandoned %d positions of unfinished games, and %d unacknowledged games. "
             "%d games were acknowledged.",

@@ -3,14 +3,14 @@
 import logging
 import time
 from collections.abc import Mapping
+from operator import attrgetter
 from typing import NamedTuple
 
 import jax
 
-from actor.settings import FEWEST_LANES_PER_DEVICE, ActorSettings, lanes_on
-from infra.run.sections import Sections, differ, read_game, read_section
+from infra.recipe.actor import FEWEST_LANES_PER_DEVICE, ActorSettings
+from infra.recipe.recipe import Recipe
 from infra.stubs.selfplay_pb2 import GameRecord
-from nets.boards import mix_of
 from nets.network import Weights
 from players.model import Model
 from players.selfcheck import check_play
@@ -19,35 +19,30 @@ from players.selfplay.host import SelfPlay
 from search.memory import check_trees
 
 CALLS_BEFORE_SIZING = 5
-PLAYING_SECTIONS = "game", "network", "search", "actor", "cpu"
 
 logger = logging.getLogger(__name__)
 
 
-class Table(NamedTuple):
+class BoardProgram(NamedTuple):
     """What it takes to play on one board."""
 
-    sections: Sections
+    recipe: Recipe
     share: float
     program: LanesProgram
 
-    @property
-    def settings(self) -> ActorSettings:
-        return read_section(self.sections, "actor", ActorSettings)
 
-
-Tables = dict[str, Table]
+BoardPrograms = dict[str, BoardProgram]
 """By each board's rules."""
 
 
 class Rotation:
     """An actor's games in progress, on all its boards."""
 
-    def __init__(self, tables: Tables, seed: list[int]) -> None:
+    def __init__(self, boards: BoardPrograms, seed: list[int]) -> None:
         self.selfplays: dict[str, SelfPlay] = {}
-        self.tables: Tables = {}
+        self.boards: BoardPrograms = {}
         self._seed, self._sized = seed, set[LanesProgram]()
-        self.configure(tables)
+        self.configure(boards)
 
     @property
     def width(self) -> int:
@@ -57,24 +52,24 @@ class Rotation:
     def unfinished_positions(self) -> int:
         return sum(each.unfinished_positions for each in self.selfplays.values())
 
-    def configure(self, tables: Tables) -> None:
+    def configure(self, boards: BoardPrograms) -> None:
         """Games in progress go on, unless their board has left the mix."""
-        if tables == self.tables:
+        if boards == self.boards:
             return
         old, selfplays = self.selfplays, {}
-        for rules, table in tables.items():
-            terms = table.program, table.settings.resigning_share
+        for rules, board in boards.items():
+            terms = board.program, board.recipe.actor.resigning_share
             selfplays[rules] = old.get(rules) or SelfPlay(*terms, [*self._seed, *rules.encode()])
-            if selfplays[rules].program is not table.program:
+            if selfplays[rules].program is not board.program:
                 selfplays[rules].configure(*terms)
-        self.tables, self.selfplays, self._seconds = tables, selfplays, dict.fromkeys(tables, 0.0)
-        self._sized &= {table.program for table in tables.values()}
+        self.boards, self.selfplays, self._seconds = boards, selfplays, dict.fromkeys(boards, 0.0)
+        self._sized &= {board.program for board in boards.values()}
 
     def play(
         self, weights: Mapping[str, Weights], network: int, resign_below: float | None
     ) -> list[GameRecord]:
         """Play for a moment on the board that is furthest behind its share."""
-        rules = min(self.tables, key=lambda each: self._seconds[each] / self.tables[each].share)
+        rules = min(self.boards, key=lambda each: self._seconds[each] / self.boards[each].share)
         selfplay, started = self.selfplays[rules], time.monotonic()
         records = selfplay.play(weights[rules], network, resign_below)
         self._seconds[rules] += time.monotonic() - started
@@ -84,12 +79,12 @@ class Rotation:
 
     def _size_lanes(self, rules: str) -> None:
         """Games that outlast the Pod are never sent. With fewer lanes, each game goes faster."""
-        table, selfplay = self.tables[rules], self.selfplays[rules]
-        model, moves = table.program.model, read_game(table.sections).sizes.usual_moves
+        board, selfplay = self.boards[rules], self.selfplays[rules]
+        model, moves = board.program.model, board.recipe.game.sizes.usual_moves
         seconds = model.search.settings.simulations * moves * selfplay.pace.fastest_round
-        minutes = seconds / table.share / 60
-        width = lanes_within(table.settings, minutes, table.program.mesh.size)
-        self._sized.add(table.program)
+        minutes = seconds / board.share / 60
+        width = lanes_within(board.recipe.actor, minutes, board.program.mesh.size)
+        self._sized.add(board.program)
         if width < selfplay.width:
             logger.warning(
                 "A game would take about %.0f minutes, more than actor.game_minutes, so this "
@@ -97,27 +92,33 @@ class Rotation:
                 *(minutes, selfplay.width, width),
             )
             self._sized.add(narrower := LanesProgram(model, width))
-            self.configure(self.tables | {rules: table._replace(program=narrower)})
+            self.configure(self.boards | {rules: board._replace(program=narrower)})
 
 
-def tables_for(sections: Sections, old: Tables) -> Tables:
-    """Compile what a recipe in force needs, and the `old` tables lack."""
-    tables = {}
-    for rules, (own, share) in mix_of(sections).items():
-        own = {**own, "actor": {**own["actor"], "lanes": lanes_on(sections, read_game(own))}}
-        if rules in old and not differ(old[rules].sections, own, *PLAYING_SECTIONS):
-            tables[rules] = old[rules]._replace(share=share)
+def plays_alike(one: Recipe, other: Recipe) -> bool:
+    """Say whether the same compiled programs serve both."""
+    sections = attrgetter("game", "network", "search", "actor", "cpu")
+    return bool(sections(one) == sections(other))
+
+
+def programs_for(recipe: Recipe, old: BoardPrograms) -> BoardPrograms:
+    """Compile what a recipe in force needs, and the `old` boards lack."""
+    boards = {}
+    for rules, share in recipe.mix.items():
+        own = recipe.on(rules)
+        if rules in old and plays_alike(old[rules].recipe, own):
+            boards[rules] = old[rules]._replace(share=share)
         else:
-            tables[rules] = Table(own, share, _program_for(own))
-    return tables
+            boards[rules] = BoardProgram(own, share, _compiled(own))
+    return boards
 
 
-def _program_for(sections: Sections) -> LanesProgram:
-    lanes = read_section(sections, "actor", ActorSettings).lanes
+def _compiled(recipe: Recipe) -> LanesProgram:
+    lanes = recipe.actor.lanes
     if jax.default_backend() == "cpu":
-        check_trees(sections, lanes)
+        check_trees(recipe, lanes)
     logger.info("Compiling self-play.")
-    program = LanesProgram(Model(sections), lanes)
+    program = LanesProgram(Model(recipe), lanes)
     check_play(program.model, list(program.mesh.devices))
     _ = program.compiled_play
     return program

@@ -17,7 +17,7 @@ Checks = Iterator[tuple[object, str]]
 """Each thing that must be true, and what it says."""
 
 
-class Turn(NamedTuple):
+class Snapshot(NamedTuple):
     """The lanes before a move."""
 
     state: State
@@ -49,7 +49,7 @@ class _Trial:
         self._game, self._rng = game, np.random.default_rng(0)
         self._setups = [game.new_setup(self._rng) for _ in range(LANES)]
         self._look, self._play = jax.jit(self._seen), jax.jit(game.play)
-        self._turns: list[Turn] = []
+        self._turns: list[Snapshot] = []
 
     def setups(self) -> Checks:
         yield all(map(self._accepts, self._setups)), "`check_setup` accepts what `new_setup` gives"
@@ -100,7 +100,7 @@ class _Trial:
                 "`result` is 0 until the end",
             )
             action = (legal * (1 + self._rng.random(legal.shape))).argmax(1).astype(np.int32)
-            self._turns.append(Turn(state, seen, action, going))
+            self._turns.append(Snapshot(state, seen, action, going))
             state, going = self._play(state, action), going & ~over
 
     def steps(self) -> Checks:

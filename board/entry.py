@@ -1,7 +1,7 @@
 """What the registry holds for each game. An entry imports a part only when it is asked for it."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Set
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from board.arena import Arena
@@ -16,12 +16,20 @@ Settings = TypeVar("Settings")
 
 
 class Entry(ABC, Generic[Settings]):
-    """A game's settings, its jitted rules, its arena, and its records."""
+    """A game's settings, its jitted rules, its arena and its records, and its parts elsewhere."""
 
     settings: type[Settings]
-    page: str  # the module of `kosumi.web.play` that serves it
+    title = ""
+    own_settings: tuple[str, ...] = ()  # of a recipe, which no other game may use
     protocol: str | None = None  # by which other programs play it, and the command that speaks it
     suffix: str | None = None  # of other people's records, if it can read them
+    usual_analyst: str | None = None  # the PLAYER that reviews its games
+
+    # Its parts in the packages above this one, which import each by its name when they need it.
+    heads = "nets.heads:Heads"
+    analyst = "players.network:NetworkAnalyst"
+    player = "players.kinds:gate_player"
+    page = "kosumi.web.play.grid:play"
 
     @abstractmethod
     def game(self, settings: Settings) -> "Game": ...
@@ -36,9 +44,9 @@ class Entry(ABC, Generic[Settings]):
         """Yield each game of a file, or what is wrong with it."""
         yield RecordError("cannot be read", "this game has no format for records")
 
-    def mix(self, settings: Settings) -> list[tuple[Settings, float]]:
-        """List the boards that self-play uses, each with its share. Empty if there is one."""
-        return []
+    def mix(self, settings: Settings) -> dict[str, float]:
+        """Give the share of each board in self-play, by its rules. Empty if there is one board."""
+        return {}
 
     def under(self, settings: Settings, rules: str) -> Settings:
         """Give the settings for the board of a run's record, by its `rules`."""
@@ -52,19 +60,6 @@ class Entry(ABC, Generic[Settings]):
             raise GameError(f"--size, --komi and --rules are for Go, and this is {settings.title}.")
         return settings
 
-    def faults(self, recipe: Mapping[str, Mapping[str, Any]]) -> Iterator[str]:
-        """Say which settings of a recipe, with its defaults filled in, do not suit this game."""
-        if recipe["network"]["symmetric"] or recipe["search"]["rollout_share"]:
-            yield "network.symmetric and search.rollout_share are for Go. Leave them out."
-        yield from self._chess_faults(recipe)
-        if recipe["network"]["kind"] == "patterns":
-            yield "A network of patterns is for Go. Choose another network.kind."
-
-    def _chess_faults(self, recipe: Mapping[str, Mapping[str, Any]]) -> Iterator[str]:
-        """Refuse the parts of a network that only chess can feed."""
-        game, network = recipe["game"], recipe["network"]
-        if game["name"] != "chess":
-            for key in filter(network.get, ("landings", "dangers")):
-                yield f"network.{key} is for chess, whose pieces move. Leave it out."
-        elif network["dangers"] and game["planes"] != "attacks":
-            yield "network.dangers reads chess's planes of attacks. Set game.planes=attacks."
+    def faults(self, settings: Settings, in_use: Set[str]) -> Iterator[str]:
+        """Say why a recipe does not suit this game. `in_use` names its settings that are on."""
+        return iter(())

@@ -10,7 +10,7 @@ Two players alternate. Player 0 is Black in Go, White in chess. An *action* is a
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from string import ascii_lowercase
 from typing import Any, NamedTuple, TypeAlias, TypeVar
 
@@ -69,20 +69,6 @@ class Symmetries(NamedTuple):
     actions: Int[np.ndarray, "symmetries actions"]
 
 
-class KomiPlane(NamedTuple):
-    """A constant plane that holds the points given to the player to move, over `scale`."""
-
-    plane: int
-    scale: float
-
-
-class Dangers(NamedTuple):
-    """Marks on each point: for the kind of piece there, and for each way that it may be lost."""
-
-    pieces: Float[Array, "batch points kinds"]
-    ways: Float[Array, "batch points ways"]
-
-
 class Game(ABC):
     """The rules of a game. All methods from `restart` on are pure and can be jitted."""
 
@@ -90,7 +76,6 @@ class Game(ABC):
     """Names the rules, such as "go-9x9". Records with equal rules can be replayed by this game."""
     shape: Shape
     symmetries: Symmetries
-    komi_plane: KomiPlane | None = None
     longest_game: int
     """No record has more moves than this."""
     most_moves: int | None = None
@@ -98,12 +83,6 @@ class Game(ABC):
 
     The search keeps that many numbers for a position, in place of one for each action.
     """
-
-    landings: tuple[int, ...] | None = None
-    """If actions move something from their point: the point on which each one lands."""
-
-    dangers: Callable[[Float[Array, "batch points planes"]], Dangers] | None = None
-    """If pieces can be taken, and the planes show how: reads that from them."""
 
     rows_go_up = False
     """Whether a plain board is drawn with row 0 at the bottom."""
@@ -170,10 +149,6 @@ class Game(ABC):
     def planes(self, packed: Packed) -> Float[Array, "batch height width planes"]:
         """Build a network's input, from the view of the player to move."""
 
-    def legal_in(self, packed: Packed) -> Bool[Array, "batch actions"] | None:
-        """Mark the legal moves, to spare a network from learning them. Not with `symmetries`."""
-        return None
-
     def cells(self, position: Position) -> Int[Array, "batch height width"]:
         """Draw a plain board: 1 for player 0's pieces, and -1 for the other's.
 
@@ -189,9 +164,8 @@ class Game(ABC):
         if (extra := action - self.shape.points * self.shape.actions_per_point) >= 0:
             return f"extra/{extra + 1}" if self.shape.extra_actions > 1 else "pass"
         row, column = divmod(point, self.shape.width)
-        return f"{column_name(column)}{row + 1}" + f"/{kind + 1}" * (
-            self.shape.actions_per_point > 1
-        )
+        name = f"{column_name(column)}{row + 1}"
+        return f"{name}/{kind + 1}" if self.shape.actions_per_point > 1 else name
 
 
 def column_name(column: int) -> str:

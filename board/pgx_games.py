@@ -56,7 +56,7 @@ GAMES = {
 }
 
 
-class Position(NamedTuple):
+class PgxPosition(NamedTuple):
     """pgx's state with the batch last, and what it forgets."""
 
     state: Any
@@ -104,23 +104,23 @@ class PgxGame(Game):
             raise ValueError("pgx's games have no setup")
 
     def start(self, setups: Sequence[str]) -> State:
-        one = Position(self._first, *map(jnp.asarray, (np.int32(0), np.float32(0))))
+        one = PgxPosition(self._first, *map(jnp.asarray, (np.int32(0), np.float32(0))))
         return State(
             jax.tree.map(lambda x: jnp.repeat(jnp.asarray(x)[..., None], len(setups), -1), one),
             None,
         )
 
-    def step(self, position: Position, action: Array) -> Position:
+    def step(self, position: PgxPosition, action: Array) -> PgxPosition:
         state = jax.vmap(self._env.step, (-1, 0), -1)(
             position.state, jnp.asarray(self._theirs)[action]
         )
         state = jax.tree.map(lambda new, old: new.astype(old.dtype), state, position.state)
         reward = state.rewards[self._first.current_player]
-        return Position(
+        return PgxPosition(
             state, position.moves + 1, position.outcome + reward * ~self.is_over(position)
         )
 
-    def worth_searching(self, position: Position) -> Array:
+    def worth_searching(self, position: PgxPosition) -> Array:
         legal = position.state.legal_action_mask[self._theirs].T & (self._theirs >= 0)
         return jnp.where(self.is_over(position)[:, None], np.arange(legal.shape[1]) == 0, legal)
 
@@ -130,25 +130,25 @@ class PgxGame(Game):
     def legal(self, state: State) -> Array:
         return self.worth_searching(state.position)
 
-    def to_play(self, position: Position) -> Array:
+    def to_play(self, position: PgxPosition) -> Array:
         return position.moves % 2
 
-    def is_over(self, position: Position) -> Array:
+    def is_over(self, position: PgxPosition) -> Array:
         return position.state.terminated | (position.moves >= self.longest_game)
 
-    def result(self, position: Position) -> Result:
+    def result(self, position: PgxPosition) -> Result:
         """Each point is owned by the stone that ends there, and the score is their balance."""
         owners = (
             self.cells(position).reshape(-1, self.shape.points) * self.is_over(position)[:, None]
         )
         return Result(position.outcome, owners.sum(axis=1, dtype=jnp.float32), owners)
 
-    def cells(self, position: Position) -> Array:
+    def cells(self, position: PgxPosition) -> Array:
         seen = position.state.observation[:, :, :2].astype(jnp.int8) * (not self.most_moves)
         own = (seen[:, :, 0] - seen[:, :, 1]) * sign_of(self.to_play(position)).astype(jnp.int8)
         return jnp.moveaxis(own, -1, 0)
 
-    def pack(self, position: Position) -> dict[str, Array]:
+    def pack(self, position: PgxPosition) -> dict[str, Array]:
         seen, (height, width, _, kinds, _) = position.state.observation, self.shape
         points = self.worth_searching(position)[:, : height * width * kinds]
         return {

@@ -8,9 +8,10 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from pydantic import Field
 
-from board import extras, outside
+from board import outside
 from board.arena import Arena
 from board.entry import Entry
+from board.machine import extras
 from board.records.writer import RecordWriter
 from board.sizes import GameSizes
 
@@ -29,7 +30,7 @@ class PluginSettings:
 
     name: Annotated[str, Field(pattern=f"^{outside.NAME}$")]
     """`FILE.py:Class`, `package.module:Class`, or `pgx:NAME`. Fixed for a run."""
-    options: dict[str, Any] = field(default_factory=dict)
+    options: dict[str, Any] = field(default_factory=dict, hash=False)
     """Keyword arguments for the class. Fixed for a run."""
 
     sides = ("First", "Second")
@@ -50,7 +51,7 @@ class PluginSettings:
 class PluginEntry(Entry[PluginSettings]):
     """The registry's entry for every game from outside. Only its writer runs none of their code."""
 
-    settings, page = PluginSettings, "grid"
+    settings = PluginSettings
 
     def game(self, settings: PluginSettings) -> "Game":
         return load(settings)

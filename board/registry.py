@@ -26,6 +26,12 @@ def entry_for(name: str) -> Entry[Any]:
     return BUNDLED.get(name) or PluginEntry()
 
 
+def is_same_game(one: GameSettings, other: GameSettings) -> bool:
+    """Say whether two sections have the same rules and board. Their planes and komi may differ."""
+    keys = "name", "size", "options"
+    return all(getattr(one, key, None) == getattr(other, key, None) for key in keys)
+
+
 def under(settings: GameSettings, rules: str) -> GameSettings:
     """Give a run's game as it was for one of its records, which may be on another board."""
     return entry_for(settings.name).under(settings, rules)

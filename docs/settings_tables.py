@@ -10,7 +10,7 @@ from pydantic import ConfigDict, TypeAdapter
 from board.chess.settings import ChessSettings
 from board.go.settings import GoSettings
 from board.plugin import PluginSettings
-from kosumi.recipes.reading import SECTIONS
+from infra.recipe.recipe import SECTIONS
 
 PAGE = Path(__file__).with_name("settings.md")
 MARKER = "<!-- `make settings` writes the rest of this page. -->\n"

@@ -1,10 +1,10 @@
 """Whether a candidate has won its match, lost it, or must play on.
 
 The sequential gate does the job of the SPRT of engine testing, with no model of the scores. It
-makes two bets on each pair of games, each from a purse that starts at 1. One
+makes two bets on each pair of games, each with a capital that starts at 1. One
 bets that the candidate will score more than a clearly weaker player would, the other that it will
 score less than a clearly stronger one. If the candidate *is* clearly weaker, the first bet is at
-best fair, and by Ville's inequality its purse ever reaches 1 / error_rate with a chance of at most
+best fair, and by Ville's inequality its capital reaches 1 / error_rate with a chance of at most
 error_rate. Likewise the second. That holds however draws and openings shape the scores, and needs
 no estimate of their variance, which is zero when every pair ties.
 
@@ -14,7 +14,7 @@ self-play with it. So a young candidate's match is short: more mistakes, each so
 
 import math
 
-from evaluator.settings import EvaluatorSettings
+from infra.recipe.evaluator import EvaluatorSettings
 from infra.run.standings import PAIR_SCORES, Match, Verdict
 from players.matches.score import expected_score
 
@@ -56,16 +56,16 @@ def verdict(settings: EvaluatorSettings, match: Match, steps: float = math.inf) 
 def _sequential(settings: EvaluatorSettings, match: Match) -> Verdict | None:
     weaker, stronger, stake = _bets(settings)
 
-    def purse_is_full(gains: list[float]) -> bool:
+    def is_significant(gains: list[float]) -> bool:
         growth = sum(
             n * math.log1p(stake * gain) for n, gain in zip(match.pairs, gains, strict=True)
         )
         return growth >= -math.log(settings.error_rate)
 
     has_won = match.points > match.games / 2
-    if has_won and purse_is_full([score - weaker for score in PAIR_SCORES]):
+    if has_won and is_significant([score - weaker for score in PAIR_SCORES]):
         return "promoted"
-    if purse_is_full([stronger - score for score in PAIR_SCORES]):
+    if is_significant([stronger - score for score in PAIR_SCORES]):
         return "rejected"
     return None
 
@@ -82,4 +82,4 @@ def _bets(settings: EvaluatorSettings) -> tuple[float, float, float]:
     """Return the scores of a clearly weaker and a clearly stronger player, and the stake."""
     weaker, stronger = expected_score(-settings.weaker_elo), expected_score(settings.stronger_elo)
     gap = stronger - weaker
-    return weaker, stronger, gap / (PAIR_VARIANCE + gap**2)  # it grows a purse about fastest
+    return weaker, stronger, gap / (PAIR_VARIANCE + gap**2)  # it grows capital about fastest

@@ -9,15 +9,15 @@ import time
 from collections.abc import Callable, Mapping, Sequence
 
 from board.registry import GameSettings
-from evaluator.settings import EvaluatorSettings
 from infra.errors import UserError
+from infra.recipe.evaluator import EvaluatorSettings
 from infra.run.layout import Run
 from infra.run.rounds import Round
 from nets.network import Weights
 from players.ladder.file import Ladder, Rung, ladder_for
 from players.ladder.games import RungGames
 from players.ladder.placing import Row, place
-from players.matches.turns import Turns
+from players.matches.batched_player import BatchedPlayer
 
 ROUND_GAMES = 32
 SETTLED_ERROR, SETTLED_GAMES = 90, 160  # a champion plays on until it has either
@@ -41,7 +41,7 @@ def is_beyond(ladder: Ladder, rows: Sequence[Row]) -> bool:
     return any((elo, points) in ((max(elos), games), (min(elos), 0)) for elo, points, games in rows)
 
 
-class Climber:
+class LadderRater:
     """A run's ladder, and which champion is due to play on it."""
 
     def __init__(self, run: Run) -> None:
@@ -85,7 +85,7 @@ class Climber:
     def play_round(
         self,
         network: int,
-        ours: Turns,
+        ours: BatchedPlayer,
         weights: Weights,
         own_elos: Mapping[int, float],
         between_calls: Callable[[], None],

@@ -64,16 +64,16 @@ class Evaluator:
         self.standings = self.log.standings
         self.rater = rater.Rater(run, self.log, allowed)
         self._matches = MatchPlay(run, self.log)
-        rounds = self.rater.climber.journal.totals
+        rounds = self.rater.ladder_rater.journal.totals
         self._monitor.registry.register(
-            Metrics(self.standings, rounds, lambda: self._matches.revision.sections)
+            Metrics(self.standings, rounds, lambda: self._matches.revision.recipe)
         )
         self._beat_due, self._is_outdated, self._learner = 0.0, False, dict[str, object]()
         self._done_with: int | None = None  # the newest network, when there was last nothing to do
         self.beat()  # before it compiles, so that a young learner knows to wait for it
         logger.info("Compiling the matches.")
         self._matches.prepare()
-        check_play(self._matches.turns.model, jax.local_devices()[:1])
+        check_play(self._matches.player.model, jax.local_devices()[:1])
         self._monitor.ready = True
 
     @property
@@ -122,12 +122,12 @@ class Evaluator:
         match = self._matches.in_hand or self.rater.matches.in_hand
         self.run.beat(
             "evaluator",
-            match=match.facts() if match else None,
+            match=match.to_json() if match else None,
             revision=self._matches.revision.number,
             done_with=self._done_with,
             entries={
                 "matches": self.log.journal.length,
-                "ladder": self.rater.climber.journal.length,
+                "ladder": self.rater.ladder_rater.journal.length,
             },
             stopped=stopped,
         )

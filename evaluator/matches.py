@@ -12,23 +12,20 @@ from prometheus_client import Counter
 
 from evaluator import gate
 from evaluator.ladder import LONGEST_CALL_SECONDS
-from evaluator.settings import EvaluatorSettings
 from infra.errors import DamagedError
-from infra.run.layout import Revision, Run
+from infra.recipe.network import NetworkSettings
+from infra.run.layout import Run
 from infra.run.records import to_shard
-from infra.run.sections import Sections, differ, read_game, read_section
+from infra.run.revision import Revision
 from infra.run.standings import VERDICTS, Match
 from infra.service.monitor import Monitor
 from infra.store.envelope import seal
 from nets.architectures import check_weights
-from nets.boards import has_mix, leading_board, on_board
 from nets.file import NetworkFile, first_intact
 from nets.network import Weights
-from nets.stages import at_step, holds, sized_for
+from players.matches.batched_player import batched_player_for
 from players.matches.pairs import PairPlay
-from players.matches.turns import turns_for
 from search.memory import check_trees
-from search.settings import SearchSettings
 
 SAVE_SECONDS = 10.0
 
@@ -63,21 +60,22 @@ class MatchPlay:
 
     def __init__(self, run: Run, log: MatchLog) -> None:
         self.revision = run.revision()
-        self.settings = read_section(self.revision.sections, "evaluator", EvaluatorSettings)
-        self.sections: Sections = {}  # those that it has compiled for
+        self.settings = self.revision.recipe.evaluator
+        self.recipe = self.revision.recipe  # once it is prepared, the one that it has compiled for
+        self._compiled_for: object = None
         self.in_hand: Match | None = None
         self._run, self._log = run, log
 
     def prepare(self) -> None:
         """Compile for the stage that the learner has reached, before there is a match to play."""
-        staged = at_step(self.revision.sections, self._run.heartbeat("learner").get("steps", 0))
-        self._board = leading_board(staged)
-        self._compile(staged)
+        staged = self.revision.recipe.at(self._run.heartbeat("learner").get("steps", 0))
+        self._board = staged.leading_board
+        self._compile(staged.network)
 
     def revise(self, number: int) -> None:
         if number != self.revision.number:
             self.revision = self._run.revision(number)
-            self._compile(self.sections)
+            self._compile(self.recipe.network)
 
     def resumed(self, match: Match) -> Match:
         """Go on with an unfinished match, unless a revision has changed how games are played."""
@@ -101,13 +99,15 @@ class MatchPlay:
         others = [n for n in reversed(self._log.standings.champions) if n < match.network]
         number, opponent = first_intact(self._run, dict.fromkeys([match.opponent, *others]))
         self._follow(opponent if is_gate else network)
-        board = self._board if has_mix(self.revision.sections) else None
+        board = self._board if self.revision.recipe.has_mix else None
         if (number, board) != (match.opponent, match.board):
             match = Match(match.network, number, match.purpose, match.revision, board=board)
 
         most = gate.most_games(self.settings, match, network.steps)
         seed = [self.revision.seed, match.network, is_gate]
-        self._compile(sized_for(self.revision.sections, network, opponent))
+        self._compile(
+            self.recipe.sized_for(network.recipe.network, opponent.recipe.network).network
+        )
         players = self._fitted(network), self._fitted(opponent)
         table, pairs, played_before = self._pairs, range(match.games // 2, most // 2), match.games
         scores = table.scores(players, pairs, seed, (match.network, match.opponent))
@@ -133,46 +133,41 @@ class MatchPlay:
         return seconds
 
     def seat(self, number: int, on_its_board: bool = False) -> tuple[int, Weights]:
-        """Give the newest intact champion up to this one, with weights that `turns` can play."""
+        """Give the newest intact champion up to this one, with weights that `player` can play."""
         earlier = [each for each in reversed(self._log.standings.champions) if each <= number]
         number, champion = first_intact(self._run, earlier)
         if on_its_board:
             self._follow(champion)
-        is_held = holds(self.sections, champion)
-        self._compile(self.sections if is_held else sized_for(self.sections, champion))
+        size, own = self.recipe.network, champion.recipe.network
+        self._compile(size if size.holds(own) else self.recipe.sized_for(own).network)
         return number, self._fitted(champion)
 
     def _follow(self, champion: NetworkFile) -> None:
         """Choose the board that this champion plays most, for all that is compiled from now."""
-        self._board = leading_board(at_step(self.revision.sections, champion.steps))
+        self._board = self.revision.recipe.at(champion.steps).leading_board
 
     def _fitted(self, network: NetworkFile) -> Weights:
         """Pad a network of an earlier stage, so that one compiled program plays both sides."""
         check_weights(network)
         zeros = jax.tree.map(lambda x: np.zeros(x.shape, x.dtype), self._shapes)
-        return self.turns.model.network.grown(network.weights, zeros)
+        return self.player.model.network.grown(network.weights, zeros)
 
-    def _compile(self, sections: Sections) -> None:
+    def _compile(self, network: NetworkSettings) -> None:
         """Of a run's stages, only the network's size and the board matter to a match."""
-        sections = {
-            **on_board(self.revision.sections, self._board),
-            "network": dict(sections["network"]),
-        }
-        old, self.sections = self.sections, sections
-        if differ(old, sections, "game", "network", "search", "evaluator", "cpu"):
-            self.settings = read_section(sections, "evaluator", EvaluatorSettings)
+        self.recipe = recipe = replace(self.revision.recipe.on(self._board), network=network)
+        needed = recipe.game, recipe.network, recipe.search, recipe.evaluator, recipe.cpu
+        if needed != self._compiled_for:
+            self._compiled_for, self.settings = needed, recipe.evaluator
             if jax.default_backend() == "cpu":
-                check_trees(sections, self.settings.lanes, self.settings.simulations)
-            self.turns = turns_for(sections, self.settings.simulations)
+                check_trees(recipe, self.settings.lanes, self.settings.simulations)
+            self.player = batched_player_for(recipe, self.settings.simulations)
             terms = self.settings.lanes, self.settings.opening_moves, self.settings.noise
-            self._pairs = PairPlay((self.turns, self.turns), *terms)
-            self._shapes = self.turns.model.network.weight_shapes()
+            self._pairs = PairPlay((self.player, self.player), *terms)
+            self._shapes = self.player.model.network.weight_shapes()
 
 
 def _terms(revision: Revision) -> tuple[object, ...]:
     """Give the settings that decide a match's games, which a score under others cannot join."""
-    sections = revision.sections
-    settings = read_section(sections, "evaluator", EvaluatorSettings)
-    search = read_section(sections, "search", SearchSettings)
+    recipe, settings = revision.recipe, revision.recipe.evaluator
     playing = settings.simulations, settings.opening_moves, settings.noise
-    return read_game(sections), search.for_match(settings.simulations), playing
+    return recipe.game, recipe.search.for_match(settings.simulations), playing

@@ -6,9 +6,9 @@ from collections.abc import Callable, Iterator, Mapping
 from prometheus_client.core import GaugeMetricFamily, Metric
 from prometheus_client.registry import Collector
 
-from evaluator.strength import Assessor
+from evaluator.strength import StrengthEstimator
+from infra.recipe.recipe import Recipe
 from infra.run.rounds import Rounds
-from infra.run.sections import Sections
 from infra.run.standings import Standings
 
 STRENGTH = {
@@ -28,16 +28,14 @@ TOO_EARLY = "too early to say"
 class Metrics(Collector):
     """The evaluator's collector for Prometheus. What is unknown has no sample."""
 
-    def __init__(
-        self, standings: Standings, rounds: Rounds, recipe: Callable[[], Sections]
-    ) -> None:
+    def __init__(self, standings: Standings, rounds: Rounds, recipe: Callable[[], Recipe]) -> None:
         self._standings, self._rounds, self._recipe = standings, rounds, recipe
-        self._assessor, self._lock = Assessor(), threading.Lock()
+        self._estimator, self._lock = StrengthEstimator(), threading.Lock()
 
     def collect(self) -> Iterator[Metric]:
         with self._lock:
-            found = self._assessor.assess(self._recipe(), self._standings, self._rounds)
-            champions, ratings = set(self._standings.champions), self._assessor.fit.ratings
+            found = self._estimator.estimate(self._recipe(), self._standings, self._rounds)
+            champions, ratings = set(self._standings.champions), self._estimator.fit.ratings
         for part, meanings in (("strength", STRENGTH), ("trend", TREND)):
             for key, meaning in meanings.items():
                 yield _gauge(f"{part}_{key}", meaning, (found[part] or {}).get(key))

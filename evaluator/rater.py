@@ -13,12 +13,11 @@ from typing import Any
 
 from board.registry import arena_for
 from evaluator import ratings
-from evaluator.ladder import Climber
+from evaluator.ladder import LadderRater
 from evaluator.matches import MatchLog, MatchPlay
 from evaluator.yardsticks import Yardsticks
 from infra.errors import StoppedError
 from infra.run.layout import Run
-from infra.run.sections import read_game
 from infra.run.standings import Match
 from players.matches.gate_player import GatePlayer
 
@@ -30,7 +29,7 @@ class Rater:
 
     def __init__(self, run: Run, log: MatchLog, allowed: Collection[str]) -> None:
         """`allowed` are the yardsticks' commands that may be run."""
-        self.matches, self.climber = MatchPlay(run, log), Climber(run)
+        self.matches, self.ladder_rater = MatchPlay(run, log), LadderRater(run)
         self.yardsticks = Yardsticks(run, allowed)
         self.revision = self.matches.revision.number
         self.is_alone = False  # once the learner has stopped, nobody needs the time of a rest
@@ -45,7 +44,7 @@ class Rater:
             while not stop.is_set():
                 seconds = 0.0
                 if self.is_alone or time.monotonic() >= rested_at:
-                    seconds = self.rate(stop) + self.climb(stop)
+                    seconds = self.rate(stop) + self.play_on_ladder(stop)
                     share = SHARE * self.matches.settings.time_share
                     rested_at = time.monotonic() + seconds * (1 / share - 1)
                 if not seconds + self.meet_a_yardstick(stop):
@@ -59,24 +58,28 @@ class Rater:
             return 0
         return self.matches.play(match, lambda: stop.is_set() or self.revision != match.revision)
 
-    def climb(self, stop: threading.Event) -> float:
+    def play_on_ladder(self, stop: threading.Event) -> float:
         """Play one round on the ladder, if one is due, and return its seconds."""
         champion = self._follow_champion()
         # Network 0 is worth placing only if it was trained elsewhere.
-        climbs = bool(champion or self.matches.revision.origin)
-        if (not climbs or self.climber.is_settled(champion)) and not self._next_match():
+        is_worth_placing = bool(champion or self.matches.revision.origin)
+        if (
+            not is_worth_placing or self.ladder_rater.is_settled(champion)
+        ) and not self._next_match():
             self.done_with = champion
-        due = self.climber.due(champion, self.is_alone) if climbs else None
+        due = self.ladder_rater.due(champion, self.is_alone) if is_worth_placing else None
         if stop.is_set() or due is None:
             return 0
         number, weights = self.matches.seat(due)
         if number != due:  # its file is lost, and the next champion will have a turn
-            self.climber.pass_over(due)
+            self.ladder_rater.pass_over(due)
             return 0
         own = {each.network: each.elo for each in ratings.fit(self._standings.matches)}
         with suppress(StoppedError):
             between_calls = partial(_raise_if_set, stop)
-            return self.climber.play_round(number, self.matches.turns, weights, own, between_calls)
+            return self.ladder_rater.play_round(
+                number, self.matches.player, weights, own, between_calls
+            )
         return 0
 
     def meet_a_yardstick(self, stop: threading.Event) -> float:
@@ -86,14 +89,14 @@ class Rater:
         if stop.is_set() or due is None:
             return 0
         number, weights = self.matches.seat(number)
-        model, sections = self.matches.turns.model, self.matches.sections
-        arena = arena_for(read_game(sections))
+        model, recipe = self.matches.player.model, self.matches.recipe
+        arena = arena_for(recipe.game)
         if self._player is None or self._player.model is not model:
             self._player = GatePlayer("the champion", model, arena)
         self._player.use(weights)
         with suppress(StoppedError):
             between_moves = partial(_raise_if_set, stop)
-            return self.yardsticks.meet(due, sections, (number, self._player), arena, between_moves)
+            return self.yardsticks.meet(due, recipe, (number, self._player), arena, between_moves)
         return 0
 
     def _next_match(self) -> Match | None:
@@ -114,7 +117,7 @@ class Rater:
             self.matches.revise(revision)
             if champion or self.matches.revision.origin:
                 self.matches.seat(champion, on_its_board=True)
-            self.climber.configure(self.matches.settings, read_game(self.matches.sections))
+            self.ladder_rater.configure(self.matches.settings, self.matches.recipe.game)
             self._followed = champion, revision
         return champion
 

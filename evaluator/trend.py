@@ -41,7 +41,7 @@ class Trend(NamedTuple):
         figures = f"{self.gain:+,.0f} +/- {self.error:,.0f} Elo"
         return f"{words[self.is_improving]}: {figures} from network {self.start} to {self.end}."
 
-    def facts(self) -> dict[str, Any]:
+    def to_json(self) -> dict[str, Any]:
         rounded = {"gain": round(self.gain, 1), "error": round(self.error, 1)}
         return (
             self._asdict() | rounded | {"improving": self.is_improving, "sentence": self.sentence}

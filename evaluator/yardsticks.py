@@ -3,13 +3,14 @@
 import logging
 import time
 from collections.abc import Callable, Collection
+from dataclasses import replace
 from typing import Any
 
 from board.arena import Arena
-from evaluator.settings import EvaluatorSettings, Yardstick
 from infra.errors import UserError
+from infra.recipe.evaluator import EvaluatorSettings, Yardstick
+from infra.recipe.recipe import Recipe
 from infra.run.layout import Run
-from infra.run.sections import Sections, read_game, read_section
 from infra.run.yardsticks import Meeting
 from nets.architectures import check_weights
 from players.matches.gate_player import GatePlayer
@@ -53,17 +54,17 @@ class Yardsticks:
     def meet(
         self,
         yardstick: Yardstick,
-        sections: Sections,
+        recipe: Recipe,
         champion: tuple[int, Player[Any]],
         arena: Arena[Any],
         between_moves: Callable[[], None],
     ) -> float:
         """Play one game, and return its seconds. Each opening is played with both colours."""
         (number, ours), started = champion, time.monotonic()
-        settings = read_section(sections, "evaluator", EvaluatorSettings)
+        settings = recipe.evaluator
         pair, side = divmod(self._journal.totals.of(yardstick.name, yardstick.player).games, 2)
         try:
-            theirs = self._player(yardstick.player, sections, arena, pair)
+            theirs = self._player(yardstick.player, recipe, arena, pair)
             players = (theirs, ours) if side else (ours, theirs)
             start = arena.opening(settings.opening_moves, pair)
             ending = play_game(arena, players, start, between_moves).ending
@@ -88,20 +89,19 @@ class Yardsticks:
         for player in self._players.values():
             player.close()
 
-    def _player(self, name: str, sections: Sections, arena: Arena[Any], seed: int) -> Player[Any]:
+    def _player(self, name: str, recipe: Recipe, arena: Arena[Any], seed: int) -> Player[Any]:
         if name.startswith(COMMANDS) and name not in self._allowed:
             raise UserError("its command is not allowed here. Name it with --allow.")
-        simulations = read_section(sections, "evaluator", EvaluatorSettings).simulations
-        if (terms := (sections["game"], sections["search"], simulations)) != self._terms:
+        simulations = recipe.evaluator.simulations
+        if (terms := (recipe.game, recipe.search, simulations)) != self._terms:
             self.close()
             self._players, self._terms = {}, terms
         if name not in self._players:
-            (spec := parse(name)).check(read_game(sections))
+            (spec := parse(name)).check(recipe.game)
             if isinstance(spec, NetworkSpec):  # with the champion's search, so only networks differ
                 check_weights(spec.file)
-                own = spec.file.playing(sections["game"]).sections
-                same = own | {key: sections[key] for key in ("search", "cpu") if key in sections}
-                model = Model(same, simulations)
+                own = spec.file.playing(recipe.game).recipe
+                model = Model(replace(own, search=recipe.search, cpu=recipe.cpu), simulations)
                 self._players[name] = GatePlayer(name, model, arena, spec.file.weights)
             else:
                 self._players[name] = spec.player(arena, Effort(simulations, TIMEOUT_SECONDS), seed)

@@ -1,21 +1,14 @@
-"""Users' text and files: paths, lines, a file however it was saved, and a name to show."""
+"""Users' text: paths, a protocol's lines, and names and numbers to show."""
 
 import io
-import json
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import BinaryIO, TextIO
 
 LONGEST_LINE = 1 << 16  # characters of a command: room for a game of 13,000 moves
 CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")  # all but the tab and the newline
-
-
-def decoded(data: bytes) -> str:
-    """Find the encoding as JSON does, by the ASCII at the start. Legacy code pages are garbled."""
-    text = data.decode(json.detect_encoding(data), errors="replace")
-    return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
 def lines_of(stream: BinaryIO) -> Iterator[str]:
@@ -51,21 +44,15 @@ def plain_text(stream: TextIO) -> TextIO:
 
 
 def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
+    return f"1 {noun}" if number == 1 else f"{number:,} {noun}s"
+
+
+def listed(names: Iterable[str]) -> str:
+    """Join one name or more, as in "a, b and c"."""
+    *others, last = names
+    return f"{', '.join(others)} and {last}" if others else last
 
 
 def user_path(name: str | os.PathLike[str]) -> Path:
     """Expand a leading ~ as a shell does, which leaves that of an unknown user as it is."""
     return Path(os.path.expanduser(name))  # noqa: PTH111
-
-
-def write_file(path: Path, data: bytes) -> None:
-    """Write all of a file or none. Unlike a failed `write`, the error names the path."""
-    partial = path.with_name(f".{os.getpid()}.partial")
-    try:
-        partial.write_bytes(data)
-        partial.replace(path)
-    except OSError as error:
-        raise OSError(error.errno, error.strerror, str(path)) from None
-    finally:
-        partial.unlink(missing_ok=True)

@@ -15,7 +15,7 @@ from infra.run.layout import Run
 SHORTEST_BEAT_SECONDS = 0.5
 
 
-class Clock:
+class TrainingClock:
     """The time of this learner and of all those before it."""
 
     def __init__(self, run: Run) -> None:

@@ -4,14 +4,14 @@ from dataclasses import replace
 
 from infra.run.history import Moment
 from infra.run.layout import Run
-from learner.clock import Clock
+from learner.clock import TrainingClock
 from learner.intake.games import Intake
 
 
 class HistoryWriter:
     """The writer of a run's log of moments."""
 
-    def __init__(self, run: Run, clock: Clock) -> None:
+    def __init__(self, run: Run, clock: TrainingClock) -> None:
         self.actors, self.clock = 0, clock
         self._journal = run.history()
         self._journal.take_over()

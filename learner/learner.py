@@ -6,35 +6,30 @@ import threading
 import time
 from dataclasses import replace
 from functools import partial
-from typing import Any
 
 import jax
 import numpy as np
 
 from board.registry import GameSettings, game_for
 from infra.errors import DivergedError
+from infra.recipe.recipe import Recipe
 from infra.run.ending import DIVERGED, ending, ending_of, has_ended, note_ending
 from infra.run.history import Moment
 from infra.run.layout import Run
-from infra.run.sections import Sections, read_game, read_section
-from learner.clock import Clock
+from learner.clock import TrainingClock
 from learner.history import HistoryWriter
 from learner.intake.games import Intake
 from learner.intake.server import CREDIT_GAMES, News
 from learner.publisher import Publisher
-from learner.settings import LearnerSettings
 from learner.training import checkpoints
 from learner.training.checkpoints import Progress
 from learner.training.hosts import Team
 from learner.training.selfcheck import check_a_step
-from learner.training.trainer import Trainer, TrainingState, parts_for
+from learner.training.trainer import Trainer, TrainingState
 from learner.window.examples import Batch
 from learner.window.memory import expected_positions
 from nets.architectures import check_weights, network_for
-from nets.boards import every_board, leading_board, mix_of
-from nets.file import NetworkFile, Succession, first_intact
-from nets.settings import NetworkSettings
-from nets.stages import at_step, sized_for
+from nets.file import NetworkFile, PlayableChampions, first_intact
 
 SWEEP_SECONDS = 10
 CALL_SECONDS = 0.5
@@ -54,14 +49,14 @@ class Learner:
         run: Run,
         team: Team | None = None,
         threaded: bool = False,
-        clock: Clock | None = None,
+        clock: TrainingClock | None = None,
     ) -> None:
-        """If `threaded`, `keep_house` fills the window, and `train` never waits for the store."""
+        """If `threaded`, `maintain_window` fills the window, and `train` never waits for a read."""
         self.run, self._team, self._threaded = run, team, threaded
-        self.history = HistoryWriter(run, clock or Clock(run))
+        self.history = HistoryWriter(run, clock or TrainingClock(run))
         self.revision = run.revision()
-        self.game = game_for(read_game(self.revision.sections))
-        self.standings, self._succession = run.standings(), Succession(run)
+        self.game = game_for(self.revision.recipe.game)
+        self.standings, self._playable = run.standings(), PlayableChampions(run)
         if run.newest_network() < 0:  # first, so that the others need not wait for more compiling
             first = self._first_network()
             run.store.create(run.network_name(0), first.to_bytes())
@@ -69,10 +64,10 @@ class Learner:
         self.publisher = Publisher(run, lambda moment: self.history.note(moment, self.intake))
         _, self._published = first_intact(run, range(self.newest, -1, -1))
         check_weights(self._published)
-        self.sections = self._staged()  # the recipe in force
-        self.network = network_for(self.sections, self.game)
-        self.settings = read_section(self.sections, "learner", LearnerSettings)
-        self.trainer, self._leading = self._new_trainer(), leading_board(self.sections)
+        self.recipe = self._staged()  # the recipe in force
+        self.network = network_for(self.recipe, self.game)
+        self.settings = self.recipe.learner
+        self.trainer, self._leading = self._new_trainer(), self.recipe.leading_board
         self.intake = Intake(run, self._boards(), self.settings)
         if not threaded:
             self.intake.reload()
@@ -113,9 +108,9 @@ class Learner:
     def ending(self) -> str | None:
         """Name the limit that the run has reached, if it has."""
         seconds, games = self.history.clock.seconds, self.intake.ledger.games
-        return ending(self.sections, Moment(0, seconds, games, steps=self.progress.steps))
+        return ending(self.settings, Moment(0, seconds, games, steps=self.progress.steps))
 
-    def keep_house(self, stop: threading.Event) -> None:
+    def maintain_window(self, stop: threading.Event) -> None:
         """On a thread of its own: reload the window, and then apply retention until the stop."""
         self.intake.reload(stop)
         self.reloaded = True
@@ -127,7 +122,7 @@ class Learner:
 
     def poll(self) -> None:
         """Read what `news` needs from the store. Any one thread may do this."""
-        self._champions = list(self._succession.of(self.standings.catch_up()).champions)
+        self._champions = list(self._playable.of(self.standings.catch_up()).champions)
         if self.run.newest_revision() > self._newest_revision.number:
             self._newest_revision = self.run.revision()
         self.awaits_verdict = self._is_far_ahead() and self._has_an_evaluator()
@@ -188,7 +183,7 @@ class Learner:
         self.state, measured = self.trainer.steps(self.state, block, progress.steps, count)
         self._block = self._next_block()  # while the devices are busy with those steps
         rows = {name: row[:count].tolist() for name, row in jax.device_get(measured).items()}
-        self._note_losses(rows, self.trainer.board_of(block)[0].rules)
+        self._note_losses(rows, self.trainer.board_of(block).game.rules)
         self._step_seconds = (time.monotonic() - started) / count
         progress.steps += count
         progress.samples += count * settings.batch_size
@@ -251,37 +246,39 @@ class Learner:
         progress.credited = played
 
     def _new_trainer(self) -> Trainer:
-        sections = self.sections | {"game": self.revision.sections["game"]}  # with the first mix
-        return self._team.trainer(sections) if self._team else Trainer(*parts_for(sections))
+        recipe = replace(self.recipe, game=self.revision.recipe.game)  # with the first mix
+        return self._team.trainer(recipe) if self._team else Trainer(recipe)
 
     def _boards(self) -> list[GameSettings]:
         """Actors may be a stage behind, so take the boards of every stage."""
-        return [read_game(each) for each in every_board(self.revision.sections).values()]
+        recipe = self.revision.recipe
+        return [recipe.on(board).game for board in recipe.boards]
 
     def _revise(self) -> None:
         self.revision = self._newest_revision
         self._take_up(self._staged())
         logger.info("Took up revision %d of the recipe.", self.revision.number)
 
-    def _staged(self) -> dict[str, dict[str, Any]]:
-        return sized_for(at_step(self.revision.sections, self._published.steps), self._published)
+    def _staged(self) -> Recipe:
+        published = self._published
+        return self.revision.recipe.at(published.steps).sized_for(published.recipe.network)
 
     def _grow(self) -> None:
         """Begin any stage that is due. A candidate must follow: it tells a restart the new size."""
-        if (staged := at_step(self.sections, self.progress.steps)) != self.sections:
+        if (staged := self.recipe.at(self.progress.steps)) != self.recipe:
             self._take_up(staged)
-            size = _architecture(staged)
+            size = staged.network
             logger.info(
                 "A new stage begins: a %dx%d network, and %d simulations. It plays %s.",
-                *(size.blocks, size.channels, staged["search"]["simulations"]),
-                read_game(staged).title,
+                *(size.blocks, size.channels, staged.search.simulations),
+                staged.game.title,
             )
 
-    def _take_up(self, sections: dict[str, dict[str, Any]]) -> None:
-        old, grows = self.settings, _architecture(sections) != _architecture(self.sections)
-        self.sections, self.network = sections, network_for(sections, self.game)
-        self.settings = self.intake.settings = read_section(sections, "learner", LearnerSettings)
-        boards, self._leading = list(self.intake.window.layouts), leading_board(sections)
+    def _take_up(self, recipe: Recipe) -> None:
+        old, grows = self.settings, recipe.network != self.recipe.network
+        self.recipe, self.network = recipe, network_for(recipe, self.game)
+        self.settings = self.intake.settings = recipe.learner
+        boards, self._leading = list(self.intake.window.layouts), recipe.leading_board
         self.intake.admit_only(self._boards())
         is_stale = grows or boards != list(self.intake.window.layouts)
         if is_stale or not self.trainer.adopts(self.settings):
@@ -297,15 +294,15 @@ class Learner:
             )
 
     def _first_network(self) -> NetworkFile:
-        sections = self.revision.sections
+        recipe = self.revision.recipe
         if self.revision.origin is not None:  # with its steps, so that its schedules go on
             origin = NetworkFile.origin_of(self.run, self.revision)
-            return NetworkFile(origin.weights, sections, origin.steps).having_learnt(origin.learnt)
-        network = network_for(sections, self.game)
+            return NetworkFile(origin.weights, recipe, origin.steps).having_learnt(origin.learnt)
+        network = network_for(recipe, self.game)
         weights = network.random_weights(seed=self.revision.seed)
-        if read_section(sections, "learner", LearnerSettings).blank_start:
+        if recipe.learner.blank_start:
             weights = network.blank(jax.device_get(weights))
-        return NetworkFile(weights, sections, steps=0).having_learnt(mix_of(sections))
+        return NetworkFile(weights, recipe, steps=0).having_learnt(recipe.mix)
 
     def _publish_candidate(self) -> None:
         size, progress = self.settings.batch_size, self.progress
@@ -322,7 +319,7 @@ class Learner:
             raise self._diverged("the weights or their held-out losses are not finite")
         self.held_out_losses, progress.published_at = means, progress.steps
         learnt = *self._published.learnt, *+window.boards.copy()
-        self._published = NetworkFile(state.average, self.sections, progress.steps)
+        self._published = NetworkFile(state.average, self.recipe, progress.steps)
         self._published = self._published.having_learnt(learnt)
         losses, held_out = ({k: round(v, 4) for k, v in d.items()} for d in (self.losses, means))
         self.publisher.publish(
@@ -338,10 +335,6 @@ class Learner:
         reason = f"{DIVERGED} at step {self.progress.steps + 1:,}, where {what}"
         note_ending(self.run, self.revision.number, reason)
         return DivergedError(has_ended(reason))
-
-
-def _architecture(sections: Sections) -> NetworkSettings:
-    return read_section(sections, "network", NetworkSettings)
 
 
 def _is_finite(state: TrainingState) -> bool:

@@ -16,10 +16,10 @@ from infra.run.history import Moment
 from infra.run.layout import Run
 from infra.service.compiling import free_memory_after_compiling
 from infra.service.monitor import Monitor
-from learner.clock import SHORTEST_BEAT_SECONDS, Clock
+from learner.clock import SHORTEST_BEAT_SECONDS, TrainingClock
 from learner.intake.server import Server
 from learner.learner import Learner
-from learner.report import Report
+from learner.report import LearnerReport
 from learner.training.hosts import Team
 
 NEWS_SECONDS = 0.25
@@ -37,9 +37,9 @@ def learn(
 ) -> None:
     free_memory_after_compiling()
     run = run.leased("learner")
-    clock, revision = Clock(run), run.revision()
+    clock, revision = TrainingClock(run), run.revision()
     # Earlier learners may have used up the hours without once getting as far as a candidate.
-    if limit := ending(revision.sections, Moment(seconds=clock.seconds)):
+    if limit := ending(revision.recipe.learner, Moment(seconds=clock.seconds)):
         note_ending(run, revision.number, limit)
         announce_ending(run, limit)
     else:
@@ -55,13 +55,13 @@ def learn(
 
 
 def _train(learner: Learner, server: Server, stop: threading.Event, monitor: Monitor) -> None:
-    report = Report(learner, server, monitor)
+    report = LearnerReport(learner, server, monitor)
     server.open(learner.intake.take)
     monitor.ready = True
     gc.freeze()  # or each full collection would stall the streams, to walk all that JAX imported
-    with closing(learner.intake.judges), ThreadPoolExecutor(2) as background:
+    with closing(learner.intake.validators), ThreadPoolExecutor(2) as background:
         chores = [
-            background.submit(learner.keep_house, stop),
+            background.submit(learner.maintain_window, stop),
             background.submit(_keep_in_touch, learner, report, stop),
         ]
         try:
@@ -90,7 +90,7 @@ def _train(learner: Learner, server: Server, stop: threading.Event, monitor: Mon
         report.beat(stopped=True, ended=learner.ending)
 
 
-def _keep_in_touch(learner: Learner, report: Report, stop: threading.Event) -> None:
+def _keep_in_touch(learner: Learner, report: LearnerReport, stop: threading.Event) -> None:
     pause, beat_due = 0.0, 0.0
     while not stop.wait(pause):
         learner.poll()

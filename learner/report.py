@@ -7,7 +7,6 @@ from collections.abc import Iterator
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
 from prometheus_client.registry import Collector
 
-from infra.run.sections import read_game
 from infra.run.symptoms import KINDS, symptoms
 from infra.service.monitor import Monitor
 from learner.intake.server import News, Server
@@ -60,7 +59,7 @@ class RefusalRate:
         return round(self._refused / (self._refused + self._stored), 3)
 
 
-class Report(Collector):
+class LearnerReport(Collector):
     """The learner's heartbeat, and its collector for Prometheus."""
 
     def __init__(self, learner: Learner, server: Server, monitor: Monitor) -> None:
@@ -112,7 +111,7 @@ class Report(Collector):
             resign_below=learner.intake.resign_below,
             revision=learner.revision.number,
             entries={"games": learner.intake.shards, "history": learner.history.length},
-            **self._server.refusals.facts(),
+            **self._server.refusals.to_json(),
         )
 
     def collect(self) -> Iterator[Metric]:
@@ -142,7 +141,7 @@ class Report(Collector):
 
     def _symptoms(self) -> Metric:
         learner, beat = self._learner, {"refused_share": self._refusal_rate.share}
-        found = symptoms(learner.history.moments, beat, read_game(learner.sections).sides)
+        found = symptoms(learner.history.moments, beat, learner.recipe.game.sides)
         gauge = GaugeMetricFamily(_named("symptom"), "1 while it shows.", labels=["kind"])
         for kind in KINDS:
             gauge.add_metric([kind], kind in found)

@@ -8,12 +8,13 @@ from typing import Any
 
 import numpy as np
 
+from board.registry import GameSettings
 from infra.errors import DamagedError, UserError
-from infra.run.layout import Revision, Run
-from infra.run.sections import read_game, read_section
+from infra.recipe.recipe import Recipe
+from infra.run.layout import Run
+from infra.run.revision import Revision
 from infra.run.standings import Standings
 from infra.store.envelope import seal_arrays, unseal_arrays
-from nets.settings import NetworkSettings
 
 KIND = "network"
 
@@ -25,27 +26,28 @@ class NetworkFile:
     """A network as it is stored: its weights, its recipe, and the steps that trained it."""
 
     weights: dict[str, Any]
-    sections: dict[str, dict[str, Any]]  # the recipe, with the game and the architecture
+    recipe: Recipe  # which has the game and the architecture
     steps: int
     boards: tuple[str, ...] = ()  # that it has learnt, by their rules, unless only its recipe's
     name: str = field(default="The network", compare=False)  # where it was read from
 
-    def playing(self, game: Mapping[str, Any]) -> "NetworkFile":
+    def playing(self, game: GameSettings) -> "NetworkFile":
         """Put another `[game]` section in place of its own. It still reads its own planes."""
-        planes = {key: each for key, each in self.sections["game"].items() if key == "planes"}
-        rest = {key: each for key, each in game.items() if key != "planes"}
-        return replace(self, sections=self.sections | {"game": rest | planes})
+        own: Any = self.recipe.game
+        if hasattr(own, "planes"):
+            game = replace(game, planes=own.planes)
+        return replace(self, recipe=replace(self.recipe, game=game))
 
     @property
     def learnt(self) -> tuple[str, ...]:
-        return self.boards or (read_game(self.sections).sizes.rules,)
+        return self.boards or (self.recipe.game.sizes.rules,)
 
     def having_learnt(self, boards: Iterable[str]) -> "NetworkFile":
         learnt = tuple(sorted(set(boards), key=lambda rules: (len(rules), rules)))
         return replace(self, boards=() if learnt == replace(self, boards=()).learnt else learnt)
 
     def to_bytes(self) -> bytes:
-        metadata = {"recipe": self.sections, "steps": self.steps}
+        metadata = {"recipe": self.recipe.sections(), "steps": self.steps}
         metadata |= {"boards": self.boards} if self.boards else {}
         return seal_arrays(KIND, dict(flattened(self.weights)), metadata)
 
@@ -62,13 +64,14 @@ class NetworkFile:
                 level = level.setdefault(module, {})
             level[leaf] = array
         boards = tuple(metadata.get("boards", ()))
-        file = NetworkFile(weights, metadata["recipe"], metadata["steps"], boards, name)
+        recipe = Recipe.read(metadata["recipe"])
+        file = NetworkFile(weights, recipe, metadata["steps"], boards, name)
         file._check_size()
         return file
 
     def _check_size(self) -> None:
         """Refuse a tower of the wrong size at once. `check_weights` sees more, but needs JAX."""
-        settings = read_section(self.sections, "network", NetworkSettings)
+        settings = self.recipe.network
         if settings.is_one_residual_tower:
             layers = self.weights.get("params", {})
             blocks = sum(name.endswith("_first") for name in layers)
@@ -126,7 +129,7 @@ def unretained(run: Run, standings: Standings, numbers: Iterable[int]) -> set[in
     return {each for each in numbers if each < standings.last_candidate} - {*standings.champions}
 
 
-class Succession:
+class PlayableChampions:
     """The champions that can play. If the last one's file is lost, the one before stands in."""
 
     def __init__(self, run: Run) -> None:
@@ -146,7 +149,7 @@ class Succession:
 
 
 def champion_of(run: Run) -> int:
-    return Succession(run).of(run.standings().totals).champion
+    return PlayableChampions(run).of(run.standings().totals).champion
 
 
 def flattened(tree: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:

@@ -8,9 +8,9 @@ import jax.numpy as jnp
 
 from board import outside
 from board.game import Shape
+from infra.recipe.network import NetworkSettings
 from nets.network import Network
 from nets.prediction import Prediction
-from nets.settings import NetworkSettings
 
 BATCH = 3  # unlike any other axis
 

@@ -6,14 +6,15 @@ import flax.linen as nn
 import jax
 
 from nets import growth, symmetry
-from nets.layers import FlaxNetwork, Layers, pool
+from nets.flax_network import Architecture, FlaxNetwork
+from nets.layers import pool
 from nets.network import Features, Weights
 from nets.prediction import Prediction
 
 POOLING_PERIOD = 3
 
 
-class ResNet(Layers):
+class ResNet(Architecture):
     """A stem, residual blocks of two convolutions each, and the heads."""
 
     @nn.compact
@@ -21,7 +22,7 @@ class ResNet(Layers):
         x = self.convolve(planes, self.settings.channels, 3, "stem", training)
         for block in range(self.settings.blocks):
             x = self._block(x, block, training)
-        return self.heads(nn.relu(x), planes, training)
+        return self.heads(self, nn.relu(x), planes, training)
 
     def _block(self, x: Features, block: int, training: bool) -> Features:
         channels, name = self.settings.channels, f"block{block}"

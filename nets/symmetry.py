@@ -18,7 +18,7 @@ import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array
 
-from nets.settings import NetworkSettings
+from infra.recipe.network import NetworkSettings
 
 READ_THE_TOWER = ("block", "policy", "ownership", "hidden")
 WRITE_THE_TOWER = ("stem", "block")

@@ -4,12 +4,11 @@ from jaxtyping import Array, Int
 
 from board.game import State
 from board.registry import game_for
-from infra.run.sections import Sections, read_game, read_section
+from infra.recipe.recipe import Recipe
 from nets.architectures import network_for
 from nets.network import Weights
 from players.probe import playing_form
 from search.batched.mcts import Evaluate, Search
-from search.settings import SearchSettings
 
 
 class Model:
@@ -19,13 +18,12 @@ class Model:
     this machine, so the methods here take what `playing.prepared` makes of those.
     """
 
-    def __init__(self, sections: Sections, simulations: int | None = None) -> None:
+    def __init__(self, recipe: Recipe, simulations: int | None = None) -> None:
         """Search as in self-play, or else afresh at each move with this many simulations."""
-        self.game = game_for(rules := read_game(sections))
-        self.network = network_for(sections, self.game)
-        self.playing = playing_form(self.network, sections, rules, self.game)
-        settings = read_section(sections, "search", SearchSettings)
-        settings = settings if simulations is None else settings.for_match(simulations)
+        self.game = game_for(recipe.game)
+        self.network = network_for(recipe, self.game)
+        self.playing = playing_form(self.network, recipe, self.game)
+        settings = recipe.search if simulations is None else recipe.search.for_match(simulations)
         self.search = Search(self.game, settings)
 
     def evaluator(self, weights: Weights) -> Evaluate:

@@ -3,10 +3,9 @@
 A spec is quick to make, and imports JAX or Numba only when it is asked for its player.
 """
 
-import contextlib
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from importlib import resources
 from typing import TYPE_CHECKING, Any, ClassVar
 
@@ -19,15 +18,15 @@ from board.registry import BUNDLED as BUNDLED_GAMES
 from board.registry import DEFAULT_GAME, GameSettings, entry_for
 from board.sizes import board_name, board_names
 from infra.errors import UserError
+from infra.recipe.recipe import Recipe
+from infra.recipe.search import MOST_SIMULATIONS, USUAL_SIMULATIONS
+from infra.recipe.sections import read_game
 from infra.run.layout import Run
-from infra.run.sections import Sections, read_game, read_section
 from infra.text import user_path
 from nets.file import NetworkFile, champion_of
-from nets.settings import NetworkSettings
 from players.analyst import Analyst, AnalystPlayer, Limits, PlayerAnalyst
 from players.player import Player, RandomPlayer
 from players.programs import command_of
-from search.settings import MOST_SIMULATIONS, USUAL_SIMULATIONS
 
 if TYPE_CHECKING:
     from players.network import NetworkAnalyst
@@ -35,7 +34,6 @@ if TYPE_CHECKING:
 BUNDLED, BUNDLED_CHESS = "bundled", "bundled-chess"
 BUNDLED_FILES = {BUNDLED: "go.safetensors", BUNDLED_CHESS: "chess.safetensors"}
 COMMANDS = "gtp:", "uci:"  # before a command that is to be run
-USUAL_ANALYSTS = {"go": BUNDLED, "chess": "alphabeta"}
 DEEPEST = 64
 DEPTHS = {1: 1, 16: 2, 100: 4, 400: 7, 1600: 11, 6400: 16}  # of alphabeta, for the simulations
 USUAL_RULE = "ucb1"
@@ -99,12 +97,12 @@ class NetworkSpec(Spec):
     file: NetworkFile
     run: Run | None = None
     number: int | None = None  # the N, if it was given
-    changes: Sections = field(default_factory=dict)  # settings in place of the file's
+    tune: Callable[[Recipe], Recipe] | None = None  # applies a command's --set
     analyses = True
 
     @property
     def game(self) -> GameSettings:
-        return read_game(self.file.sections)
+        return self.file.recipe.game
 
     def check(self, game: GameSettings) -> None:
         super().check(game)
@@ -113,9 +111,8 @@ class NetworkSpec(Spec):
             return
         if not isinstance(game, GoSettings):
             raise UserError(f"{self.name} plays only {own}, not {asked}.")
-        if not (
-            network := read_section(self.file.sections, "network", NetworkSettings)
-        ).fits_any_board:
+        network = self.file.recipe.network
+        if not network.fits_any_board:
             reason = "" if network.is_outside else f": {DENSE}"
             raise UserError(f"{self.name} plays only {own}, not {asked}{reason}.")
 
@@ -139,9 +136,7 @@ class NetworkSpec(Spec):
         return network_analyst(self.tuned(), arena, effort.simulations, seed)
 
     def tuned(self) -> NetworkFile:
-        sections = self.file.sections
-        changed = {name: {**sections.get(name, {}), **new} for name, new in self.changes.items()}
-        return replace(self.file, sections=sections | changed)
+        return replace(self.file, recipe=self.tune(self.file.recipe)) if self.tune else self.file
 
 
 @dataclass(frozen=True)
@@ -213,11 +208,14 @@ def parse(name: str) -> Spec:
     """A run or a file that happens to be called `random` is still a network."""
     kind, colon, detail = name.partition(":")
     is_other = kind == "alphabeta" or kind + colon in ("random", "uct:", *COMMANDS)
-    with contextlib.suppress(*[OSError] * is_other):  # a command may be too long for a file's name
+    try:
         if (path := user_path(name)).is_file():
             return NetworkSpec(name, NetworkFile.from_bytes(path.read_bytes(), name))
         if not (is_other and "://" in name) and (run := Run(name)).exists():
             return NetworkSpec(name, NetworkFile.of_run(run, champion_of(run)), run)
+    except OSError:
+        if not is_other:  # a command may be too long for a file's name
+            raise
     match kind if is_other else None:
         case "random":
             return RandomSpec(name)
@@ -266,7 +264,7 @@ def game_between(
         )
     ranked = sorted(specs, key=lambda spec: not isinstance(spec, NetworkSpec))
     games = (spec.game for spec in ranked if spec.game and name in (None, spec.game.name))
-    game = next(games, None) or read_game({"game": {"name": name or DEFAULT_GAME}})
+    game = next(games, None) or read_game({"name": name or DEFAULT_GAME})
     game = entry_for(game.name).on_board(game, size, komi, rules)
     for spec in ranked:
         spec.check(game)

@@ -4,6 +4,7 @@ import math
 import threading
 import time
 from collections.abc import Collection, Iterator, Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import jax
@@ -12,14 +13,15 @@ import numpy as np
 from board.arena import Arena, Board
 from board.game import Game
 from board.registry import GameSettings, arena_for, game_for
-from infra.run.sections import read_game, read_section
+from infra.recipe.search import (
+    MOST_SIMULATIONS,
+    USUAL_SIMULATIONS,
+)
 from nets.architectures import check_weights, network_for
 from nets.file import NetworkFile
 from nets.network import Network
-from nets.settings import NetworkSettings
 from players.analyst import Analysis, Analyst, Limits, Report
 from players.probe import playing_form
-from search.settings import MOST_SIMULATIONS, USUAL_SIMULATIONS, AnalysisSettings, SearchSettings
 from search.single.leaves import STAY, Leaves, Playouts, Row
 from search.single.mcts import Repetition, SingleSearch
 
@@ -52,10 +54,10 @@ class NetworkAnalyst(Analyst[Board]):
     ) -> None:
         """Compile for the `first` board, with a batch that suits about this many simulations."""
         check_weights(file)
-        self._sections, self._own_game = file.sections, read_game(file.sections)
-        self.architecture = read_section(file.sections, "network", NetworkSettings)
+        self._recipe, self._own_game = file.recipe, file.recipe.game
+        self.architecture = file.recipe.network
         self.most_simulations = 0  # for a move, whatever the limits. 0: any number
-        self._settings = read_section(file.sections, "analysis", AnalysisSettings)
+        self._settings = file.recipe.analysis
         usual = WIDE if simulations >= WIDE_FROM_SIMULATIONS else NARROW
         self._width, self._seed = self._settings.leaves or usual, seed
         self._stored, self._compiled = file.weights, list[Compiled]()
@@ -150,20 +152,20 @@ class NetworkAnalyst(Analyst[Board]):
         given = [limits.nodes, depth and SIMULATIONS_AT_DEPTH_ONE << min(depth - 1, 30)]
         if not limits.until_stopped:
             is_free = limits.seconds is None and not any(given)
-            given.append(self.most_simulations or is_free * USUAL_SIMULATIONS)
+            given.append(self.most_simulations or (USUAL_SIMULATIONS if is_free else None))
         return min(filter(None, given), default=math.inf)
 
     def _compile(self, settings: GameSettings) -> Compiled:
         game, arena = self._game_for(settings), arena_for(settings)
-        search = read_section(self._sections, "search", SearchSettings)
-        network = playing_form(network_for(self._sections, game), self._sections, settings, game)
+        recipe = replace(self._recipe, game=settings)
+        network = playing_form(network_for(recipe, game), recipe, game)
         leaves = Leaves(
             game,
             network.predict,
             arena.position(game, arena.first),
-            search.score_weight,
+            recipe.search.score_weight,
             self._settings.prior_temperature,
-            self._playouts(search.rollout_share),
+            self._playouts(recipe.search.rollout_share),
         )
         return Compiled(settings, arena, network, leaves)
 

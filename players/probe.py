@@ -8,20 +8,21 @@ import numpy as np
 
 from board.arena import Arena
 from board.game import Game
-from board.registry import GameSettings, arena_for
-from infra.run.sections import Sections
+from board.registry import arena_for
+from infra.recipe.recipe import Recipe
 from nets.cpu.choice import for_play
 from nets.network import Features, Network
 
 POSITIONS = 32
 
 
-def playing_form(
-    network: Network, sections: Sections, settings: GameSettings, game: Game
-) -> Network:
-    """Return the fastest form of a network for this game. It takes `prepared` weights."""
-    moves = settings.sizes.usual_moves
-    return for_play(network, sections, lambda: sample_planes(game, arena_for(settings), moves))
+def playing_form(network: Network, recipe: Recipe, game: Game) -> Network:
+    """Return the fastest form of a network for its game. It takes `prepared` weights."""
+
+    def probe() -> Features:
+        return sample_planes(game, arena_for(recipe.game), recipe.game.sizes.usual_moves)
+
+    return for_play(network, recipe.cpu, probe)
 
 
 def sample_planes(game: Game, arena: Arena[Any], moves: int) -> Features:

@@ -13,7 +13,10 @@ os.environ.setdefault("JAX_PLATFORMS", "cpu")
 # `test_a_run_learns` also compile as users do. Later versions of XLA abort at the first flag.
 OLD_EMITTERS = "--xla_cpu_use_fusion_emitters=false " * version("jaxlib").startswith("0.10.")
 os.environ.setdefault("XLA_FLAGS", f"{OLD_EMITTERS}--xla_backend_optimization_level=1")
-os.environ.setdefault("JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS", "0.1")
+os.environ.setdefault("JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS", "0")
+# Hundreds of commands are started, and each would compile Kosumi's Python again.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -24,6 +27,7 @@ def private_cache(tmp_path_factory):
     own = tmp_path_factory.getbasetemp()
     folder = (own.parent if "PYTEST_XDIST_WORKER" in os.environ else own) / "cache"
     os.environ["XDG_CACHE_HOME"] = str(folder)
+    os.environ["JAX_COMPILATION_CACHE_DIR"] = str(folder / "tests")  # for every role too
     jax.config.update("jax_compilation_cache_dir", str(folder / "tests"))
 
 

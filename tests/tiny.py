@@ -3,10 +3,8 @@
 import time
 from functools import cache
 
-from infra.run.sections import read_game
 from infra.stubs.selfplay_pb2 import GameRecord
-from kosumi.recipes.checks import completed
-from kosumi.recipes.reading import read_recipe, with_settings
+from kosumi.recipes.composing import load_recipe
 from kosumi.runs import planning
 from nets.file import NetworkFile
 from players.ladder.file import Ladder, Rung
@@ -32,8 +30,8 @@ SETTINGS = [
 ]
 
 
-def sections(*changes):
-    return completed(with_settings(read_recipe("go5"), [*SETTINGS, *changes]))
+def recipe(*changes):
+    return load_recipe("go5", [*SETTINGS, *changes])
 
 
 def new_run(folder, *changes):
@@ -47,17 +45,17 @@ def revise(run, *changes):
 
 
 def rules():
-    return read_game(sections())
+    return recipe().game
 
 
 @cache
 def model():
-    return Model(sections())
+    return Model(recipe())
 
 
 @cache
 def network(seed=0):
-    return NetworkFile(model().network.random_weights(seed), sections(), steps=0)
+    return NetworkFile(model().network.random_weights(seed), recipe(), steps=0)
 
 
 def publish(run, number, seed=0):
@@ -71,7 +69,7 @@ def ladder(folder, *elos):
     for seed, rung in enumerate(rungs):
         (folder / rung.network).write_bytes(network(seed).to_bytes())
     (path := folder / "ours.json").write_bytes(
-        Ladder("ours", sections()["game"], 2, rungs).to_bytes()
+        Ladder("ours", recipe().sections()["game"], 2, rungs).to_bytes()
     )
     return path
 
@@ -105,8 +103,8 @@ def eventually(condition, seconds=120):
 
 @cache
 def _untrained_chess():
-    sections = completed(with_settings(read_recipe("chess"), SETTINGS))
-    return NetworkFile(Model(sections).network.random_weights(0), sections, 0).to_bytes()
+    recipe = load_recipe("chess", SETTINGS)
+    return NetworkFile(Model(recipe).network.random_weights(0), recipe, 0).to_bytes()
 
 
 def chess_network(folder):

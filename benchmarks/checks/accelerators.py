@@ -18,13 +18,11 @@ import jax
 import numpy as np
 from jax.experimental import topologies
 
-from infra.run.sections import Sections, read_section
-from kosumi.recipes.checks import completed
-from kosumi.recipes.reading import read_recipe
-from learner.settings import LearnerSettings
+from infra.recipe.recipe import Recipe
+from kosumi.recipes.composing import load_recipe
 from learner.training.trainer import Trainer, as_block
 from learner.window.examples import Layout
-from players.matches.turns import Turns
+from players.matches.batched_player import BatchedPlayer
 from players.model import Model
 from players.selfplay.devices import LanesProgram
 from players.selfplay.lanes import NextGames
@@ -69,8 +67,8 @@ class Program(NamedTuple):
     weights: frozenset[int] = frozenset()  # the size of each large array of them
 
 
-def self_play(sections: Sections) -> Program:
-    model, width = Model(sections), sections["actor"]["lanes"]
+def self_play(recipe: Recipe) -> Program:
+    model, width = Model(recipe), recipe.actor.lanes
     program, game = LanesProgram(model, width), model.game
     games = NextGames._make([game.start([game.new_setup()] * width), np.zeros(width, bool)])
     lanes = jax.eval_shape(program.begin, games, np.zeros(width, np.int32), np.uint32(0))
@@ -78,18 +76,18 @@ def self_play(sections: Sections) -> Program:
     return Program(program.play, arguments, lanes.tree.visits.shape)
 
 
-def gate(sections: Sections) -> Program:
-    settings = sections["evaluator"]
-    turns = Turns(model := Model(sections, settings["simulations"]))
-    fresh = model.game.start([model.game.new_setup()] * settings["lanes"])
-    state, tree, task = turns.shapes(fresh, settings["noise"])
+def gate(recipe: Recipe) -> Program:
+    settings = recipe.evaluator
+    turns = BatchedPlayer(model := Model(recipe, settings.simulations))
+    fresh = model.game.start([model.game.new_setup()] * settings.lanes)
+    state, tree, task = turns.shapes(fresh, settings.noise)
     arguments = model.playing.weight_shapes(), state, tree, task, np.int32(0)
     return Program(turns.think, arguments, tree.visits.shape)
 
 
-def training(sections: Sections) -> Program:
-    model, settings = Model(sections), read_section(sections, "learner", LearnerSettings)
-    trainer, weights = Trainer(model.game, model.network, settings), model.network.weight_shapes()
+def training(recipe: Recipe) -> Program:
+    model, settings = Model(recipe), recipe.learner
+    trainer, weights = Trainer(recipe.on(model.game.rules)), model.network.weight_shapes()
     samples = Layout(model.game).blank(settings.batch_size * trainer.block_steps)
     state, block = jax.eval_shape(trainer.begin, weights), as_block(samples, trainer.block_steps)
     sizes = frozenset(each.size for each in jax.tree.leaves(weights) if each.ndim == 4)
@@ -98,7 +96,7 @@ def training(sections: Sections) -> Program:
     )
 
 
-BUILDERS: dict[str, Callable[[Sections], Program]] = {
+BUILDERS: dict[str, Callable[[Recipe], Program]] = {
     "self-play": self_play,
     "gate": gate,
     "training": training,
@@ -171,10 +169,10 @@ def main() -> None:
     jax.config.update("jax_platforms", "cpu")
     has_failed = False
     for recipe in parser.parse_args().recipes:
-        sections = completed(read_recipe(recipe))
+        loaded = load_recipe(recipe)
         for name, room in RECIPES.get(recipe, dict.fromkeys(BUILDERS, L4_BYTES)).items():
             started = time.monotonic()
-            found, taken = check(partial(BUILDERS[name], sections), room)
+            found, taken = check(partial(BUILDERS[name], loaded), room)
             figures = f"{taken / 1e9:5.2f} GB, checked in {time.monotonic() - started:3.0f} s"
             print(f"{recipe:16} {name:10} {figures}", *found, sep="\n    ", flush=True)
             has_failed |= bool(found)

@@ -17,12 +17,12 @@ import chess
 from board.chess.bitboards.boards import packed, position_of
 from board.chess.bitboards.compiler import entry_point
 from board.chess.bitboards.perft import legal_moves, perft
-from board.chess.bitboards.position import Position, play
+from board.chess.bitboards.position import BitboardPosition, play
 from board.chess.fen import board_of
 
 
 @entry_point
-def _play(position: Position, move: int, after: Position) -> None:
+def _play(position: BitboardPosition, move: int, after: BitboardPosition) -> None:
     play(position, move, after)
 
 
@@ -53,7 +53,7 @@ def perft_faults(path: Path, most_lines: float) -> int:
 
 def game_faults(games: int, seed: int = 0) -> tuple[int, int]:
     """Compare the legal moves and the position after each. Count positions and disagreements."""
-    chance, positions, wrong, after = random.Random(seed), 0, 0, Position.zeros()
+    chance, positions, wrong, after = random.Random(seed), 0, 0, BitboardPosition.zeros()
     for _ in range(games):
         board = chess.Board()
         position = position_of(board)

@@ -30,10 +30,10 @@ MOST_NODES = 1_000_000
 
 @cache
 def _programs(game: Chess) -> tuple[Any, ...]:
-    def verdict(position: rules.Position) -> Any:
+    def verdict(position: rules.ChessPosition) -> Any:
         return game.is_over(position), game.result(position).outcome
 
-    def counts(position: rules.Position) -> Any:
+    def counts(position: rules.ChessPosition) -> Any:
         return count(position.moves).sum(axis=0)
 
     return jax.jit(game.step), jax.jit(rules.legal), jax.jit(counts), jax.jit(verdict)
@@ -43,7 +43,7 @@ def perft(game: Chess, fen: str, depth: int) -> int:
     """Count the lines of this many moves. As is the custom, no draw cuts one short."""
     step, legal, counts, _ = _programs(game)
 
-    def below(position: rules.Position, real: int, depth: int) -> int:
+    def below(position: rules.ChessPosition, real: int, depth: int) -> int:
         if depth == 1:
             return int(np.asarray(counts(position))[:real].sum())
         lanes, actions = np.nonzero(np.asarray(legal(position))[:real])

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from evaluator import gate, ratings
-from evaluator.settings import EvaluatorSettings
+from infra.recipe.evaluator import EvaluatorSettings
 from infra.run.standings import Match, Standings
 from players.matches.score import expected_score
 

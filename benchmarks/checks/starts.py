@@ -22,8 +22,7 @@ from benchmarks.harness.cluster import ROOT
 from evaluator.strength import written
 from infra.run.history import Moment
 from infra.run.layout import Run
-from infra.run.sections import read_game
-from kosumi.local.rate import climb_at_once
+from kosumi.operations.rate import place_network
 from kosumi.runs.status import read_status
 from nets.file import NetworkFile
 from players.ladder.file import ladder_for
@@ -55,15 +54,15 @@ def gate_delays(folder: Path, run: Run, moments: Sequence[Moment]) -> tuple[int,
 
 def elos(run: Run) -> str:
     """Give the Elo that the run printed, and rate its champions at some steps with fresh games."""
-    status, ladder = read_status(run), ladder_for(read_game(run.revision().sections))
+    status, ladder = read_status(run), ladder_for(run.revision().recipe.game)
     assert ladder
     champions = [NetworkFile.of_run(run, number) for number in status["champions"]]
     told = [f"Elo {written(status['strength'])}"]
     for steps in (each for each in ELO_STEPS if each <= status["steps"]):
         champion = [each for each in champions if each.steps <= steps][-1]
         simulations = status["strength"]["simulations"]
-        *_, (_, placing) = climb_at_once(ladder, champion, simulations, RATING_GAMES)
-        told.append(f"{written(placing.facts())} at step {steps}")
+        placing = place_network(ladder, champion, simulations, RATING_GAMES)
+        told.append(f"{written(placing.to_json())} at step {steps}")
     return ", ".join(told)
 
 

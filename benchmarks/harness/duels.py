@@ -8,6 +8,7 @@ import numpy as np
 from board.go.arena import GoArena
 from board.go.goban import Goban
 from nets.file import NetworkFile
+from players.matches.batched_player import batched_player_for
 from players.matches.loop import play_match
 from players.matches.pairs import PairPlay
 from players.matches.score import (
@@ -15,7 +16,6 @@ from players.matches.score import (
     INTERVAL_DEVIATIONS,
     Score,
 )
-from players.matches.turns import turns_for
 from players.names import Effort, parse
 from players.player import Player
 
@@ -33,14 +33,14 @@ def duel(first: Player[Goban], second: Player[Goban], games: int) -> dict[str, A
     score = Score((first.name, second.name))
     for end, ending, _ in play_match(ARENA, (first, second), games, OPENING_MOVES, seed=0):
         score.add(ending, ARENA.actions(end))
-    return {key: score.facts()[key] for key in ("points", "games", "elo", "interval", "forfeits")}
+    return {key: score.to_json()[key] for key in ("points", "games", "elo", "interval", "forfeits")}
 
 
 def short_duel(
     first: NetworkFile, second: NetworkFile, games: int, simulations: int
 ) -> dict[str, float]:
     """Play many games at once, as the gate does. The error is half of a 95% interval."""
-    sides = [turns_for(each.sections, simulations) for each in (first, second)]
+    sides = [batched_player_for(each.recipe, simulations) for each in (first, second)]
     pairs = PairPlay(sides, LANES, OPENING_MOVES)
     found = pairs.scores([first.weights, second.weights], range(games // 2), [LANES_SEED])
     points = 2 * float(np.sum([score for score in found if score is not None]))

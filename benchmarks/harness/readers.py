@@ -15,7 +15,7 @@ from infra.text import lines_of
 from kosumi.gtp.analysis import Request
 from kosumi.gtp.commands import Gtp
 from kosumi.uci.offers import offer_for
-from kosumi.uci.server import Server
+from kosumi.uci.server import UciServer
 from players.names import RandomSpec
 
 SAMPLES = {
@@ -80,7 +80,7 @@ def speak_gtp(data: bytes) -> None:
 def speak_uci(data: bytes) -> None:
     """The server catches every exception, and shows one that it did not foresee by its class."""
     said: list[str] = []
-    Server(offer_for(RandomSpec("random"), None, "", "", ""), said.append).serve(
+    UciServer(offer_for(RandomSpec("random"), None, "", "", ""), said.append).serve(
         lines_of(io.BytesIO(data))
     )
     for line in said:

@@ -31,7 +31,7 @@ class Watch:
                 role = next((word for word in process.cmdline() if word in ROLES), "train")
                 self._seconds[process.pid] = role, sum(process.cpu_times()[:2])
 
-    def facts(self) -> dict[str, float]:
+    def to_json(self) -> dict[str, float]:
         first, *pauses = (b - a for a, b in pairwise([*self._arrivals, time.monotonic()]))
         total = sum(seconds for _, seconds in self._seconds.values())
         return {

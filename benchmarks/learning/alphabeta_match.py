@@ -87,8 +87,8 @@ def play_games(
             winner, ending, least = play(engines, board, arguments.seconds, arguments.increment)
             result = "draw" if winner is None else "win" if winner == ours else "loss"
             totals.update([result, f"{result} by {ending}"])
-            facts = {"game": number + 1, "result": result, "by": ending, "plies": board.ply()}
-            print(json.dumps(facts | {"least_clock": round(least[ours], 3)}), flush=True)
+            figures = {"game": number + 1, "result": result, "by": ending, "plies": board.ply()}
+            print(json.dumps(figures | {"least_clock": round(least[ours], 3)}), flush=True)
     return totals
 
 

@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.harness.duels import duel
-from kosumi.local.alphago import ROLLOUT_SHARE, SHARES, assembled
+from kosumi.operations.alphago import ROLLOUT_SHARE, SHARES, assembled
 from nets.file import NetworkFile
 from players.go.analyst import GoAnalyst
 from players.go.passing import GoPlayer, PassPolicy
@@ -31,7 +31,7 @@ def main() -> None:
     supervised, rollouts, reinforced, value = (
         network_named(str(arguments.folder / f"{name}.safetensors")) for name in SHARES
     )
-    model = Model(supervised.sections)
+    model = Model(supervised.recipe)
     lanes = PolicyPlay(model.game, model.network, LANES, seed=1)
     outcomes = [lanes.duel(reinforced.weights, supervised.weights, side)[1] for side in (0, 1)]
     points = (1 + np.concatenate(outcomes, dtype=float)) / 2
@@ -52,8 +52,8 @@ def main() -> None:
         ("the value network alone", supervised, 0),
         ("playouts alone", supervised, 1),
     ):
-        facts = duel(player(name, prior, share), usual, arguments.games)
-        print(json.dumps({f"{name}, against {usual.name}": facts}), flush=True)
+        figures = duel(player(name, prior, share), usual, arguments.games)
+        print(json.dumps({f"{name}, against {usual.name}": figures}), flush=True)
 
 
 if __name__ == "__main__":

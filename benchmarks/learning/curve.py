@@ -63,7 +63,7 @@ def train(run: str, minutes: list[float], options: list[str]) -> None:
                         keep_running(process, min(end, now + WATCH_SECONDS))
                         watch.look()
                     player = f"{run}@{Run(run).standings().totals.champion}"
-                    found = {"minutes": due, "player": player, **watch.facts()}
+                    found = {"minutes": due, "player": player, **watch.to_json()}
                     print(json.dumps(found), flush=True)
             finally:
                 process.terminate()

@@ -23,9 +23,9 @@ from scipy.special import expit
 from board.chess.bitboards.boards import load
 from board.chess.bitboards.compiler import entry_point
 from board.chess.bitboards.geometry import KINDS, KING, KNIGHT, SIDE
-from board.chess.bitboards.position import Position, occupied_in
+from board.chess.bitboards.position import BitboardPosition, occupied_in
 from board.chess.bitboards.structs import Array
-from search.alphabeta.engine import AlphaBeta, Limits
+from search.alphabeta.engine import AlphaBeta, EngineLimits
 from search.alphabeta.evaluation import terms
 from search.alphabeta.evaluation.exchanges import WORTH
 from search.alphabeta.evaluation.tapered import OPENING_FORCE, balance, force
@@ -48,7 +48,9 @@ Example = tuple[chess.Board, float]  # and White's expected score
 
 
 @entry_point
-def _balances(positions: list[Position], weights: Array, sums: Array, forces: Array) -> None:
+def _balances(
+    positions: list[BitboardPosition], weights: Array, sums: Array, forces: Array
+) -> None:
     for index in range(len(positions)):
         sums[index] = balance(positions[index], weights)
         forces[index] = force(positions[index], occupied_in(positions[index]))
@@ -56,7 +58,7 @@ def _balances(positions: list[Position], weights: Array, sums: Array, forces: Ar
 
 def design(boards: list[chess.Board]) -> scipy.sparse.csr_array:
     """Read off how often each term applies, by weights that give several terms a few bits each."""
-    positions = np.zeros(len(boards), Position.layout()).view(np.recarray)
+    positions = np.zeros(len(boards), BitboardPosition.layout()).view(np.recarray)
     for board, position in zip(boards, positions, strict=True):
         load(board, position)
     counts = np.zeros((terms.TERMS, len(boards)), np.int16)
@@ -133,7 +135,7 @@ def recorded(game: chess.pgn.Game) -> Iterator[Example]:
 def self_played(engine: AlphaBeta, board: chess.Board) -> Iterator[Example]:
     seen: list[tuple[chess.Board, chess.Move, float]] = []
     while not board.is_game_over() and not board.is_repetition() and len(seen) < LONGEST_GAME:
-        report = engine.think(board, Limits(nodes=NODES))
+        report = engine.think(board, EngineLimits(nodes=NODES))
         score = report.score if board.turn else -report.score
         seen.append((board.copy(stack=False), report.line[0], expit(score / CENTIPAWNS_PER_LOGIT)))
         if abs(score) > DECIDED or board.halfmove_clock > LONGEST_GAME // 8:

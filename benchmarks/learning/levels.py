@@ -8,6 +8,7 @@ from contextlib import closing
 
 from board.go.arena import GoArena
 from board.go.goban import Goban
+from kosumi.display.strength import score_summary
 from players.go.analyst import GoAnalyst
 from players.go.careless import careless
 from players.go.passing import GoPlayer, PassPolicy
@@ -32,7 +33,7 @@ def main(opponent: str, games: str = "20") -> None:
             score, players = Score([name, opponent]), [Level(name, analyst, PassPolicy(1)), other]
             for end, ending, _ in play_match(arena, players, int(games), 2, 0):
                 score.add(ending, arena.actions(end))
-            print(score.summary().splitlines()[0], flush=True)
+            print(score_summary(score).splitlines()[0], flush=True)
 
 
 if __name__ == "__main__":

@@ -57,8 +57,8 @@ def sized(name: str, seconds: float) -> tuple[Player[Goban], int | None]:
     if name != UCT:
         if not isinstance(spec := parse(name), NetworkSpec):
             return player(0), None
-        sections = spec.file.sections
-        if not sections["learner"]["value_weight"] and sections["network"].get("towers") != 2:
+        recipe = spec.file.recipe
+        if not recipe.learner.value_weight and recipe.network.towers != 2:
             return player(1), 1
     effort = TRIAL_EFFORT
     for _ in range(2):  # a larger search has wider batches, and is faster
@@ -112,9 +112,9 @@ def main() -> None:
         player, effort = sized(name, arguments.seconds)
         print(json.dumps({label: {"effort": effort, "seconds": round(seconds_a_move(player), 3)}}))
         for other in list(players)[-arguments.reach :]:
-            facts = duel(player, players[other], arguments.games)
-            print(json.dumps({f"{label} against {other}": facts}), flush=True)
-            points[label, other] = int(facts["points"])
+            figures = duel(player, players[other], arguments.games)
+            print(json.dumps({f"{label} against {other}": figures}), flush=True)
+            points[label, other] = int(figures["points"])
         players[label] = player
     for player in players.values():
         player.close()

@@ -6,7 +6,6 @@ larger numbers too, and several copies can run at once, one for each core.
 """
 
 import argparse
-import json
 import math
 import os
 import random
@@ -21,11 +20,10 @@ import jax
 import numpy as np
 from filelock import FileLock
 
+from board.machine.files import write_file
 from board.outside import allow
 from evaluator.ratings import Rating, fit, fit_players
 from infra.errors import KosumiError
-from infra.text import write_file
-from kosumi.recipes.checks import filled
 from nets.file import NetworkFile
 from players.ladder.file import Ladder, Mark, Rung, read_ladder
 from players.ladder.games import LANES, RungGames
@@ -33,6 +31,7 @@ from players.names import Effort, NetworkSpec, Spec, game_between, network_spec,
 from players.player import Player
 
 SPACING_ELO = 250  # between the champions that are taken from a run
+PLAYING = "game", "network", "search", "analysis"  # the recipe that decide how a rung plays
 OPENING_MOVES = 4
 GAMES_AT_A_TIME = 2  # of a player that is not a rung
 
@@ -51,7 +50,7 @@ def networks_of(spec: NetworkSpec) -> list[NetworkFile]:
 
 def is_same(one: NetworkFile, other: NetworkFile) -> bool:
     """Ladders for several boards may share their networks."""
-    is_alike = json.dumps(one.sections) == json.dumps(other.sections)
+    is_alike = all(getattr(one.recipe, name) == getattr(other.recipe, name) for name in PLAYING)
     return is_alike and jax.tree.all(jax.tree.map(np.array_equal, one.weights, other.weights))
 
 
@@ -62,9 +61,7 @@ def choose(path: Path, names: list[str], simulations: list[int], size: int | Non
     files = [file for spec in specs for file in networks_of(spec)]
     path.parent.mkdir(parents=True, exist_ok=True)
     for number, file in enumerate(files, start=1):
-        full = filled(file.sections)
-        kept = {name: full[name] for name in ("game", "network", "search", "analysis")}
-        file, target = replace(file, sections=kept), f"rung-{number}.safetensors"
+        target = f"rung-{number}.safetensors"
         if not (stored := path.with_name(target)).exists():
             write_file(stored, file.to_bytes())
         elif not is_same(NetworkFile.from_bytes(stored.read_bytes(), str(stored)), file):

@@ -86,14 +86,16 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         first = None
         for name, settings in (EARLY if is_early else TOWERS).items():
-            facts = {name: held_out(run := Path(scratch, name), files, settings, arguments.passes)}
+            figures = {
+                name: held_out(run := Path(scratch, name), files, settings, arguments.passes)
+            }
             network = network_named(str(run))
             if first and not is_early:
-                facts["against the first"] = short_duel(
+                figures["against the first"] = short_duel(
                     network, first, TOWER_GAMES, TOWER_SIMULATIONS
                 )
             first = first or network
-            print(json.dumps(facts), flush=True)
+            print(json.dumps(figures), flush=True)
 
 
 if __name__ == "__main__":

@@ -22,8 +22,9 @@ from jaxtyping import Array
 
 from board.jitted_arena import JittedArena, Lane
 from board.pgx_games import PgxGame
+from infra.recipe.network import NetworkSettings
 from nets.architectures import architecture_for
-from nets.settings import NetworkSettings
+from nets.heads import Heads
 from players.matches.loop import play_match
 from players.matches.score import Score
 from players.names import Effort, parse
@@ -40,7 +41,7 @@ class AlphaZero(Player[Lane]):
     def __init__(self, name: str, match_simulations: int) -> None:
         self.game, self._env = PgxGame(name), pgx.make(name)
         shape = self.game.shape._replace(planes=self._env.observation_shape[-1])
-        self._network = architecture_for(NetworkSettings(blocks=3, channels=32), shape)
+        self._network = architecture_for(NetworkSettings(blocks=3, channels=32), Heads(shape))
         self._weights, self._adam = self._network.random_weights(0), optax.adam(LEARNING_RATE)
         self._decide = jax.jit(
             lambda w, s: self._search(w, s, jax.random.key(0), match_simulations, 0)
@@ -133,7 +134,7 @@ def main() -> None:
     )
     for end, ending, _ in play_match(arena, players, arguments.games, opening_moves=2, seed=0):
         score.add(ending, arena.actions(end))
-    print(json.dumps(score.facts() | {"updates": updates}))
+    print(json.dumps(score.to_json() | {"updates": updates}))
 
 
 if __name__ == "__main__":

@@ -46,10 +46,10 @@ def main() -> None:
         arms = pulls_made(rule, CHANCES, np.ones((len(CHANCES), 1)), PULLS, TRIALS)
         regrets = (CHANCES.max() - CHANCES)[arms].sum(axis=1)
         error = 1.96 * regrets.std(ddof=1) / np.sqrt(TRIALS)
-        facts = {"rule": name, "regret": round(regrets.mean()), "regret_error": round(error)}
+        figures = {"rule": name, "regret": round(regrets.mean()), "regret_error": round(error)}
         if name != USUAL_RULE:
-            facts |= duel(player(f"{usual.name}:{name}", seed=1), usual, arguments.games)
-        print(json.dumps(facts), flush=True)
+            figures |= duel(player(f"{usual.name}:{name}", seed=1), usual, arguments.games)
+        print(json.dumps(figures), flush=True)
 
 
 if __name__ == "__main__":

@@ -13,10 +13,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from benchmarks.learning.sprint import sprint
-from infra.run.sections import read_game
-from kosumi.local.compare import difference
-from kosumi.local.rate import climb_at_once
-from kosumi.recipes.reading import read_recipe
+from kosumi.operations.compare import difference
+from kosumi.operations.rate import place_network
 from players.ladder.file import ladder_for
 from players.ladder.placing import Placing
 
@@ -24,17 +22,9 @@ RECIPE = "go9"
 GAMES, SIMULATIONS = 512, 8
 
 
-def stages_without(*keys: str) -> str:
-    stages = (
-        ", ".join(f"{key} = {value}" for key, value in stage.items() if key not in keys)
-        for stage in read_recipe(RECIPE)["growth"]["stages"]
-    )
-    return f"growth.stages=[{', '.join(f'{{{stage}}}' for stage in stages)}]"
-
-
 VARIANTS = {
     RECIPE: [],
-    "growth": [stages_without("blocks", "channels")],
+    "growth": ["network.blocks=3", "network.channels=24"],
     "tying": ["network.symmetric=false"],
     "ownership": ["network.ownership=false"],
     "counting": ["network.counting=false"],
@@ -57,12 +47,12 @@ def measure(folder: Path, name: str, seed: int, marks: Sequence[float]) -> None:
         if (more := minutes - max(placings, default=0)) > 0:
             assignments = [f"learner.seed={seed}", *VARIANTS[name]]
             network = sprint(path.with_suffix(""), RECIPE, assignments, more)
-            ladder = ladder_for(read_game(network.sections), "bundled")
+            ladder = ladder_for(network.recipe.game, "bundled")
             assert ladder
-            *_, (_, placings[minutes]) = climb_at_once(ladder, network, SIMULATIONS, GAMES)
+            placings[minutes] = place_network(ladder, network, SIMULATIONS, GAMES)
             path.write_text(json.dumps(placings), encoding="utf-8")
-            facts = {"run": path.stem, "minutes": minutes, "steps": network.steps}
-            print(json.dumps(facts | placings[minutes].facts()), flush=True)
+            about = {"run": path.stem, "minutes": minutes, "steps": network.steps}
+            print(json.dumps(about | placings[minutes].to_json()), flush=True)
 
 
 def worth(recipe: Sequence[Placing], variant: Sequence[Placing]) -> tuple[float, float]:

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import chess
 
-from search.alphabeta.engine import AlphaBeta, Limits
+from search.alphabeta.engine import AlphaBeta, EngineLimits
 from search.alphabeta.techniques import Techniques
 
 
@@ -26,7 +26,7 @@ def main() -> None:
     before: list[int] = []
     print(f"| added | nodes to depth {arguments.depth} | values changed, of {len(boards)} |")
     for added in range(names.index(arguments.first) + 1 if arguments.first else 0, len(names) + 1):
-        techniques, limits = Techniques.only(*names[:added]), Limits(depth=arguments.depth)
+        techniques, limits = Techniques.only(*names[:added]), EngineLimits(depth=arguments.depth)
         reports = [AlphaBeta(techniques).think(board, limits) for board in boards]
         values = [report.score for report in reports]
         changed = sum(old != new for old, new in zip(before, values, strict=False))

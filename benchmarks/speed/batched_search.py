@@ -23,11 +23,12 @@ from board.fusion import materialise
 from board.game import State
 from board.go.game import Go
 from board.go.settings import GoSettings
+from infra.recipe.network import NetworkSettings
+from infra.recipe.search import SearchSettings
 from nets.architectures import architecture_for
-from nets.settings import NetworkSettings
+from nets.heads import Heads
 from players.selfplay import lanes
 from search.batched.mcts import Search
-from search.settings import SearchSettings
 
 SIZE = 9
 CONSIDERED_MOVES = 16
@@ -42,7 +43,9 @@ def _go(size: int) -> Go:
 
 @cache
 def small_network(size: int = SIZE, blocks: int = 3, channels: int = 32) -> Network:
-    network = architecture_for(NetworkSettings(blocks=blocks, channels=channels), _go(size).shape)
+    network = architecture_for(
+        NetworkSettings(blocks=blocks, channels=channels), Heads(_go(size).shape)
+    )
     weights = network.random_weights(seed=0)
 
     def apply(planes: Array) -> tuple[Array, Array]:

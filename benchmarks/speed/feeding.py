@@ -52,7 +52,7 @@ def host(folder: str, seconds: float) -> dict[str, float]:
     planning.carry_out(plan := planning.plan(folder, "go19-cluster", changes))
     with patch.object(trainer, "block_steps", lambda _: trainer.BLOCK_STEPS):
         learner = Learner(plan.run)
-    judged = learner.intake.judges.judge_here(
+    judged = learner.intake.validators.validate_here(
         recorded_games("go19", 8, lanes=8) * (SHARD_GAMES // 8), 0
     )
     (examples,) = judged.examples

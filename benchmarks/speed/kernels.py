@@ -7,19 +7,15 @@ from functools import cache
 import jax
 import numpy as np
 
-from benchmarks.harness.recorded import recorded_games
+from benchmarks.harness.recorded import load_timed, recorded_games
 from benchmarks.harness.timing import Timed
 from board.go.arena import GoArena
 from board.go.goban import Goban
 from infra.run.records import read_moves
-from infra.run.sections import read_section
-from kosumi.recipes.checks import completed
-from kosumi.recipes.reading import read_recipe, with_settings
+from kosumi.recipes.assignments import changed
 from learner.intake.validation import Replayed, Validator
-from learner.settings import LearnerSettings
 from learner.training.trainer import Trainer
 from learner.window.buffer import Window
-from nets.cpu.choice import for_training
 from nets.file import NetworkFile
 from players.analyst import Limits
 from players.go.analyst import GoAnalyst
@@ -39,12 +35,12 @@ POSITIONS = 10  # of one game, that are searched in turn
 def timed_network(kernels: bool, size: int = 9) -> NetworkFile:
     file = network_named(str(FOLDER / "rung-12.safetensors"))  # which, as a rung, never changes
     changes = f"game.size={size}", f"cpu.kernels={kernels}"
-    return replace(file, sections=with_settings(file.sections, changes))
+    return replace(file, recipe=changed(file.recipe, changes))
 
 
 def network(kernels: bool, size: int) -> Timed:
     """Count positions, from planes to the policy and the value."""
-    model = Model((file := timed_network(kernels, size)).sections)
+    model = Model((file := timed_network(kernels, size)).recipe)
     weights = jax.device_put(model.playing.prepared(file.weights))
     planes = sample_planes(model.game, GoArena(size, 7.5), size * size)
     planes = jax.device_put(np.resize(planes, (BATCH, *planes.shape[1:])))
@@ -56,7 +52,7 @@ def network(kernels: bool, size: int) -> Timed:
 def selfplay(kernels: bool) -> Timed:
     """Count an actor's simulations, with its records written. No move is hurried."""
     file = timed_network(kernels)
-    program = LanesProgram(Model(with_settings(file.sections, ["search.settled_value=0"])), BATCH)
+    program = LanesProgram(Model(changed(file.recipe, ["search.settled_value=0"])), BATCH)
     actor, weights = SelfPlay(program, 0, seed=0), program.loaded(file.weights)
 
     def play() -> int:
@@ -96,12 +92,12 @@ _games = cache(recorded_games)
 
 
 def training(kernels: bool, size: int) -> Timed:
-    """Count the samples of whole steps of the recipe go9 or go19, as at the start of a run."""
-    sections = completed(with_settings(read_recipe(f"go{size}"), [f"cpu.kernels={kernels}"]))
-    model, settings = Model(sections), read_section(sections, "learner", LearnerSettings)
+    """Count the samples of whole steps of go9, on 9x9 or on 19x19, as at the start of a run."""
+    recipe = changed(load_timed(f"go{size}"), [f"cpu.kernels={kernels}"])
+    model, settings = Model(recipe), recipe.learner
     window, games = Window(model.game), Validator(model.game).replay(_games(f"go{size}", 8))
     window.add([each for each in games if isinstance(each, Replayed)], settings, 0)
-    trainer = Trainer(model.game, for_training(model.network, sections), settings)
+    trainer = Trainer(recipe)
     state, steps = trainer.begin(model.network.random_weights(0)), itertools.count()
     rng = np.random.default_rng(0)
 

@@ -11,16 +11,12 @@ from typing import Any
 import jax
 import numpy as np
 
-from benchmarks.harness.recorded import recorded_games
+from benchmarks.harness.recorded import load_timed, recorded_games
+from infra.recipe.learner import LearnerSettings
 from infra.run.records import move_count
-from infra.run.sections import read_game, read_section
-from kosumi.recipes.checks import completed
-from kosumi.recipes.reading import read_recipe
 from learner.intake.validation import Replayed, Validator
-from learner.settings import LearnerSettings
 from learner.training.trainer import Trainer
 from learner.window.buffer import Window
-from nets.cpu.choice import for_training
 from players.model import Model
 
 SECONDS = 5
@@ -35,10 +31,10 @@ def calls_a_second(call: Callable[[], Any]) -> float:
     return calls / elapsed
 
 
-def measure(recipe: str) -> dict[str, float]:
-    sections = completed(read_recipe(recipe))
-    model, settings = Model(sections), read_section(sections, "learner", LearnerSettings)
-    records, replayer = recorded_games(recipe, 64), Validator(model.game)
+def measure(name: str) -> dict[str, float]:
+    recipe = load_timed(name)
+    model, settings = Model(recipe), recipe.learner
+    records, replayer = recorded_games(name, 64), Validator(model.game)
     window, rng, size = Window(model.game), np.random.default_rng(0), settings.batch_size
 
     def fill(window: Window) -> None:
@@ -52,7 +48,7 @@ def measure(recipe: str) -> dict[str, float]:
     allocated, _ = tracemalloc.get_traced_memory()
     tracemalloc.stop()
 
-    trainer = Trainer(model.game, for_training(model.network, sections), settings)
+    trainer = Trainer(recipe)
     state, batch = trainer.begin(model.network.random_weights(0)), window.draw(size, rng)
     assert batch is not None
     loaded = trainer.load(batch)
@@ -65,7 +61,7 @@ def measure(recipe: str) -> dict[str, float]:
     return {
         "window_bytes": allocated / positions,
         "window_bytes_as_counted": window.bytes / positions,
-        "window_bytes_as_estimated": read_game(sections).sizes.position_bytes,
+        "window_bytes_as_estimated": recipe.game.sizes.position_bytes,
         "stored_bytes": sum(record.ByteSize() for record in records) / positions,
         "validated_a_second": positions * calls_a_second(lambda: replayer.replay(records)),
         "drawn_a_second": size * calls_a_second(lambda: window.draw(size, rng)),

@@ -30,14 +30,14 @@ SHARDS, SHARD_GAMES, NETWORKS = 300, 20, 50  # somewhat more than `make train` m
 def build(location: str, scale: int, records: list[GameRecord]) -> Run:
     plan = planning.plan(location, "go9", ["learner.first_positions=1000000000000"])
     planning.carry_out(plan)
-    run, sections, rng = plan.run, plan.revision.sections, random.Random(0)
+    run, recipe, rng = plan.run, plan.revision.recipe, random.Random(0)
     games, source = run.ledger(), cycle(records)
     for shard in range(scale * SHARDS):
         batch = [next(source) for _ in range(SHARD_GAMES)]
         for sequence, record in enumerate(batch, shard * SHARD_GAMES + 1):
             record.actor, record.sequence = shard // 30, sequence  # actors come and go
         games.append(to_shard(batch))
-    data = NetworkFile(Model(sections).network.random_weights(0), sections, 0).to_bytes()
+    data = NetworkFile(Model(recipe).network.random_weights(0), recipe, 0).to_bytes()
     matches = run.standings()
     for number in range(scale * NETWORKS):
         run.store.create(run.network_name(number), data)

@@ -32,7 +32,7 @@ class Calibration(quantization.CalibrationDataReader):  # type: ignore[misc]
 
 def tower(size: int) -> Timed:
     file = timed_network(False)
-    params, blocks = file.weights["params"], file.sections["network"]["blocks"]
+    params, blocks = file.weights["params"], file.recipe.network.blocks
     shape = BATCH, params["stem"]["kernel"].shape[2], size, size
     inputs = {"planes": np.random.default_rng(0).integers(2, size=shape).astype(np.float32)}
     arrays = []

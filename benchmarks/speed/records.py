@@ -44,17 +44,19 @@ def main() -> None:
     parser.add_argument("files", nargs="+", type=Path)
     parser.add_argument("--games", type=int, default=1000)
     arguments = parser.parse_args()
-    facts = {}
+    figures = {}
     for name, read in (("seconds", lessons), ("sgfmill_seconds", replay_with_sgfmill)):
         started = time.perf_counter()
         read(arguments.files, arguments.games)
-        facts[name] = time.perf_counter() - started
-    facts["ratio"] = facts["sgfmill_seconds"] / facts["seconds"]
+        figures[name] = time.perf_counter() - started
+    figures["ratio"] = figures["sgfmill_seconds"] / figures["seconds"]
     tracemalloc.start()
     held = lessons(arguments.files, arguments.games)
-    facts["held_mb"], facts["peak_mb"] = (each / 1e6 for each in tracemalloc.get_traced_memory())
-    facts |= {"games": len(held), "moves": sum(len(each.actions) for each in held)}
-    print(json.dumps({name: round(value, 2) for name, value in facts.items()}))
+    figures["held_mb"], figures["peak_mb"] = (
+        each / 1e6 for each in tracemalloc.get_traced_memory()
+    )
+    figures |= {"games": len(held), "moves": sum(len(each.actions) for each in held)}
+    print(json.dumps({name: round(value, 2) for name, value in figures.items()}))
 
 
 if __name__ == "__main__":

@@ -29,7 +29,7 @@ def main() -> None:
     from players.names import BUNDLED, network_named
 
     network = network_named(sys.argv[1] if sys.argv[1:] else BUNDLED)
-    analyst, model = GoAnalyst(network, SIMULATIONS, seed=0), Model(network.sections)
+    analyst, model = GoAnalyst(network, SIMULATIONS, seed=0), Model(network.recipe)
     goban = analyst.arena.under("tromp-taylor").first  # or an ending would be counted as well
     while goban.passes < 2:
         goban = goban.play(choose(analyst, goban, PassPolicy(50)))

@@ -14,7 +14,7 @@ from board.errors import IllegalMoveError
 
 if TYPE_CHECKING:
     from board.chess.game import Chess
-    from board.chess.rules import Position
+    from board.chess.rules import ChessPosition
 
 
 class ChessArena(Arena[chess.Board]):
@@ -73,7 +73,7 @@ class ChessArena(Arena[chess.Board]):
             tags |= {"Termination": "rules infraction", "TerminationDetails": ending.forfeit}
         return writer.to_pgn(board, {"Event": "Kosumi match"} | tags)
 
-    def position(self, game: "Chess", board: chess.Board) -> "Position":
+    def position(self, game: "Chess", board: chess.Board) -> "ChessPosition":
         return game.position_of(played_on(board))
 
     def identity(self, board: chess.Board) -> str:

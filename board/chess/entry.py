@@ -1,13 +1,13 @@
 """Chess's entry in the registry. Only its parts need the optional packages."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
 from typing import TYPE_CHECKING, Any
 
-from board import extras
 from board.arena import Arena
 from board.chess.settings import ChessSettings
 from board.entry import Entry
 from board.errors import RecordError
+from board.machine import extras
 from board.records.example import Record
 from board.records.writer import RecordWriter
 
@@ -19,7 +19,12 @@ class ChessEntry(Entry[ChessSettings]):
     """Chess, with UCI and PGN."""
 
     settings, protocol, suffix = ChessSettings, "uci", ".pgn"
-    page = "chess"
+    title, usual_analyst = "chess", "alphabeta"
+    own_settings = "network.landings", "network.dangers"
+
+    heads = "nets.chess.heads:ChessHeads"
+    player = "players.kinds:analysing_player"
+    page = "kosumi.web.play.chess:play"
 
     def game(self, settings: ChessSettings) -> "Game":
         extras.require("chess")
@@ -44,3 +49,7 @@ class ChessEntry(Entry[ChessSettings]):
         from board.chess import pgn
 
         return pgn.read_games(data)
+
+    def faults(self, settings: ChessSettings, in_use: Set[str]) -> Iterator[str]:
+        if "network.dangers" in in_use and settings.planes != "attacks":
+            yield "network.dangers reads chess's planes of attacks. Set game.planes=attacks."

@@ -10,27 +10,24 @@ import numpy as np
 from jaxtyping import Array, Bool, Float, Int
 
 from board.chess import planes, rules
-from board.chess.actions import KINDS, LANDINGS, action_of
-from board.chess.dangers import dangers
-from board.chess.moves import Pieces, survey
-from board.chess.rules import QUIET_LIMIT, Position
+from board.chess.actions import KINDS, action_of
+from board.chess.moves import Pieces
+from board.chess.rules import QUIET_LIMIT, ChessPosition
 from board.chess.settings import LONGEST_GAME, MOST_MOVES, RULES, ChessSettings
 from board.chess.setup import NO_MOVE_LIMIT, Setup
-from board.game import Game, Packed, Result, Shape, State, Symmetries
+from board.game import Game, Result, Shape, State, Symmetries
 
 
 class Chess(Game):
     """A position holds all that the rules need of its past, so a state has no other history."""
 
     rules = RULES
-    landings = tuple(LANDINGS.tolist())
     longest_game = LONGEST_GAME
     most_moves = MOST_MOVES
 
     def __init__(self, settings: ChessSettings | None = None) -> None:
         self.settings = settings or ChessSettings()
         self.shape = Shape(8, 8, planes.PLANES[self.settings.planes], KINDS, 0)
-        self.dangers = dangers if self.settings.planes == "attacks" else None
         # Castling spoils the mirror.
         self.symmetries = Symmetries(np.arange(64)[None], np.arange(self.shape.actions)[None])
         self._arrive, self._step = jax.jit(rules.arrive), jax.jit(rules.step)
@@ -50,7 +47,7 @@ class Chess(Game):
         )
         return State(position, None)
 
-    def position_of(self, board: chess.Board) -> Position:
+    def position_of(self, board: chess.Board) -> ChessPosition:
         """Bring one game over, in NumPy arrays and with no batch axis. It has no move limit."""
         earlier = board.copy(stack=min(board.halfmove_clock, QUIET_LIMIT))
         actions = [action_of(earlier.pop(), earlier.turn) for _ in range(len(earlier.move_stack))]
@@ -59,7 +56,7 @@ class Chess(Game):
             position = self._step(position, np.array([action], np.int32))
         return jax.tree.map(lambda leaf: np.asarray(leaf)[..., 0], position)
 
-    def _set_up(self, text: str) -> Position:
+    def _set_up(self, text: str) -> ChessPosition:
         board = (setup := Setup.parse(text)).board()
         seen = board if board.turn == chess.WHITE else board.mirror()
         kinds = [seen.pawns, seen.knights, seen.bishops, seen.rooks, seen.queens, seen.kings]
@@ -78,31 +75,25 @@ class Chess(Game):
     def legal(self, state: State) -> Bool[Array, "batch actions"]:
         return self.worth_searching(state.position)
 
-    def step(self, position: Position, action: Int[Array, " batch"]) -> Position:
+    def step(self, position: ChessPosition, action: Int[Array, " batch"]) -> ChessPosition:
         return rules.step(position, action)
 
-    def worth_searching(self, position: Position) -> Bool[Array, "batch actions"]:
+    def worth_searching(self, position: ChessPosition) -> Bool[Array, "batch actions"]:
         """After a mate or a stalemate, action 0 stands in for the move that every lane needs."""
         stand_in = position.moves[0, 0] | ~rules.can_move(position)
         return rules.legal(position._replace(moves=position.moves.at[0, 0].set(stand_in)))
 
-    def to_play(self, position: Position) -> Int[Array, " batch"]:
+    def to_play(self, position: ChessPosition) -> Int[Array, " batch"]:
         return position.to_play
 
-    def is_over(self, position: Position) -> Bool[Array, " batch"]:
+    def is_over(self, position: ChessPosition) -> Bool[Array, " batch"]:
         return rules.is_over(position)
 
-    def result(self, position: Position) -> Result:
+    def result(self, position: ChessPosition) -> Result:
         return rules.result(position)
 
-    def pack(self, position: Position) -> planes.Packed:
+    def pack(self, position: ChessPosition) -> planes.Packed:
         return planes.pack(position, attacks=self.settings.planes == "attacks")
 
     def planes(self, packed: planes.Packed) -> Float[Array, "batch 8 8 planes"]:
         return planes.unpack(packed)
-
-    def legal_in(self, packed: Packed) -> Bool[Array, "batch actions"] | None:
-        """Networks of the rich planes have always learnt that themselves."""
-        if self.settings.planes == "rich":
-            return None
-        return rules.actions_in(survey(planes.pieces_in(packed)).moves)

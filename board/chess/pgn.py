@@ -4,8 +4,6 @@ python-chess reads each move, but does not find them: its own reader passes over
 know, so that the German "Sf3" becomes the pawn's move "f3". Here every word must be understood.
 """
 
-import contextlib
-import json
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -16,6 +14,7 @@ import chess.pgn
 from board.chess.fen import board_of
 from board.chess.record import Record
 from board.errors import LARGEST_FILE_BYTES, RecordError
+from board.machine.files import decoded
 
 MOST_MOVES = 3000  # of either side
 WINNERS = {"1-0": "white", "0-1": "black", "1/2-1/2": "draw"}
@@ -65,7 +64,7 @@ def read_games(data: bytes) -> Iterator[Record | RecordError]:
         yield RecordError("too large", f"no game begins within {LARGEST_FILE_BYTES >> 20} MB")
         return
     found = False
-    for text in _texts(_decoded(data)):
+    for text in _texts(decoded(data)):
         if text.tags or (text.is_numbered and text.words):  # the rest is prose between games
             found = True
             try:
@@ -74,13 +73,6 @@ def read_games(data: bytes) -> Iterator[Record | RecordError]:
                 yield error
     if not found:
         yield RecordError("not valid PGN", "it has no tags and no numbered moves")
-
-
-def _decoded(data: bytes) -> str:
-    """The standard asks for Latin-1, and most programs write UTF-8."""
-    with contextlib.suppress(UnicodeError):
-        return data.decode(json.detect_encoding(data))
-    return data.decode("cp1252", errors="replace")
 
 
 def _texts(source: str) -> Iterator[_Text]:

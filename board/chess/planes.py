@@ -25,7 +25,7 @@ import numpy as np
 from jaxtyping import Array, Float, UInt8, UInt32
 
 from board.chess.moves import BISHOP, CAPTURES, IS_DIAGONAL, KING, KNIGHT, PAWN, QUEEN, ROOK, Pieces
-from board.chess.rules import QUIET_LIMIT, Position
+from board.chess.rules import QUIET_LIMIT, ChessPosition
 from board.chess.squares import RANKS, Squares, moved, rays, spread, union
 from board.chess.steps import DIRECTIONS, JUMPS
 from board.fusion import materialise
@@ -40,7 +40,7 @@ class Packed(NamedTuple):
     counters: UInt8[Array, "batch 2"]
 
 
-def pack(position: Position, attacks: bool) -> Packed:
+def pack(position: ChessPosition, attacks: bool) -> Packed:
     pieces = position.pieces
     sets = [
         pieces.kinds & pieces.own,

@@ -33,7 +33,7 @@ MATE_SCORE = 40  # far more than any lead in pieces
 DARK = constant((RANKS + FILES) % 2 == 0)
 
 
-class Position(NamedTuple):
+class ChessPosition(NamedTuple):
     """A batch of positions, each as the player to move sees it from the bottom of the board."""
 
     pieces: Pieces
@@ -50,17 +50,19 @@ class Position(NamedTuple):
 
 def arrive(
     pieces: Pieces, earlier: Array, quiet_moves: Array, moves_left: Array, to_play: Array
-) -> Position:
+) -> ChessPosition:
     """Work out the rest of a position, given the hashes of the `earlier` ones."""
     moves, attacked, en_passant = survey(materialise(pieces))
     pieces = pieces._replace(en_passant=en_passant)
     now = materialise(_hash(pieces, to_play))
     repetitions = (~has_any(earlier ^ now)).sum(axis=0, dtype=jnp.int32)
     hashes = jnp.concatenate([now[None], earlier[:-1]])
-    return Position(pieces, moves, attacked, hashes, repetitions, quiet_moves, moves_left, to_play)
+    return ChessPosition(
+        pieces, moves, attacked, hashes, repetitions, quiet_moves, moves_left, to_play
+    )
 
 
-def step(position: Position, action: Int[Array, " batch"]) -> Position:
+def step(position: ChessPosition, action: Int[Array, " batch"]) -> ChessPosition:
     pieces, (start, kind) = position.pieces, jnp.divmod(action, KINDS)
     offset = jnp.asarray(OFFSETS)[kind]
     origin, target, halfway = materialise(
@@ -91,11 +93,11 @@ def step(position: Position, action: Int[Array, " batch"]) -> Position:
     )
 
 
-def can_move(position: Position) -> Bool[Array, " batch"]:
+def can_move(position: ChessPosition) -> Bool[Array, " batch"]:
     return has_any(union(position.moves))
 
 
-def legal(position: Position) -> Bool[Array, "batch actions"]:
+def legal(position: ChessPosition) -> Bool[Array, "batch actions"]:
     return actions_in(position.moves)
 
 
@@ -104,7 +106,7 @@ def actions_in(moves: Squares) -> Bool[Array, "batch actions"]:
     return marks.reshape(len(marks), -1)
 
 
-def is_over(position: Position) -> Bool[Array, " batch"]:
+def is_over(position: ChessPosition) -> Bool[Array, " batch"]:
     return (
         ~can_move(position)
         | (position.repetitions >= 2)
@@ -114,7 +116,7 @@ def is_over(position: Position) -> Bool[Array, " batch"]:
     )
 
 
-def result(position: Position) -> Result:
+def result(position: ChessPosition) -> Result:
     """The score is the lead in pieces, of any kind, so it says nothing of what each is worth.
 
     A square is owned by the side whose piece is on it.

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from board import extras
+from board.machine import extras
 from board.sizes import GameSizes
 
 RULES = "chess"

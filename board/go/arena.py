@@ -5,7 +5,7 @@ passes. By area the board is then counted as it stands. By territory those moves
 so they only settle what was dead, and the board is counted as it was at the first two passes.
 """
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from board.arena import Arena, DeadStones, Ending
 from board.errors import IllegalMoveError
@@ -14,12 +14,11 @@ from board.go.counting import count
 from board.go.goban import Goban, neighbours
 from board.go.rulesets import AREA, Ruleset, ruleset_named
 from board.go.settings import MOST_MOVES_PER_POINT
-from board.go.setup import NO_MOVE_LIMIT, Setup
+from board.go.setup import NO_MOVE_LIMIT, Setup, opening_points
 from board.go.writer import goban_to_sgf
 
 if TYPE_CHECKING:
-    from board.go.game import Go
-    from board.go.rules import Position
+    from board.go.rules import GoPosition
 
 MISSED_TURN = -2  # among a game's actions, where one colour moves twice
 
@@ -116,20 +115,14 @@ class GoArena(Arena[Goban]):
             comment = {"GC": f"The dead stones were settled by playing on: {stones}."}
         return goban_to_sgf(board, properties | comment)
 
-    def position(self, game: "Go", board: Goban) -> "Position":
+    def position(self, game: Any, board: Goban) -> "GoPosition":
         return game.position_of(board)
 
-    def resumed(self, position: "Position") -> "Position":
+    def resumed(self, position: "GoPosition") -> "GoPosition":
         return position._replace(passes=position.passes % 2)
 
     def identity(self, board: Goban) -> bytes:
         return board.stones
-
-
-def opening_points(size: int) -> list[int]:
-    """List those away from the edge, where a random stone would all but decide the game."""
-    lines = range(2, size - 2) if size >= 9 else range(1, size - 1)
-    return [row * size + column for row in lines for column in lines]
 
 
 def _first_stop(board: Goban) -> tuple[Goban, frozenset[int]]:

@@ -1,8 +1,8 @@
 """Go's entry in the registry."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Set
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from board.entry import Entry
 from board.errors import GameError, RecordError
@@ -21,7 +21,13 @@ class GoEntry(Entry[GoSettings]):
     """Go, with GTP and SGF."""
 
     settings, protocol, suffix = GoSettings, "gtp", SgfWriter.suffix
-    page = "go"
+    title, usual_analyst = "Go", "bundled"
+    own_settings = "game.mix", "network.symmetric", "network.kind=patterns", "search.rollout_share"
+
+    heads = "nets.go.heads:GoHeads"
+    analyst = "players.go.analyst:GoAnalyst"
+    player = "players.go.player:network_player"
+    page = "kosumi.web.play.go:play"
 
     def game(self, settings: GoSettings) -> "Game":
         from board.go.game import Go
@@ -37,9 +43,9 @@ class GoEntry(Entry[GoSettings]):
     def read_games(self, data: bytes) -> Iterator[Record | RecordError]:
         return sgf.read_games(data)
 
-    def mix(self, settings: GoSettings) -> list[tuple[GoSettings, float]]:
-        shares = sorted((int(size), share) for size, share in settings.mix.items())
-        return [(settings.resized(size), share) for size, share in shares]
+    def mix(self, settings: GoSettings) -> dict[str, float]:
+        sizes = sorted(settings.mix, key=int)
+        return {rules_named(int(size)): settings.mix[size] for size in sizes}
 
     def under(self, settings: GoSettings, rules: str) -> GoSettings:
         sizes = (size for size in range(SMALLEST, LARGEST + 1) if rules_named(size) == rules)
@@ -55,17 +61,15 @@ class GoEntry(Entry[GoSettings]):
             settings.resized(size or settings.size), komi=usual if komi is None else komi
         )
 
-    def faults(self, recipe: Mapping[str, Mapping[str, Any]]) -> Iterator[str]:
-        game, network = recipe["game"], recipe["network"]
-        yield from self._chess_faults(recipe)
-        if game["planes"] == "rich":
+    def faults(self, settings: GoSettings, in_use: Set[str]) -> Iterator[str]:
+        if settings.planes == "rich":
             return
-        if network["kind"] == "patterns":
+        if "network.kind=patterns" in in_use:
             yield "A network of patterns reads Go's rich planes. Set game.planes=rich."
-        blind = f"game.planes={game['planes']} does not show the network the komi"
-        if network["counting"] and network["ownership"] and game["komi"]:
+        blind = f"game.planes={settings.planes} does not show the network the komi"
+        if {"network.counting", "network.ownership"} <= in_use and settings.komi:
             yield f"{blind}, so its count would be wrong. Set network.counting=false."
-        if game["komi_spread"]:
+        if settings.komi_spread:
             yield f"{blind}, so it cannot learn from one that varies. Set komi_spread to 0."
-        if game["handicap_share"] or game["fork_share"]:
+        if settings.handicap_share or settings.fork_share:
             yield f"{blind}, which handicaps and forks vary. Set their shares to 0."

@@ -12,11 +12,10 @@ from jaxtyping import Array, Bool, Float, Int
 from board.game import Game, Packed, Result, Shape, State, Symmetries, select, square_symmetries
 from board.go import planes, rules, starts, superko
 from board.go.alphago import planes as alphago_planes
-from board.go.arena import opening_points
 from board.go.goban import Goban
-from board.go.rules import Position
+from board.go.rules import GoPosition
 from board.go.settings import MOST_MOVES_PER_POINT, GoSettings
-from board.go.setup import NO_MOVE_LIMIT, Setup
+from board.go.setup import NO_MOVE_LIMIT, Setup, opening_points
 
 KEPT_SETUPS = 8192
 OPEN_SHARE = 1 / 8  # a board is open while more of its points than this count for nobody
@@ -31,7 +30,6 @@ class Go(Game):
         self.rules = settings.rules
         self.shape = Shape(size, size, planes.PLANES[settings.planes], 1, 1)
         self.symmetries = _symmetries(size)
-        self.komi_plane = planes.RICH_KOMI if settings.planes == "rich" else None
         self.longest_game = MOST_MOVES_PER_POINT * size * size
         # Self-play asks again and again for each lane's next game.
         self._position_for = lru_cache(KEPT_SETUPS)(lambda t: self._first_position(Setup.parse(t)))
@@ -62,7 +60,7 @@ class Go(Game):
         history = jax.jit(superko.begin, static_argnums=1)(position, self.longest_game)
         return State(position, history)
 
-    def position_of(self, goban: Goban) -> Position:
+    def position_of(self, goban: Goban) -> GoPosition:
         """Bring one game over, in NumPy arrays and with no batch axis. It has not ended."""
         setup = Setup.of(goban, NO_MOVE_LIMIT)
         position, line = self._first_position(setup), goban.line()[::-1]
@@ -82,10 +80,10 @@ class Go(Game):
             changes["past_stones"] = sides.reshape(position.past_stones.shape)
         return position._replace(**changes)
 
-    def _first_position(self, setup: Setup) -> Position:
+    def _first_position(self, setup: Setup) -> GoPosition:
         chains, liberties = _arrange(self.settings.size, setup)
         past_stones = np.stack([chains > 0, chains < 0]).astype(np.uint8)
-        return Position._make(
+        return GoPosition._make(
             (
                 chains,
                 liberties,
@@ -108,10 +106,10 @@ class Go(Game):
         points = rules.playable(state.position) & ~superko.repeating(state.history, state.position)
         return _action_mask(points, jnp.ones(points.shape[-1], bool))
 
-    def step(self, position: Position, action: Int[Array, " batch"]) -> Position:
+    def step(self, position: GoPosition, action: Int[Array, " batch"]) -> GoPosition:
         return rules.step(position, action)
 
-    def worth_searching(self, position: Position) -> Bool[Array, "batch actions"]:
+    def worth_searching(self, position: GoPosition) -> Bool[Array, "batch actions"]:
         points = rules.playable(position)
         if self.settings.spare_eyes:
             points &= ~rules.own_eyes(position)
@@ -120,7 +118,7 @@ class Go(Game):
             may_pass |= (position.passes > 0) | ~points.any(axis=(0, 1))
         return _action_mask(points, may_pass)
 
-    def worth_playing(self, position: Position) -> Bool[Array, "batch actions"]:
+    def worth_playing(self, position: GoPosition) -> Bool[Array, "batch actions"]:
         """Bar the pass while the board is open.
 
         Two passes there give the game to White by the komi. A young network finds that win long
@@ -133,20 +131,20 @@ class Go(Game):
         is_open = is_early & (points - owned > OPEN_SHARE * points)
         return worthy.at[:, -1].set(worthy[:, -1] & ~(is_open & worthy[:, :-1].any(axis=1)))
 
-    def _moves_played(self, position: Position) -> Int[Array, " batch"]:
+    def _moves_played(self, position: GoPosition) -> Int[Array, " batch"]:
         """A game that was forked from another has a move limit that is lower by the moves there."""
         return jnp.maximum(self.settings.move_limit - position.move_limit, 0) + position.moves
 
-    def to_play(self, position: Position) -> Int[Array, " batch"]:
+    def to_play(self, position: GoPosition) -> Int[Array, " batch"]:
         return position.to_play
 
-    def is_over(self, position: Position) -> Bool[Array, " batch"]:
+    def is_over(self, position: GoPosition) -> Bool[Array, " batch"]:
         return rules.is_over(position)
 
-    def result(self, position: Position) -> Result:
+    def result(self, position: GoPosition) -> Result:
         return rules.result(position)
 
-    def pack(self, position: Position) -> Packed:
+    def pack(self, position: GoPosition) -> Packed:
         if self.settings.planes == "alphago":
             return alphago_planes.pack(position)
         return (planes.pack_agz if self.settings.planes == "agz" else planes.pack_rich)(position)

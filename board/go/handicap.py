@@ -18,6 +18,7 @@ def fixed_handicap(size: int, stones: int) -> list[int]:
     middle = size // 2
     corners = [(bottom, left), (top, right), (top, left), (bottom, right)]
     sides = [(middle, left), (middle, right), (bottom, middle), (top, middle)]
-    has_centre = stones > 4 and stones % 2
-    points = (corners + sides)[: stones - has_centre] + [(middle, middle)] * has_centre
+    points = (corners + sides)[:stones]
+    if stones > 4 and stones % 2:
+        points = [*points[: stones - 1], (middle, middle)]
     return [row * size + column for row, column in points]

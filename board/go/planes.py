@@ -27,15 +27,23 @@ import numpy as np
 from jaxtyping import Array, Float, UInt16
 
 from board.fusion import materialise
-from board.game import KomiPlane
 from board.go import rules
 from board.go.alphago import planes as alphago_planes
-from board.go.rules import Position
+from board.go.rules import GoPosition
 
 PLANES = {"agz": 17, "rich": 16, "alphago": alphago_planes.PLANES}
 PAST_BOARDS = 8
 KOMI_SCALE = 15.0
 RICH_LOCAL = (0, 1, 2, 5, 8)  # stones, those in atari, and the last move
+
+
+class KomiPlane(NamedTuple):
+    """A constant plane that holds the points given to the player to move, over `scale`."""
+
+    plane: int
+    scale: float
+
+
 RICH_KOMI = KomiPlane(14, KOMI_SCALE)
 
 
@@ -53,7 +61,7 @@ def _packed(marks: list[Array], numbers: list[Array]) -> Packed:
     return Packed(bits, materialise(jnp.stack(numbers, axis=1, dtype=jnp.float32)))
 
 
-def pack_agz(position: Position) -> Packed:
+def pack_agz(position: GoPosition) -> Packed:
     assert position.past_stones is not None
     is_black = position.to_play == 0
     black, white = position.past_stones
@@ -61,7 +69,7 @@ def pack_agz(position: Position) -> Packed:
     return _packed([(side >> age) & 1 for age in range(PAST_BOARDS) for side in sides], [is_black])
 
 
-def pack_rich(position: Position) -> Packed:
+def pack_rich(position: GoPosition) -> Packed:
     sign = rules.own_sign(position)
     sides = [position.chains * sign > 0, position.chains * sign < 0]
     points = rules.point_actions(position.chains.shape[0])

@@ -13,12 +13,12 @@ from jaxtyping import Array, Bool, Float, PRNGKeyArray
 from board.fusion import materialise
 from board.game import Result, select
 from board.go import rules
-from board.go.rules import EMPTY, OFF_BOARD, Position
+from board.go.rules import EMPTY, OFF_BOARD, GoPosition
 from board.hashing import scrambled
 
 MOST_MOVES_PER_POINT = 2  # only simple ko is barred, so a playout could go round for ever
 
-Policy = Callable[[Position], Float[Array, "size size batch"]]
+Policy = Callable[[GoPosition], Float[Array, "size size batch"]]
 """Gives each point a logit."""
 
 
@@ -32,7 +32,7 @@ def around(board: Array, edge: int) -> list[Array]:
     return [padded[row : row + size, column : column + size] for row, column in steps]
 
 
-def sensible(position: Position) -> Bool[Array, "size size batch"]:
+def sensible(position: GoPosition) -> Bool[Array, "size size batch"]:
     """Mark the playable points that are not the mover's eyes.
 
     An eye has only friends beside it, and no more than one enemy at its corners: none on the edge.
@@ -44,7 +44,7 @@ def sensible(position: Position) -> Bool[Array, "size size batch"]:
     return rules.playable(position) & ~(is_enclosed & (enemies + on_edge < 2))
 
 
-def move_features(position: Position) -> Bool[Array, "features size size batch"]:
+def move_features(position: GoPosition) -> Bool[Array, "features size size batch"]:
     """A few plain features about a move at each point."""
     size, stones = len(position.chains), position.chains * rules.own_sign(position)
     touched = [stones > 0, stones < 0]
@@ -61,7 +61,7 @@ def move_features(position: Position) -> Bool[Array, "features size size batch"]
     return jnp.stack(features)
 
 
-def tactical(position: Position) -> Float[Array, "size size batch"]:
+def tactical(position: GoPosition) -> Float[Array, "size size batch"]:
     """A policy that captures, saves what is in atari, and puts itself in atari last of all."""
     stones, in_atari = position.chains * rules.own_sign(position), position.liberties == 1
 
@@ -76,19 +76,19 @@ def tactical(position: Position) -> Float[Array, "size size batch"]:
 
 
 def outcomes(
-    position: Position, key: PRNGKeyArray, policy: Policy | None = None
+    position: GoPosition, key: PRNGKeyArray, policy: Policy | None = None
 ) -> Float[Array, " batch"]:
     return played_out(position, key, policy).outcome
 
 
-def played_out(position: Position, key: PRNGKeyArray, policy: Policy | None = None) -> Result:
+def played_out(position: GoPosition, key: PRNGKeyArray, policy: Policy | None = None) -> Result:
     """Play sensible moves, by default at random, until there are none."""
     size, _, batch = position.chains.shape
     points = size * size
     actions = jnp.arange(points, dtype=jnp.int32).reshape(size, size, 1)
     salts = jax.random.bits(key, (batch,))
 
-    def move(carry: tuple[Position, Array]) -> tuple[Position, Array]:
+    def move(carry: tuple[GoPosition, Array]) -> tuple[GoPosition, Array]:
         position, turn = carry
         lots = scrambled(salts + (turn * points + actions).astype(jnp.uint32))
         if policy:  # as in the Gumbel trick: the least of exponential draws, over the weights

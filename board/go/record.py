@@ -54,7 +54,7 @@ class Record:
     def title(self) -> str:
         size, stones = self.end.size, self.described()["setup_stones"]
         komi = "no komi given" if self.komi is None else f"komi {self.komi:g}"
-        setup = f", {stones} setup stone{'s' * (stones > 1)}" if stones else ""
+        setup = {0: "", 1: ", 1 setup stone"}.get(stones, f", {stones} setup stones")
         return f"{size}x{size}, {komi}{setup}"
 
     def example(self) -> Example:
@@ -80,7 +80,7 @@ class Record:
         if not self.has_rules:
             named = self.properties.get("RU")
             terms += f", as {named} rules are not known" if named else ", assumed"
-        terms += f". Komi {komi:g}{', assumed' * (self.komi is None)}."
+        terms += f". Komi {komi:g}, assumed." if self.komi is None else f". Komi {komi:g}."
         return replace(self, end=self.end.with_terms(komi=komi, rules=ruleset), komi=komi), terms
 
     def boards(self) -> list[Goban]:

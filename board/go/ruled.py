@@ -18,17 +18,17 @@ from jaxtyping import Array, Bool, Int
 from board.game import Packed, Result, sign_of
 from board.go.game import Go
 from board.go.goban import Goban
-from board.go.rules import Position
+from board.go.rules import GoPosition
 
 
 class Ruled(NamedTuple):
     """A batch of positions, each with its rules, so that one compiled program serves them all."""
 
-    position: Position
+    position: GoPosition
     by_territory: Int[Array, " batch"]
     is_agreed: Int[Array, " batch"]
 
-    def shown(self) -> Position:
+    def shown(self) -> GoPosition:
         return self.position._replace(passes=self.position.passes * (1 - self.is_agreed))
 
 
@@ -70,7 +70,10 @@ def situations(ruled: Any, ko: str) -> list[int]:
     """Hash what `Goban.situation` gives, for positions on the host that have the batch first."""
     position = ruled.position
     words = [np.sign(position.chains)]
-    words += [position.to_play] * (ko != "positional") + [position.komi] * (ko == "simple")
+    if ko != "positional":
+        words.append(position.to_play)
+    if ko == "simple":
+        words.append(position.komi)
     return [hash(row.tobytes()) for row in np.hstack(words)]
 
 

@@ -25,7 +25,7 @@ NOWHERE = -1
 RECENT_MOVES = 3
 
 
-class Position(NamedTuple):
+class GoPosition(NamedTuple):
     """A batch of positions, with all that the next move needs but for superko."""
 
     # A chain's id is 1 + the action of one of its stones: positive for Black, negative for White.
@@ -64,12 +64,12 @@ def largest(board: Int[Array, "rows columns batch"]) -> Int[Array, " batch"]:
     return materialise(reduce(jnp.maximum, jnp.unstack(board))).max(axis=0)
 
 
-def own_sign(position: Position) -> Int[Array, " batch"]:
+def own_sign(position: GoPosition) -> Int[Array, " batch"]:
     """Return the sign of the ids of the chains that belong to the player to move."""
     return sign_of(position.to_play).astype(jnp.int16)
 
 
-def adjacent_chains(position: Position, action: Int[Array, " batch"]) -> Int[Array, "4 batch"]:
+def adjacent_chains(position: GoPosition, action: Int[Array, " batch"]) -> Int[Array, "4 batch"]:
     """Return the ids around each lane's move: OFF_BOARD past the edge, and all round a pass."""
     size, _, batch = position.chains.shape
     row = action // size + jnp.array([-1, 1, 0, 0])[:, None]
@@ -79,16 +79,18 @@ def adjacent_chains(position: Position, action: Int[Array, " batch"]) -> Int[Arr
     return materialise(jnp.where(inside, ids, OFF_BOARD))
 
 
-def touched_by(position: Position, around: Int[Array, "4 batch"]) -> Bool[Array, "size size batch"]:
+def touched_by(
+    position: GoPosition, around: Int[Array, "4 batch"]
+) -> Bool[Array, "size size batch"]:
     """Mark the stones of the chains that `adjacent_chains` found."""
     return reduce(or_, [position.chains == chain for chain in around]) & (position.chains != EMPTY)
 
 
-def enemies_in_atari(position: Position) -> Bool[Array, "size size batch"]:
+def enemies_in_atari(position: GoPosition) -> Bool[Array, "size size batch"]:
     return (position.chains * own_sign(position) < 0) & (position.liberties == 1)
 
 
-def step(position: Position, action: Int[Array, " batch"]) -> Position:
+def step(position: GoPosition, action: Int[Array, " batch"]) -> GoPosition:
     """Play a legal move in each lane."""
     size, action = position.chains.shape[0], action.astype(jnp.int32)
     sign = own_sign(position)
@@ -141,7 +143,7 @@ def _recount(chains: Array, liberties: Array, stale: Array, sign: Array) -> Arra
     return lax.while_loop(lambda carry: carry[1].any(), count_one, (liberties, first))[0]
 
 
-def playable(position: Position) -> Bool[Array, "size size batch"]:
+def playable(position: GoPosition) -> Bool[Array, "size size batch"]:
     """Mark the empty points where a move is neither suicide nor an immediate ko capture."""
     empty = position.chains == EMPTY
     safe_friend = (position.chains * own_sign(position) > 0) & (position.liberties > 1)
@@ -150,7 +152,7 @@ def playable(position: Position) -> Bool[Array, "size size batch"]:
     return empty & ~is_ko & reduce(or_, neighbours(gives_liberty, False))
 
 
-def own_eyes(position: Position) -> Bool[Array, "size size batch"]:
+def own_eyes(position: GoPosition) -> Bool[Array, "size size batch"]:
     """Mark the points whose neighbours all belong to one chain of the player to move."""
     nearby = neighbours(position.chains * own_sign(position), OFF_BOARD)
     lowest = reduce(jnp.minimum, nearby)
@@ -158,11 +160,11 @@ def own_eyes(position: Position) -> Bool[Array, "size size batch"]:
     return (lowest > 0) & ~intruded
 
 
-def is_over(position: Position) -> Bool[Array, " batch"]:
+def is_over(position: GoPosition) -> Bool[Array, " batch"]:
     return (position.passes >= 2) | (position.moves >= position.move_limit)
 
 
-def result(position: Position) -> Result:
+def result(position: GoPosition) -> Result:
     """Score ended games by area: stones, and the empty points that reach only one colour."""
     over = is_over(position)
     ownership = area(position, over)
@@ -170,7 +172,7 @@ def result(position: Position) -> Result:
     return Result(jnp.sign(score), score, ownership.reshape(-1, over.shape[0]).T)
 
 
-def area(position: Position, lanes: Bool[Array, " batch"]) -> Int[Array, "size size batch"]:
+def area(position: GoPosition, lanes: Bool[Array, " batch"]) -> Int[Array, "size size batch"]:
     """Mark Black's stones and territory with 1 and White's with -1, in these lanes only."""
     black, white = 1, 2
     empty = position.chains == EMPTY

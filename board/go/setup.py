@@ -44,3 +44,9 @@ class Setup:
 
 
 _ADAPTER = TypeAdapter(Setup)
+
+
+def opening_points(size: int) -> list[int]:
+    """List those away from the edge, where a random stone would all but decide the game."""
+    lines = range(2, size - 2) if size >= 9 else range(1, size - 1)
+    return [row * size + column for row in lines for column in lines]

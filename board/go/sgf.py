@@ -1,8 +1,5 @@
 """Reading SGF as servers and editors really write it. A game is its main line."""
 
-import contextlib
-import json
-import math
 import re
 from collections.abc import Iterator
 from dataclasses import replace
@@ -10,7 +7,6 @@ from itertools import product
 from string import ascii_letters
 from typing import Any
 
-from charset_normalizer import from_bytes
 from sgfmill import sgf_grammar
 
 from board.errors import LARGEST_FILE_BYTES, IllegalMoveError, RecordError
@@ -20,6 +16,7 @@ from board.go.komi import komi_of
 from board.go.record import MOST_MOVES, Record
 from board.go.rulesets import AREA, CHINESE, ruleset_spelt
 from board.go.trees import game_trees
+from board.machine.files import decoded
 
 LARGEST_BOARD = 25
 # The players, their ranks and teams, the result, the rules, the time and place, and the source.
@@ -50,7 +47,7 @@ def read_games(data: bytes) -> Iterator[Record | RecordError]:
     if len(data) > LARGEST_FILE_BYTES:
         yield RecordError("too large", f"a file may have {LARGEST_FILE_BYTES >> 20} MB")
         return
-    text = _decoded(data)
+    text = decoded(data, _legacy_charsets(data))
     if not re.search(r"\(\s*+;", text):  # the Nihon Ki-in leaves the first semicolon out
         text = re.sub(r"\((?=\s*[A-Z]+\[)", "(;", text, count=1)
     for tree in game_trees(text.encode(errors="replace")):
@@ -60,15 +57,11 @@ def read_games(data: bytes) -> Iterator[Record | RecordError]:
             yield error
 
 
-def _decoded(data: bytes) -> str:
-    """Bytes that are Unicode come before CA, which is often left over from an earlier saving."""
-    with contextlib.suppress(UnicodeError):
-        return data.decode(json.detect_encoding(data))
+def _legacy_charsets(data: bytes) -> list[str]:
+    """Say what a file may be if it is not Unicode. CA is often left from an earlier saving."""
     named = re.search(rb"CA\s*\[\s*([\w-]+)", data)
     said = named[1].decode().lower() if named else "gb18030" if FOX in data else "utf-8"
-    charsets = USUAL_CHARSETS if said == "utf-8" else [WIDER_CHARSETS.get(said, said)]
-    found = from_bytes(data, cp_isolation=charsets, threshold=math.inf, preemptive_behaviour=False)
-    return str(found.best() or data.decode(errors="replace"))
+    return USUAL_CHARSETS if said == "utf-8" else [WIDER_CHARSETS.get(said, said)]
 
 
 def _record(tree: Any) -> Record:

@@ -14,7 +14,7 @@ from jaxtyping import Array, Bool, Int, UInt32
 
 from board.fusion import materialise
 from board.go import rules
-from board.go.rules import Position
+from board.go.rules import GoPosition
 
 POINT_BITS = 9
 POINT_MASK = (1 << POINT_BITS) - 1
@@ -35,11 +35,11 @@ def _hash(stones: Bool[Array, "size size batch"]) -> UInt32[Array, " batch"]:
     return rules.total(jnp.where(stones, keys, 0))
 
 
-def _hashes(position: Position) -> UInt32[Array, "2 batch"]:
+def _hashes(position: GoPosition) -> UInt32[Array, "2 batch"]:
     return jnp.stack([_hash(position.chains > 0), _hash(position.chains < 0)])
 
 
-def begin(position: Position, length: int) -> History:
+def begin(position: GoPosition, length: int) -> History:
     """Start a history that remembers `length` positions, a multiple of the board's size."""
     return jnp.repeat(_hashes(position)[:, None], length, axis=1)
 
@@ -48,13 +48,13 @@ def restart(lanes: Bool[Array, " batch"], fresh: History, history: History) -> H
     return history.at[:, 0].set(jnp.where(lanes, fresh[:, 0], history[:, 0]))
 
 
-def remember(history: History, position: Position) -> History:
+def remember(history: History, position: GoPosition) -> History:
     _, length, batch = history.shape
     hashes = materialise(_hashes(position))
     return history.at[:, position.moves % length, jnp.arange(batch)].set(hashes)
 
 
-def repeating(history: History, position: Position) -> Bool[Array, "size size batch"]:
+def repeating(history: History, position: GoPosition) -> Bool[Array, "size size batch"]:
     """Mark the moves that would recreate a position in the history, which ends at `position`."""
     _, length, batch = history.shape
     size = position.chains.shape[0]

@@ -1,17 +1,17 @@
 """Reading the games in some files, each by the reader of its format."""
 
-import json
 import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from board.errors import RecordError
+from board.machine.files import decoded
 from board.records.example import Record
 from board.records.files import game_files
 from board.registry import BUNDLED
 
 READERS = {entry.suffix: entry.read_games for entry in BUNDLED.values()}
-SNIFFED_BYTES = 1 << 16
+SNIFFED_CHARACTERS = 1 << 16
 FIRST_SIGN = re.compile(
     r'(?P<sgf>\(\s*;|\([A-Z]+\[)|\[\s*\w+\s+"|^[^\w\n]*1\.\s*[a-hN]', re.MULTILINE
 )
@@ -32,6 +32,6 @@ def _read(name: str, data: bytes) -> Iterator[Record | RecordError]:
     """Go by the suffix, or else by whichever format's first sign comes first."""
     if suffix := re.search(r"(\.sgf|\.pgn)s?(\.\w{2,3})?$", name.lower()):
         return READERS[suffix[1]](data)
-    start = data[:SNIFFED_BYTES].decode(json.detect_encoding(data), errors="replace")
+    start = decoded(data)[:SNIFFED_CHARACTERS]
     sign = FIRST_SIGN.search(start.replace("\r", "\n"))
     return READERS[".pgn" if sign and not sign["sgf"] else ".sgf"](data)

@@ -6,19 +6,23 @@ way the answer is the same for every role and after any restart, and a new revis
 """
 
 from infra.errors import DamagedError, DivergedError, KosumiError, UserError
+from infra.recipe.learner import LearnerSettings
 from infra.run.history import Moment
-from infra.run.layout import Revision, Run
-from infra.run.sections import Sections
+from infra.run.layout import Run
+from infra.run.revision import Revision
 from infra.store.envelope import seal, unseal
 
-LIMITS = "end_hours", "end_steps", "end_games"
 DIVERGED = "Training diverged"  # how that ending begins
 
 
-def ending(sections: Sections, now: Moment) -> str | None:
+def ending(settings: LearnerSettings, now: Moment) -> str | None:
     """Name the limit that these totals have reached, if they have."""
-    for key, total in zip(LIMITS, (now.seconds / 3600, now.steps, now.games), strict=True):
-        if 0 < (limit := sections["learner"].get(key, 0)) <= total:
+    for key, limit, total in (
+        ("end_hours", settings.end_hours, now.seconds / 3600),
+        ("end_steps", settings.end_steps, now.steps),
+        ("end_games", settings.end_games, now.games),
+    ):
+        if 0 < limit <= total:
             return f"learner.{key} = {limit:,.12g}"
     return None
 
@@ -31,10 +35,10 @@ def ending_of(run: Run, revision: Revision | None = None) -> str | None:
             return unseal(note, name).decode()
         except DamagedError:  # the next learner comes to the same end
             pass
-    if not any(map(revision.sections["learner"].get, LIMITS)):
+    if not revision.recipe.learner.has_an_end:
         return None
     moments = run.history().totals.moments
-    return ending(revision.sections, moments[-1]) if moments else None
+    return ending(revision.recipe.learner, moments[-1]) if moments else None
 
 
 def note_ending(run: Run, revision: int, reason: str) -> None:

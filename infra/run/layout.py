@@ -5,14 +5,14 @@ import hashlib
 import json
 import logging
 import time
-from dataclasses import asdict, dataclass, replace
+from dataclasses import replace
 from typing import Any
 
-from pydantic import TypeAdapter
-
 from infra.errors import DamagedError, UserError
+from infra.recipe.recipe import Recipe
 from infra.run.history import History
 from infra.run.records import Ledger
+from infra.run.revision import Revision
 from infra.run.rounds import Rounds
 from infra.run.standings import Standings
 from infra.run.yardsticks import Tallies
@@ -26,29 +26,6 @@ ARRAYS = ".safetensors"
 MOST_CLOCK_ERROR_SECONDS = 300  # between two machines
 
 logger = logging.getLogger(__name__)
-
-
-@dataclass(frozen=True)
-class Revision:
-    """A run's recipe, with every setting filled in, and what the run began from."""
-
-    number: int
-    run_id: str
-    sections: dict[str, dict[str, Any]]
-    origin: str | None = None  # the player that became network 0
-    games_from: str | None = None  # the id of the run whose games came first
-
-    @property
-    def chosen_seed(self) -> int | None:
-        return self.sections["learner"].get("seed")
-
-    @property
-    def seed(self) -> int:
-        """Give the one that the recipe has chosen, or else one of this run's own."""
-        return int(self.run_id[:7], 16) if self.chosen_seed is None else self.chosen_seed
-
-
-_REVISION = TypeAdapter(Revision)
 
 
 class Run:
@@ -94,7 +71,7 @@ class Run:
         """Read a revision, by default the newest. The one before stands in for a damaged one."""
         number = self.newest_revision() if number is None else number
         try:
-            return _REVISION.validate_json(self.recipes.read(number))
+            return Revision.of(self.recipes.read(number))
         except DamagedError as error:
             stand_in = self.revision(number - 1) if number > 0 else self.recovered_revision()
             if stand_in is None:
@@ -109,8 +86,10 @@ class Run:
         """Rebuild revision 0 from the oldest intact network. All processes find the same id."""
         for name in map(self.network_name, self.networks()):
             with contextlib.suppress(DamagedError):
-                _, facts = unseal_arrays("network", data := self.store.read(name) or b"", name)
-                return Revision(0, hashlib.sha256(data).hexdigest()[:32], facts["recipe"])
+                data = self.store.read(name) or b""
+                _, metadata = unseal_arrays("network", data, name)
+                run_id = hashlib.sha256(data).hexdigest()[:32]
+                return Revision(0, run_id, Recipe.read(metadata["recipe"]))
         return None
 
     def has_retention(self) -> bool:
@@ -119,11 +98,11 @@ class Run:
 
     def fewest_retained_games(self) -> int:
         revisions = map(self.revision, range(self.newest_revision() + 1))
-        limits = (each.sections["learner"].get("retained_games") for each in revisions)
+        limits = (each.recipe.learner.retained_games for each in revisions)
         return min(filter(None, limits), default=0)
 
     def add_revision(self, revision: Revision) -> None:
-        self.recipes.write(revision.number, json.dumps(asdict(revision), indent=1).encode())
+        self.recipes.write(revision.number, revision.payload())
 
     def ledger(self) -> Journal[Ledger]:
         return Journal(self.games, Ledger)
@@ -180,8 +159,8 @@ class Run:
             self._networks += 1
         return self._networks - 1
 
-    def beat(self, role: str, **facts: Any) -> None:
-        payload = json.dumps({"time": time.time(), **facts}).encode()
+    def beat(self, role: str, **fields: Any) -> None:
+        payload = json.dumps({"time": time.time(), **fields}).encode()
         self.store.replace(f"heartbeats/{role}", seal(payload))
 
     def heartbeat(self, role: str) -> dict[str, Any]:

@@ -42,9 +42,10 @@ class Match:
         score += f" on {board_name(self.board)}" if self.board else ""
         return f"network {self.network} {self.verdict}: {score if self.games else 'no games'}"
 
-    def facts(self) -> dict[str, Any]:
+    def to_json(self) -> dict[str, Any]:
         names = "network", "opponent", "purpose", "points", "games", "verdict"
-        return {name: getattr(self, name) for name in (*names, *["board"] * bool(self.board))}
+        fields = {name: getattr(self, name) for name in names}
+        return fields | {"board": self.board} if self.board else fields
 
     def payload(self) -> bytes:
         return _ADAPTER.dump_json(self, exclude=None if self.board else {"board"})

@@ -6,9 +6,10 @@ import ssl
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from board.machine.files import decoded
 from infra.errors import UserError
 from infra.service.rpc import Address
-from infra.text import decoded, user_path
+from infra.text import user_path
 
 TOKEN_VARIABLE = "KOSUMI_TOKEN"
 SHORTEST_TOKEN, LONGEST_TOKEN = 16, 1024
@@ -76,7 +77,9 @@ def read_identity(certificate: Path | None, key: Path | None) -> tuple[bytes, by
 def read_authority(file: Path | None) -> bytes | None:
     if file is None:
         return None
-    text = _text(file).encode("ascii", errors="ignore")  # only comments can be anything else
+    text = "\n".join(_text(file).splitlines()).encode(
+        "ascii", errors="ignore"
+    )  # only comments can be anything else
     try:
         ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT).load_verify_locations(cadata=text.decode())
     except (ssl.SSLError, ValueError):

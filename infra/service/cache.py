@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from board.cache import private_cache
+from board.machine.cache import private_cache
 
 UNREADABLE = r"Error reading persistent compilation cache entry for '([\w.<>-]+)'"
 

@@ -53,7 +53,7 @@ class Monitor:
     def serve_health(self, address: rpc.Address) -> rpc.Address:
         """This is plaintext and open, as the kubelet's probe can be nothing else."""
         self._health_server = grpc.server(ThreadPoolExecutor(2), options=rpc.server_options())
-        add_HealthServicer_to_server(Health(self), self._health_server)
+        add_HealthServicer_to_server(HealthService(self), self._health_server)
         address = rpc.bind(self._health_server, address)
         self._health_server.start()
         return address
@@ -82,7 +82,7 @@ class Monitor:
         return address._replace(port=server.server_port)
 
 
-class Health(HealthServicer):  # type: ignore[misc]
+class HealthService(HealthServicer):  # type: ignore[misc]
     """gRPC's health service, answered from a `Monitor`."""
 
     def __init__(self, monitor: Monitor) -> None:

@@ -1,7 +1,7 @@
 """The format version and checksum that every stored object carries.
 
 Most objects begin with the line "kosumi VERSION SHA256". Arrays are plain safetensors files, which
-other programs can open, and have the same facts in their metadata.
+other programs can open, and have the same two in their metadata.
 
 Version 1's checksum does not cover the version. A later one's must, so that an object which passes
 this checksum under another number is known to be of version 1, with that number damaged.
@@ -35,10 +35,10 @@ def unseal(data: bytes, name: str) -> bytes:
     raise DamagedError(f"{name} is damaged: it has no header. Restore it from a copy.")
 
 
-def seal_arrays(kind: str, arrays: Mapping[str, Any], facts: Mapping[str, Any]) -> bytes:
-    """Write arrays, and facts about them that JSON can hold."""
+def seal_arrays(kind: str, arrays: Mapping[str, Any], fields: Mapping[str, Any]) -> bytes:
+    """Write arrays, and some fields about them, which JSON can hold."""
     on_host = {name: np.array(array, order="C") for name, array in arrays.items()}
-    text = json.dumps(facts)
+    text = json.dumps(fields)
     metadata = {"kind": kind, "version": str(FORMAT_VERSION), "facts": text}
     return safetensors.numpy.save(on_host, metadata | {"checksum": _checksum(on_host, text)})
 
@@ -53,13 +53,13 @@ def unseal_arrays(kind: str, data: bytes, name: str) -> tuple[dict[str, np.ndarr
     metadata = header.get("__metadata__") or {}
     if metadata.get("kind") != kind:
         raise DamagedError(f"{name} is a safetensors file, but not a Kosumi {kind}.")
-    facts = metadata.get("facts", "")
-    _check(name, metadata.get("version", ""), metadata.get("checksum") == _checksum(arrays, facts))
-    return arrays, json.loads(facts)
+    text = metadata.get("facts", "")
+    _check(name, metadata.get("version", ""), metadata.get("checksum") == _checksum(arrays, text))
+    return arrays, json.loads(text)
 
 
-def _checksum(arrays: Mapping[str, np.ndarray], facts: str) -> str:
-    digest = hashlib.sha256(facts.encode())
+def _checksum(arrays: Mapping[str, np.ndarray], text: str) -> str:
+    digest = hashlib.sha256(text.encode())
     for name, array in sorted(arrays.items()):
         digest.update(f"{name} {array.dtype} {array.shape}".encode())
         digest.update(array.tobytes())

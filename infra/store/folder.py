@@ -3,12 +3,11 @@
 import errno
 import os
 import re
-import uuid
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from pathlib import Path
 from typing import Protocol
 
+from board.machine.files import staged, write_file
 from infra.errors import UserError
 from infra.text import user_path
 
@@ -79,9 +78,9 @@ class FolderStore:
 
     def create(self, name: str, data: bytes) -> bool:
         path = self._prepared(name)
-        with _staged(path, data, durable=True) as staged:
+        with staged(path, data, durable=True) as draft:
             try:
-                os.link(staged, path)  # unlike a rename, this fails if the name is taken
+                os.link(draft, path)  # unlike a rename, this fails if the name is taken
             except FileExistsError:
                 if self.read(name) != data:
                     return False
@@ -94,9 +93,7 @@ class FolderStore:
         return True
 
     def replace(self, name: str, data: bytes) -> None:
-        path = self._prepared(name)
-        with _staged(path, data, durable=False) as staged:
-            staged.replace(path)
+        write_file(self._prepared(name), data)
 
     def delete(self, name: str) -> None:
         (self.root / name).unlink(missing_ok=True)
@@ -127,20 +124,6 @@ def numbered(
     pattern = re.compile(f"{re.escape(stem)}([0-9]{{{digits}}}){re.escape(suffix)}")
     names = store.names(stem.partition("/")[0], f"{stem}{start:0{digits}d}")
     return [int(found[1]) for found in map(pattern.fullmatch, names) if found]
-
-
-@contextmanager
-def _staged(path: Path, data: bytes, durable: bool) -> Iterator[Path]:
-    staged = path.with_name(f".{uuid.uuid4().hex}")
-    try:
-        with staged.open("xb") as file:
-            file.write(data)
-            if durable:
-                file.flush()
-                os.fsync(file.fileno())
-        yield staged
-    finally:
-        staged.unlink(missing_ok=True)
 
 
 def _sync_folder(folder: Path) -> None:

@@ -1,12 +1,18 @@
 """A role's view of the store: it waits out a full disk or an unreachable bucket, and counts."""
 
 import logging
-import random
 import time
 from collections.abc import Callable
 from typing import TypeVar
 
 from prometheus_client import Counter
+from tenacity import (
+    RetryCallState,
+    Retrying,
+    retry_if_exception_type,
+    retry_if_not_exception_type,
+    wait_random_exponential,
+)
 
 from infra.errors import StoppedError
 from infra.service.monitor import Monitor
@@ -70,28 +76,34 @@ class RetryingStore:
         self._persist("delete", lambda: self._store.delete(name))
 
     def _persist(self, operation: str, call: Callable[[], Answer]) -> Answer:
-        began, reminder_due, pause = time.monotonic(), 0.0, FIRST_PAUSE_SECONDS
-        while True:
-            self._requests.labels(operation).inc()
-            try:
-                answer = call()
-                break
-            except NO_USE_WAITING:
-                raise
-            except OSError as error:
-                self._failures.inc()
-                trouble = f"The store at {self.location} failed to {operation}: {_cause(error)}."
+        began, reminder_due, trouble = time.monotonic(), 0.0, ""
+
+        def note_failure(attempt: RetryCallState) -> None:
+            nonlocal reminder_due, trouble
+            assert attempt.outcome
+            self._failures.inc()
+            cause = _cause(attempt.outcome.exception())
+            trouble = f"The store at {self.location} failed to {operation}: {cause}."
             if time.monotonic() >= reminder_due:
                 reminder_due = time.monotonic() + REMINDER_SECONDS
                 logger.warning("%s Waiting until the store works again.", trouble)
+
+        def pause(seconds: float) -> None:
             self._monitor.pulse()
-            if self._monitor.stop.wait(pause * random.uniform(0.5, 1)):
+            if self._monitor.stop.wait(seconds):
                 raise StoppedError(f"{trouble} Stopping without it.")
-            pause = min(2 * pause, LONGEST_PAUSE_SECONDS)
-        if reminder_due:
+
+        answer = Retrying(
+            retry=retry_if_exception_type(OSError) & retry_if_not_exception_type(NO_USE_WAITING),
+            wait=wait_random_exponential(FIRST_PAUSE_SECONDS, LONGEST_PAUSE_SECONDS),
+            before=lambda _: self._requests.labels(operation).inc(),
+            before_sleep=note_failure,
+            sleep=pause,
+        )(call)
+        if trouble:
             logger.info("The store works again, after %.0f s.", time.monotonic() - began)
         return answer
 
 
-def _cause(error: OSError) -> str:
-    return str(error.strerror or error).rstrip(".")
+def _cause(error: BaseException | None) -> str:
+    return str(getattr(error, "strerror", None) or error).rstrip(".")

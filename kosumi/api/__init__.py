@@ -1,7 +1,6 @@
-"""The Python API, which `kosumi` exports: the rules here, and the rest in these modules."""
+"""The Python API, which `kosumi` exports. It needs all of Kosumi's packages."""
 
-from board.game import Game, Result, Shape, State, Symmetries
-from board.go.game import Go
-from board.go.settings import GoSettings
+from kosumi.packages import NAMES, check_unshadowed
 
-__all__ = ["Game", "Go", "GoSettings", "Result", "Shape", "State", "Symmetries"]
+for package in NAMES:
+    check_unshadowed(package)

@@ -2,18 +2,15 @@
 
 import os
 from collections.abc import Iterable
-from contextlib import ExitStack, closing
 from dataclasses import dataclass, field
 
 from board import outside
-from board.registry import arena_for
 from infra.errors import UserError
 from kosumi.api.games import Location, PlayedGame, replayed
 from kosumi.api.networks import TrainedNetwork, check_simulations
 from kosumi.api.positions import Position
 from kosumi.api.precision import in_32_bits
-from players.matches.loop import play_match
-from players.matches.score import Score
+from kosumi.operations.match import Contest
 from players.names import Effort, game_between, parse
 
 
@@ -58,17 +55,9 @@ def match(
         each._spec if isinstance(each, TrainedNetwork) else parse(os.fspath(each))
         for each in (first, second)
     ]
-    arena = arena_for(settings := game_between(specs, game, size, komi, rules)).under(rules)
-    score, records = Score([spec.name for spec in specs]), []
-    with ExitStack() as stack:
-        players = [
-            stack.enter_context(closing(spec.player(arena, Effort(simulations), 2 * seed + place)))
-            for place, spec in enumerate(specs)
-        ]
-        for end, ending, names in play_match(arena, players, games, opening_moves, seed):
-            score.add(ending, actions := arena.actions(end))
-            positions = replayed(Position(settings, arena, arena.first), actions)
-            records.append(
-                PlayedGame(names, ending.result, round(2 * ending.points - 1), positions)
-            )
-    return Match(**score.facts(), records=records)
+    contest = Contest(specs, game_between(specs, game, size, komi, rules), rules)
+    arena, records = contest.arena, []
+    for end, ending, names in contest.play(Effort(simulations), games, opening_moves, seed):
+        positions = replayed(Position(contest.game, arena, arena.first), arena.actions(end))
+        records.append(PlayedGame(names, ending.result, round(2 * ending.points - 1), positions))
+    return Match(**contest.score.to_json(), records=records)

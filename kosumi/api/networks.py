@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterable
-from copy import deepcopy
+from dataclasses import replace
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -17,6 +17,8 @@ from board.go.ruled import RuledGo
 from board.go.settings import GoSettings
 from board.registry import GameSettings, arena_for, game_for
 from infra.errors import UserError
+from infra.recipe.cpu import CpuSettings
+from infra.recipe.search import MOST_SIMULATIONS, USUAL_SIMULATIONS
 from kosumi.api.games import Location
 from kosumi.api.positions import Moves, Position
 from kosumi.api.precision import in_32_bits
@@ -27,7 +29,6 @@ from players.analyst import Limits
 from players.model import Model
 from players.names import Effort, NetworkSpec, network_spec
 from search.batched.rule import Decision
-from search.settings import MOST_SIMULATIONS, USUAL_SIMULATIONS
 
 
 class Evaluation(NamedTuple):
@@ -60,10 +61,10 @@ class TrainedNetwork:
     def __init__(self, spec: NetworkSpec) -> None:
         check_weights(spec.file)
         self._spec, self.name, self.steps = spec, spec.name, spec.file.steps
-        self.recipe: dict[str, Any] = deepcopy(dict(spec.file.sections))
+        self.recipe: dict[str, Any] = spec.file.recipe.sections()
         self.weights: Weights = jax.tree.map(jnp.asarray, spec.file.weights)
         self.game: Game = game_for(spec.game)
-        self._network = network_for(spec.file.sections, self.game)
+        self._network = network_for(spec.file.recipe, self.game)
         self._programs, self._models = cache(self._compile), cache(self._model)
         self._analyst = cache(lambda: spec.analyst(arena_for(spec.game), Effort(), seed=0))
         self._play = jax.jit(self.game.play)
@@ -148,7 +149,7 @@ class TrainedNetwork:
         ]
 
     def _model(self, simulations: int) -> Model:
-        return Model({**self._spec.file.sections, "cpu": {"kernels": False}}, simulations)
+        return Model(replace(self._spec.file.recipe, cpu=CpuSettings(kernels=False)), simulations)
 
     def _outputs(self, position: Position) -> dict[str, np.ndarray]:
         own, asked = self._spec.game, position._game
@@ -161,7 +162,7 @@ class TrainedNetwork:
 
     def _compile(self, settings: GameSettings) -> tuple[Game, Callable[..., Any]]:
         game = RuledGo(settings) if isinstance(settings, GoSettings) else self.game
-        network = network_for(self._spec.file.sections, game)
+        network = network_for(self._spec.file.recipe, game)
 
         def look(weights: Weights, position: Any) -> dict[str, Array]:
             planes = game.planes(game.pack(jax.tree.map(lambda leaf: leaf[..., None], position)))

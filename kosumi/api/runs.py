@@ -1,8 +1,8 @@
 """Training a run, and reading one, live or finished."""
 
 import json
+import math
 import os
-import subprocess
 import sys
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cache
@@ -11,20 +11,25 @@ from typing import Any
 import numpy as np
 
 from board import outside
+from board.errors import GameError
+from board.machine import extras
 from board.registry import arena_for, under
-from infra.errors import UserError
+from infra.errors import KosumiError, UserError
 from infra.run import layout
 from infra.run.records import read_moves
-from infra.run.sections import read_game
+from infra.text import user_path
 from kosumi.api.games import Location, PlayedGame, replayed
 from kosumi.api.networks import TrainedNetwork, load_network
 from kosumi.api.positions import Position
-from kosumi.api.precision import each_in_32_bits
-from kosumi.recipes.reading import code_given
-from kosumi.runs import arrays
+from kosumi.api.precision import each_in_32_bits, in_32_bits
+from kosumi.display.training import train_and_show
+from kosumi.operations.hardware import MOST_ACTORS, leave_accelerators_to_the_roles
+from kosumi.operations.train import LocalCluster
+from kosumi.runs import arrays, planning
 from kosumi.runs.export import players_of, result_of, writers_of
 from kosumi.runs.history import HistoryRows
 from kosumi.runs.status import status_with_store
+from kosumi.web.dashboard.training import TrainingDashboard
 
 
 class Run:
@@ -39,7 +44,7 @@ class Run:
 
     @property
     def recipe(self) -> dict[str, Any]:
-        return dict(self._run.revision().sections)
+        return self._run.revision().recipe.sections()
 
     def status(self) -> dict[str, Any]:
         """Give what `kosumi status --json` prints."""
@@ -55,7 +60,7 @@ class Run:
 
     def games(self) -> Iterator[PlayedGame]:
         """Yield the stored games of self-play, oldest first."""
-        settings, writers = read_game(self.recipe), writers_of(self._run)
+        settings, writers = self._run.revision().recipe.game, writers_of(self._run)
         arenas = cache(lambda rules: arena_for(under(settings, rules)))
         for record in arrays.stored_games(self._run):
             game, arena = under(settings, record.rules), arenas(record.rules)
@@ -86,7 +91,7 @@ class Run:
         if size < 1:
             raise UserError(f"A batch has at least one position, not {size}.")
         records = arrays.stored_games(self._run)
-        found = arrays.batches(read_game(self.recipe), records, size, seed, symmetries)
+        found = arrays.batches(self._run.revision().recipe.game, records, size, seed, symmetries)
         return each_in_32_bits(found)
 
 
@@ -96,6 +101,7 @@ def open_run(location: Location, allow: Iterable[str] = ()) -> Run:
     return Run(os.fspath(location))
 
 
+@in_32_bits
 def train(
     location: Location,
     recipe: Location | None = None,
@@ -111,47 +117,28 @@ def train(
 
     `settings` are those of --set, and `origin` is --from. The roles are processes of their own.
     """
-    assignments = [f"{key}={_toml(each)}" for key, each in (settings or {}).items()]
+    if not (minutes is None or 0 < minutes < math.inf):
+        raise UserError(f"minutes must be more than 0, not {minutes}.")
+    if not (actors is None or 1 <= actors <= MOST_ACTORS):
+        raise UserError(f"actors must be from 1 to {MOST_ACTORS:,}, not {actors}.")
+    if tensorboard:
+        extras.require("tensorboard")
     allowed = [allow] if isinstance(allow, str) else list(allow)
-    outside.allow([*allowed, *code_given(os.fspath(recipe) if recipe else None, assignments)])
-    named = {
-        "recipe": recipe,
-        "minutes": minutes,
-        "actors": actors,
-        "from": origin,
-        "tensorboard": tensorboard,
-    }
-    flags = [f"--{name}={each}" for name, each in named.items() if each is not None]
-    flags += [*(f"--set={each}" for each in assignments), *(f"--allow={each}" for each in allowed)]
-    command, last = [sys.executable, "-P", "-m", "kosumi", "train", *flags, "--", location], ""
-    with subprocess.Popen(
-        command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, process_group=0
-    ) as process:
-        assert process.stdout
-        try:
-            for line in process.stdout:
-                print(line, end="", flush=True)
-                last = line.strip() or last
-        except BaseException:  # such as Ctrl-C. Let it save.
-            process.terminate()
-            print(process.stdout.read(), end="")
-            raise
-    if process.returncode:
-        raise UserError(last.removeprefix("kosumi: "))
+    outside.allow(allowed)
+    leave_accelerators_to_the_roles()
+    name, player = (os.fspath(each) if each else None for each in (recipe, origin))
+    assignments = json.loads(json.dumps(dict(settings or {}), default=_plain))
+    try:
+        plan = planning.plan(os.fspath(location), name, assignments, player)
+        cluster = LocalCluster(plan, actors, allowed)
+        dashboard = TrainingDashboard(plan.run.location)
+        folder = user_path(tensorboard) if tensorboard else None
+        train_and_show(cluster, minutes, dashboard, folder, sys.stdout)
+    except (KosumiError, GameError) as error:  # `UserError` is the one that `kosumi` exports
+        raise UserError(str(error)) from None
     return open_run(location)
 
 
-def _toml(value: Any) -> str:
-    if isinstance(value, Mapping):
-        return (
-            "{"
-            + ", ".join(f"{json.dumps(key)} = {_toml(each)}" for key, each in value.items())
-            + "}"
-        )
-    if isinstance(value, list | tuple):
-        return f"[{', '.join(map(_toml, value))}]"
-    return json.dumps(
-        value,
-        ensure_ascii=False,
-        default=lambda each: each.item() if isinstance(each, np.generic) else os.fspath(each),
-    )
+def _plain(value: Any) -> Any:
+    """A setting may be one of NumPy's numbers, or a path."""
+    return value.item() if isinstance(value, np.generic) else os.fspath(value)

@@ -8,13 +8,13 @@ from typing import Annotated
 
 import typer
 
-from board import extras
+from board.machine import extras
 from infra.errors import UserError
+from infra.recipe.search import MOST_SIMULATIONS
 from infra.text import user_path
 from kosumi.cli import INTERRUPTED
 from kosumi.cli.options import AllowOption, AnalysisOption, PlayerArgument, spec_of
 from kosumi.cli.playing import leave, prepare_to_think
-from search.settings import MOST_SIMULATIONS
 
 app = typer.Typer()
 
@@ -40,13 +40,13 @@ def uci(
     extras.require("chess")
     from infra.text import lines_of
     from kosumi.uci.offers import offer_for
-    from kosumi.uci.server import Server
+    from kosumi.uci.server import UciServer
 
     prepare_to_think()
     offer = offer_for(spec_of(player, assignments), simulations, book, tablebases, syzygy)
     lines = lines_of(sys.stdin.buffer)
     try:
-        Server(offer, _send).serve(lines)
+        UciServer(offer, _send).serve(lines)
     except KeyboardInterrupt:
         leave(INTERRUPTED)
     leave()
@@ -100,9 +100,9 @@ def book(
     """Build a Polyglot opening book from games of chess."""
     extras.require("chess")
     from board.chess.record import Record
-    from infra.store.folder import FolderStore
+    from board.machine.files import write_file
     from infra.text import counted, printable
-    from kosumi.local.records import games_in
+    from kosumi.operations.records import games_in
     from search.alphabeta.book import ENTRY, Book, BookBuilder
 
     if not (to := user_path(to)).parent.is_dir() or to.is_dir():
@@ -122,7 +122,7 @@ def book(
             print(printable(f"Skipped {name}, game {number}: {reason}."), file=sys.stderr)
     if not (data := builder.to_bytes(fewest_games)):
         raise UserError(f"No move of {counted(games, 'game')} qualifies. Give more PGN games.")
-    FolderStore(str(to.parent)).replace(to.name, data)
+    write_file(to, data)
     print(f"Wrote {counted(len(data) // ENTRY.size, 'move')} from {counted(games, 'game')} to {to}")
 
 

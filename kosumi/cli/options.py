@@ -1,14 +1,17 @@
 """Arguments that several commands share."""
 
 import math
+import sys
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from board import extras
 from board.go.settings import LARGEST, SMALLEST
+from board.machine import extras
 from infra.errors import UserError
 from infra.service.logs import LogFormat
 from infra.text import user_path
@@ -114,6 +117,11 @@ WaitOption = Annotated[
 ]
 
 
+def news(as_json: bool) -> Callable[[str], None]:
+    """Give what prints a line of progress. With --json, standard output is for the JSON alone."""
+    return partial(print, file=sys.stderr if as_json else sys.stdout, flush=True)
+
+
 def check_positive(flag: str, value: float | None) -> None:
     if value is not None and not 0 < value < math.inf:
         raise UserError(f"{flag} must be more than 0, not {value:g}.")
@@ -132,7 +140,7 @@ def spec_of(player: str, assignments: list[str] | None) -> "Spec":
     spec = parse(player)
     if not assignments:
         return spec
-    from kosumi.recipes.reading import playing_given
+    from kosumi.recipes.assignments import changed, playing_assignments
 
-    changes = playing_given(assignments)
-    return replace(spec, changes=changes) if isinstance(spec, NetworkSpec) else spec
+    tune = partial(changed, assignments=playing_assignments(assignments))
+    return replace(spec, tune=tune) if isinstance(spec, NetworkSpec) else spec

@@ -3,16 +3,15 @@
 import contextlib
 import logging
 import os
+import pkgutil
 import sys
 import threading
 import webbrowser
-from importlib import import_module
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from board.registry import entry_for
-from infra.errors import UserError
 from infra.service.logs import LogFormat
 from infra.service.rpc import Address
 from kosumi.cli.options import (
@@ -31,11 +30,7 @@ from kosumi.cli.options import (
 )
 from kosumi.cli.playing import leave, prepare_to_think
 from kosumi.cli.roles import start_monitor
-
-if TYPE_CHECKING:
-    from kosumi.web.dashboard.beside import Beside
-
-DASHBOARD_ADDRESS, PLAY_ADDRESS = "127.0.0.1:8600", "127.0.0.1:8700"
+from kosumi.web import DASHBOARD_ADDRESS, PLAY_ADDRESS
 
 app = typer.Typer()
 logger = logging.getLogger(__name__)
@@ -112,9 +107,7 @@ def play(
     access.check_listening(address)
     prepare_to_think()
     opponents = Opponents(spec_of(player, assignments), rules)
-    page = import_module(f"kosumi.web.play.{entry_for(opponents.game.name).page}").play(
-        opponents, access
-    )
+    page = pkgutil.resolve_name(entry_for(opponents.game.name).page)(opponents, access)
     listener = server.listen(address, or_any_port=listen is None)
     threading.Thread(target=opponents.compile, daemon=True).start()
     with server.serving(page, listener), contextlib.suppress(KeyboardInterrupt):
@@ -124,21 +117,6 @@ def play(
         threading.Event().wait()
     opponents.close()
     leave()
-
-
-def beside(location: str, listen: str | None) -> "Beside | None":
-    """Take the address for the dashboard that `train` serves."""
-    if listen == "off":
-        return None
-    from infra.service.access import Access, read_token
-    from kosumi.web import server
-    from kosumi.web.dashboard.beside import Beside
-
-    address = Address.parse(listen or DASHBOARD_ADDRESS)
-    access = Access(None if address.is_loopback else read_token(None))
-    if not (address.is_loopback or access.token):
-        raise UserError(f"Anyone who can reach {address} could use it. Set KOSUMI_TOKEN.")
-    return Beside(location, server.listen(address, or_any_port=listen is None), access)
 
 
 def _open_browser(url: str) -> None:

@@ -1,5 +1,6 @@
 """`kosumi gtp` and `match`: the commands that play games with other programs."""
 
+import json
 import math
 import os
 import sys
@@ -12,6 +13,7 @@ import typer
 
 from board.go.settings import LARGEST_KOMI
 from infra.errors import UserError
+from infra.recipe.search import MOST_SIMULATIONS
 from infra.service.logs import log_how_networks_run
 from infra.text import lines_of, user_path
 from kosumi.cli import INTERRUPTED
@@ -26,9 +28,9 @@ from kosumi.cli.options import (
     SizeOption,
     TimeoutOption,
     check_seconds,
+    news,
     spec_of,
 )
-from search.settings import MOST_SIMULATIONS
 
 app = typer.Typer()
 
@@ -122,7 +124,8 @@ def match(
     assignments: AnalysisOption = None,
 ) -> None:
     """Play two players against each other, each opening once with each colour."""
-    from kosumi.local.match import match as play_out
+    from kosumi.display.strength import game_line, score_summary
+    from kosumi.operations.match import Contest
     from players.names import Effort, game_between
 
     check_seconds(timeout, move_seconds)
@@ -130,12 +133,17 @@ def match(
         raise UserError(f"--komi must be within {LARGEST_KOMI:g} of zero.")
     prepare_to_think()
     specs = [spec_of(name, assignments) for name in dict.fromkeys((first, second))]
-    play_out(
-        (specs[0], specs[-1]),
-        game_between(specs, game, size, komi, rules),
-        rules,
-        Effort(simulations, timeout, move_seconds),
-        (games, opening_moves, seed),
-        user_path(to or f"matches/{time.strftime('%Y-%m-%d-%H%M%S')}-{os.getpid()}"),
-        as_json,
-    )
+    folder = user_path(to or f"matches/{time.strftime('%Y-%m-%d-%H%M%S')}-{os.getpid()}")
+    settings = game_between(specs, game, size, komi, rules)
+    contest = Contest((specs[0], specs[-1]), settings, rules, folder)
+    for caveat in contest.caveats:
+        print(caveat, file=sys.stderr)
+    outcomes = contest.play(Effort(simulations, timeout, move_seconds), games, opening_moves, seed)
+    try:
+        for outcome in outcomes:
+            news(as_json)(game_line(contest, outcome))
+    finally:  # after Ctrl-C too
+        if contest.score.points and as_json:
+            print(json.dumps(contest.score.to_json() | {"records": str(folder)}))
+        elif contest.score.points:
+            print(f"\n{score_summary(contest.score)}\nRecords: {folder}")

@@ -3,13 +3,14 @@
 import json
 import math
 import shlex
-import sys
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from infra.text import user_path
+from infra.errors import UserError
+from infra.recipe.search import MOST_SIMULATIONS, USUAL_SIMULATIONS
+from infra.text import counted, user_path
 from kosumi.cli.options import (
     AllowOption,
     AnalysisOption,
@@ -18,10 +19,13 @@ from kosumi.cli.options import (
     RunArgument,
     SetOption,
     check_positive,
+    news,
     spec_of,
 )
 from kosumi.cli.playing import prepare_to_think
-from search.settings import MOST_SIMULATIONS, USUAL_SIMULATIONS
+
+if TYPE_CHECKING:
+    from kosumi.operations.records import Skipped
 
 USUAL_PASSES = 4
 FILES = typer.Argument(metavar="FILE...", help="SGF or PGN files, folders or archives.")
@@ -35,9 +39,15 @@ def records(
     as_json: Annotated[bool, typer.Option("--json", help="Print an object for each game.")] = False,
 ) -> None:
     """Show what is understood of each game, and why any is skipped."""
-    from kosumi.local.records import show_records
+    from kosumi.display.records import record_line
+    from kosumi.operations.records import Skipped, readable_games
 
-    show_records(files, as_json)
+    read, skipped = 0, Skipped()
+    for name, number, game in readable_games(files, skipped):
+        described = {"file": name, "game": number} | game.described()
+        print(json.dumps(described) if as_json else record_line(name, number, game))
+        read += 1
+    _tell_total("Read", read, skipped, as_json)
 
 
 @app.command()
@@ -60,14 +70,26 @@ def analyse(
 ) -> None:
     """Review games, and write each with its chances, its mistakes and better variations."""
     from board.go.rulesets import ruleset_named
-    from kosumi.local.analyse import analyse as review_all
+    from kosumi.display.bar import bar
+    from kosumi.display.records import review_summary
+    from kosumi.operations.analyse import Reviewer
     from players.names import BUNDLED
 
     prepare_to_think()
     spec = spec_of(player or BUNDLED, assignments) if player or assignments else None
-    review_all(
-        files, spec, simulations, rules and ruleset_named(rules).name, user_path(to), as_json
-    )
+    reviewer = Reviewer(spec, simulations, ruleset_named(rules).name if rules else None)
+    done = 0
+    for reviewed in reviewer.review(files, user_path(to), bar):
+        print(json.dumps(reviewed.to_json()) if as_json else review_summary(reviewed), flush=True)
+        done += 1
+    _tell_total("Reviewed", done, reviewer.skipped, as_json)
+
+
+def _tell_total(verb: str, games: int, skipped: "Skipped", as_json: bool) -> None:
+    total = f"{verb} {counted(games, 'game')}{skipped.clause()}"
+    if not games:
+        raise UserError(f"{total}. Give SGF or PGN files, or folders or archives of them.")
+    news(as_json)(f"{total}.")
 
 
 @app.command()
@@ -92,19 +114,18 @@ def imitate(
 ) -> None:
     """Train a network on game records, or resume that. `train` can go on from it."""
     from infra.service.cache import use_compilation_cache
-    from kosumi.local import imitate as imitating
-    from kosumi.local.train import what_next
+    from kosumi.display.records import imitation_summary
+    from kosumi.display.training import what_next
+    from kosumi.operations import imitate as imitating
 
     check_positive("--minutes", minutes)
     check_positive("--passes", passes)
     use_compilation_cache("learner")
     plan = imitating.plan_for(run, files or [], recipe, assignments or [])
-    told = sys.stderr if as_json else sys.stdout
     passes = passes or (math.inf if minutes else USUAL_PASSES)
-    facts = imitating.imitate(
-        plan, files or [], minutes, passes, lambda line: print(line, file=told, flush=True)
-    )
-    print(json.dumps(facts) if as_json else f"\n{what_next(run, plan.revision.sections)}")
+    learnt = imitating.imitate(plan, files or [], minutes, passes, news(as_json))
+    news(as_json)(f"\n{imitation_summary(learnt)}")
+    print(json.dumps(learnt) if as_json else f"\n{what_next(run, plan.revision.recipe)}")
 
 
 @app.command()
@@ -117,13 +138,15 @@ def alphago(
 ) -> None:
     """Train AlphaGo of 2016 from game records, or go on from the last stage that is done."""
     from infra.service.cache import use_compilation_cache
-    from kosumi.local.alphago import alphago as all_stages
+    from kosumi.display.records import imitation_summary
+    from kosumi.operations.alphago import alphago as all_stages
 
     check_positive("--minutes", minutes)
     use_compilation_cache("learner")
     player = all_stages(
         user_path(folder),
         *(files or [], recipe, assignments or [], minutes),
-        say=lambda line: print(line, flush=True),
+        say=news(as_json=False),
+        on_imitated=lambda learnt: print(f"\n{imitation_summary(learnt)}"),
     )
     print(f"\nPlay it: kosumi play {shlex.quote(str(player))}")

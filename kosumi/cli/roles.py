@@ -68,7 +68,7 @@ def learner(
     from infra.run.ending import announce_ending, ending_of, has_ended
     from infra.service.access import Access, read_identity, read_token
     from infra.service.process import start_role
-    from kosumi.recipes.reading import code_given
+    from kosumi.recipes.trust import code_given
     from kosumi.runs import planning
     from learner.intake.server import Server
     from learner.training.guard import guard, is_guarded, leaving_if_alone

@@ -3,6 +3,7 @@
 import json
 import logging
 import os
+import sys
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
@@ -11,7 +12,6 @@ import typer
 
 from infra.errors import UserError
 from infra.text import counted, user_path
-from kosumi.cli import pages
 from kosumi.cli.options import (
     AllowOption,
     JsonOption,
@@ -22,6 +22,8 @@ from kosumi.cli.options import (
     TensorboardOption,
     check_positive,
 )
+from kosumi.operations.hardware import MOST_ACTORS
+from kosumi.web import DASHBOARD_ADDRESS
 
 app = typer.Typer()
 
@@ -40,7 +42,7 @@ def train(
     ] = None,
     actors: Annotated[
         int | None,
-        typer.Option(metavar="N", min=1, max=1024, help="By default, to suit the machine."),
+        typer.Option(metavar="N", min=1, max=MOST_ACTORS, help="By default, to suit the machine."),
     ] = None,
     assignments: SetOption = None,
     origin: Annotated[
@@ -53,24 +55,40 @@ def train(
     dashboard: Annotated[
         str | None,
         typer.Option(
-            metavar="HOST:PORT|off", help=f"By default {pages.DASHBOARD_ADDRESS}, or any free port."
+            metavar="HOST:PORT|off", help=f"By default {DASHBOARD_ADDRESS}, or any free port."
         ),
     ] = None,
     tensorboard: TensorboardOption = None,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Print the settings of each stage, and write nothing.")
+    ] = False,
+    as_json: Annotated[bool, typer.Option("--json", help="With --dry-run: print JSON.")] = False,
 ) -> None:
     """Start or resume a run, with all its roles on this machine."""
     from board.outside import stay_on_the_cpu
-    from kosumi.local import train as training
-    from kosumi.recipes.reading import DEFAULT_RECIPE, yardsticks_given
+    from kosumi.display.plans import plan_json, plan_text
+    from kosumi.recipes.reading import DEFAULT_RECIPE
     from kosumi.runs import planning
 
     check_positive("--minutes", minutes)
+    if as_json and not dry_run:
+        raise UserError("--json goes with --dry-run. `kosumi status RUN --json` describes a run.")
     stay_on_the_cpu()
     location = f"runs/{Path(recipe or DEFAULT_RECIPE).stem}" if run is None else run
     plan = planning.plan(location, recipe, assignments or [], origin, games_from)
-    allowed = [*(allowed or []), *yardsticks_given(recipe, assignments or [])]
-    page = pages.beside(plan.run.location, dashboard)
-    training.train(plan, minutes, actors, allowed, page, tensorboard)
+    if dry_run:
+        print(json.dumps(plan_json(plan)) if as_json else plan_text(plan))
+        return
+
+    from infra.service.signals import deferred_signals
+    from kosumi.display.training import train_and_show
+    from kosumi.operations.train import LocalCluster
+    from kosumi.web.dashboard.training import TrainingDashboard
+
+    page = None if dashboard == "off" else TrainingDashboard(location, dashboard)
+    cluster = LocalCluster(plan, actors, allowed or [])
+    with deferred_signals() as must_stop:
+        train_and_show(cluster, minutes, page, tensorboard, sys.__stdout__, must_stop)
 
 
 @app.command()
@@ -81,9 +99,9 @@ def status(
 ) -> None:
     """Say how strong a run is, whether it is still improving, and what it is doing."""
     from infra.run.layout import Run
+    from kosumi.display.summary import ratings_csv, summary
     from kosumi.runs.gaps import warn_of_gaps
     from kosumi.runs.status import read_status, status_with_store
-    from kosumi.runs.summary import ratings_csv, summary
 
     if as_json and as_csv:
         raise UserError("Give --json or --csv, not both.")
@@ -106,7 +124,7 @@ def verify(
 ) -> None:
     """Read all of a run, and say what is damaged or missing, and what that costs."""
     from infra.run.layout import Run
-    from kosumi.local.bar import bar
+    from kosumi.display.bar import bar
     from kosumi.runs import repair as repairing
     from kosumi.runs import verify as verifying
 
@@ -116,7 +134,7 @@ def verify(
         if repairs := list(repairing.repair(opened, found)) if repair else []:
             found = verifying.verify(Run.existing(run), tell)
     if as_json:
-        print(json.dumps({"run": run, "repairs": repairs} | found.facts()))
+        print(json.dumps({"run": run, "repairs": repairs} | found.to_json()))
     else:
         print(*repairs, found.summary(), sep="\n")
     raise typer.Exit(UserError.exit_status if found.faults else 0)

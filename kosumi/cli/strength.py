@@ -1,6 +1,8 @@
 """`kosumi rate` and `compare`: the commands that measure strength on a fixed scale."""
 
+import json
 import os
+import sys
 import time
 from pathlib import Path
 from typing import Annotated
@@ -8,6 +10,7 @@ from typing import Annotated
 import typer
 
 from infra.errors import UserError
+from infra.recipe.search import MOST_SIMULATIONS, USUAL_SIMULATIONS
 from infra.text import user_path
 from kosumi.cli.options import (
     AllowOption,
@@ -20,10 +23,10 @@ from kosumi.cli.options import (
     TimeoutOption,
     check_positive,
     check_seconds,
+    news,
     spec_of,
 )
 from kosumi.cli.playing import prepare_to_think
-from search.settings import MOST_SIMULATIONS, USUAL_SIMULATIONS
 
 app = typer.Typer()
 
@@ -63,11 +66,21 @@ def rate(
     """Put a player on the fixed Elo scale, on which GNU Go is 1800."""
     check_seconds(timeout, move_seconds)
     prepare_to_think()
-    from kosumi.local.rate import rate as place
+    from kosumi.display.strength import rating_summary, round_line
+    from kosumi.operations.rate import rate as rate_on_ladder
     from players.names import Effort, game_between
 
     spec, effort = spec_of(player, assignments), Effort(simulations, timeout, move_seconds)
-    place(spec, game_between([spec], game, size), ladder, effort, games, batched, as_json)
+    settings, rating = game_between([spec], game, size), {}
+    if caveat := spec.caveat(settings):
+        print(caveat, file=sys.stderr)
+    try:
+        for played, so_far in rate_on_ladder(spec, settings, ladder, effort, games, batched):
+            rating = so_far
+            news(as_json)(round_line(played))
+    finally:  # after Ctrl-C too
+        if rating:
+            print(json.dumps(rating) if as_json else f"\n{rating_summary(rating, batched)}")
 
 
 @app.command()
@@ -101,11 +114,12 @@ def compare(
     if second is None and not changes:
         raise UserError("Give a second recipe, or --change a setting of the first.")
     from board.outside import stay_on_the_cpu
-    from kosumi.local import compare as comparing
+    from kosumi.display.strength import comparison_summary
+    from kosumi.operations import compare as comparing
 
     stay_on_the_cpu()
     shared = assignments or []
-    comparing.compare(
+    found = comparing.compare(
         [
             comparing.Variant(first, shared),
             comparing.Variant(second or first, [*shared, *(changes or [])]),
@@ -113,5 +127,6 @@ def compare(
         comparing.Terms(cpu_minutes, seeds, simulations, games, ladder),
         user_path(to or f"runs/compare-{time.strftime('%Y-%m-%d-%H%M%S')}-{os.getpid()}"),
         allowed or [],
-        as_json,
+        news(as_json),
     )
+    print(json.dumps(found) if as_json else f"\n{comparison_summary(found)}")

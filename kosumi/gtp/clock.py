@@ -8,7 +8,7 @@ FEWEST_MOVES_LEFT = 15
 
 
 @dataclass
-class Clock:
+class GameClock:
     """A player's clock. A `period` of 0 is no overtime, and byo-yomi has one stone a period."""
 
     main: float

@@ -20,16 +20,16 @@ from board.go.goban import Goban
 from board.go.settings import GoSettings
 from board.registry import arena_for
 from infra.errors import UserError
+from infra.recipe.search import USUAL_SIMULATIONS
 from kosumi.gtp import protocol
 from kosumi.gtp.analysis import Request
 from kosumi.gtp.clocks import Clocks
+from kosumi.gtp.game import GtpGame
 from kosumi.gtp.protocol import Command, CommandError, Conversation
-from kosumi.gtp.table import Table
 from players.analyst import Limits
 from players.go.passing import GoPlayer, PassPolicy, think
 from players.names import Effort, NetworkSpec, Spec, game_between
 from players.player import RESIGN, Player
-from search.settings import USUAL_SIMULATIONS
 
 if TYPE_CHECKING:
     from players.go.analyst import GoAnalyst
@@ -56,7 +56,7 @@ class Gtp:
         if not isinstance(spec.game or GoSettings(), GoSettings):
             raise UserError(f"{spec.name} does not play Go. Choose another player.")
         arena = arena_for(game_between([spec], rules=rules)).under(rules)
-        self._table, self._spec = Table(arena.first, self._resize), spec
+        self._table, self._spec = GtpGame(arena.first, self._resize), spec
         self._simulations, self._clocks = simulations, Clocks()
         effort = Effort(simulations or USUAL_SIMULATIONS, OUTSIDE_TIMEOUT_SECONDS)
         self._policy = PassPolicy(effort.simulations, math.inf, leaves_dead, resign_below)

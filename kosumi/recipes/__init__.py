@@ -1,1 +1,4 @@
-"""The bundled recipes, and reading and checking any recipe."""
+"""The bundled recipes, and how a command's --recipe and --set become a checked `Recipe`.
+
+`reading` reads files, `assignments` reads --set, `composing` joins them, and `checks` finds faults.
+"""

@@ -16,7 +16,7 @@ class Counts(NamedTuple):
     shards: int
 
 
-class Counter:
+class GameCounter:
     """It asks the learner's heartbeat, and reads the log only when no learner is adding to it."""
 
     def __init__(self, run: Run) -> None:

@@ -3,21 +3,18 @@
 import filecmp
 import tempfile
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import asdict, replace
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from actor.settings import lanes_on
+from board.machine.files import write_file
 from board.records.writer import Header, RecordWriter
 from board.registry import GameSettings, under, writer_for
 from infra.errors import DamagedError, UserError
 from infra.run.layout import Run
 from infra.run.records import from_shard, read_moves
-from infra.run.sections import read_game
 from infra.stubs.selfplay_pb2 import ENDING_RULES, GameRecord
-from infra.text import write_file
-from kosumi.recipes.checks import filled
 from kosumi.runs.gaps import COSTS, Fault, gaps
 from kosumi.runs.npz import NpzWriter
 from nets.file import NetworkFile, champion_of, stored_network
@@ -94,12 +91,7 @@ def export_network(run: Run, which: str, target: Path, size: int | None = None) 
 
 def _at_home_on(file: NetworkFile, board: GameSettings) -> NetworkFile:
     """Give a network the recipe of this board alone, where it then plays and trains by default."""
-    sections = filled(file.sections)
-    sections["actor"]["lanes"] = lanes_on(sections, board)
-    sections["game"] = asdict(board)
-    for stage in sections["growth"]["stages"]:
-        stage["mix"] = {}
-    return replace(file, sections=sections).having_learnt(file.learnt)
+    return replace(file, recipe=file.recipe.on(board.sizes.rules)).having_learnt(file.learnt)
 
 
 def export_onnx(player: str, which: str | None, size: int | None, target: Path) -> Path:
@@ -118,7 +110,7 @@ def export_arrays(run: Run, target: Path) -> Exported:
 
     is_one_file, lost = target.suffix.lower() == ".npz", _missing_shards(run)
     records = _readable_games(run, run.games.numbers(), lost)
-    found = batches(read_game(run.revision().sections), records, FILE_POSITIONS, 0, turned=False)
+    found = batches(run.revision().recipe.game, records, FILE_POSITIONS, 0, turned=False)
     _make_folder(folder := target.parent if is_one_file else target)
     with tempfile.TemporaryDirectory(prefix=".", dir=folder) as scratch:
         writers: dict[str, NpzWriter] = {}
@@ -157,7 +149,7 @@ def _write_as(target: Path, name: str, data: bytes) -> Path:
 
 def writers_of(run: Run) -> Callable[[str], RecordWriter]:
     """Give what finds the writer for a record's rules, which name its board."""
-    game = read_game(run.revision().sections)
+    game = run.revision().recipe.game
     return cache(lambda rules: writer_for(under(game, rules)))
 
 

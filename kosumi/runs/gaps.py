@@ -54,7 +54,7 @@ def gaps(run: Run, lists_games: bool = True) -> Iterator[Fault]:
         length = max([lengths.get(folder, 0), *log.summaries().values()])
         rows = list(_absent(log.numbers(), length))
         if folder == "games" and rows and rows[0][0] == 0 and rows[0][1] < length - 1:
-            rows = rows[run.has_retention() :]
+            rows = rows[1:] if run.has_retention() else rows
         for first, last in rows:
             yield Fault(log.name(first), "missing", COSTS[folder], _other(log.name, first, last))
     yield from _lost_verdicts(run)

@@ -121,3 +121,10 @@ def duration(seconds: float) -> str:
         if seconds >= 2 * length:
             return counted(round(seconds / length), unit)
     return counted(max(0, round(seconds)), "second")
+
+
+def retention_notice(games: int) -> str:
+    return (
+        f"Retention is on: games before the newest {games:,} are deleted, as are rejected "
+        "candidates. To keep everything, --set learner.retained_games=0."
+    )

@@ -3,10 +3,10 @@
 from dataclasses import asdict
 from typing import Any
 
-from evaluator.strength import Assessor
+from evaluator.strength import StrengthEstimator
 from infra.run.history import Moment
 from infra.run.layout import Run
-from nets.file import Succession
+from nets.file import PlayableChampions
 
 Row = dict[str, Any]
 
@@ -16,18 +16,22 @@ class HistoryRows:
 
     def __init__(self, run: Run) -> None:
         self._run, self._log, self._read = run, run.history().log, 0
-        self._standings, self._rounds, self._assessor = run.standings(), run.rounds(), Assessor()
-        self._succession, self._moments = Succession(run), list[Moment]()
+        self._standings, self._rounds, self._estimator = (
+            run.standings(),
+            run.rounds(),
+            StrengthEstimator(),
+        )
+        self._playable, self._moments = PlayableChampions(run), list[Moment]()
 
     def rows(self) -> list[Row]:
         """What is not known of a candidate is None."""
         numbers = self._log.numbers(self._read)
         self._moments += map(Moment.of, self._log.readable(numbers))
         self._read = numbers[-1] + 1 if numbers else self._read
-        standings = self._succession.of(self._standings.catch_up())
-        self._assessor.assess(self._run.revision().sections, standings, self._rounds.catch_up())
-        ratings = {network: figures for network, *figures in self._assessor.fit.ratings}
-        placings, champions = self._assessor.placings, set(standings.champions)
+        standings = self._playable.of(self._standings.catch_up())
+        self._estimator.estimate(self._run.revision().recipe, standings, self._rounds.catch_up())
+        ratings = {network: figures for network, *figures in self._estimator.fit.ratings}
+        placings, champions = self._estimator.placings, set(standings.champions)
         rows = [_flat(moment) for moment in self._moments]
         for row in rows:
             row["elo"], row["elo_error"] = ratings.get(row["network"], (None, None))

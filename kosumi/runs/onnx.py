@@ -9,7 +9,7 @@ import jax.numpy as jnp
 from jax.extend.core import jaxpr_as_fun
 from jaxtyping import Array
 
-from board import extras
+from board.machine import extras
 from board.registry import GameSettings, game_for
 from infra.errors import UserError
 from nets.architectures import check_weights, network_for
@@ -24,7 +24,7 @@ def to_onnx(file: NetworkFile, rules: GameSettings) -> bytes:
     extras.require("onnx")
     check_weights(file)
     converter, game = import_module("jax2onnx"), game_for(rules)
-    network, weights = network_for(file.sections, game), jax.tree.map(jnp.asarray, file.weights)
+    network, weights = network_for(file.recipe, game), jax.tree.map(jnp.asarray, file.weights)
 
     def named(planes: Array) -> dict[str, Array]:
         return outputs(network.predict(weights, planes), game.shape)
@@ -46,7 +46,11 @@ def to_onnx(file: NetworkFile, rules: GameSettings) -> bytes:
         )
     except (NotImplementedError, TypeError) as error:
         raise UserError(f"This network cannot be written as ONNX: {error}") from None
-    facts = {"rules": game.rules, "steps": str(file.steps), "recipe": json.dumps(file.sections)}
-    for key, text in facts.items():
+    metadata = {
+        "rules": game.rules,
+        "steps": str(file.steps),
+        "recipe": json.dumps(file.recipe.sections()),
+    }
+    for key, text in metadata.items():
         model.metadata_props.add(key=key, value=text)
     return bytes(model.SerializeToString())

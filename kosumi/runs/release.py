@@ -12,7 +12,7 @@ import time
 from prometheus_client import Gauge
 
 from infra.errors import UserError
-from infra.run.ending import LIMITS, ending_of, has_ended
+from infra.run.ending import ending_of, has_ended
 from infra.run.layout import Run
 from infra.service.kubernetes import Workloads
 from infra.service.monitor import Monitor
@@ -25,7 +25,7 @@ logger = logging.getLogger(__name__)
 
 def wait_for_the_end(run: Run, monitor: Monitor) -> bool:
     """Return False if it was stopped first."""
-    if not (ending_of(run) or any(map(run.revision().sections["learner"].get, LIMITS))):
+    if not (ending_of(run) or run.revision().recipe.learner.has_an_end):
         raise UserError(f"{run.location} has no end. Give its learner --set learner.end_hours=H.")
     while not (limit := ending_of(run)):
         if _pause(run, monitor):

@@ -4,30 +4,29 @@ from collections.abc import Sequence
 from typing import Any
 
 from evaluator.ratings import Rating, place_yardstick
-from evaluator.strength import Assessor
+from evaluator.strength import StrengthEstimator
+from infra.recipe.recipe import Recipe
 from infra.run.layout import Run
-from infra.run.sections import Sections, read_game
 from infra.run.symptoms import symptoms
 from infra.run.yardsticks import Tallies
 from kosumi.runs.health import health_of
-from nets.file import Succession
-from nets.stages import at_step
+from nets.file import PlayableChampions
 
 Status = dict[str, Any]
 
 
 def read_status(run: Run) -> Status:
     ledger, revision = run.ledger().totals, run.revision()
-    standings = Succession(run).of(run.standings().totals)
+    standings = PlayableChampions(run).of(run.standings().totals)
     learner, evaluator = run.heartbeat("learner"), run.heartbeat("evaluator")
-    assessor = Assessor()
-    assessed = assessor.assess(revision.sections, standings, run.rounds().totals)
-    ratings, placings = assessor.fit.ratings, assessor.placings.items()
-    signs = symptoms(run.history().totals.moments, learner, read_game(revision.sections).sides)
+    estimator = StrengthEstimator()
+    estimates = estimator.estimate(revision.recipe, standings, run.rounds().totals)
+    ratings, placings = estimator.fit.ratings, estimator.placings.items()
+    signs = symptoms(run.history().totals.moments, learner, revision.recipe.game.sides)
     return {
         "run": run.location,
-        **assessed,
-        "placings": [{"network": network} | each.facts() for network, each in placings],
+        **estimates,
+        "placings": [{"network": network} | each.to_json() for network, each in placings],
         "games": ledger.games,
         "positions": ledger.positions,
         "steps": learner.get("steps", 0),
@@ -38,12 +37,12 @@ def read_status(run: Run) -> Status:
             {"network": network, "elo": round(elo, 1), "error": round(error, 1)}
             for network, elo, error in ratings
         ],
-        "yardsticks": yardstick_facts(revision.sections, run.yardsticks().totals, ratings),
+        "yardsticks": yardstick_rows(revision.recipe, run.yardsticks().totals, ratings),
         "health": health_of(run, learner, evaluator, standings, signs)._asdict(),
         "symptoms": signs,
-        "matches": [match.facts() for match in standings.matches],
+        "matches": [match.to_json() for match in standings.matches],
         "revision": revision.number,
-        "recipe": revision.sections,
+        "recipe": revision.recipe.sections(),
         "learner": learner,
         "evaluator": evaluator,
     }
@@ -57,18 +56,18 @@ def status_with_store(run: Run) -> Status:
     return read_status(run) | {"store": store}
 
 
-def yardstick_facts(
-    sections: Sections, tallies: Tallies, ratings: Sequence[Rating]
+def yardstick_rows(
+    recipe: Recipe, tallies: Tallies, ratings: Sequence[Rating]
 ) -> list[dict[str, Any]]:
     """Describe those that have played, and those that the recipe names."""
-    named = {each["name"]: each["player"] for each in sections["evaluator"].get("yardsticks", [])}
+    named = {each.name: each.player for each in recipe.evaluator.yardsticks}
     players = {name: tally.player for name, tally in tallies.by_name.items()} | named
-    facts = []
+    rows = []
     for name, player in players.items():
         placing = place_yardstick(tally := tallies.of(name, player), ratings)
         if name in named or placing:
             points = sum(points for points, _ in tally.scores.values())
-            facts.append(
+            rows.append(
                 {"name": name, "games": tally.games, "points": points, "trouble": tally.trouble}
                 | {
                     "elo": placing and round(placing.elo, 1),
@@ -76,11 +75,12 @@ def yardstick_facts(
                 }
                 | {"bound": placing and placing.bound}
             )
-    return facts
+    return rows
 
 
-def title(sections: Sections, steps: int) -> str:
-    staged = at_step(sections, steps)
-    board, network = read_game(staged).title, staged["network"]
-    own = network.get("kind", "").rpartition(":")
-    return f"{board}, {own[2] if own[1] else '{blocks}x{channels}'.format(**network)} network"
+def title(recipe: Recipe, steps: int) -> str:
+    staged = recipe.at(steps)
+    network = staged.network
+    if network.is_outside:
+        return f"{staged.game.title}, {network.kind.rpartition(':')[2]} network"
+    return f"{staged.game.title}, {network.blocks}x{network.channels} network"

@@ -52,7 +52,7 @@ class Findings:
     networks_retired: int = 0
     players: set[int] = field(default_factory=set)  # the networks that ended its games
 
-    def facts(self) -> dict[str, Any]:
+    def to_json(self) -> dict[str, Any]:
         counts = {key: each for key, each in vars(self).items() if isinstance(each, int)}
         return counts | {"faults": [each._asdict() for each in self.faults], "strays": self.strays}
 

@@ -19,7 +19,7 @@ MOST_OF_CLOCK, MOST_OF_LAST_MOVE = 0.4, 0.8
 
 
 @dataclass(frozen=True)
-class Go:
+class GoCommand:
     """A `go` command."""
 
     limits: Limits  # when pondering, those that begin at `ponderhit`
@@ -29,7 +29,7 @@ class Go:
 
 def read_go(
     words: Sequence[str], board: chess.Board, overhead: float, complain: Callable[[str], None]
-) -> Go:
+) -> GoCommand:
     """A word that makes no sense is reported and left out, since `go` must still be answered."""
     numbers: dict[str, int] = {}
     actions, keyword = [], None
@@ -56,7 +56,7 @@ def read_go(
     if "infinite" in words:
         seconds = most_seconds = None
     limits = Limits(seconds, most_seconds, depth, nodes, mate, tuple(dict.fromkeys(actions)))
-    return Go(limits, "infinite" in words, "ponder" in words)
+    return GoCommand(limits, "infinite" in words, "ponder" in words)
 
 
 def legal_move(board: chess.Board, word: str) -> chess.Move:

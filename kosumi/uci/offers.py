@@ -11,13 +11,13 @@ import chess
 from board.chess.arena import ChessArena
 from board.chess.settings import ChessSettings
 from infra.errors import UserError
+from infra.recipe.search import MOST_SIMULATIONS, USUAL_SIMULATIONS
 from kosumi.uci.options import Option
 from players.analyst import Analyst
 from players.names import BUNDLED_CHESS, AlphaBetaSpec, Effort, NetworkSpec, Spec
 from search.alphabeta.book import Book
 from search.alphabeta.tablebases.syzygy import Syzygy
 from search.alphabeta.techniques import Techniques
-from search.settings import MOST_SIMULATIONS, USUAL_SIMULATIONS
 
 if TYPE_CHECKING:
     from players.chess.classical import ClassicalAnalyst

@@ -16,7 +16,7 @@ from kosumi.uci.go import MILLISECONDS, legal_move, read_go
 from kosumi.uci.offers import Offer
 from kosumi.uci.options import declaration, read_setting
 from kosumi.uci.preferences import OPTIONS, Preferences
-from kosumi.uci.thought import Thought, after
+from kosumi.uci.task import SearchTask, after
 from players.analyst import Analyst
 from players.player import ForfeitError
 
@@ -25,7 +25,7 @@ QUIT_SECONDS = 2
 LONGEST_COMPLAINT = 300
 
 
-class Server:
+class UciServer:
     """An engine's side of a UCI conversation."""
 
     def __init__(self, offer: Offer, write: Callable[[str], None]) -> None:
@@ -33,7 +33,7 @@ class Server:
         self._options = [*offer.options, *OPTIONS.values()]
         self._chosen: dict[str, Any] = {name: each.default for name, each in OPTIONS.items()}
         self._board: chess.Board | None = chess.Board()
-        self._thoughts: list[Thought] = []
+        self._thoughts: list[SearchTask] = []
         self._worker = ThreadPoolExecutor(max_workers=1)
         self._loading: Future[Analyst[chess.Board]] = self._worker.submit(offer.load)
         self._ready = self._last_answer = self._later(self._loading.result)
@@ -129,24 +129,24 @@ class Server:
         self._stop(only_open_ended=True)
         overhead = (chosen := Preferences(**self._chosen)).overhead / MILLISECONDS
         go = read_go(text.split(), self._board or chess.Board(), overhead, self._complain)
-        thought = Thought(self._board and self._board.copy(), go, chosen, self._say)
+        task = SearchTask(self._board and self._board.copy(), go, chosen, self._say)
         if not self._loading.done():
-            thought.answer_in_time()
-        self._thoughts = [*(each for each in self._thoughts if each.is_active), thought]
-        self._last_answer = self._later(lambda: thought.run(self._loading.result))
+            task.answer_in_time()
+        self._thoughts = [*(each for each in self._thoughts if each.is_active), task]
+        self._last_answer = self._later(lambda: task.run(self._loading.result))
 
     def _ponder_hit(self, _: str) -> None:
-        for thought in self._thoughts:
-            thought.ponder_hit()
+        for task in self._thoughts:
+            task.ponder_hit()
 
     def _stop(self, only_open_ended: bool = False) -> None:
-        for thought in self._thoughts:
-            if thought.is_open_ended or not only_open_ended:
-                thought.stop()
+        for task in self._thoughts:
+            if task.is_open_ended or not only_open_ended:
+                task.stop()
 
     def _set_up(self, work: Callable[[], None]) -> None:
         """`isready` waits for this, unless it must itself wait for a search."""
-        is_thinking = any(thought.is_active for thought in self._thoughts)
+        is_thinking = any(task.is_active for task in self._thoughts)
         done = self._later(work)
         if not is_thinking:
             self._ready = done

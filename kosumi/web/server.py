@@ -1,17 +1,18 @@
 """What both web applications share: who may come in, the static files, and the server's thread."""
 
-import base64
 import socket
 import threading
 from collections.abc import Awaitable, Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 import uvicorn
-from fastapi import FastAPI, Request, Response
+from fastapi import FastAPI, HTTPException, Request, Response
 from fastapi.exceptions import RequestValidationError
+from fastapi.middleware.trustedhost import TrustedHostMiddleware
 from fastapi.responses import FileResponse, JSONResponse
+from fastapi.security import HTTPBasic
 from fastapi.staticfiles import StaticFiles
 
 from board.errors import GameError
@@ -22,6 +23,7 @@ from infra.service.rpc import Address, cannot_listen
 
 STATIC = Path(__file__).with_name("static")
 LARGEST_REQUEST_BYTES, LARGEST_UPLOAD_BYTES = 1 << 20, 8 << 20
+LOOPBACK_NAMES = "localhost", "127.0.0.1", "[::1]"
 MOST_CONNECTIONS = 200
 STOP_SECONDS = 2
 HEADERS = {
@@ -33,13 +35,17 @@ HEADERS = {
 
 
 def new_app(page: str, access: Access | None = None) -> FastAPI:
-    app, access = FastAPI(openapi_url=None), access or Access()
+    app, access = FastAPI(openapi_url=None, max_body_size=LARGEST_REQUEST_BYTES), access or Access()
+    app.state.hosts = list(LOOPBACK_NAMES)
+    if not (access.token or access.insecure):
+        # A site that the user visits could point its own name at loopback, and read these pages.
+        app.add_middleware(TrustedHostMiddleware, allowed_hosts=app.state.hosts)
     app.mount("/static", StaticFiles(directory=STATIC))
     app.get("/")(lambda: FileResponse(STATIC / page))
 
     @app.middleware("http")
     async def guard(request: Request, answer: Callable[[Request], Awaitable[Response]]) -> Response:
-        response = _refusal(request, access) or await answer(request)
+        response = await _refusal(request, access) or await answer(request)
         response.headers.update(HEADERS)
         return response
 
@@ -82,6 +88,7 @@ def url_of(listener: socket.socket) -> str:
 
 @contextmanager
 def serving(app: FastAPI, listener: socket.socket) -> Iterator[None]:
+    app.state.hosts.append(listener.getsockname()[0])  # which may be another of loopback's
     settings: dict[str, Any] = {"log_config": None, "log_level": "error", "lifespan": "off"}
     server = uvicorn.Server(uvicorn.Config(app, limit_concurrency=MOST_CONNECTIONS, **settings))
     thread = threading.Thread(target=server.run, args=([listener],), daemon=True)
@@ -93,42 +100,18 @@ def serving(app: FastAPI, listener: socket.socket) -> Iterator[None]:
         thread.join(STOP_SECONDS)
 
 
-def _refusal(request: Request, access: Access) -> Response | None:
-    headers = request.headers
-    if not access.admits(_as_bearer(headers.get("authorization", ""))):
+async def _refusal(request: Request, access: Access) -> Response | None:
+    authorization = request.headers.get("authorization")
+    with suppress(HTTPException):  # a browser can only ask for a name and a password
+        if signed_in := await HTTPBasic()(request):
+            authorization = f"Bearer {signed_in.password}"
+    if not access.admits(authorization):
         challenge = {"WWW-Authenticate": 'Basic realm="Kosumi"'}
         return _error(401, "Sign in with any name, and the token as the password.", challenge)
-    # A site that the user visits could point its own name at loopback, and then read these pages.
-    if not (access.token or access.insecure or Address(_host(headers), 0).is_loopback):
-        return _error(403, "Open this page at 127.0.0.1, or start it with a token or --insecure.")
-    if request.method == "POST":
-        if headers.get("sec-fetch-site", "same-origin") != "same-origin":
-            return _error(403, "Only this page may ask for that.")
-        length = headers.get("content-length", "")
-        is_file = request.url.path.endswith("/api/open")
-        what, most = (
-            ("file", LARGEST_UPLOAD_BYTES) if is_file else ("request", LARGEST_REQUEST_BYTES)
-        )
-        if "transfer-encoding" in headers:  # which overrides a length that is given too
-            return _error(411, "A request must give its length, and not come in chunks.")
-        if not length.isdecimal() or len(length) > 12 or int(length) > most:
-            return _error(413, f"A {what} may have {most >> 20} MB.")
+    site = request.headers.get("sec-fetch-site", "same-origin")
+    if request.method == "POST" and site != "same-origin":
+        return _error(403, "Only this page may ask for that.")
     return None
-
-
-def _host(headers: Any) -> str:
-    host: str = headers.get("host", "")
-    return host if host.endswith("]") else host.rsplit(":", 1)[0]
-
-
-def _as_bearer(authorization: str) -> str:
-    """A browser can only ask for a name and a password."""
-    if not authorization.startswith("Basic "):
-        return authorization
-    try:
-        return f"Bearer {base64.b64decode(authorization[6:]).decode().partition(':')[2]}"
-    except ValueError:
-        return ""
 
 
 def _error(status: int, detail: str, headers: dict[str, str] | None = None) -> Response:

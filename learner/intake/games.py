@@ -6,14 +6,14 @@ from collections.abc import Iterator, Sequence, Sized
 from concurrent.futures import ThreadPoolExecutor
 
 from board.registry import GameSettings, game_for
+from infra.recipe.learner import LearnerSettings
 from infra.run.layout import Run
 from infra.run.records import from_shard, last_network, to_shard
 from infra.stubs.selfplay_pb2 import GameRecord
-from learner.intake.judges import Judged, Judges
 from learner.intake.refusals import Refused
 from learner.intake.resignation import Resignation
 from learner.intake.retention import Retention
-from learner.settings import LearnerSettings
+from learner.intake.workers import Validated, ValidationWorkers
 from learner.window.buffer import Window
 from learner.window.examples import Layout
 
@@ -37,7 +37,7 @@ class Intake:
         self.ledger = self._journal.totals
         self.retention = Retention(run, self._journal)
         self._earlier_shards = self._journal.length
-        self.judges = Judges(boards)
+        self.validators = ValidationWorkers(boards)
         self._resignation = Resignation()
 
     @property
@@ -53,7 +53,7 @@ class Intake:
         """Take games of these boards from now on, and train on no others."""
         if [board.sizes.rules for board in boards] != list(self.window.layouts):
             self.window.layouts = {game.rules: Layout(game) for game in map(game_for, boards)}
-            self.judges.boards = boards
+            self.validators.boards = boards
 
     def reload(self, stop: threading.Event | None = None) -> None:
         """Fill the window from the shards that were there before, newest first, until full."""
@@ -61,12 +61,12 @@ class Intake:
             if stop and stop.is_set():
                 return
             records = [each for each in records if each.rules in self.window.layouts]
-            judged = self.judges.judge_here(records, self.settings.held_out_share)
-            for record, reason, _ in _refused(records, [judged]):
+            validated = self.validators.validate_here(records, self.settings.held_out_share)
+            for record, reason, _ in _refused(records, [validated]):
                 logger.warning(
                     "Passing over stored game %016x-%d: %s.", record.actor, record.sequence, reason
                 )
-            if not self._admit(judged, older=True):
+            if not self._admit(validated, older=True):
                 return
 
     def take(self, records: Sequence[GameRecord]) -> list[Refused]:
@@ -78,16 +78,16 @@ class Intake:
                 stale.append(Refused(record, reason, "stale"))
             else:
                 recent.append(record)
-        runs = self.judges.judge(recent, self.settings.held_out_share)
-        faulty = {place for judged in runs for place in judged.faults}
+        runs = self.validators.validate(recent, self.settings.held_out_share)
+        faulty = {place for validated in runs for place in validated.faults}
         if games := [record for place, record in enumerate(recent) if place not in faulty]:
             shard = self._journal.length
             self._journal.append(to_shard(games))
             self._note(shard, games)
             for record in games:
                 self.outcomes[1 - record.outcome] += 1
-            for judged in runs:
-                self._admit(judged, older=False)
+            for validated in runs:
+                self._admit(validated, older=False)
         return stale + _refused(recent, runs)
 
     def _earlier_games(self) -> Iterator[list[GameRecord]]:
@@ -113,14 +113,14 @@ class Intake:
         if self.settings.retained_games:
             self.retention.note(shard, len(games))
 
-    def _admit(self, judged: Judged, older: bool) -> bool:
+    def _admit(self, validated: Validated, older: bool) -> bool:
         """Return whether the window had room."""
-        self._resignation.add(judged.cases, older)
+        self._resignation.add(validated.cases, older)
         self.resign_below = self._resignation.threshold(self.settings.false_resignations)
         terms = self.settings, self.ledger.positions, older
-        fitted = [self.window.put(examples, *terms) for examples in judged.examples]
+        fitted = [self.window.put(examples, *terms) for examples in validated.examples]
         return all(fitted)
 
 
-def _refused(records: Sequence[GameRecord], runs: Sequence[Judged]) -> list[Refused]:
+def _refused(records: Sequence[GameRecord], runs: Sequence[Validated]) -> list[Refused]:
     return [Refused(records[place], *fault) for run in runs for place, fault in run.faults.items()]

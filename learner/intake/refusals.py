@@ -50,7 +50,7 @@ class Refusals:
                 "Refused %s of actor %016x (%s, %d so far): %s.", what, actor, cause, count, reason
             )
 
-    def facts(self) -> dict[str, Any]:
+    def to_json(self) -> dict[str, Any]:
         with self._lock:
             by_actor = {f"{actor:016x}": dict(counts) for actor, counts in self._by_actor.items()}
             return {"refused": self.by_cause.total(), "refused_by_actor": by_actor}

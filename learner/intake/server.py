@@ -13,7 +13,7 @@ from prometheus_client import Histogram
 
 from infra.service import rpc
 from infra.service.access import Access
-from infra.service.monitor import Health, Monitor
+from infra.service.monitor import HealthService, Monitor
 from infra.stubs import selfplay_pb2
 from infra.stubs.selfplay_pb2 import ExchangeResponse, GameRecord
 from learner.intake.refusals import Refusals, Refused
@@ -105,7 +105,7 @@ class Server:
         server.add_generic_rpc_handlers(
             [grpc.method_handlers_generic_handler(service, {"Exchange": exchange})]
         )
-        add_HealthServicer_to_server(Health(self._monitor), server)
+        add_HealthServicer_to_server(HealthService(self._monitor), server)
         identity = self._access.identity
         try:
             credentials = identity and grpc.ssl_server_credentials([identity])

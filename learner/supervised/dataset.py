@@ -96,5 +96,5 @@ class Dataset:
     def _digest(self, setup: str, actions: np.ndarray) -> int:
         """A game that has been turned or mirrored is the same game."""
         moves = min(each.tobytes() for each in self._game.symmetries.actions[:, actions])
-        text = moves + setup.encode() * (len(actions) < TELLING_MOVES)
+        text = moves + setup.encode() if len(actions) < TELLING_MOVES else moves
         return int.from_bytes(hashlib.blake2b(text, digest_size=8).digest())

@@ -6,12 +6,12 @@ import jax
 import numpy as np
 from jaxtyping import Array, Float
 
-from board.game import Game, Packed
+from board.game import Packed
 from infra.stubs.selfplay_pb2 import ENDING_UNSPECIFIED
 from learner.intake.validation import Replayed
 from learner.supervised.dataset import Dataset
-from learner.training.losses import among_legal
-from nets.network import Network, Weights
+from learner.training.trainer import TrainingBoard
+from nets.network import Weights
 from players.matches.score import INTERVAL_DEVIATIONS
 
 WIDTH = 128  # positions in each call
@@ -29,13 +29,15 @@ class Accuracy(NamedTuple):
     value_error_error: float | None = None  # half of its interval, likewise
 
 
-class Evaluation:
+class HeldOutTest:
     """A test on held-out games. An illegal move ranked first is a miss, unless the game bars it."""
 
-    def __init__(self, game: Game, network: Network, dataset: Dataset) -> None:
+    def __init__(self, board: TrainingBoard, dataset: Dataset) -> None:
+        game, network, heads = board
+
         def answer(weights: Weights, packed: Packed, actions: Array) -> tuple[Array, Array]:
             prediction = network.predict(weights, game.planes(packed))
-            logits = among_legal(game, packed, prediction.policy_logits)
+            logits = heads.trained_logits(prediction.policy_logits, packed)
             played = logits[np.arange(WIDTH), actions, None]
             return (~(logits < played)).sum(axis=1), prediction.expected_outcome()
 
@@ -87,4 +89,5 @@ def _row(game: Replayed, ranks: np.ndarray, values: Float[np.ndarray, " moves"])
     has_result = game.record.ending != ENDING_UNSPECIFIED
     squares = np.square(values - game.signs * game.record.outcome).sum()
     hits = (ranks == 1).sum(), (ranks <= 5).sum()
-    return len(ranks), *hits, has_result * len(ranks), has_result * squares
+    judged = (len(ranks), squares) if has_result else (0, 0)
+    return len(ranks), *hits, *judged

@@ -10,11 +10,9 @@ import numpy as np
 from board.registry import game_for
 from infra.errors import DivergedError, UserError
 from infra.run.layout import Run
-from infra.run.sections import read_game, read_section
 from infra.run.standings import Match
-from learner.settings import LearnerSettings
 from learner.supervised.dataset import Dataset
-from learner.supervised.evaluation import Evaluation
+from learner.supervised.evaluation import HeldOutTest
 from learner.training import checkpoints
 from learner.training.checkpoints import Progress
 from learner.training.trainer import Trainer
@@ -22,7 +20,6 @@ from learner.window.buffer import Window
 from learner.window.examples import Batch
 from learner.window.memory import window_budget
 from nets.architectures import network_for
-from nets.cpu.choice import for_training
 from nets.file import NetworkFile, first_intact
 
 CHECKPOINTS = "imitation"
@@ -37,17 +34,17 @@ class Imitation:
     def __init__(self, run: Run) -> None:
         self.run = run = run.leased("learner")
         self._revision = revision = run.revision()
-        self.game = game_for(read_game(revision.sections))
-        network = network_for(revision.sections, self.game)
-        self.settings = read_section(revision.sections, "learner", LearnerSettings)
+        self.game = game_for(revision.recipe.game)
+        network = network_for(revision.recipe, self.game)
+        self.settings = revision.recipe.learner
         if run.newest_network() < 0:
             weights = network.random_weights(seed=revision.seed)
             run.store.create(
-                run.network_name(0), NetworkFile(weights, revision.sections, 0).to_bytes()
+                run.network_name(0), NetworkFile(weights, revision.recipe, 0).to_bytes()
             )
         self.dataset = Dataset(run, self.game, self.settings.held_out_share)
-        self.evaluation = Evaluation(self.game, network, self.dataset)
-        self._trainer = Trainer(self.game, for_training(network, revision.sections), self.settings)
+        self._trainer = Trainer(revision.recipe.on(self.game.rules))
+        self.evaluation = HeldOutTest(self._trainer.boards[0], self.dataset)
         _, newest = first_intact(run, range(run.newest_network(), -1, -1))
         blank = self._trainer.begin(newest.weights)
         resumed = checkpoints.load(run, blank, self.settings.optimiser, CHECKPOINTS)
@@ -90,7 +87,7 @@ class Imitation:
         standings = run.standings()
         number, newest = first_intact(run, range(run.newest_network(), -1, -1))
         if not jax.tree.all(jax.tree.map(np.array_equal, weights, newest.weights)):
-            data = NetworkFile(weights, self._revision.sections, steps=0).to_bytes()
+            data = NetworkFile(weights, self._revision.recipe, steps=0).to_bytes()
             run.store.create(run.network_name(number := run.newest_network() + 1), data)
         if (champion := standings.totals.champion) != number:
             standings.take_over()

@@ -25,13 +25,13 @@ from jax.sharding import NamedSharding, PartitionSpec
 
 from infra.devices import BATCH, mesh_for
 from infra.errors import UserError
-from infra.run.sections import Sections
+from infra.recipe.learner import LearnerSettings
+from infra.recipe.recipe import Recipe
 from infra.service.monitor import Monitor
 from infra.service.rpc import Address
-from learner.settings import LearnerSettings
 from learner.training.guard import leaving_if_alone
 from learner.training.losses import Losses
-from learner.training.trainer import Arrays, Trainer, TrainingState, parts_for
+from learner.training.trainer import Arrays, Trainer, TrainingState
 from learner.window.examples import Batch, Layout
 
 KEEPALIVE_SECONDS = 0.5
@@ -84,13 +84,13 @@ class Team:
         self._thread.join()
         self.tell("stop")
 
-    def trainer(self, sections: Sections) -> Trainer:
-        trainer = _Leader(self, *parts_for(sections))
+    def trainer(self, recipe: Recipe) -> Trainer:
+        trainer = _Leader(self, recipe)
         if trainer.mesh.size < jax.device_count():
             raise UserError(
                 f"learner.batch_size must be a multiple of the {jax.device_count()} devices."
             )
-        self.tell("recipe", [sections, jax.process_index()])
+        self.tell("recipe", [recipe.sections(), jax.process_index()])
         return trainer
 
     def tell(self, kind: str, detail: Any = None, arrays: Any = ()) -> None:
@@ -107,9 +107,9 @@ class Team:
 class _Member(Trainer):
     """A host's trainer. Its blocks begin on host 0's devices, and are dealt out from there."""
 
-    def __init__(self, leader: int, *parts: Any) -> None:
+    def __init__(self, leader: int, recipe: Recipe) -> None:
         """`leader` is host 0's process index."""
-        super().__init__(*parts)
+        super().__init__(recipe)
         rows, deal = PartitionSpec(BATCH), partial(_dealt, leader)
         self._deal = jax.jit(
             jax.shard_map(deal, mesh=self.mesh, in_specs=rows, out_specs=rows, check_vma=False)
@@ -131,8 +131,8 @@ class _Member(Trainer):
 class _Leader(_Member):
     """Host 0's trainer, which announces each call before it makes it."""
 
-    def __init__(self, team: Team, *parts: Any) -> None:
-        super().__init__(jax.process_index(), *parts)
+    def __init__(self, team: Team, recipe: Recipe) -> None:
+        super().__init__(jax.process_index(), recipe)
         self._team = team
 
     def adopts(self, settings: LearnerSettings) -> bool:
@@ -145,7 +145,7 @@ class _Leader(_Member):
         with self._team.turn:
             if state is not self._last:
                 self._team.tell("state", arrays=state)
-            self._team.tell("steps", [self.board_of(block)[0].rules, done, count])
+            self._team.tell("steps", [self.board_of(block).game.rules, done, count])
             return _in_order(super().steps(state, block, done, count))
 
 
@@ -181,12 +181,12 @@ def follow(monitor: Monitor) -> None:
     while (message := _exchange(None, monitor.stop.is_set())[0]).kind != "stop":
         monitor.pulse()
         if message.kind == "recipe":
-            sections, leader = message.detail
-            first, _, settings, others = parts = parts_for(sections)
-            trainer, size = _Member(leader, *parts), settings.batch_size
+            sent, leader = message.detail
+            trainer = _Member(leader, Recipe.read(sent))
+            size = trainer.settings.batch_size * trainer.block_steps
             rooms = {
-                game.rules: trainer.load_block(Layout(game).blank(size * trainer.block_steps))
-                for game in [first, *(game for game, _ in others)]
+                each.game.rules: trainer.load_block(Layout(each.game).blank(size))
+                for each in trainer.boards
             }
         elif message.kind == "state":
             structure = jax.tree.structure(

@@ -6,13 +6,13 @@ import optax
 from jaxtyping import Array, Float
 
 from board import outside
-from board.game import Game, Packed
-from learner.settings import LearnerSettings
+from board.game import Game
+from infra.recipe.learner import LearnerSettings
 from learner.window.examples import Batch, Values
+from nets.heads import Heads
 from nets.prediction import Prediction, squashed_score
 
 SMALLEST_SUM = 1e-6
-RULED_OUT = -1e4  # a logit
 
 Losses = dict[str, Float[Array, ""]]
 
@@ -39,7 +39,7 @@ def _widened(batch: Batch) -> Batch:
     return batch._replace(policy=policy, ownership=jnp.asarray(batch.ownership, jnp.float32))
 
 
-def losses(game: Game, settings: LearnerSettings, prediction: Prediction, batch: Batch) -> Losses:
+def losses(heads: Heads, settings: LearnerSettings, prediction: Prediction, batch: Batch) -> Losses:
     """Return each loss, and their weighted sum as "total"."""
     target = _value_target(settings, prediction, batch)
     if settings.value_loss == "squared":
@@ -51,7 +51,7 @@ def losses(game: Game, settings: LearnerSettings, prediction: Prediction, batch:
         value = optax.softmax_cross_entropy(prediction.outcome_logits(), chances)
     else:
         value = _cross_entropy(prediction.value, target)
-    logits = among_legal(game, batch.packed, prediction.policy_logits)
+    logits = heads.trained_logits(prediction.policy_logits, batch.packed)
     if settings.policy_loss == "squared":
         policy = jnp.square(jax.nn.sigmoid(logits) - batch.policy).sum(axis=1)
     else:
@@ -64,7 +64,7 @@ def losses(game: Game, settings: LearnerSettings, prediction: Prediction, batch:
     }
     if prediction.score is not None:
         score = _cross_entropy(
-            prediction.score, squashed_score(jnp.asarray(batch.score), game.shape)
+            prediction.score, squashed_score(jnp.asarray(batch.score), heads.shape)
         )
         terms["score"] = settings.score_weight, batch.scored * score
     if prediction.ownership is not None:
@@ -74,12 +74,6 @@ def losses(game: Game, settings: LearnerSettings, prediction: Prediction, batch:
     weighted = [weight * means[name] for name, (weight, _) in terms.items()]
     usual = means | {"total": jnp.stack(weighted).sum()}
     return _own_losses(settings.loss, prediction, batch, usual) if settings.loss else usual
-
-
-def among_legal(game: Game, packed: Packed, logits: Array) -> Float[Array, "batch actions"]:
-    """Rule the illegal moves out, where the game does that for its networks."""
-    legal = game.legal_in(packed) if len(game.symmetries.points) == 1 else None
-    return logits if legal is None else jnp.where(legal, logits, RULED_OUT)
 
 
 def _own_losses(name: str, prediction: Prediction, batch: Batch, usual: Losses) -> Losses:

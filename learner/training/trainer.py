@@ -1,7 +1,6 @@
 """The optimiser, and the steps of training."""
 
 import math
-from collections.abc import Sequence
 from dataclasses import asdict
 from typing import Any, NamedTuple, TypeAlias, TypeVar
 
@@ -16,13 +15,13 @@ from jaxtyping import Array
 from board.game import Game
 from board.registry import game_for
 from infra.devices import BATCH, is_one_cpu, mesh_for
-from infra.run.sections import Sections, read_game, read_section
-from learner.settings import LearnerSettings
+from infra.recipe.learner import LearnerSettings
+from infra.recipe.recipe import Recipe
 from learner.training.losses import Losses, losses, symmetric
 from learner.window.examples import Batch
 from nets.architectures import network_for
-from nets.boards import every_board
 from nets.cpu.choice import for_training
+from nets.heads import Heads, heads_for
 from nets.network import Network, Weights
 
 ADAM_SECOND_MOMENT = 0.99
@@ -52,19 +51,22 @@ class Schedule(NamedTuple):
     seed: Scalar = 0  # for dropout
 
 
+class TrainingBoard(NamedTuple):
+    """One of a run's boards, with the run's architecture built for it."""
+
+    game: Game
+    network: Network
+    heads: Heads
+
+
 class Trainer:
     """The compiled training step. Each device has all the weights and a share of each batch."""
 
-    def __init__(
-        self,
-        game: Game,
-        network: Network,
-        settings: LearnerSettings,
-        others: Sequence[tuple[Game, Network]] = (),
-    ) -> None:
-        """The `others` are further boards, each with the same architecture built for it."""
-        self.settings, self.network = settings, network
-        self._boards = {each.shape.actions: (each, own) for each, own in [(game, network), *others]}
+    def __init__(self, recipe: Recipe) -> None:
+        """It can train on each board of the recipe, with the same weights."""
+        self.settings = settings = recipe.learner
+        self.boards = [training_board(recipe.on(board)) for board in recipe.boards]
+        self.network = network = self.boards[0].network
         self._optimiser = _optimiser(network, settings)
         self.mesh = mesh_for(jax.devices(), settings.batch_size)
         self._whole = whole = NamedSharding(self.mesh, PartitionSpec())
@@ -102,9 +104,10 @@ class Trainer:
             self.settings = settings
         return is_same
 
-    def board_of(self, batch: Batch) -> tuple[Game, Network]:
+    def board_of(self, batch: Batch) -> TrainingBoard:
         """A batch's shapes tell its board, so each board is compiled for when it first comes."""
-        return self._boards[batch.policy.shape[-1]]
+        actions = batch.policy.shape[-1]
+        return next(board for board in self.boards if board.game.shape.actions == actions)
 
     def load(self, batch: Batch) -> Batch:
         """Start copying a batch to the devices."""
@@ -176,14 +179,14 @@ class Trainer:
     def pure_step(
         self, state: TrainingState, batch: Batch, schedule: Schedule
     ) -> tuple[TrainingState, Losses]:
-        game, network = self.board_of(batch)
-        planes, batch = symmetric(game, batch)
+        board = self.board_of(batch)
+        planes, batch = symmetric(board.game, batch)
 
         def total_loss(params: Any) -> tuple[Array, tuple[Losses, Any]]:
             weights = state.weights | {"params": params}
             key = jax.random.key(schedule.seed)
-            prediction, statistics = network.predict_in_training(weights, planes, key)
-            measured = losses(game, self.settings, prediction, batch)
+            prediction, statistics = board.network.predict_in_training(weights, planes, key)
+            measured = losses(board.heads, self.settings, prediction, batch)
             return measured["total"], (measured, statistics)
 
         params = state.weights["params"]
@@ -203,18 +206,15 @@ class Trainer:
         return lax.cond(tied, self.network.tied, lambda same: same, changes)
 
     def _measure(self, weights: Weights, batch: Batch) -> Losses:
-        game, network = self.board_of(batch)
-        planes, batch = symmetric(game, batch)
-        return losses(game, self.settings, network.predict(weights, planes), batch)
+        board = self.board_of(batch)
+        planes, batch = symmetric(board.game, batch)
+        return losses(board.heads, self.settings, board.network.predict(weights, planes), batch)
 
 
-def parts_for(
-    sections: Sections,
-) -> tuple[Game, Network, LearnerSettings, list[tuple[Game, Network]]]:
-    """Give a `Trainer`'s arguments for all the boards of a recipe."""
-    games = [game_for(read_game(each)) for each in every_board(sections).values()]
-    first, *others = ((each, for_training(network_for(sections, each), sections)) for each in games)
-    return *first, read_section(sections, "learner", LearnerSettings), others
+def training_board(recipe: Recipe) -> TrainingBoard:
+    game = game_for(recipe.game)
+    network = for_training(network_for(recipe, game), recipe.cpu)
+    return TrainingBoard(game, network, heads_for(recipe.game, game.shape))
 
 
 def block_steps(on_one_cpu: bool) -> int:
@@ -264,7 +264,7 @@ def _optimiser(network: Network, settings: LearnerSettings) -> optax.GradientTra
 
     def as_matrix(kernel: Array) -> optax.contrib.MuonDimensionNumbers | None:
         matrix = network.as_matrix(kernel)
-        return matrix and optax.contrib.MuonDimensionNumbers(*matrix)
+        return optax.contrib.MuonDimensionNumbers(*matrix) if matrix else None
 
     return optax.contrib.muon(
         1.0,

@@ -10,8 +10,8 @@ from typing import NamedTuple
 import numpy as np
 
 from board.game import Game
+from infra.recipe.learner import LearnerSettings
 from learner.intake.validation import Replayed
-from learner.settings import LearnerSettings
 from learner.window.examples import Batch, Examples, Layout
 from learner.window.memory import position_limit, window_budget
 

@@ -4,9 +4,9 @@ import math
 
 from board.registry import GameSettings
 from infra.errors import UserError
+from infra.recipe.learner import LearnerSettings
 from infra.run.records import Ledger
 from infra.service.limits import memory_limit
-from learner.settings import LearnerSettings
 
 # KataGo's window: at first it takes 40% of new positions in, and ever less after that.
 GROWTH_SLOPE, GROWTH_EXPONENT = 0.4, 0.75

@@ -6,30 +6,29 @@ from functools import cache, partial
 
 import jax
 
-from infra.run.sections import Sections, read_section
+from infra.recipe.cpu import CpuSettings
 from nets.cpu import calls, processors
 from nets.cpu.network import EightBit, Probe
-from nets.cpu.settings import CpuSettings
 from nets.cpu.training import convolve
-from nets.layers import FlaxNetwork
+from nets.flax_network import FlaxNetwork
 from nets.network import Network
 from nets.resnet import ResidualNetwork
 
 logger = logging.getLogger(__name__)
 
 
-def for_play(network: Network, sections: Sections, probe: Probe) -> Network:
+def for_play(network: Network, settings: CpuSettings, probe: Probe) -> Network:
     """Return the fastest form of a network that only predicts. It takes `prepared` weights."""
-    if (reason := _obstacle(sections)) or not isinstance(network, ResidualNetwork):
+    if (reason := _obstacle(settings)) or not isinstance(network, ResidualNetwork):
         _say_once(f"Playing under XLA, as {reason or 'the network is not one residual tower'}.")
         return network
     _say_once(f"Playing in 8 bits, with {(processor := processors.available()[0]).name}.")
     return EightBit(network, processor, probe)
 
 
-def for_training(network: Network, sections: Sections) -> Network:
+def for_training(network: Network, settings: CpuSettings) -> Network:
     """Return the fastest form of a network that has gradients. It takes the same weights."""
-    reason = _obstacle(sections) or (jax.device_count() > 1 and "there are several devices")
+    reason = _obstacle(settings) or (jax.device_count() > 1 and "there are several devices")
     if reason or not isinstance(network, FlaxNetwork):
         _say_once(f"Training under XLA, as {reason or 'the network is not a bundled kind'}.")
         return network
@@ -40,10 +39,10 @@ def for_training(network: Network, sections: Sections) -> Network:
     )
 
 
-def _obstacle(sections: Sections) -> str | None:
+def _obstacle(settings: CpuSettings) -> str | None:
     if (device := jax.default_backend()) != "cpu":
         return f"the device is a {device.upper()}"
-    if not read_section(sections, "cpu", CpuSettings).kernels:
+    if not settings.kernels:
         return "cpu.kernels is off"
     if (version := calls.interface_version()) not in calls.KNOWN_VERSIONS:
         return f"Kosumi does not know this jaxlib's foreign function interface, version {version}"

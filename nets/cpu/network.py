@@ -15,7 +15,7 @@ from nets.cpu.calls import Kernel, call
 from nets.cpu.processors import Processor
 from nets.cpu.quantise import tower_weights
 from nets.cpu.tower import Tower, TowerWeights, position
-from nets.layers import Layers
+from nets.flax_network import Architecture
 from nets.network import Features, Network, Weights
 from nets.prediction import Prediction
 from nets.resnet import ResidualNetwork
@@ -29,12 +29,12 @@ Probe = Callable[[], Features]
 logger = logging.getLogger(__name__)
 
 
-class Heads(Layers):
+class AfterTheTower(Architecture):
     """What a `ResNet` does after its tower."""
 
     @nn.compact
     def __call__(self, planes: Features, x: Features, pooled: Array) -> Prediction:
-        return self.heads(x, planes, training=False, pooled=pooled)
+        return self.heads(self, x, planes, training=False, pooled=pooled)
 
 
 class EightBit(Network):
@@ -47,8 +47,7 @@ class EightBit(Network):
     def __init__(self, network: ResidualNetwork, processor: Processor, probe: Probe) -> None:
         module, settings = network.module, network.module.settings
         self._network, self._probe, self._judge = network, cache(probe), jax.jit(self._judged)
-        rules = module.komi, module.landings, module.dangers
-        self._heads = Heads(settings, module.shape, module.dtype, *rules)
+        self._heads = module.part(AfterTheTower)
         board = module.shape.height, module.shape.width, module.shape.planes
         size = settings.blocks, settings.channels, settings.global_pooling, settings.batch_norm
         self.tower = tower = Tower._make((processor, *board, *size))

@@ -2,15 +2,16 @@
 
 import flax.linen as nn
 
-from nets.layers import Layers
+from infra.recipe.network import NetworkSettings
+from nets.flax_network import Architecture
+from nets.layers import output
 from nets.network import Features
 from nets.prediction import Prediction
-from nets.settings import NetworkSettings
 
 POOLED_WIDTH = 2
 
 
-class Plain(Layers):
+class Plain(Architecture):
     """Convolutions with no path around them, as in AlphaGo."""
 
     @nn.compact
@@ -23,10 +24,10 @@ class Plain(Layers):
         if settings.max_pooling:
             window = (POOLED_WIDTH, POOLED_WIDTH)
             x = nn.max_pool(x, window, window, "SAME")  # type: ignore[no-untyped-call]
-        return self.heads(x, planes, training)
+        return self.heads(self, x, planes, training)
 
 
-class Perceptron(Layers):
+class Perceptron(Architecture):
     """Dense layers, to which the board is a list of numbers with no neighbours."""
 
     @nn.compact
@@ -37,9 +38,9 @@ class Perceptron(Layers):
             x = _activated(settings, x, training)
 
         def scalar(name: str, is_wanted: bool) -> Features | None:
-            return self.output(x, 1, name)[:, 0] if is_wanted else None
+            return output(x, 1, name)[:, 0] if is_wanted else None
 
-        policy, value = self.output(x, self.shape.actions, "policy"), self.output(x, 1, "value")
+        policy, value = output(x, self.shape.actions, "policy"), output(x, 1, "value")
         score, draw = scalar("score", settings.score), scalar("draw", settings.draws)
         return Prediction(policy, value[:, 0], score, None, draw)
 

@@ -24,7 +24,7 @@ class ClassicalAnalyst(Analyst[chess.Board]):
         self.book: Book | None = None
         self.uses_book = True
         self.syzygy: Syzygy | None = None
-        self.engine.think(chess.Board(), engine.Limits(depth=1))
+        self.engine.think(chess.Board(), engine.EngineLimits(depth=1))
         self.use_tablebases(None)
 
     def use_tablebases(self, tablebases: Tablebases | None) -> None:
@@ -51,7 +51,7 @@ class ClassicalAnalyst(Analyst[chess.Board]):
         if self.syzygy and not (self._tablebases and self._tablebases.score(board) is not None):
             moves = self.syzygy.best_moves(board, moves)
         depth = min(filter(None, (limits.depth, self._depth)), default=None)
-        own = engine.Limits(
+        own = engine.EngineLimits(
             depth,
             limits.nodes,
             limits.seconds,
@@ -61,15 +61,15 @@ class ClassicalAnalyst(Analyst[chess.Board]):
             limits.lines,
         )
 
-        def tell(found: engine.Report) -> None:
+        def tell(found: engine.DepthReport) -> None:
             if report:
                 report(_analysis(found, board.turn))
 
         return _analysis(self.engine.think(board, own, stop, tell), board.turn)
 
 
-def _analysis(found: engine.Report, turn: chess.Color) -> Analysis:
-    def line(each: engine.Report) -> Line:
+def _analysis(found: engine.DepthReport, turn: chess.Color) -> Analysis:
+    def line(each: engine.DepthReport) -> Line:
         variation, score = actions_of(each.line, turn), each.score
         return Line(variation, win_rate_of(score), centipawns=score, mate=each.mate)
 

@@ -29,4 +29,4 @@ def _taken(board: chess.Board, move: chess.Move) -> int:
 def _gain(board: chess.Board, move: chess.Move) -> int:
     is_defended = board.is_attacked_by(not board.turn, move.to_square)
     at_risk = PAWNS.get(board.piece_type_at(move.from_square) or 0, 0)
-    return _taken(board, move) - is_defended * at_risk
+    return _taken(board, move) - (at_risk if is_defended else 0)

@@ -15,10 +15,10 @@ from board.go.counting import count
 from board.go.goban import Goban
 from board.go.life import likeliest_dead
 from board.go.ruled import Ruled, RuledGo, situations, situations_before
-from board.go.rules import Position
+from board.go.rules import GoPosition
 from board.go.rulesets import TROMP_TAYLOR
 from board.go.settings import GoSettings
-from nets.lineage.patterns import playout_policy
+from nets.go.patterns import playout_policy
 from nets.network import Weights
 from nets.prediction import score_scale
 from players.analyst import Analysis
@@ -140,7 +140,7 @@ def _with_each_first(goban: Goban) -> list[Goban]:
 
 
 @jax.jit
-def _tactically(position: Position) -> Result:
+def _tactically(position: GoPosition) -> Result:
     return playouts.played_out(position, jax.random.key(0), playouts.tactical)
 
 

@@ -14,9 +14,9 @@ import numpy as np
 
 from board.go.goban import Goban
 from board.go.life import plainly_dead
+from infra.recipe.search import USUAL_SIMULATIONS
 from players.go.settled import gains, is_settled, is_young
 from players.player import RESIGN, Player
-from search.settings import USUAL_SIMULATIONS
 
 if TYPE_CHECKING:
     from players.go.analyst import GoAnalyst

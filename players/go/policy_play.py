@@ -16,7 +16,7 @@ Schedule = Callable[[int], Weights | None]
 """Gives the weights that make each move of a game, from 0. With None, the move is random."""
 
 
-class Turn(NamedTuple):
+class PolicyMove(NamedTuple):
     """One move in every lane."""
 
     packed: Packed
@@ -49,17 +49,19 @@ class PolicyPlay:
         self._first = game.start([game.new_setup()] * width)
         self._draws = np.random.default_rng(seed)
 
-    def play(self, mover: Schedule, any_weights: Weights) -> tuple[list[Turn], np.ndarray]:
+    def play(self, mover: Schedule, any_weights: Weights) -> tuple[list[PolicyMove], np.ndarray]:
         """Play a game in each lane. Return the turns, and Black's results."""
-        state, turns, have_ended = self._first, list[Turn](), False
+        state, turns, have_ended = self._first, list[PolicyMove](), False
         while not have_ended:
             weights, key = mover(len(turns)), jax.random.key(self._draws.integers(2**31))
             sharpness = np.float32(weights is not None)
             state, turn, have_ended = self._move(weights or any_weights, sharpness, state, key)
-            turns.append(Turn._make(jax.device_get(turn)))
+            turns.append(PolicyMove._make(jax.device_get(turn)))
         return turns, np.asarray(self._result(state.position).outcome)
 
-    def duel(self, ours: Weights, theirs: Weights, side: int) -> tuple[list[Turn], np.ndarray]:
+    def duel(
+        self, ours: Weights, theirs: Weights, side: int
+    ) -> tuple[list[PolicyMove], np.ndarray]:
         """Return our turns and results. We are Black if `side` is 0."""
         turns, outcome = self.play(lambda move: ours if move % 2 == side else theirs, ours)
         return turns[side::2], outcome * (1 - 2 * side)

@@ -13,13 +13,14 @@ from typing import Annotated, Any
 import numpy as np
 from pydantic import Field, TypeAdapter, ValidationError
 
-from board.registry import GameSettings
+from board.machine.files import decoded
+from board.registry import GameSettings, is_same_game
 from infra.errors import UserError
-from infra.run.sections import read_game
-from infra.text import decoded, user_path
+from infra.recipe.search import MOST_SIMULATIONS
+from infra.recipe.sections import read_game
+from infra.text import user_path
 from nets.file import NetworkFile
 from players.ladder.placing import Row, place
-from search.settings import MOST_SIMULATIONS
 
 FOLDER = Path(__file__).with_name("bundled")
 BUNDLED, OFF = "bundled", "off"  # in place of a file's path
@@ -67,14 +68,14 @@ class Ladder:
 
     @property
     def settings(self) -> GameSettings:
-        return read_game({"game": self.game})
+        return read_game(self.game)
 
     def network(self, name: str) -> NetworkFile:
         path = self.folder / name
         return self.seated(NetworkFile.from_bytes(path.read_bytes(), str(path)))
 
     def seated(self, file: NetworkFile) -> NetworkFile:
-        return file.playing(self.game)
+        return file.playing(self.settings)
 
     def next_rung(self, rows: Sequence[Row], guess: float) -> Rung:
         """Choose among the near ones that which has been played least, or else the nearest."""
@@ -129,17 +130,11 @@ def ladder_for(game: GameSettings, choice: str = BUNDLED) -> Ladder | None:
         return None
     if choice == BUNDLED:
         bundled = map(read_ladder, sorted(FOLDER.rglob("*.json")))
-        return next((each for each in bundled if _suits(each, game)), None)
-    if not _suits(ladder := read_ladder(user_path(choice)), game):
+        return next((each for each in bundled if is_same_game(each.settings, game)), None)
+    ladder = read_ladder(user_path(choice))
+    if not is_same_game(ladder.settings, game):
         raise UserError(f"{choice} is a ladder for {ladder.settings.title}, not {game.title}.")
     for rung in ladder.rungs:
         if not (path := ladder.folder / rung.network).is_file():
             raise UserError(f"The ladder {choice} lacks a rung: there is no file {path}.")
     return ladder
-
-
-def _suits(ladder: Ladder, game: GameSettings) -> bool:
-    own = ladder.settings
-    return all(
-        getattr(own, key, None) == getattr(game, key, None) for key in ("name", "size", "options")
-    )

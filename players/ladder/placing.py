@@ -5,6 +5,8 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
+from scipy.optimize import brentq
+from scipy.special import expit
 
 from players.matches.score import ELO_PER_LOGIT, INTERVAL_DEVIATIONS
 
@@ -24,7 +26,7 @@ class Placing(NamedTuple):
     bound: str | None  # "above" if it has won every game, and "below" if it has lost them all
     games: int
 
-    def facts(self) -> dict[str, object]:
+    def to_json(self) -> dict[str, object]:
         return self._asdict() | {"elo": round(self.elo, 1), "error": round(self.error, 1)}
 
 
@@ -32,11 +34,14 @@ def place(rows: Iterable[Row]) -> Placing:
     """Find the rating at which the player would be expected to score what it did."""
     elos, points, games = np.array(list(rows)).T
     scored = np.clip(points.sum(), SWEEP_ALLOWANCE, games.sum() - SWEEP_ALLOWANCE)
-    low, high = elos.min() - FURTHEST_ELO, elos.max() + FURTHEST_ELO
-    while high - low > TOLERANCE:
-        middle = (low + high) / 2
-        chance = (1 + np.tanh((middle - elos) / ELO_PER_LOGIT / 2)) / 2
-        low, high = (middle, high) if games @ chance < scored else (low, middle)
+
+    def chances(elo: float) -> np.ndarray:
+        return expit((elo - elos) / ELO_PER_LOGIT)
+
+    reach = FURTHEST_ELO + ELO_PER_LOGIT * math.log(games.sum())  # within which the root must lie
+    low, high = elos.min() - reach, elos.max() + reach
+    elo = brentq(lambda elo: games @ chances(elo) - scored, low, high, xtol=TOLERANCE)
+    chance = chances(elo)
     error = INTERVAL_DEVIATIONS * ELO_PER_LOGIT / math.sqrt(games @ (chance * (1 - chance)))
     bound = {0: "below", games.sum(): "above"}.get(points.sum())
-    return Placing(float(middle), min(error, FURTHEST_ELO), bound, int(games.sum()))
+    return Placing(float(elo), min(error, FURTHEST_ELO), bound, int(games.sum()))

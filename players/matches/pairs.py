@@ -13,7 +13,7 @@ import numpy as np
 
 from infra.stubs.selfplay_pb2 import ENDING_RULES, GameRecord
 from nets.network import Weights
-from players.matches.turns import Seeds, Turn, Turns
+from players.matches.batched_player import BatchedPlayer, MoveResult, Seeds
 from players.selfplay.recorder import Recorder, targets_of
 
 KEPT_PAIRS = 2
@@ -33,7 +33,7 @@ class PairPlay:
     """A batched match between two networks, at the second one's komi."""
 
     def __init__(
-        self, sides: Sequence[Turns], width: int, opening_moves: int, noise: bool = False
+        self, sides: Sequence[BatchedPlayer], width: int, opening_moves: int, noise: bool = False
     ) -> None:
         """With `noise`, each search has the noise at its root that self-play has."""
         games = [side.model.game for side in sides]
@@ -95,7 +95,9 @@ class PairPlay:
                 mover = 1 - mover
             yield (2 + sum(outcomes.pop(due))) / 4
 
-    def _write_down(self, seats: list[Seat | None], turn: Turn, network: int, side: Turns) -> None:
+    def _write_down(
+        self, seats: list[Seat | None], turn: MoveResult, network: int, side: BatchedPlayer
+    ) -> None:
         over, ((action, policy, value), score, outcome) = jax.device_get(
             (turn.is_over, turn.details)
         )

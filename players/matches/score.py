@@ -27,7 +27,7 @@ class Score:
         if ending.forfeit:
             self.forfeits.append(ending.forfeit)
 
-    def facts(self) -> dict[str, Any]:
+    def to_json(self) -> dict[str, Any]:
         """An Elo is None where it has no bound, as after a clean sweep."""
         games, points = len(self.points), sum(self.points)
         share = points / max(games, 1)
@@ -45,25 +45,6 @@ class Score:
             "distinct_games": len(self.distinct),
             "forfeits": self.forfeits,
         }
-
-    def summary(self) -> str:
-        facts = self.facts()
-        (low, high), games = facts["interval"], facts["games"]
-        if low is None:
-            elo = f"below {high:+}, with 95% confidence"
-        elif high is None:
-            elo = f"above {low:+}, with 95% confidence"
-        else:
-            elo = f"{facts['elo']:+} (95% interval {low:+} to {high:+})"
-        return "\n".join(
-            [
-                f"{self.names[0]} scores {facts['points']:g} of {games} against {self.names[1]}",
-                "Won {wins}, drew {draws}, lost {losses}".format(**facts)
-                + f"; forfeits: {len(self.forfeits)}" * bool(self.forfeits),
-                f"Elo difference: {elo}",
-                f"Distinct games: {facts['distinct_games']} of {games}",
-            ]
-        )
 
 
 def expected_score(lead: float) -> float:

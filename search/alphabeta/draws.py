@@ -5,13 +5,13 @@ from board.chess.bitboards.compiler import compiled
 from board.chess.bitboards.geometry import BISHOP, KING, KNIGHT
 from board.chess.bitboards.moves import generate
 from board.chess.bitboards.position import occupied_in
-from search.alphabeta.state import FIFTY_MOVES, Search
+from search.alphabeta.state import FIFTY_MOVES, SearchState
 
 SHORTEST_CYCLE = 4
 
 
 @compiled
-def is_drawn(search: Search, ply: int) -> bool:
+def is_drawn(search: SearchState, ply: int) -> bool:
     """One repetition within the search is a draw, as whoever chose it can choose it again.
 
     A position from the game itself must have been there twice.

@@ -14,21 +14,21 @@ from board.chess.bitboards.boards import key_of, load, packed, unpacked
 from board.chess.bitboards.structs import Array
 from board.chess.claims import clock_in_force
 from search.alphabeta.evaluation.terms import fitted_weights
-from search.alphabeta.limits import Limits, Report
+from search.alphabeta.limits import DepthReport, EngineLimits
 from search.alphabeta.negamax import search_root
 from search.alphabeta.state import (
     DRAW,
     FIFTY_MOVES,
     INFINITY,
     MATE,
-    Search,
+    SearchState,
     Tables,
 )
 from search.alphabeta.tablebases.folder import Tablebases
 from search.alphabeta.techniques import Techniques
 from search.alphabeta.transpositions import empty_table, permille_used
 
-__all__ = ["AlphaBeta", "Limits", "Report"]
+__all__ = ["AlphaBeta", "DepthReport", "EngineLimits"]
 
 DEFAULT_MEGABYTES = 16
 ENDLESS = 1 << 62
@@ -51,7 +51,7 @@ class AlphaBeta:
         weights: Array | None = None,
     ) -> None:
         self.techniques = techniques or Techniques()
-        self._search = Search.zeros()
+        self._search = SearchState.zeros()
         self._search.weights[:] = fitted_weights() if weights is None else weights
         none = Tablebases()
         self._tables = Tables(empty_table(megabytes), none.entries, none.starts)
@@ -73,22 +73,22 @@ class AlphaBeta:
     def think(
         self,
         board: chess.Board,
-        limits: Limits,
+        limits: EngineLimits,
         stop: threading.Event | None = None,
-        on_report: Callable[[Report], None] = lambda _: None,
-    ) -> Report:
+        on_report: Callable[[DepthReport], None] = lambda _: None,
+    ) -> DepthReport:
         """Raise ValueError for an impossible position. `on_report` hears of each depth."""
         started, search = time.monotonic(), self._search
         legal = list(board.legal_moves)
         moves = [move for move in legal if move in limits.moves] or legal
         if not moves:
-            return Report((), -MATE if board.is_check() else DRAW)
+            return DepthReport((), -MATE if board.is_check() else DRAW)
         if board.halfmove_clock == FIFTY_MOVES - 1 and limits.lines == 1 and not limits.mate:
             moves = self._without_careless_draws(board, moves)
         self._begin(board, limits)
         deepens = self.techniques.iterative_deepening or limits.depth is None
         most_seconds = limits.seconds if limits.most_seconds is None else limits.most_seconds
-        report, changed_at = Report((moves[0],)), 0
+        report, changed_at = DepthReport((moves[0],)), 0
         with self._watching(stop, started + (math.inf if most_seconds is None else most_seconds)):
             for depth in range(1 if deepens else limits.deepest, limits.deepest + 1):
                 before = report.move
@@ -112,10 +112,10 @@ class AlphaBeta:
         if not (quiet := [move for move in moves if not board.is_zeroing(move)]):
             return moves
         (fresh := board.copy(stack=False)).halfmove_clock = 0
-        best = self.think(fresh, Limits(depth=CAREFUL_DEPTH, moves=quiet)).move
+        best = self.think(fresh, EngineLimits(depth=CAREFUL_DEPTH, moves=quiet)).move
         return [move for move in moves if move == best or move not in quiet]
 
-    def _begin(self, board: chess.Board, limits: Limits) -> None:
+    def _begin(self, board: chess.Board, limits: EngineLimits) -> None:
         search = self._search
         load(board, search.frames[0].position)
         search.frames[0].position.clock = clock_in_force(board)
@@ -131,12 +131,14 @@ class AlphaBeta:
         search.nodes = search.deepest_ply = search.tablebase_hits = 0
         search.most_nodes = ENDLESS if limits.nodes is None else min(limits.nodes, ENDLESS)
 
-    def _lines(self, last: Report, depth: int, moves: Moves, count: int, legal: int) -> Report:
+    def _lines(
+        self, last: DepthReport, depth: int, moves: Moves, count: int, legal: int
+    ) -> DepthReport:
         """Search one depth again and again, each time without the moves that are placed (MultiPV).
 
         Several lines are given only if all are finished, so that they can be compared.
         """
-        search, earlier, found = self._search, (last, *last.others), list[Report]()
+        search, earlier, found = self._search, (last, *last.others), list[DepthReport]()
         for rank in range(min(count, len(moves))):
             left = [move for move in moves if all(move != each.move for each in found)]
             search.root_moves.length, search.is_partial = len(left), len(left) < legal
@@ -147,7 +149,7 @@ class AlphaBeta:
         best, *others = sorted(found, key=lambda each: -each.score)
         return replace(best, others=tuple(replace(each, others=()) for each in others))
 
-    def _deepen(self, report: Report, depth: int) -> Report:
+    def _deepen(self, report: DepthReport, depth: int) -> DepthReport:
         """Search one depth, widening the window until the score is inside it."""
         root, window = self._search.frames[0], ASPIRATION_WINDOW
         alpha, beta = -INFINITY, INFINITY

@@ -11,7 +11,7 @@ PLIES_TO_CONFIRM_MATE = 4
 
 
 @dataclass(frozen=True)
-class Report:
+class DepthReport:
     """The best line at one depth, and what finding it took."""
 
     line: tuple[chess.Move, ...]  # empty only if there is no legal move
@@ -21,7 +21,9 @@ class Report:
     nodes: int = 0
     tablebase_hits: int = 0
     table_permille: int = 0
-    others: tuple["Report", ...] = ()  # the next best lines at that depth, if any were asked for
+    others: tuple[
+        "DepthReport", ...
+    ] = ()  # the next best lines at that depth, if any were asked for
 
     @property
     def move(self) -> chess.Move | None:
@@ -35,7 +37,7 @@ class Report:
 
 
 @dataclass(frozen=True)
-class Limits:
+class EngineLimits:
     """When to stop thinking: at the first of these that is reached."""
 
     depth: int | None = None
@@ -51,7 +53,7 @@ class Limits:
         depths = self.depth, self.mate and 2 * self.mate - 1, DEEPEST
         return max(min(depth for depth in depths if depth is not None), 1)
 
-    def are_met(self, report: Report, seconds_spent: float) -> bool:
+    def are_met(self, report: DepthReport, seconds_spent: float) -> bool:
         if self.mate is not None and 0 < (report.mate or 0) <= self.mate:
             return True
         if self.seconds is None or self.most_seconds in (None, self.seconds):

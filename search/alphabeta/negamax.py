@@ -24,7 +24,7 @@ from search.alphabeta.state import (
     NO_ARRIVAL,
     NOT_EVALUATED,
     Frame,
-    Search,
+    SearchState,
     Tables,
 )
 from search.alphabeta.tablebases.endings import NOT_FOUND, probe
@@ -40,13 +40,15 @@ from search.alphabeta.transpositions import (
 
 
 @entry_point
-def search_root(search: Search, tables: Tables, depth: int, alpha: int, beta: int) -> int:
+def search_root(search: SearchState, tables: Tables, depth: int, alpha: int, beta: int) -> int:
     """If the nodes run out the score means nothing, but any line in the first frame is sound."""
     return negamax(search, tables, 0, depth, alpha, beta)
 
 
 @compiled
-def negamax(search: Search, tables: Tables, ply: int, depth: int, alpha: int, beta: int) -> int:
+def negamax(
+    search: SearchState, tables: Tables, ply: int, depth: int, alpha: int, beta: int
+) -> int:
     frame, uses = search.frames[ply], search.uses
     position, frame.line_length = frame.position, 0
     search.keys[FIFTY_MOVES + ply] = position.key
@@ -152,7 +154,7 @@ def _extend_line(frame: Frame, following: Frame) -> None:
 
 
 @compiled
-def _learn(search: Search, tables: Tables, ply: int, finding: Finding) -> None:
+def _learn(search: SearchState, tables: Tables, ply: int, finding: Finding) -> None:
     position, standing = search.frames[ply].position, search.frames[ply].standing
     remember(tables.transpositions, position.key, ply, search.age, finding)
     is_quiet = not position.checkers and not (finding.move and gain(position, finding.move))

@@ -2,9 +2,9 @@
 
 from board.chess.bitboards.compiler import compiled
 from board.chess.bitboards.geometry import KINDS, SQUARES
-from board.chess.bitboards.position import Position, parts_of
+from board.chess.bitboards.position import BitboardPosition, parts_of
 from search.alphabeta.evaluation.exchanges import gain, loses_more_than
-from search.alphabeta.state import NO_ARRIVAL, Search
+from search.alphabeta.state import NO_ARRIVAL, SearchState
 
 # Priorities. Other quiet moves have the sum of three histories, each within MOST_HISTORY of zero.
 BEST_BEFORE = 1 << 30
@@ -17,20 +17,20 @@ PATHS = SQUARES * SQUARES  # a move's origin and target
 
 
 @compiled
-def arrival_of(position: Position, move: int) -> int:
+def arrival_of(position: BitboardPosition, move: int) -> int:
     """Number a move by its piece and its target."""
     origin, target, _ = parts_of(move)
     return (position.turn * KINDS + position.kind_on[origin]) * SQUARES + target
 
 
 @compiled
-def _last_arrivals(search: Search, ply: int) -> tuple[int, int]:
+def _last_arrivals(search: SearchState, ply: int) -> tuple[int, int]:
     theirs = search.frames[ply - 1].arrival if ply > 0 else NO_ARRIVAL
     return theirs, search.frames[ply - 2].arrival if ply > 1 else NO_ARRIVAL
 
 
 @compiled
-def prioritise(search: Search, ply: int, best_before: int) -> None:
+def prioritise(search: SearchState, ply: int, best_before: int) -> None:
     frame, uses = search.frames[ply], search.uses
     position, (theirs, ours) = frame.position, _last_arrivals(search, ply)
     for index in range(frame.found.length):
@@ -55,7 +55,7 @@ def prioritise(search: Search, ply: int, best_before: int) -> None:
 
 
 @compiled
-def next_move(search: Search, ply: int, tried: int) -> int:
+def next_move(search: SearchState, ply: int, tried: int) -> int:
     """Bring forward the best that is left. A full sort would be wasted by an early cutoff."""
     frame = search.frames[ply]
     moves, priorities = frame.found.moves, frame.priorities
@@ -76,7 +76,7 @@ def _nudged(history: int, step: int) -> int:
 
 
 @compiled
-def credit_refutation(search: Search, ply: int, tried: int, depth: int) -> None:
+def credit_refutation(search: SearchState, ply: int, tried: int, depth: int) -> None:
     """A quiet move has caused a cutoff. Favour it elsewhere, over those that were tried first."""
     frame, size = search.frames[ply], min(HISTORY_STEP * depth, LARGEST_HISTORY_STEP)
     if search.uses.killers and frame.move != frame.killers[0]:

@@ -5,11 +5,11 @@ import numpy as np
 from board.chess.bitboards.bits import bit, lowest
 from board.chess.bitboards.compiler import compiled
 from board.chess.bitboards.geometry import BETWEEN, KING, PAWN, PAWN_ATTACKS, RAY_THROUGH, attacks
-from board.chess.bitboards.position import NO_MOVE, Position, occupied_in, parts_of, pieces
+from board.chess.bitboards.position import NO_MOVE, BitboardPosition, occupied_in, parts_of, pieces
 from search.alphabeta.evaluation.exchanges import gain, loses_more_than
 from search.alphabeta.evaluation.tapered import force
 from search.alphabeta.ordering import KILLER, LOSING_CAPTURE, MOST_HISTORY
-from search.alphabeta.state import Search
+from search.alphabeta.state import SearchState
 
 SHALLOW = 7  # the greatest depth at which anything is futile
 SAFE_LEAD = 80  # for each ply of depth, as are the next two
@@ -27,18 +27,18 @@ REDUCTIONS = (0.8 + np.outer(_LOGARITHMS, _LOGARITHMS) / 2.3).astype(np.int8)  #
 
 
 @compiled
-def _is_improving(search: Search, ply: int) -> bool:
+def _is_improving(search: SearchState, ply: int) -> bool:
     return ply < 2 or search.frames[ply].standing > search.frames[ply - 2].standing
 
 
 @compiled
-def is_safely_ahead(search: Search, ply: int, depth: int, lead: int) -> bool:
+def is_safely_ahead(search: SearchState, ply: int, depth: int, lead: int) -> bool:
     margin = SAFE_LEAD * depth - SAFE_LEAD // 2 * _is_improving(search, ply)
     return search.uses.futility and depth <= SHALLOW and lead >= margin
 
 
 @compiled
-def may_pass(search: Search, ply: int, depth: int, lead: int) -> bool:
+def may_pass(search: SearchState, ply: int, depth: int, lead: int) -> bool:
     """A pass is illegal in check, and misleads in zugzwang, which is common with only pawns."""
     position = search.frames[ply].position
     return (
@@ -60,7 +60,7 @@ def depth_after_pass(depth: int, lead: int) -> int:
 
 
 @compiled
-def moves_worth_trying(search: Search, ply: int, depth: int) -> int:
+def moves_worth_trying(search: SearchState, ply: int, depth: int) -> int:
     frame = search.frames[ply]
     if not search.uses.futility or depth > SHALLOW or frame.position.checkers:
         return frame.found.length
@@ -68,7 +68,7 @@ def moves_worth_trying(search: Search, ply: int, depth: int) -> int:
 
 
 @compiled
-def might_check(position: Position, move: int) -> bool:
+def might_check(position: BitboardPosition, move: int) -> bool:
     """Rule out most moves without playing them."""
     origin, target, _ = parts_of(move)
     king, kind = lowest(pieces(position, position.turn ^ 1, KING)), position.kind_on[origin]
@@ -80,7 +80,7 @@ def might_check(position: Position, move: int) -> bool:
 
 
 @compiled
-def is_futile(search: Search, ply: int, depth: int, alpha: int) -> bool:
+def is_futile(search: SearchState, ply: int, depth: int, alpha: int) -> bool:
     """For the frame's move, if it gives no check. `depth` is what is left after any reduction."""
     frame = search.frames[ply]
     if depth > SHALLOW or frame.position.checkers:
@@ -93,7 +93,7 @@ def is_futile(search: Search, ply: int, depth: int, alpha: int) -> bool:
 
 
 @compiled
-def reduction(search: Search, ply: int, depth: int, tried: int, is_principal: bool) -> int:
+def reduction(search: SearchState, ply: int, depth: int, tried: int, is_principal: bool) -> int:
     """For the frame's move, if it gives no check."""
     frame = search.frames[ply]
     if not search.uses.reductions or depth < SHALLOWEST_REDUCED or tried < EARLY_MOVES:

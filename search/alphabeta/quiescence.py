@@ -8,14 +8,22 @@ from search.alphabeta.evaluation.corrections import corrected
 from search.alphabeta.evaluation.exchanges import gain
 from search.alphabeta.evaluation.tapered import evaluate
 from search.alphabeta.ordering import LOSING_CAPTURE, next_move, prioritise
-from search.alphabeta.state import DECISIVE, DRAW, INFINITY, LAST_PLY, MATE, NOT_EVALUATED, Search
+from search.alphabeta.state import (
+    DECISIVE,
+    DRAW,
+    INFINITY,
+    LAST_PLY,
+    MATE,
+    NOT_EVALUATED,
+    SearchState,
+)
 from search.alphabeta.transpositions import AT_LEAST, AT_MOST, Finding, recall, remember, settles
 
 CAPTURE_MARGIN = 200  # what a capture may gain besides one and a half times the piece
 
 
 @compiled
-def stand(search: Search, ply: int, known: Finding) -> int:
+def stand(search: SearchState, ply: int, known: Finding) -> int:
     """Set the frame's evaluation and standing. Return the standing, or a score that is surer."""
     frame = search.frames[ply]
     frame.evaluation = known.evaluation
@@ -27,7 +35,7 @@ def stand(search: Search, ply: int, known: Finding) -> int:
 
 
 @compiled
-def quiesce(search: Search, table: Array, ply: int, alpha: int, beta: int) -> int:
+def quiesce(search: SearchState, table: Array, ply: int, alpha: int, beta: int) -> int:
     """The player to move may settle for the evaluation instead of capturing, unless in check."""
     frame, uses = search.frames[ply], search.uses
     position = frame.position

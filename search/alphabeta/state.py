@@ -9,8 +9,8 @@ from typing import NamedTuple
 import numpy as np
 
 from board.chess.bitboards.geometry import COLOURS, KINDS, SQUARES
-from board.chess.bitboards.moves import MOST_MOVES, Moves
-from board.chess.bitboards.position import Position
+from board.chess.bitboards.moves import MOST_MOVES, MoveList
+from board.chess.bitboards.position import BitboardPosition
 from board.chess.bitboards.structs import Array, Struct, field
 from search.alphabeta.evaluation.terms import TERMS
 from search.alphabeta.techniques import Techniques
@@ -33,8 +33,8 @@ SWITCHES = np.dtype([(name, np.bool_) for name in Techniques.names()])
 class Frame(Struct):
     """One ply of the line that is being searched."""
 
-    position: Position = field(Position)
-    found: Moves = field(Moves)
+    position: BitboardPosition = field(BitboardPosition)
+    found: MoveList = field(MoveList)
     priorities: Array = field(np.int32, MOST_MOVES)
     move: int = field()  # the one being searched, or NO_MOVE for a pass
     arrival: int = field()
@@ -45,12 +45,12 @@ class Frame(Struct):
     line_length: int = field()
 
 
-class Search(Struct):
+class SearchState(Struct):
     """The working memory of a search."""
 
     frames: list[Frame] = field(Frame, LAST_PLY + 1)
     keys: Array = field(np.int64, FIFTY_MOVES + LAST_PLY + 1)  # the root's is at FIFTY_MOVES
-    root_moves: Moves = field(Moves)
+    root_moves: MoveList = field(MoveList)
     is_partial: int = field()  # some legal moves are not among those
     history: Array = field(np.int32, len(COLOURS), SQUARES * SQUARES)
     sequels: Array = field(np.int16, ARRIVALS, ARRIVALS)  # history, given an earlier move

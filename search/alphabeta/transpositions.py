@@ -35,7 +35,7 @@ class Finding(NamedTuple):
     evaluation: int
 
 
-class Entry(Struct):
+class Slot(Struct):
     """A slot of the transposition table."""
 
     key: int = field(np.uint32)
@@ -48,10 +48,10 @@ class Entry(Struct):
 
 
 def empty_table(megabytes: int) -> Array:
-    size, line = megabytes << 20, BUCKET * Entry.layout().itemsize
+    size, line = megabytes << 20, BUCKET * Slot.layout().itemsize
     memory = np.zeros(size + line, np.uint8)
     start = -memory.ctypes.data % line
-    return memory[start : start + size].view(Entry.layout())
+    return memory[start : start + size].view(Slot.layout())
 
 
 def permille_used(table: Array, age: int) -> int:

@@ -15,9 +15,9 @@ import numpy as np
 from jaxtyping import Array, Bool, Float, Int, PRNGKeyArray
 
 from board.fusion import materialise
+from infra.recipe.search import SearchSettings
 from search.batched.rule import Decision, Root, best
 from search.batched.tree import Node
-from search.settings import SearchSettings
 
 VISIT_OFFSET = 50
 TINY = 1e-8

@@ -21,6 +21,7 @@ from jaxtyping import Array, Bool, Float, Int, PRNGKeyArray
 
 from board.fusion import materialise
 from board.game import Game, Position, State, select, sign_of
+from infra.recipe.search import SearchSettings
 from nets.prediction import squashed_score
 from search.batched import tree as trees
 from search.batched.gumbel import Gumbel
@@ -28,7 +29,6 @@ from search.batched.listing import Listing, listed
 from search.batched.puct import Puct
 from search.batched.rule import Decision, Root, Rule
 from search.batched.tree import BARRED, UNEXPANDED, Tree
-from search.settings import SearchSettings
 
 LOGIT_LIMIT = 1e4
 SIMULATIONS_PER_SPARE_ROUND = 9

@@ -6,9 +6,9 @@ import jax
 import jax.numpy as jnp
 from jaxtyping import Array, Bool, Float, Int, PRNGKeyArray
 
+from infra.recipe.search import SearchSettings
 from search.batched.rule import Decision, Root, best
 from search.batched.tree import BARRED, Node
-from search.settings import SearchSettings
 
 
 @dataclass(frozen=True)

@@ -12,8 +12,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from infra.recipe.search import AnalysisSettings
 from search.line import Line
-from search.settings import AnalysisSettings
 from search.single.leaves import STAY, Leaves, Row
 
 LONGEST_VARIATION = 15

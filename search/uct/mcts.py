@@ -24,7 +24,7 @@ DEEPEST = 32
 WIDTHS, FEWEST_ROUNDS = (1, 8, 16, 32), 8  # other widths fill a CPU's vectors badly
 
 
-class Tree(NamedTuple):
+class UctTree(NamedTuple):
     """A bandit for each node."""
 
     positions: Position  # with a lane for each node
@@ -58,7 +58,7 @@ def search(
     allowed &= legal
     allowed = jnp.where(allowed.any(), allowed, legal & (legal.cumsum() == legal.sum()))  # a pass
     edges = jnp.zeros((nodes, len(legal)))
-    tree = Tree(
+    tree = UctTree(
         jax.tree.map(lambda leaf: leaf.repeat(nodes, axis=-1), root),
         allowed.repeat(nodes, axis=0),
         features.repeat(nodes, axis=0),
@@ -67,7 +67,7 @@ def search(
         children=edges.astype(jnp.int32),
     )
 
-    def one_round(number: Array, tree: Tree) -> Tree:
+    def one_round(number: Array, tree: UctTree) -> UctTree:
         def descend(pulls: Array, turn: Array) -> tuple[Array, Path]:
             turn_key = jax.random.fold_in(key, turn)
             return _descend(rule, tree._replace(pulls=pulls), count, turn < count, turn_key)
@@ -86,7 +86,7 @@ def search(
 
 
 def _descend(
-    rule: Rule, tree: Tree, horizon: int, is_wanted: Array, key: PRNGKeyArray
+    rule: Rule, tree: UctTree, horizon: int, is_wanted: Array, key: PRNGKeyArray
 ) -> tuple[Array, Path]:
     def pull(carry: tuple[Path, Array]) -> tuple[Path, Array]:
         (nodes, actions, depth), node = carry
@@ -106,8 +106,8 @@ def _descend(
 
 
 def _expand(
-    game: Playing, tree: Tree, paths: Path, fresh: Int[Array, " batch"]
-) -> tuple[Tree, Position]:
+    game: Playing, tree: UctTree, paths: Path, fresh: Int[Array, " batch"]
+) -> tuple[UctTree, Position]:
     """Make each path's last move. Unless that ends the game, the position becomes a node."""
     ends = jnp.arange(len(fresh)), paths.length - 1
     parents, actions = paths.nodes[ends], paths.actions[ends]

@@ -2,7 +2,7 @@ import pytest
 
 from actor.actor import Actor
 from actor.rotation import lanes_within
-from actor.settings import ActorSettings
+from infra.recipe.actor import ActorSettings
 from infra.run.standings import Match
 from infra.stubs.selfplay_pb2 import ExchangeResponse
 from tests import tiny

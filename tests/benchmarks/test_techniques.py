@@ -1,24 +1,22 @@
 import json
 
 from benchmarks.learning.techniques import RECIPE, VARIANTS, report
-from kosumi.recipes.checks import completed
-from kosumi.recipes.reading import read_recipe, with_settings
-from nets.stages import at_step
+from kosumi.recipes.composing import load_recipe
 from players.ladder.placing import Placing
 
 
 def recipe_of(name):
-    return completed(with_settings(read_recipe(RECIPE), VARIANTS[name]))
+    return load_recipe(RECIPE, VARIANTS[name])
 
 
 def test_no_two_variants_train_alike():
-    recipes = [at_step(recipe_of(name), 10_000) | {"growth": None} for name in VARIANTS]
+    recipes = [recipe_of(name).at(10_000).sections() | {"growth": None} for name in VARIANTS]
     assert all(recipes.count(recipe) == 1 for recipe in recipes)
 
 
 def test_without_growth_only_the_network_stays_as_it_began():
-    usual, small = (at_step(recipe_of(name), 10**6) for name in (RECIPE, "growth"))
-    assert small["network"] == recipe_of(RECIPE)["network"] != usual["network"]
+    usual, small = (recipe_of(name).at(10**6).sections() for name in (RECIPE, "growth"))
+    assert small["network"] == recipe_of(RECIPE).sections()["network"] != usual["network"]
     assert all(small[name] == usual[name] for name in usual.keys() - {"network", "growth"})
 
 

@@ -20,8 +20,8 @@ GAME = "examples.connect_four:ConnectFour"
 def new_run(folder):
     changes = [f"game.name={GAME}", "network.blocks=1", "network.channels=8"]
     planning.carry_out(plan := planning.plan(str(folder), "pgx", changes))
-    sections = plan.revision.sections
-    file = NetworkFile(Model(sections).network.random_weights(0), sections, 0)
+    recipe = plan.revision.recipe
+    file = NetworkFile(Model(recipe).network.random_weights(0), recipe, 0)
     plan.run.store.create(plan.run.network_name(0), file.to_bytes())
     return plan.run
 

@@ -82,7 +82,8 @@ def test_handicap_hints_shading_undo_and_resigning(board):
 
 def set_up(page, board, **game):
     game |= {"black": board.points_of(0), "white": board.points_of(1), "moves": []}
-    saved = {"size": 9, "human": 0, "game": {"komi": 7.5, "size": board.size} | game}
+    game |= {"size": board.size, "rules": game.get("rules", "area")}
+    saved = {"size": 9, "rules": "go-9x9", "human": 0, "game": {"komi": 7.5} | game}
     page.evaluate("saved => sessionStorage.game = saved", json.dumps(saved))
     page.reload()
     expect(page.locator("#status")).to_have_text("Your move, as Black")

@@ -12,10 +12,8 @@ import yaml
 from prometheus_client.parser import text_string_to_metric_families
 
 from benchmarks.harness.fake_gcs import BUCKET, FakeGcs
-from board.go.settings import GoSettings
 from infra.run.layout import Run
-from kosumi.recipes.checks import completed
-from kosumi.recipes.reading import read_recipe
+from kosumi.recipes.composing import load_recipe
 from learner.window.memory import WINDOW_SHARE
 from tests import tiny
 from tests.commands import kosumi
@@ -242,7 +240,7 @@ def autoscaler_expression(objects):
 def test_an_overlay_has_the_devices_and_the_memory_for_its_recipe(overlay):
     objects = render(overlay)
     (settings,) = of_kind(objects, "ConfigMap").values()
-    recipe = completed(read_recipe(settings["data"]["RECIPE"]))
+    recipe = load_recipe(settings["data"]["RECIPE"])
 
     def limits(role):
         return container(workloads(objects)[role]["spec"]["template"])["resources"]["limits"]
@@ -251,10 +249,10 @@ def test_an_overlay_has_the_devices_and_the_memory_for_its_recipe(overlay):
         hosts = workloads(objects)[role]["spec"].get("replicas", 1)
         return hosts * limits(role).get("google.com/tpu", 1)
 
-    assert recipe["learner"]["batch_size"] % devices("learner") == 0
-    assert recipe["actor"]["lanes"] % devices("actor") == 0
-    game = GoSettings(**recipe["game"])
-    window = recipe["learner"]["window_games"] * game.size**2 * game.sizes.position_bytes
+    assert recipe.learner.batch_size % devices("learner") == 0
+    assert recipe.actor.lanes % devices("actor") == 0
+    game = recipe.game
+    window = recipe.learner.window_games * game.size**2 * game.sizes.position_bytes
     assert window <= WINDOW_SHARE * int(limits("learner")["memory"].removesuffix("Gi")) * 2**30
 
 

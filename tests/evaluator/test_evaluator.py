@@ -80,7 +80,7 @@ def test_the_length_of_a_match_follows_the_candidates_steps(tmp_path):
     tiny.publish(run, 0)
     evaluator = Evaluator(run)
     for number, steps in enumerate((0, 800), 1):
-        twin = NetworkFile(tiny.network().weights, tiny.sections(), steps)
+        twin = NetworkFile(tiny.network().weights, tiny.recipe(), steps)
         run.store.create(run.network_name(number), twin.to_bytes())
         evaluator.play(evaluator.next_match(), threading.Event())
     played = [(match.games, match.verdict) for match in run.standings().totals.matches]
@@ -99,7 +99,7 @@ def test_with_noise_the_gate_sees_past_a_slight_liking_for_the_pass(tmp_path, mo
         for number, liking in enumerate((-0.1, 0.1)):
             weights = tiny.model().network.blank(jax.device_get(tiny.network().weights))
             weights["params"]["extra_policy"]["bias"] += liking
-            file = NetworkFile(weights, tiny.sections(*changes), steps=0)
+            file = NetworkFile(weights, tiny.recipe(*changes), steps=0)
             run.store.create(run.network_name(number), file.to_bytes())
         evaluator = Evaluator(run)
         evaluator.play(evaluator.next_match(), threading.Event())
@@ -139,7 +139,7 @@ def test_a_match_that_was_made_too_long_is_begun_again_once_that_is_corrected(
     assert [(each.games, each.revision) for each in run.standings().totals.matches] == [(4, 1)]
 
 
-@pytest.mark.parametrize("rating", ["rate", "climb", "meet_a_yardstick"])
+@pytest.mark.parametrize("rating", ["rate", "play_on_ladder", "meet_a_yardstick"])
 def test_the_gate_gives_its_verdicts_however_long_rating_takes(tmp_path, monkeypatch, rating):
     run = tiny.new_run(tmp_path, "evaluator.gate=fixed", "evaluator.games=2")
     tiny.publish(run, 0)

@@ -15,9 +15,9 @@ from evaluator.trend import trend
 from infra.run.rounds import Round
 from infra.run.standings import Match, Standings
 from infra.service.monitor import Monitor
+from kosumi.display.summary import summary
 from kosumi.runs import planning
 from kosumi.runs.status import read_status
-from kosumi.runs.summary import summary
 from kosumi.runs.verify import verify
 from players.ladder.placing import Placing
 from tests import tiny
@@ -108,11 +108,11 @@ def test_the_evaluator_places_its_champion_and_keeps_the_games_out_of_training(t
     tiny.publish(run, 0, seed=1)
     tiny.publish(run, 1)  # the rung's twin, so that each pair of games is level
     evaluator = Evaluator(run, monitor := Monitor())
-    assert not evaluator.rater.climb(threading.Event())
+    assert not evaluator.rater.play_on_ladder(threading.Event())
     evaluator.log.save(Match(1, 0, "gate", 0, WON, "promoted"))
     run.beat("learner", stopped=True)  # so it need not rest between rounds
     evaluator.attend()
-    while evaluator.rater.climb(threading.Event()):
+    while evaluator.rater.play_on_ladder(threading.Event()):
         pass
     strength = read_status(run)["strength"]
     assert (strength["network"], strength["elo"], strength["games"]) == (1, 1000, 64)
@@ -121,7 +121,7 @@ def test_the_evaluator_places_its_champion_and_keeps_the_games_out_of_training(t
 
     ladder.unlink()  # the rounds can be read without it
     assert read_status(run)["strength"]["elo"] == 1000
-    assert not Evaluator(run).rater.climb(threading.Event())
+    assert not Evaluator(run).rater.play_on_ladder(threading.Event())
 
 
 @pytest.mark.parametrize(("origin", "first"), [(None, 0), ("ladder/0.safetensors", 2000)])
@@ -134,7 +134,7 @@ def test_a_run_from_a_trained_network_begins_at_the_top_rung(tmp_path, origin, f
     tiny.publish(plan.run, 1)
     evaluator = Evaluator(plan.run)
     evaluator.log.save(Match(1, 0, "gate", 0, WON, "promoted"))
-    assert evaluator.rater.climb(threading.Event())
+    assert evaluator.rater.play_on_ladder(threading.Event())
     assert [elo for elo, *_ in plan.run.rounds().totals.rows[1]] == [first]
 
 

@@ -9,7 +9,7 @@ from benchmarks.checks.gate_accuracy import KINDS, YOUNG, coverage, played_out, 
 from evaluator import gate
 from evaluator.chain import Chain
 from evaluator.ratings import Rating, fit, place_yardstick, rating_opponent
-from evaluator.settings import EvaluatorSettings
+from infra.recipe.evaluator import EvaluatorSettings
 from infra.run.standings import Match, Standings
 from infra.run.yardsticks import Tally
 

@@ -7,9 +7,9 @@ import pytest
 from evaluator import yardsticks
 from evaluator.loop import Evaluator
 from infra.run.standings import Match
-from kosumi.recipes.reading import yardsticks_given
+from kosumi.display.summary import summary
+from kosumi.recipes.trust import yardsticks_given
 from kosumi.runs.status import read_status
-from kosumi.runs.summary import summary
 from tests import gtp_engine, tiny
 
 pytestmark = pytest.mark.slow

@@ -11,20 +11,15 @@ from sgfmill import sgf
 
 import kosumi
 from actor.actor import Actor
-from actor.settings import lanes_on
 from evaluator.loop import Evaluator
 from infra.errors import UserError
-from infra.run.sections import read_game
 from infra.stubs.selfplay_pb2 import ExchangeResponse
-from kosumi.recipes.checks import completed
-from kosumi.recipes.reading import read_recipe
+from kosumi.recipes.composing import load_recipe
 from kosumi.runs import export, planning
 from kosumi.runs.status import read_status
 from kosumi.web.dashboard.routes import dashboard
 from learner.learner import Learner
-from nets.boards import every_board, leading_board, mix_of
 from nets.file import NetworkFile
-from nets.stages import at_step
 from players.names import parse
 from tests import tiny
 
@@ -127,20 +122,20 @@ def test_a_board_that_a_revision_drops_is_refused_and_its_stored_games_are_kept(
 
 
 def test_the_go_recipe_moves_from_small_boards_to_large():
-    recipe = completed(read_recipe("go"))
-    assert list(every_board(recipe)) == ["go-9x9", "go-13x13", "go-19x19"]
-    assert [leading_board(at_step(recipe, step)) for step in (0, 10**9)] == ["go-9x9", "go-19x19"]
-    boards = mix_of(at_step(recipe, 10**9)).values()
-    assert [read_game(board.sections).earliest_pass for board in boards] == [40, 84, 180]
-    assert sum(board.share for board in boards) == pytest.approx(1)
+    recipe = load_recipe("go")
+    assert recipe.boards == ["go-9x9", "go-13x13", "go-19x19"]
+    assert [recipe.at(step).leading_board for step in (0, 10**9)] == ["go-9x9", "go-19x19"]
+    mix = recipe.at(10**9).mix
+    assert [recipe.on(board).game.earliest_pass for board in mix] == [40, 84, 180]
+    assert sum(mix.values()) == pytest.approx(1)
 
 
 def test_a_mix_that_is_set_replaces_that_of_a_stage_already_begun(run):
     tiny.revise(run, STAGES)
     file = tiny.network()
-    run.store.create(run.network_name(0), NetworkFile(file.weights, file.sections, 30).to_bytes())
+    run.store.create(run.network_name(0), NetworkFile(file.weights, file.recipe, 30).to_bytes())
     tiny.revise(run, "game.mix={9=1}")
-    assert list(mix_of(at_step(run.revision().sections, 30))) == ["go-9x9"]
+    assert list(run.revision().recipe.at(30).mix) == ["go-9x9"]
 
 
 @pytest.mark.parametrize(
@@ -155,7 +150,7 @@ def test_a_mix_that_is_set_replaces_that_of_a_stage_already_begun(run):
 )
 def test_a_wrong_mix_is_refused_with_the_cause(changes, cause):
     with pytest.raises(UserError, match=cause):
-        tiny.sections(*changes)
+        tiny.recipe(*changes)
 
 
 @pytest.mark.slow
@@ -166,6 +161,6 @@ def test_a_network_exported_for_one_size_plays_and_trains_there_and_knows_the_ot
     player = parse(path)
     assert player.game.size == 7
     assert not player.caveat(tiny.rules())
-    sections = planning.plan(str(tmp_path / "more"), None, [], path).revision.sections
-    assert list(every_board(sections)) == [LARGE]
-    assert sections["actor"]["lanes"] == lanes_on(grown[0].revision().sections, player.game)
+    recipe = planning.plan(str(tmp_path / "more"), None, [], path).revision.recipe
+    assert recipe.boards == [LARGE]
+    assert recipe.actor.lanes == grown[0].revision().recipe.on(LARGE).actor.lanes < 16

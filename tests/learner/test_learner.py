@@ -5,10 +5,10 @@ import numpy as np
 import pytest
 
 from infra.errors import DivergedError
+from infra.recipe.learner import LearnerSettings
 from infra.run.records import move_count
 from infra.run.standings import Match
 from learner.learner import Learner
-from learner.settings import LearnerSettings
 from learner.training.trainer import learning_rate
 from nets import symmetry
 from nets.file import NetworkFile

@@ -18,7 +18,7 @@ STAGES = "growth.stages=[{step=30, blocks=2, channels=12, simulations=6, average
 
 
 def size_of(network):
-    return network.sections["network"]["blocks"], network.weights["params"]["stem"]["bias"].size
+    return network.recipe.network.blocks, network.weights["params"]["stem"]["bias"].size
 
 
 @pytest.mark.slow
@@ -31,7 +31,7 @@ def test_all_three_roles_follow_a_run_that_grows(tmp_path):
     learner.save()
     networks = [NetworkFile.of_run(run, number) for number in range(3)]
     assert [size_of(each) for each in networks] == [(1, 8), (1, 8), (2, 12)]
-    assert networks[2].sections["learner"]["average_steps"] == 30, "a stage lowers nothing"
+    assert networks[2].recipe.learner.average_steps == 30, "a stage lowers nothing"
     assert [(m.network, m.steps, m.games) for m in run.history().totals.moments] == [
         *((1, 20, 40), (2, 40, 40))
     ]
@@ -58,12 +58,12 @@ def test_all_three_roles_follow_a_run_that_grows(tmp_path):
     branch = planning.plan(
         str(tmp_path / "new"), "go5", [*tiny.SETTINGS, STAGES], f"{run.location}@2"
     )
-    assert branch.revision.sections["network"]["channels"] == 12
+    assert branch.revision.recipe.network.channels == 12
 
 
 def test_a_stage_is_checked_before_the_run_begins():
     with pytest.raises(UserError, match=r"from step 9: network\.channels cannot be 5000"):
-        tiny.sections("growth.stages=[{step=9, channels=5000}]")
+        tiny.recipe("growth.stages=[{step=9, channels=5000}]")
 
 
 def test_history_keeps_the_newest_moment_and_an_even_choice_of_the_rest():

@@ -3,11 +3,8 @@ import numpy as np
 import pytest
 
 from infra.errors import UserError
-from infra.run.sections import read_section
-from kosumi.recipes.checks import completed
-from kosumi.recipes.reading import read_recipe
+from kosumi.recipes.composing import load_recipe
 from learner.intake.validation import Validator
-from learner.settings import LearnerSettings
 from learner.training.trainer import Trainer
 from learner.window.buffer import Window
 from players.model import Model
@@ -25,11 +22,11 @@ VARIANTS = {
 @pytest.mark.slow
 @pytest.mark.parametrize("name", VARIANTS)
 def test_each_trains_through_the_same_step(name):
-    model = Model(sections := tiny.sections(*VARIANTS[name], "learner.learning_rate=0.02"))
-    settings, window = read_section(sections, "learner", LearnerSettings), Window(model.game)
+    model = Model(recipe := tiny.recipe(*VARIANTS[name], "learner.learning_rate=0.02"))
+    settings, window = recipe.learner, Window(model.game)
     window.add(Validator(model.game).replay(tiny.games(4)), settings, 0)
     batch = window.draw(32, np.random.default_rng(0))
-    trainer, history = Trainer(model.game, model.network, settings), []
+    trainer, history = Trainer(recipe), []
     state = trainer.begin(model.network.random_weights(0))
     for step in range(400):
         state, losses = trainer.step(state, batch, step)
@@ -39,7 +36,7 @@ def test_each_trains_through_the_same_step(name):
 
 
 def test_two_towers_share_nothing():
-    network = Model(tiny.sections("network.towers=2")).network
+    network = Model(tiny.recipe("network.towers=2")).network
     weights, planes = network.random_weights(0), np.ones((1, 5, 5, 16), np.float32)
     params = weights["params"] | {"value": network.random_weights(1)["params"]["value"]}
     first, second = (network.predict(each, planes) for each in (weights, {"params": params}))
@@ -48,7 +45,7 @@ def test_two_towers_share_nothing():
 
 
 def test_alphago19_has_the_published_layers():
-    params = Model(completed(read_recipe("alphago19"))).network.weight_shapes()["params"]
+    params = Model(load_recipe("alphago19")).network.weight_shapes()["params"]
     kernels = jax.tree.map(lambda each: each.shape, {n: p["kernel"] for n, p in params.items()})
     layers = [kernels[name] for name in [*(f"layer{n}" for n in range(12)), "policy"]]
     assert layers == [(5, 5, 49, 192), *[(3, 3, 192, 192)] * 11, (192, 1)]
@@ -67,4 +64,4 @@ def test_alphago19_has_the_published_layers():
 )
 def test_settings_that_do_not_go_together_are_named(changes, cause):
     with pytest.raises(UserError, match=cause):
-        tiny.sections(*changes)
+        tiny.recipe(*changes)

@@ -1,7 +1,6 @@
 """Network files whose checksums are right, and whose contents are not."""
 
 import json
-from copy import deepcopy
 from dataclasses import replace
 
 import jax
@@ -10,6 +9,7 @@ import pytest
 
 import kosumi as library
 from infra.errors import UserError
+from kosumi.recipes.assignments import changed
 from kosumi.runs import planning
 from tests import tiny
 from tests.commands import kosumi
@@ -22,7 +22,7 @@ def with_nan(file):
 
 
 def with_a_huge_recipe(file):
-    file.sections["network"].update(blocks=100, channels=1024)
+    return changed(file.recipe, ["network.blocks=100", "network.channels=1024"])
 
 
 def without_a_head(file):
@@ -30,7 +30,7 @@ def without_a_head(file):
 
 
 def with_other_planes(file):
-    file.sections["game"]["planes"] = "agz"
+    return changed(file.recipe, ["game.planes=agz"])
 
 
 @pytest.mark.parametrize(
@@ -44,8 +44,8 @@ def with_other_planes(file):
 )
 def test_it_is_refused_in_one_line_that_names_it(tmp_path, spoil, words):
     good = tiny.network()
-    file = replace(good, weights=jax.device_get(good.weights), sections=deepcopy(good.sections))
-    spoil(file)
+    file = replace(good, weights=jax.device_get(good.weights))
+    file = replace(file, recipe=spoil(file) or file.recipe)
     (path := tmp_path / "bad.safetensors").write_bytes(file.to_bytes())
     done = kosumi("match", path, "random", "--games=1", "--simulations=1")
     assert (done.returncode, done.stderr.count("\n")) == (2, 1), done.stderr

@@ -8,8 +8,7 @@ from board.chess.game import Chess
 from board.chess.settings import ChessSettings
 from board.chess.setup import Setup
 from infra.errors import UserError
-from kosumi.recipes.checks import completed
-from kosumi.recipes.reading import read_recipe, with_settings
+from kosumi.recipes.composing import load_recipe
 from nets.architectures import network_for
 
 pytestmark = pytest.mark.slow
@@ -20,7 +19,7 @@ QUEEN_SAFE = "4k3/8/8/q7/4P3/8/8/5K2 w - - 0 1"
 
 
 def network(*assignments):
-    return network_for(completed(with_settings(read_recipe("chess"), assignments)), GAME)
+    return network_for(load_recipe("chess", assignments), GAME)
 
 
 @pytest.fixture(scope="module")
@@ -60,4 +59,4 @@ def test_the_recipe_can_still_be_given_dense_heads(planes, more):
 )
 def test_dangers_are_refused_where_the_planes_do_not_show_them(recipe, assignment):
     with pytest.raises(UserError, match=r"network\.dangers"):
-        completed(with_settings(read_recipe(recipe), [assignment]))
+        load_recipe(recipe, [assignment])

@@ -3,9 +3,10 @@ import jax.numpy as jnp
 import numpy as np
 
 from examples.connect_four import ConnectFour
-from learner.settings import LearnerSettings
+from infra.recipe.learner import LearnerSettings
 from learner.training.losses import losses
 from learner.window.examples import Batch
+from nets.heads import Heads
 from nets.prediction import Prediction
 
 
@@ -21,7 +22,11 @@ def test_the_value_loss_is_least_at_the_true_shares_of_wins_draws_and_losses():
         return Prediction(jnp.zeros((15, 1)), value, None, None, draw)
 
     slope = jax.jit(
-        jax.grad(lambda x: losses(ConnectFour(), LearnerSettings(), prediction(x), batch)["value"])
+        jax.grad(
+            lambda x: losses(Heads(ConnectFour().shape), LearnerSettings(), prediction(x), batch)[
+                "value"
+            ]
+        )
     )
     numbers = jnp.zeros(2)
     for _ in range(200):

@@ -2,9 +2,10 @@ import jax
 import numpy as np
 import pytest
 
-from board.game import KomiPlane, Shape
+from board.game import Shape
+from infra.recipe.network import NetworkSettings
 from nets.architectures import architecture_for
-from nets.settings import NetworkSettings
+from nets.go.heads import GoHeads
 
 SHAPE = Shape(5, 5, 4, 1, 1)
 
@@ -19,7 +20,7 @@ SHAPE = Shape(5, 5, 4, 1, 1)
 )
 def test_a_grown_network_gives_the_same_answers(options):
     small, large = (
-        architecture_for(NetworkSettings(blocks, channels, **options), SHAPE, KomiPlane(0, 1.0))
+        architecture_for(NetworkSettings(blocks, channels, **options), GoHeads(SHAPE))
         for blocks, channels in ((2, 8), (5, 12))
     )
     rng = np.random.default_rng(0)

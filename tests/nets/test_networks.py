@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import jax
 import jax.numpy as jnp
 import numpy as np
@@ -6,18 +8,18 @@ import safetensors.numpy
 
 from board.game import Shape, square_symmetries
 from infra.errors import DamagedError
-from kosumi.recipes.checks import completed
-from kosumi.recipes.reading import read_recipe
+from infra.recipe.learner import LearnerSettings
+from infra.recipe.network import NetworkSettings
+from kosumi.recipes.composing import load_recipe
 from learner.intake.validation import Validator
-from learner.settings import LearnerSettings
 from learner.training.trainer import Trainer
 from learner.window.buffer import Window
 from nets import symmetry
 from nets.architectures import architecture_for
 from nets.file import NetworkFile
+from nets.heads import Heads
 from nets.network import Matrix, Network
 from nets.prediction import Prediction
-from nets.settings import NetworkSettings
 from players.model import Model
 from tests import tiny
 
@@ -30,7 +32,7 @@ def random_planes(shape):
 
 
 def test_agz19_has_the_published_architecture():
-    weights = Model(completed(read_recipe("agz19"))).network.weight_shapes()["params"]
+    weights = Model(load_recipe("agz19")).network.weight_shapes()["params"]
     kernels = {name: layer["kernel"].shape for name, layer in weights.items() if "kernel" in layer}
     tower = [kernels.pop(name) for name in list(kernels) if name.startswith("block")]
     assert tower == [(3, 3, 256, 256)] * 38
@@ -48,7 +50,9 @@ def test_agz19_has_the_published_architecture():
 @pytest.mark.parametrize("shape", [GO_LIKE, CHESS_LIKE])
 @pytest.mark.parametrize("modern", [False, True])
 def test_heads_fit_the_game_and_are_optional(shape, modern):
-    network = architecture_for(NetworkSettings(2, 8, not modern, modern, modern, modern), shape)
+    network = architecture_for(
+        NetworkSettings(2, 8, not modern, modern, modern, modern), Heads(shape)
+    )
     weights = jax.eval_shape(lambda: network.random_weights(0))
     found = jax.eval_shape(lambda weights: network.predict(weights, random_planes(shape)), weights)
     assert (found.policy_logits.shape, found.value.shape) == ((3, shape.actions), (3,))
@@ -57,9 +61,9 @@ def test_heads_fit_the_game_and_are_optional(shape, modern):
 
 
 def test_an_accelerator_computes_in_bfloat16_from_the_same_weights(monkeypatch):
-    exact = architecture_for(NetworkSettings(2, 8), GO_LIKE)
+    exact = architecture_for(NetworkSettings(2, 8), Heads(GO_LIKE))
     monkeypatch.setattr(jax, "default_backend", lambda: "tpu")
-    fast = architecture_for(NetworkSettings(2, 8), GO_LIKE)
+    fast = architecture_for(NetworkSettings(2, 8), Heads(GO_LIKE))
     assert (exact.module.dtype, fast.module.dtype) == (jnp.float32, jnp.bfloat16)
     weights, planes = exact.random_weights(0), random_planes(GO_LIKE)
     logits = [jax.jit(each.predict)(weights, planes).policy_logits for each in (exact, fast)]
@@ -71,7 +75,7 @@ def test_a_network_file_is_plain_safetensors_and_reads_back_whole():
     data = tiny.network().to_bytes()
     assert safetensors.numpy.load(data)["params/stem/kernel"].shape == (3, 3, 16, 8)
     again = NetworkFile.from_bytes(data, "file")
-    assert again.sections == tiny.sections()
+    assert again.recipe == tiny.recipe()
     jax.tree.map(np.testing.assert_array_equal, again.weights, tiny.network().weights)
 
 
@@ -102,7 +106,7 @@ def is_equivariant(network, weights):
 @pytest.mark.slow
 def test_tied_weights_treat_the_symmetries_alike_and_averaging_keeps_them_tied():
     settings = NetworkSettings(2, 16, ownership=True, score=True, counting=True, symmetric=True)
-    network, rng = architecture_for(settings, GO_LIKE), np.random.default_rng(0)
+    network, rng = architecture_for(settings, Heads(GO_LIKE)), np.random.default_rng(0)
     params = network.random_weights(0)["params"]
     assert is_equivariant(network, {"params": params})
     kernel = params["stem"]["kernel"]
@@ -116,7 +120,7 @@ def test_tied_weights_treat_the_symmetries_alike_and_averaging_keeps_them_tied()
 @pytest.mark.slow
 @pytest.mark.parametrize(("komi", "sign"), [(20.5, 1), (29.5, -1)])
 def test_a_new_counting_network_expects_whoever_owns_enough_to_win(komi, sign):
-    model = Model(tiny.sections("network.counting=true", f"game.komi={komi}"))
+    model = Model(tiny.recipe("network.counting=true", f"game.komi={komi}"))
     game, weights = model.game, model.network.random_weights(0)
     weights["params"]["ownership"]["bias"] += 10  # Black, who is to move, owns all 25 points
     planes = game.planes(game.pack(game.start([game.new_setup()]).position))
@@ -133,7 +137,7 @@ def test_a_new_counting_network_expects_whoever_owns_enough_to_win(komi, sign):
     ],
 )
 def test_a_blank_network_has_no_preferences_but_keeps_its_features(kind):
-    network = architecture_for(NetworkSettings(1, 8, **kind), GO_LIKE, None)
+    network = architecture_for(NetworkSettings(1, 8, **kind), Heads(GO_LIKE))
     weights = jax.tree.map(lambda leaf: np.abs(leaf) + 0.01, network.random_weights(0))
     planes = random_planes(GO_LIKE)  # with those weights, every unit is active
     ask = jax.jit(network.predict)
@@ -158,10 +162,14 @@ class Linear(Network):
 
 
 @pytest.mark.slow
-def test_any_network_that_keeps_the_protocol_trains_and_muon_takes_its_matrices():
+def test_any_network_that_keeps_the_protocol_trains_and_muon_takes_its_matrices(monkeypatch):
+    monkeypatch.setattr("learner.training.trainer.network_for", lambda *_: network)
     game, settings, network = tiny.model().game, LearnerSettings(warmup_steps=0), Linear()
     (window := Window(game)).add(Validator(game).replay(tiny.games(20)), settings, 0)
-    batch, trainer = window.draw(128, np.random.default_rng(0)), Trainer(game, network, settings)
+    batch, trainer = (
+        window.draw(128, np.random.default_rng(0)),
+        Trainer(replace(tiny.recipe(), learner=settings)),
+    )
     first = jax.device_get(network.random_weights(0))
     state, before = trainer.step(trainer.begin(first), batch, 0)
     change = state.weights["params"]["matrix"] - first["params"]["matrix"]

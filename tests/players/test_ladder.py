@@ -10,8 +10,8 @@ from benchmarks.learning.make_ladder import rated
 from board.chess.settings import ChessSettings
 from board.go.settings import GoSettings
 from infra.errors import UserError
-from kosumi.recipes.checks import completed
-from kosumi.recipes.reading import former_recipe
+from kosumi.recipes.assignments import changed
+from kosumi.recipes.composing import load_recipe
 from nets.file import NetworkFile
 from players.ladder.file import FOLDER, ladder_for, read_ladder
 from players.ladder.games import RungGames
@@ -19,6 +19,7 @@ from players.ladder.placing import place
 from players.matches.gate_player import GatePlayer
 from players.matches.score import expected_score
 from players.model import Model
+from tests import tiny
 
 RELEASED = {FOLDER: "fef1ea1e4b9d3f65", FOLDER / "chess": "9e93b539896b1b37"}
 """Of the bundled ladders' rungs. Ratings that people have quoted rest on these, so add a ladder."""
@@ -43,8 +44,8 @@ def test_the_bundled_rungs_are_small_and_are_those_that_were_released(folder):
 
 @pytest.mark.slow
 def test_a_chess_network_of_either_planes_can_meet_the_chess_ladder():
-    old = completed(former_recipe("chess"))
-    del old["game"]["planes"]  # as it was stored before there was a choice
+    old = load_recipe("chess-records", tiny.SETTINGS)
+    assert old.game.planes != load_recipe("chess").game.planes
     games = RungGames(ladder := ladder_for(ChessSettings()))
     untrained = NetworkFile(Model(old).network.random_weights(0), old, 0)
     assert games.at_once(untrained, 2, ladder.rungs[3], 8) < 3
@@ -63,7 +64,7 @@ def test_a_rung_plays_as_it_did_when_it_was_rated():
     """A change to the search or the planes that alters these moves has altered the scale."""
     games = RungGames(ladder := ladder_for(GoSettings(size=9)))
     file = ladder.network("rung-12.safetensors")
-    model = Model(file.sections | {"cpu": {"kernels": False}}, simulations=32)
+    model = Model(changed(file.recipe, ["cpu.kernels=false"]), simulations=32)
     player, board, moves = (
         GatePlayer("a rung", model, games.arena, file.weights),
         games.arena.first,

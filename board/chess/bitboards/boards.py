@@ -11,7 +11,7 @@ from board.chess.bitboards.position import (
     NO_SQUARE,
     PIECE_KEYS,
     SQUARE_BITS,
-    Position,
+    BitboardPosition,
 )
 
 LONGEST_CLOCK = 1 << 20
@@ -19,7 +19,7 @@ LONGEST_CLOCK = 1 << 20
 HARMLESS = chess.STATUS_INVALID_CASTLING_RIGHTS | chess.STATUS_IMPOSSIBLE_CHECK
 
 
-def load(board: chess.Board, position: Position) -> None:
+def load(board: chess.Board, position: BitboardPosition) -> None:
     """Raise ValueError for a board that compiled code, which checks no index, must not see."""
     if board.chess960 or board.uci_variant != "chess":
         raise ValueError("only standard chess is played")
@@ -40,8 +40,8 @@ def load(board: chess.Board, position: Position) -> None:
     position.key = key_of(board)
 
 
-def position_of(board: chess.Board) -> Position:
-    load(board, position := Position.zeros())
+def position_of(board: chess.Board) -> BitboardPosition:
+    load(board, position := BitboardPosition.zeros())
     return position
 
 

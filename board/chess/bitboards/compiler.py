@@ -14,7 +14,6 @@ import inspect
 import os
 import pickle
 import sys
-import uuid
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar, cast
@@ -22,7 +21,8 @@ from typing import Any, TypeVar, cast
 import numba
 from numba.core import caching, compiler, registry, serialize, types
 
-from board.cache import private_cache
+from board.machine.cache import private_cache
+from board.machine.files import write_file
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -105,9 +105,7 @@ class _Cache(caching.NullCache):
         code = serialize.dumps(cres._reduce())
         with contextlib.suppress(OSError):
             path = self._path(sig, cres.target_context)
-            unfinished = path.with_name(f"{path.name}.{uuid.uuid4().hex}")
-            unfinished.write_bytes(hashlib.sha256(code).digest() + code)
-            unfinished.replace(path)
+            write_file(path, hashlib.sha256(code).digest() + code)
             versions = sorted(path.parent.glob(f"{self._name}-*"), key=os.path.getmtime)
             for old in versions[:-VERSIONS_KEPT]:
                 old.unlink()

@@ -30,7 +30,7 @@ from board.chess.bitboards.geometry import (
 )
 from board.chess.bitboards.position import (
     NO_SQUARE,
-    Position,
+    BitboardPosition,
     attackers,
     move_of,
     occupied_in,
@@ -44,7 +44,7 @@ MOST_MOVES = MOST_PIECES * MOST_QUEEN_MOVES  # a game can reach 218, and a compo
 THIRD_RANKS = RANKS[[2, -3]]  # for each colour
 
 
-class Moves(Struct):
+class MoveList(Struct):
     """A list of packed moves."""
 
     length: int = field()
@@ -52,7 +52,7 @@ class Moves(Struct):
 
 
 @compiled
-def _add(found: Moves, origin: int, targets: int, promotion: int) -> None:
+def _add(found: MoveList, origin: int, targets: int, promotion: int) -> None:
     while targets:
         found.moves[found.length] = move_of(origin, lowest(targets), promotion)
         found.length += 1
@@ -60,7 +60,7 @@ def _add(found: Moves, origin: int, targets: int, promotion: int) -> None:
 
 
 @compiled
-def _pinned(position: Position, king: int) -> int:
+def _pinned(position: BitboardPosition, king: int) -> int:
     kinds, theirs = position.kinds, position.colours[position.turn ^ 1]
     pinners = theirs & (
         bishop_attacks(king, theirs) & (kinds[BISHOP] | kinds[QUEEN])
@@ -76,7 +76,7 @@ def _pinned(position: Position, king: int) -> int:
 
 
 @compiled
-def _king_targets(position: Position, king: int, wanted: int) -> int:
+def _king_targets(position: BitboardPosition, king: int, wanted: int) -> int:
     them, others = position.turn ^ 1, occupied_in(position) ^ bit(king)
     safe, steps = 0, KING_ATTACKS[king] & wanted
     while steps:
@@ -94,7 +94,7 @@ def _king_targets(position: Position, king: int, wanted: int) -> int:
 
 
 @compiled
-def _add_en_passant(position: Position, king: int, found: Moves) -> None:
+def _add_en_passant(position: BitboardPosition, king: int, found: MoveList) -> None:
     """Two pawns leave their squares at once, which can uncover the king without any pin."""
     them, target = position.turn ^ 1, position.en_passant
     takers = PAWN_ATTACKS[them, target] & pieces(position, position.turn, PAWN)
@@ -106,7 +106,7 @@ def _add_en_passant(position: Position, king: int, found: Moves) -> None:
 
 
 @compiled
-def generate(position: Position, found: Moves, only_noisy: bool) -> None:
+def generate(position: BitboardPosition, found: MoveList, only_noisy: bool) -> None:
     """List the legal moves. The noisy ones are captures and promotions to a queen."""
     us, occupied = position.turn, occupied_in(position)
     ours, theirs = position.colours[us], position.colours[us ^ 1]

@@ -4,8 +4,8 @@ import chess
 
 from board.chess.bitboards.boards import load, unpacked
 from board.chess.bitboards.compiler import compiled, entry_point
-from board.chess.bitboards.moves import Moves, generate
-from board.chess.bitboards.position import Position, play
+from board.chess.bitboards.moves import MoveList, generate
+from board.chess.bitboards.position import BitboardPosition, play
 from board.chess.bitboards.structs import Struct, field
 
 DEEPEST = 32
@@ -14,8 +14,8 @@ DEEPEST = 32
 class Walk(Struct):
     """The working memory of a perft count."""
 
-    positions: list[Position] = field(Position, DEEPEST + 1)  # by ply
-    moves: list[Moves] = field(Moves, DEEPEST + 1)
+    positions: list[BitboardPosition] = field(BitboardPosition, DEEPEST + 1)  # by ply
+    moves: list[MoveList] = field(MoveList, DEEPEST + 1)
 
 
 def perft(board: chess.Board, depth: int) -> int:

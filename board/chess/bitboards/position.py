@@ -61,7 +61,7 @@ BLACK_KEY = int(_random_keys("turn", 1)[0])
 CASTLING_KEPT = _castling_kept()  # after a move from or to each square
 
 
-class Position(Struct):
+class BitboardPosition(Struct):
     """A chess position, as compiled code reads it."""
 
     kinds: Array = field(np.int64, KINDS)  # a bitboard for each kind of piece
@@ -86,17 +86,17 @@ def parts_of(move: int) -> tuple[int, int, int]:
 
 
 @compiled
-def occupied_in(position: Position) -> int:
+def occupied_in(position: BitboardPosition) -> int:
     return position.colours[WHITE] | position.colours[BLACK]
 
 
 @compiled
-def pieces(position: Position, colour: int, kind: int) -> int:
+def pieces(position: BitboardPosition, colour: int, kind: int) -> int:
     return position.colours[colour] & position.kinds[kind]
 
 
 @inlined
-def attackers(position: Position, square: int, colour: int, occupied: int) -> int:
+def attackers(position: BitboardPosition, square: int, colour: int, occupied: int) -> int:
     """Find the pieces of a colour that would attack a square if only `occupied` were in the way."""
     kinds = position.kinds
     return position.colours[colour] & (
@@ -109,13 +109,13 @@ def attackers(position: Position, square: int, colour: int, occupied: int) -> in
 
 
 @compiled
-def checkers_of(position: Position, colour: int) -> int:
+def checkers_of(position: BitboardPosition, colour: int) -> int:
     king = lowest(pieces(position, colour, KING))
     return attackers(position, king, colour ^ 1, occupied_in(position))
 
 
 @compiled
-def toggle(position: Position, colour: int, kind: int, square: int) -> None:
+def toggle(position: BitboardPosition, colour: int, kind: int, square: int) -> None:
     """Put a piece on an empty square, or take it off again."""
     position.kinds[kind] ^= bit(square)
     position.colours[colour] ^= bit(square)
@@ -124,7 +124,7 @@ def toggle(position: Position, colour: int, kind: int, square: int) -> None:
 
 
 @compiled
-def pass_turn(position: Position, after: Position) -> None:
+def pass_turn(position: BitboardPosition, after: BitboardPosition) -> None:
     copy(position, after)
     after.turn ^= 1
     after.key ^= BLACK_KEY ^ EN_PASSANT_KEYS[position.en_passant]
@@ -132,7 +132,7 @@ def pass_turn(position: Position, after: Position) -> None:
 
 
 @compiled
-def play(position: Position, move: int, after: Position) -> None:
+def play(position: BitboardPosition, move: int, after: BitboardPosition) -> None:
     """The move must be legal."""
     origin, target, promotion = parts_of(move)
     us, them = position.turn, position.turn ^ 1

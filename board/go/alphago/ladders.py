@@ -16,14 +16,14 @@ from jaxtyping import Array, Bool, Int
 from board.fusion import materialise
 from board.game import select
 from board.go import rules
-from board.go.rules import EMPTY, Position
+from board.go.rules import EMPTY, GoPosition
 
 CHAINS = 16  # read at once
 LINES = 2 * CHAINS  # followed at once. A ladder rarely forks, and further lines are dropped.
 CAUGHT, RUNNING, ESCAPED = 1, 2, 3  # as its liberties after it has extended
 
 
-def lanes_of(position: Position, lanes: Int[Array, " chosen"]) -> Position:
+def lanes_of(position: GoPosition, lanes: Int[Array, " chosen"]) -> GoPosition:
     return materialise(jax.tree.map(lambda leaf: leaf[..., lanes], position))
 
 
@@ -32,7 +32,7 @@ def at(board: Array, point: Int[Array, " batch"]) -> Array:
 
 
 def caught(
-    position: Position, stones: Int[Array, "targets batch"], asked: Bool[Array, "targets batch"]
+    position: GoPosition, stones: Int[Array, "targets batch"], asked: Bool[Array, "targets batch"]
 ) -> Bool[Array, "targets batch"]:
     """Say whether the chain of each stone that is `asked` about dies in a ladder.
 
@@ -50,14 +50,16 @@ def caught(
     return lax.fori_loop(0, turns, read_some, jnp.zeros(count, bool)).reshape(asked.shape)
 
 
-def _read(position: Position, stones: Array, is_real: Array) -> Bool[Array, " chains"]:
+def _read(position: GoPosition, stones: Array, is_real: Array) -> Bool[Array, " chains"]:
     fled, fate = _flee(position, stones)
     must_flee = at(position.liberties, stones) == 1
     position, fate = select(must_flee, fled, position), jnp.where(must_flee, fate, RUNNING)
     owners, both = jnp.arange(LINES) % CHAINS, jnp.arange(2 * LINES) % LINES
     running = (is_real & (fate == RUNNING))[owners] & (jnp.arange(LINES) < CHAINS)
 
-    def chase(carry: tuple[Position, Array, Array, Array]) -> tuple[Position, Array, Array, Array]:
+    def chase(
+        carry: tuple[GoPosition, Array, Array, Array],
+    ) -> tuple[GoPosition, Array, Array, Array]:
         lines, owners, running, dead = carry
         liberties = _liberties(lines, stones[owners])[1]
         last = len(liberties) - 1 - liberties[::-1].argmax(axis=0)
@@ -74,7 +76,7 @@ def _read(position: Position, stones: Array, is_real: Array) -> Bool[Array, " ch
     return lax.while_loop(lambda carry: carry[2].any(), chase, start)[-1]
 
 
-def _flee(position: Position, stones: Array) -> tuple[Position, Int[Array, " batch"]]:
+def _flee(position: GoPosition, stones: Array) -> tuple[GoPosition, Int[Array, " batch"]]:
     beside, liberties = _liberties(position, stones)
     can_capture = (beside & rules.enemies_in_atari(position)).any(axis=(0, 1))
     can_extend = at(rules.playable(position), liberty := liberties.argmax(axis=0))
@@ -83,13 +85,13 @@ def _flee(position: Position, stones: Array) -> tuple[Position, Int[Array, " bat
     return position, jnp.where(can_capture, ESCAPED, fate)
 
 
-def _liberties(position: Position, stones: Array) -> tuple[Array, Bool[Array, "points batch"]]:
+def _liberties(position: GoPosition, stones: Array) -> tuple[Array, Bool[Array, "points batch"]]:
     """Mark the points beside each stone's chain, and those of them that are empty."""
     chain = position.chains == at(position.chains, stones)
     beside = reduce(or_, rules.neighbours(chain, False))
     return beside, (beside & (position.chains == EMPTY)).reshape(-1, len(stones))
 
 
-def _move(position: Position, action: Array, is_legal: Array) -> Position:
+def _move(position: GoPosition, action: Array, is_legal: Array) -> GoPosition:
     passing = len(position.chains) ** 2
     return materialise(rules.step(position, jnp.where(is_legal, action, passing).astype(jnp.int32)))

@@ -27,7 +27,7 @@ from jaxtyping import Array, Float, Int, UInt8
 from board.fusion import materialise
 from board.go import playouts, rules
 from board.go.alphago import ladders
-from board.go.rules import EMPTY, OFF_BOARD, Position
+from board.go.rules import EMPTY, OFF_BOARD, GoPosition
 
 WIDTHS = (3, 8, 8, 8, 8, 8, 1, 1, 1, 1, 1, 1)
 PLANES = sum(WIDTHS)
@@ -41,7 +41,7 @@ class Packed(NamedTuple):
     counts: UInt8[Array, "batch size size features"]  # 0 for none of a feature's planes
 
 
-def pack(position: Position) -> Packed:
+def pack(position: GoPosition) -> Packed:
     assert position.past_stones is not None
     stones = position.chains * rules.own_sign(position)
     standing = jnp.where(position.chains > 0, position.past_stones[0], position.past_stones[1])
@@ -65,7 +65,7 @@ def unpack(packed: Packed) -> Float[Array, "batch size size planes"]:
     return materialise(jnp.concatenate(planes, axis=-1, dtype=jnp.float32))
 
 
-def _consequences(position: Position) -> list[Array]:
+def _consequences(position: GoPosition) -> list[Array]:
     """For a move at each point, give the five features that `_made` does."""
     stones, is_legal = position.chains * rules.own_sign(position), rules.playable(position)
     room = sum((each == EMPTY).astype(jnp.int16) for each in rules.neighbours(stones, OFF_BOARD))
@@ -86,7 +86,7 @@ def _consequences(position: Position) -> list[Array]:
     return list(found.reshape(alone.shape))
 
 
-def _made(before: Position, here: Int[Array, " batch"]) -> Int[Array, "features batch"]:
+def _made(before: GoPosition, here: Int[Array, " batch"]) -> Int[Array, "features batch"]:
     """Return 1 + its captures, its self-atari, its liberties, and what it does in a ladder."""
     size, sign = len(before.chains), rules.own_sign(before)
     after, is_legal = materialise(rules.step(before, here)), here < size * size

@@ -11,16 +11,15 @@ from typing import Any, TypeVar
 import numpy as np
 
 from evaluator.ratings import Rating
-from evaluator.strength import Assessor
+from evaluator.strength import StrengthEstimator
 from infra.errors import UserError
 from infra.run.history import Moment
 from infra.run.layout import Run
-from infra.run.sections import read_game
 from infra.run.symptoms import symptoms
-from kosumi.runs.counts import Counter
+from kosumi.runs.counts import GameCounter
 from kosumi.runs.health import health_of, is_fresh
-from kosumi.runs.status import title, yardstick_facts
-from nets.file import Succession
+from kosumi.runs.status import title, yardstick_rows
+from nets.file import PlayableChampions
 
 MOST_POINTS = 300  # of each kind
 MOST_SPANS = 120
@@ -57,25 +56,33 @@ class Overview:
     def _open(self) -> None:
         self._read_at = -float("inf")  # so that if this fails, it is tried again
         self.run = run = Run(self.run.location, self.run.store).checked()
-        self._id, self._counter, self._succession = self._stored_id(), Counter(run), Succession(run)
+        self._id, self._counter, self._playable = (
+            self._stored_id(),
+            GameCounter(run),
+            PlayableChampions(run),
+        )
         self._standings, self._history = run.standings(), run.history()
-        self._tallies, self._rounds, self._assessor = run.yardsticks(), run.rounds(), Assessor()
+        self._tallies, self._rounds, self._estimator = (
+            run.yardsticks(),
+            run.rounds(),
+            StrengthEstimator(),
+        )
 
     def _read(self) -> dict[str, Any]:
-        run, standings = self.run, self._succession.of(self._standings.catch_up())
+        run, standings = self.run, self._playable.of(self._standings.catch_up())
         moments, revision = self._history.catch_up().moments, run.revision()
         learner, evaluator = run.heartbeat("learner"), run.heartbeat("evaluator")
-        assessed = self._assessor.assess(revision.sections, standings, self._rounds.catch_up())
-        ratings, champions = self._assessor.fit.ratings, set(standings.champions)
-        placed = [Rating(n, *each[:2]) for n, each in self._assessor.placings.items()]
-        is_live, sides = is_fresh(learner), read_game(revision.sections).sides
+        estimates = self._estimator.estimate(revision.recipe, standings, self._rounds.catch_up())
+        ratings, champions = self._estimator.fit.ratings, set(standings.champions)
+        placed = [Rating(n, *each[:2]) for n, each in self._estimator.placings.items()]
+        is_live, sides = is_fresh(learner), revision.recipe.game.sides
         signs = symptoms(moments, learner, sides)
         return {
             "id": self._id,
             "location": run.location,
-            "title": title(revision.sections, learner.get("steps", 0)),
+            "title": title(revision.recipe, learner.get("steps", 0)),
             "sides": sides,
-            **assessed,
+            **estimates,
             **health_of(run, learner, evaluator, standings, signs)._asdict(),
             **self._counter.counts(learner)._asdict(),
             "steps": learner.get("steps", 0),
@@ -89,14 +96,14 @@ class Overview:
             "rejected": _curve(
                 [each for each in ratings if each.network not in champions], moments
             ),
-            "yardsticks": yardstick_facts(revision.sections, self._tallies.catch_up(), ratings),
+            "yardsticks": yardstick_rows(revision.recipe, self._tallies.catch_up(), ratings),
             "spans": [
                 _span(*each) for each in pairwise(_thinned(_from_the_start(moments), MOST_SPANS))
             ],
-            "matches": [match.facts() for match in standings.matches[: -LISTED_MATCHES - 1 : -1]],
+            "matches": [match.to_json() for match in standings.matches[: -LISTED_MATCHES - 1 : -1]],
             "playing": evaluator.get("match") if is_live else None,
             "revision": revision.number,
-            "recipe": revision.sections,
+            "recipe": revision.recipe.sections(),
         }
 
 

@@ -6,10 +6,8 @@ from typing import Any
 import numpy as np
 
 from board.records.writer import RecordWriter
-from evaluator.settings import EvaluatorSettings
 from infra.run.layout import Run
 from infra.run.records import from_shard, move_count, read_moves
-from infra.run.sections import read_section
 from infra.store.envelope import unseal
 from infra.stubs.selfplay_pb2 import GameRecord
 from kosumi.runs.export import players_of, result_of
@@ -47,8 +45,7 @@ def opening_moves(run: Run, network: int, purpose: str) -> int:
     revisions = (
         each.revision for each in matches if (each.network, each.purpose) == (network, purpose)
     )
-    sections = run.revision(next(revisions, None)).sections
-    return read_section(sections, "evaluator", EvaluatorSettings).opening_moves
+    return run.revision(next(revisions, None)).recipe.evaluator.opening_moves
 
 
 def listing(record: GameRecord, writer: RecordWriter, is_match: bool) -> dict[str, Any]:

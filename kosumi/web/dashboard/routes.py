@@ -7,7 +7,6 @@ from fastapi import FastAPI, HTTPException, Path, Response
 
 from board.registry import under, writer_for
 from infra.run.layout import Run
-from infra.run.sections import read_game
 from infra.service.access import Access
 from infra.stubs.selfplay_pb2 import GameRecord
 from kosumi.runs.export import game_file, writers_of
@@ -67,12 +66,12 @@ def dashboard(
     @app.get("/api/runs/{run}/{source}/{number}/{place}")
     def game(run: Number, source: Source, number: Number, place: Number) -> dict[str, Any]:
         record = game_of(run, source, number, place)
-        game = read_game((found := overview_of(run).run).revision().sections)
+        found = overview_of(run).run
+        game = found.revision().recipe.game
         opening = None if source == "self-play" else replays.opening_moves(found, number, source)
         writer = writer_for(under(game, record.rules))
         return replays.replay(record, writer, game.sides[0].lower(), opening)
 
-    @app.get("/api/runs/{run}/{source}/{number}/{place}/sgf")
     @app.get("/api/runs/{run}/{source}/{number}/{place}/file")
     def file(run: Number, source: Source, number: Number, place: Number) -> Response:
         name, is_match = f"{source}-{number}-{place + 1}", source != "self-play"

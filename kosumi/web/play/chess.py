@@ -23,7 +23,7 @@ from kosumi.web.server import download, new_app
 from players.review import assess
 
 
-class Game(BaseModel):
+class PageGame(BaseModel):
     """A game as the page keeps it."""
 
     fen: Text = "startpos"
@@ -33,7 +33,7 @@ class Game(BaseModel):
 class Question(AnyQuestion):
     """A request about a game of chess."""
 
-    game: Game
+    game: PageGame
     players: tuple[Text, Text] = ChessSettings.sides  # for a record
 
 
@@ -45,8 +45,8 @@ def play(opponents: Opponents, access: Access | None = None) -> FastAPI:
 
     @app.get("/api/about")
     def about() -> dict[str, Any]:
-        facts = {"rules": RULES, "sides": ChessSettings.sides, "suffix": writer.suffix}
-        return facts | writer.about("") | opponents.about()
+        fields = {"rules": RULES, "sides": ChessSettings.sides, "suffix": writer.suffix}
+        return fields | writer.about("") | opponents.about()
 
     @app.post("/api/position")
     def position(question: Question) -> dict[str, Any]:
@@ -61,8 +61,8 @@ def play(opponents: Opponents, access: Access | None = None) -> FastAPI:
             for move in board.legal_moves
         ]
         result = board.result() if board.is_checkmate() else "1/2-1/2" if ending(board) else "*"
-        facts = {"legal": legal, "result": result}
-        return frame(board) | facts | {"played": _played(board, arena)}
+        fields = {"legal": legal, "result": result}
+        return frame(board) | fields | {"played": _played(board, arena)}
 
     @app.post("/api/move")
     def move(question: Question) -> dict[str, Any]:
@@ -95,7 +95,7 @@ def play(opponents: Opponents, access: Access | None = None) -> FastAPI:
 
 def _rook_of(castling: chess.Move) -> chess.Square:
     is_short = castling.to_square > castling.from_square
-    return chess.square(7 * is_short, chess.square_rank(castling.from_square))
+    return chess.square(7 if is_short else 0, chess.square_rank(castling.from_square))
 
 
 def _as_game(record: Record) -> dict[str, Any]:
@@ -107,7 +107,7 @@ def _played(board: chess.Board, arena: Arena[chess.Board]) -> list[str]:
     return [f"{arena.numbered(earlier)} {earlier.san_and_push(each)}" for each in board.move_stack]
 
 
-def _board(game: Game) -> chess.Board:
+def _board(game: PageGame) -> chess.Board:
     try:
         board = board_of(game.fen)
     except ValueError as error:

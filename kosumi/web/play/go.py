@@ -29,7 +29,7 @@ RESIGN_BELOW = 0.02
 Points = Annotated[list[int], Field(max_length=LARGEST**2)]
 
 
-class Game(BaseModel):
+class PageGame(BaseModel):
     """A game as the page keeps it."""
 
     komi: Annotated[float, Field(ge=-LARGEST_KOMI, le=LARGEST_KOMI)]
@@ -44,7 +44,7 @@ class Game(BaseModel):
 class Question(AnyQuestion):
     """A request about a game of Go."""
 
-    game: Game
+    game: PageGame
     temperature: Annotated[float, Field(ge=0, le=100)] = 0  # for a move: over 0 it is careless
     mover: Literal[0, 1] | None = None  # for an analysis: if a record skips a turn here
     dead: Points | None = None  # for a count: as the player marked them
@@ -59,19 +59,25 @@ def play(opponents: Opponents, access: Access | None = None) -> FastAPI:
 
     @app.get("/api/about")
     def about() -> dict[str, Any]:
-        boards = _boards(opponents)
-        facts = {"size": settings.size, "komi": settings.komi, "ruleset": arena.first.rules.name}
-        facts |= {"rules": settings.rules, "sides": settings.sides, "suffix": SgfWriter.suffix}
-        facts |= {"handicaps": boards[settings.size]["handicaps"], "boards": boards}
-        return facts | {"rulesets": RULESETS} | opponents.about()
+        return {
+            "size": settings.size,
+            "komi": settings.komi,
+            "ruleset": arena.first.rules.name,
+            "rules": settings.rules,
+            "sides": settings.sides,
+            "suffix": SgfWriter.suffix,
+            "boards": _boards(opponents),
+            "rulesets": RULESETS,
+            **opponents.about(),
+        }
 
     @app.post("/api/position")
     def position(question: Question) -> dict[str, Any]:
         goban = _goban(question.game, opponents)
         moves = enumerate(goban.moves(), start=1)
         played = [f"{number}. {arena.named(goban, action)}" for number, (_, action) in moves]
-        facts = {"passes": goban.passes, "prisoners": goban.prisoners, "played": played}
-        return frame(goban) | facts | {"legal": goban.legal_actions(), "barred": goban.refusals()}
+        fields = {"passes": goban.passes, "prisoners": goban.prisoners, "played": played}
+        return frame(goban) | fields | {"legal": goban.legal_actions(), "barred": goban.refusals()}
 
     @app.post("/api/move")
     def move(question: Question) -> dict[str, Any]:
@@ -105,10 +111,9 @@ def play(opponents: Opponents, access: Access | None = None) -> FastAPI:
         chains = goban.chains() if goban.rules.is_agreed else []
         dead = dead.intersection(point for chain in chains for point in chain)
         found = counting.count(goban, dead)
-        facts = {"dead": sorted(dead), "chains": chains, "points": found.points}
-        return found._asdict() | facts | {"result": notation.score_text(found.lead)}
+        fields = {"dead": sorted(dead), "chains": chains, "points": found.points}
+        return found._asdict() | fields | {"result": notation.score_text(found.lead)}
 
-    @app.post("/api/sgf")
     @app.post("/api/record")
     def record(question: Question) -> Response:
         given = zip(("PB", "PW", "RE"), (*question.players, question.result), strict=True)
@@ -136,7 +141,7 @@ def _as_game(record: Record) -> dict[str, Any]:
     return {"game": terms | setup | {"moves": record.moves()}, "has_komi": record.komi is not None}
 
 
-def _goban(game: Game, opponents: Opponents) -> Goban:
+def _goban(game: PageGame, opponents: Opponents) -> Goban:
     settings, place = opponents.on_board(game.size), "The setup"
     assert isinstance(settings, GoSettings)
     rules = ruleset_named(game.rules) if game.rules else opponents.arena.first.rules

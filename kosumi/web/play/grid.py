@@ -20,7 +20,7 @@ from players.review import assess
 MOST_MOVES = 3000
 
 
-class Game(BaseModel):
+class PageGame(BaseModel):
     """A game as the page keeps it."""
 
     moves: Annotated[list[tuple[Literal[0, 1], int]], Field(max_length=MOST_MOVES)] = []
@@ -29,7 +29,7 @@ class Game(BaseModel):
 class Question(AnyQuestion):
     """A request about a game from outside."""
 
-    game: Game
+    game: PageGame
     players: tuple[Text, Text] = ("", "")  # for a record
 
 
@@ -39,8 +39,8 @@ def play(opponents: Opponents, access: Access | None = None) -> FastAPI:
 
     @app.get("/api/about")
     def about() -> dict[str, Any]:
-        facts = {"rules": arena.game.rules, "sides": opponents.game.sides, "suffix": writer.suffix}
-        return facts | {"title": opponents.game.title} | writer.about("") | opponents.about()
+        fields = {"rules": arena.game.rules, "sides": opponents.game.sides, "suffix": writer.suffix}
+        return fields | {"title": opponents.game.title} | writer.about("") | opponents.about()
 
     @app.post("/api/position")
     def position(question: Question) -> dict[str, Any]:
@@ -84,7 +84,7 @@ def play(opponents: Opponents, access: Access | None = None) -> FastAPI:
     return app
 
 
-def _board(arena: JittedArena, game: Game) -> Lane:
+def _board(arena: JittedArena, game: PageGame) -> Lane:
     board = arena.first
     for number, (_, action) in enumerate(game.moves, start=1):
         try:

@@ -9,14 +9,13 @@ from typing import Any
 
 from fastapi import HTTPException
 
-from board.registry import FIXED_SETTINGS, GameSettings, arena_for
+from board.registry import FIXED_SETTINGS, GameSettings, arena_for, entry_for
 from infra.errors import UserError
 from kosumi.web.play.questions import MOST_SECONDS
-from nets.file import NetworkFile, Succession, champion_of
+from nets.file import NetworkFile, PlayableChampions, champion_of
 from players.analyst import Limits
 from players.names import (
     DEPTHS,
-    USUAL_ANALYSTS,
     AlphaBetaSpec,
     Effort,
     NetworkSpec,
@@ -30,7 +29,7 @@ WAIT_SECONDS = 60  # for a turn, which may be behind a compilation
 MOST_WAITING = 8
 
 
-class Turns:
+class RequestQueue:
     """One request thinks at a time, and only a few may wait."""
 
     def __init__(self) -> None:
@@ -50,9 +49,9 @@ class Opponents:
 
     def __init__(self, spec: Spec, rules: str | None = None) -> None:
         self.name, self.game = spec.name, game_between([spec], rules=rules)
-        self.arena, self._turns = arena_for(self.game).under(rules), Turns()
+        self.arena, self._queue = arena_for(self.game).under(rules), RequestQueue()
         self._spec, self.only_moves = spec, not spec.analyses
-        self._usual = parse(usual) if (usual := USUAL_ANALYSTS.get(self.game.name)) else spec
+        self._usual = parse(usual) if (usual := entry_for(self.game.name).usual_analyst) else spec
         self._adviser = self._usual if self.only_moves else spec
         self._player: Player[Any] | None = None
         self._analysts: dict[object, Any] = {}  # one for each architecture
@@ -71,7 +70,7 @@ class Opponents:
             return about | {"strengths": {n: f"Depth {self.limits(n).depth}" for n in DEPTHS}}
         if not isinstance(spec, NetworkSpec) or spec.run is None:
             return about
-        champions = Succession(spec.run).of(spec.run.standings().totals).champions
+        champions = PlayableChampions(spec.run).of(spec.run.standings().totals).champions
         chosen = champions[-1] if spec.number is None else spec.number
         return about | {"networks": spec.run.networks(), "champions": champions, "network": chosen}
 
@@ -102,9 +101,9 @@ class Opponents:
     def _lent(self, spec: Spec) -> Iterator[Any]:
         file, kind = spec.file if isinstance(spec, NetworkSpec) else None, None
         if file:
-            game = [file.sections["game"].get(key) for key in FIXED_SETTINGS]
-            kind = str([game, file.sections["network"]])
-        with self._turns.taken():
+            game = [getattr(file.recipe.game, key, None) for key in FIXED_SETTINGS]
+            kind = str([game, file.recipe.network])
+        with self._queue.taken():
             if kind not in self._analysts:
                 self._analysts[kind] = spec.analyst(self.arena, Effort())
             elif file and spec is not self._in_use:
@@ -114,7 +113,7 @@ class Opponents:
 
     def move(self, board: Any) -> int:
         """Ask the player that `only_moves`."""
-        with self._turns.taken():
+        with self._queue.taken():
             self._player = self._player or self._spec.player(self.arena, Effort())
             try:
                 return self._player.move(board)

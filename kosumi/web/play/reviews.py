@@ -23,7 +23,7 @@ from board.registry import GameSettings, entry_for, writer_for
 from infra.errors import UserError
 from kosumi.web.play.opponents import Opponents
 from kosumi.web.play.questions import MOST_SECONDS, AnyQuestion, Text, told
-from kosumi.web.server import download
+from kosumi.web.server import LARGEST_UPLOAD_BYTES, download
 from players.review import Review
 
 KEPT_REVIEWS = 4
@@ -59,7 +59,7 @@ def add_routes(
     def review_of(question: Question) -> tuple[Review, str, GameSettings]:
         return begun(question.record, question.rules, question.network, question.simulations)
 
-    @app.post("/api/open")
+    @app.post("/api/open", max_body_size=LARGEST_UPLOAD_BYTES)
     def open_file(data: Annotated[bytes, Body()] = b"", name: Text = "") -> dict[str, Any]:
         found, has_more = _first_games(data, name or writer.suffix, opponents)
         faults = [each for each in found if isinstance(each, RecordError)]

@@ -40,8 +40,8 @@ export class Game {
 
   /** Another game may have been served at this address before. */
   isOwn(saved) {
-    const { size, rules, grid } = this.about;
-    return Boolean(saved) && saved.size === size && (saved.rules ? saved.rules === rules : !grid);
+    const { size, rules } = this.about;
+    return Boolean(saved) && saved.size === size && saved.rules === rules;
   }
 
   /** Show the position after so many moves, until the last is picked or the board is clicked. */

@@ -66,10 +66,6 @@ export class GoGame extends Game {
     return super.advance();
   }
 
-  begin(saved) {
-    super.begin({ ...saved, game: { size: this.about.size, rules: this.about.ruleset, ...saved.game } });
-  }
-
   hasEnded() {
     return this.position.passes >= 2;
   }

@@ -58,7 +58,8 @@ export async function request(path, body) {
   if (response.ok) return response;
   const answer = await response.json().catch(() => ({}));
   const { status } = response;
-  throw Object.assign(new Error(answer.detail ?? `The server answered with status ${status}.`), { status });
+  const detail = status === 413 ? "That is too large. A file may have 8 MB, and one game 1 MB." : answer.detail;
+  throw Object.assign(new Error(detail ?? `The server answered with status ${status}.`), { status });
 }
 
 export const ask = async (path, body) => (await request(path, body)).json();

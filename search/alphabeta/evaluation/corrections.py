@@ -7,8 +7,8 @@ squares. Each such likeness keeps a running mean of what searches have added to 
 from board.chess.bitboards.bits import shift_down
 from board.chess.bitboards.compiler import compiled
 from board.chess.bitboards.geometry import BLACK, PAWN, WHITE
-from board.chess.bitboards.position import Position
-from search.alphabeta.state import CORRECTION_SLOTS, FIFTY_MOVES, Search
+from board.chess.bitboards.position import BitboardPosition
+from search.alphabeta.state import CORRECTION_SLOTS, FIFTY_MOVES, SearchState
 
 GRAIN = 256  # parts of a centipawn
 LARGEST_ERROR = 150
@@ -16,7 +16,7 @@ MEMORY = 96  # in plies of depth searched
 
 
 @compiled
-def _slots(position: Position) -> tuple[int, int, int]:
+def _slots(position: BitboardPosition) -> tuple[int, int, int]:
     pawns = position.kinds[PAWN]
     white, black = position.colours[WHITE] & ~pawns, position.colours[BLACK] & ~pawns
     return (
@@ -27,7 +27,7 @@ def _slots(position: Position) -> tuple[int, int, int]:
 
 
 @compiled
-def corrected(search: Search, position: Position, evaluation: int) -> int:
+def corrected(search: SearchState, position: BitboardPosition, evaluation: int) -> int:
     """A lead also shrinks as the fifty-move rule draws near."""
     if search.uses.draws:
         evaluation -= int(evaluation * min(position.clock, FIFTY_MOVES) / (2 * FIFTY_MOVES))
@@ -38,7 +38,7 @@ def corrected(search: Search, position: Position, evaluation: int) -> int:
 
 
 @compiled
-def note_error(search: Search, position: Position, error: int, depth: int) -> None:
+def note_error(search: SearchState, position: BitboardPosition, error: int, depth: int) -> None:
     """`error` is a search's score less the corrected evaluation."""
     error = max(-LARGEST_ERROR, min(error, LARGEST_ERROR)) * GRAIN
     weight = min(depth, MEMORY // 4)

@@ -5,13 +5,19 @@ import numpy as np
 from board.chess.bitboards.bits import bit, lowest
 from board.chess.bitboards.compiler import compiled, inlined
 from board.chess.bitboards.geometry import EMPTY, PAWN
-from board.chess.bitboards.position import NO_SQUARE, Position, attackers, occupied_in, parts_of
+from board.chess.bitboards.position import (
+    NO_SQUARE,
+    BitboardPosition,
+    attackers,
+    occupied_in,
+    parts_of,
+)
 
 WORTH = np.array([0, 100, 300, 300, 500, 900, 10_000])  # by kind: the beginner's count
 
 
 @inlined
-def gain(position: Position, move: int) -> int:
+def gain(position: BitboardPosition, move: int) -> int:
     """What a move captures and promotes to. It is quiet if that is nothing."""
     origin, target, promotion = parts_of(move)
     if target == position.en_passant != NO_SQUARE and position.kind_on[origin] == PAWN:
@@ -21,7 +27,7 @@ def gain(position: Position, move: int) -> int:
 
 
 @compiled
-def loses_more_than(position: Position, move: int, allowance: int) -> bool:
+def loses_more_than(position: BitboardPosition, move: int, allowance: int) -> bool:
     """Each side captures with its least piece, and stops when it is content. Pins are ignored."""
     origin, target, promotion = parts_of(move)
     exposed = promotion if promotion != EMPTY else position.kind_on[origin]

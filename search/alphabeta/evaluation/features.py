@@ -28,7 +28,7 @@ from board.chess.bitboards.geometry import (
     forward,
     rook_attacks,
 )
-from board.chess.bitboards.position import Position, occupied_in, pieces
+from board.chess.bitboards.position import BitboardPosition, occupied_in, pieces
 from board.chess.bitboards.structs import Array
 from search.alphabeta.evaluation import terms
 
@@ -59,7 +59,7 @@ def _placement(weights: Array, kind: int, square: int, colour: int) -> int:
 
 
 @compiled
-def piece_terms(position: Position, weights: Array, us: int) -> tuple[int, int, int]:
+def piece_terms(position: BitboardPosition, weights: Array, us: int) -> tuple[int, int, int]:
     """Also return the squares that we attack, king aside, and those where we could give check."""
     occupied, kinds, theirs = occupied_in(position), position.kinds, position.colours[us ^ 1]
     our_pawns, their_pawns = pieces(position, us, PAWN), theirs & kinds[PAWN]
@@ -116,7 +116,7 @@ def piece_terms(position: Position, weights: Array, us: int) -> tuple[int, int, 
 
 
 @compiled
-def pawn_terms(position: Position, weights: Array, us: int, attacked_by_them: int) -> int:
+def pawn_terms(position: BitboardPosition, weights: Array, us: int, attacked_by_them: int) -> int:
     ours, theirs = pieces(position, us, PAWN), pieces(position, us ^ 1, PAWN)
     our_king, their_king = pieces(position, us, KING), pieces(position, us ^ 1, KING)
     shelter = forward(our_king | beside(our_king), us)
@@ -149,7 +149,7 @@ def pawn_terms(position: Position, weights: Array, us: int, attacked_by_them: in
 
 @compiled
 def threat_terms(
-    position: Position, weights: Array, us: int, attacked: int, defended: int, checks: int
+    position: BitboardPosition, weights: Array, us: int, attacked: int, defended: int, checks: int
 ) -> int:
     """`attacked` and `defended` leave out the kings."""
     ours = KING_ATTACKS[lowest(pieces(position, us, KING))]

@@ -13,7 +13,7 @@ from board.chess.bitboards.geometry import (
     SIDE,
     WHITE,
 )
-from board.chess.bitboards.position import Position, occupied_in, pieces
+from board.chess.bitboards.position import BitboardPosition, occupied_in, pieces
 from board.chess.bitboards.structs import Array
 from search.alphabeta.evaluation.features import (
     DARK,
@@ -32,7 +32,7 @@ CORNERING = 10  # for each step of a bare king from the centre, or of the other 
 
 
 @compiled
-def force(position: Position, squares: int) -> int:
+def force(position: BitboardPosition, squares: int) -> int:
     kinds = position.kinds
     return (
         count(squares & (kinds[KNIGHT] | kinds[BISHOP]))
@@ -42,7 +42,7 @@ def force(position: Position, squares: int) -> int:
 
 
 @compiled
-def balance(position: Position, weights: Array) -> int:
+def balance(position: BitboardPosition, weights: Array) -> int:
     """For White. This is linear in the weights, which is what lets them be fitted."""
     white, white_attacks, white_checks = piece_terms(position, weights, WHITE)
     black, black_attacks, black_checks = piece_terms(position, weights, BLACK)
@@ -54,7 +54,7 @@ def balance(position: Position, weights: Array) -> int:
 
 
 @compiled
-def _convertible(position: Position, leader: int, lead: int) -> int:
+def _convertible(position: BitboardPosition, leader: int, lead: int) -> int:
     """Correct a lead that is unlikely to win, or needs only to drive a bare king to the edge."""
     ours, theirs = position.colours[leader], position.colours[leader ^ 1]
     if not pieces(position, leader, PAWN):
@@ -76,7 +76,7 @@ def _convertible(position: Position, leader: int, lead: int) -> int:
 
 
 @compiled
-def evaluate(position: Position, weights: Array, tapering: bool) -> int:
+def evaluate(position: BitboardPosition, weights: Array, tapering: bool) -> int:
     """For the player to move."""
     both = balance(position, weights)
     endgame = (both + (1 << HALF_BITS - 1)) >> HALF_BITS

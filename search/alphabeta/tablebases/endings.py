@@ -21,7 +21,7 @@ from board.chess.bitboards.geometry import (
     SQUARES,
     WHITE,
 )
-from board.chess.bitboards.position import NO_SQUARE, Position, occupied_in, pieces
+from board.chess.bitboards.position import NO_SQUARE, BitboardPosition, occupied_in, pieces
 from board.chess.bitboards.structs import Array
 from search.alphabeta.state import DRAW, INFINITY, MATE
 
@@ -34,7 +34,7 @@ MATERIALS = KINDS, 2 * KINDS  # the best piece's kind; the other's, plus KINDS i
 
 
 @compiled
-def locate(position: Position) -> tuple[int, int, int]:
+def locate(position: BitboardPosition) -> tuple[int, int, int]:
     """Return the two numbers that name the material, and the index. There must be a third piece."""
     others = occupied_in(position) ^ position.kinds[KING]
     first, second = lowest(others), highest(others)
@@ -63,7 +63,7 @@ def locate(position: Position) -> tuple[int, int, int]:
 
 
 @compiled
-def entry_for(endings: Array, starts: Array, position: Position) -> int:
+def entry_for(endings: Array, starts: Array, position: BitboardPosition) -> int:
     if occupied_in(position) == position.kinds[KING]:
         return DRAWN
     kind, other, index = locate(position)
@@ -71,7 +71,7 @@ def entry_for(endings: Array, starts: Array, position: Position) -> int:
 
 
 @compiled
-def probe(endings: Array, starts: Array, position: Position, ply: int) -> int:
+def probe(endings: Array, starts: Array, position: BitboardPosition, ply: int) -> int:
     """Return the position's score, or NOT_FOUND."""
     if len(endings) == 0 or count(occupied_in(position) ^ position.kinds[KING]) > MOST_MEN:
         return NOT_FOUND

@@ -14,7 +14,7 @@ import numpy as np
 
 from board.chess.bitboards.boards import position_of
 from board.chess.bitboards.compiler import entry_point
-from board.chess.bitboards.position import Position
+from board.chess.bitboards.position import BitboardPosition
 from board.chess.bitboards.structs import Array
 from infra.errors import DamagedError, UserError
 from infra.store.envelope import seal, unseal
@@ -83,7 +83,7 @@ def longest_mate(entries: Array) -> int:
 
 
 @entry_point
-def _score(entries: Array, starts: Array, position: Position) -> int:
+def _score(entries: Array, starts: Array, position: BitboardPosition) -> int:
     return probe(entries, starts, position, 0)
 
 

@@ -22,10 +22,10 @@ from board.chess.bitboards.geometry import (
     attacks,
     forward,
 )
-from board.chess.bitboards.moves import THIRD_RANKS, Moves, generate
+from board.chess.bitboards.moves import THIRD_RANKS, MoveList, generate
 from board.chess.bitboards.position import (
     NO_SQUARE,
-    Position,
+    BitboardPosition,
     checkers_of,
     occupied_in,
     parts_of,
@@ -47,9 +47,9 @@ class Work(Struct):
 
     first: int = field()  # with the next, the material's numbers
     second: int = field()
-    empty: Position = field(Position)
-    positions: list[Position] = field(Position, 3)  # by ply
-    moves: list[Moves] = field(Moves, 2)
+    empty: BitboardPosition = field(BitboardPosition)
+    positions: list[BitboardPosition] = field(BitboardPosition, 3)  # by ply
+    moves: list[MoveList] = field(MoveList, 2)
 
 
 def solve(material: Material, endings: Array, starts: Array) -> Array:
@@ -145,7 +145,7 @@ def _survey(
 
 
 @compiled
-def _origins(position: Position, square: int) -> int:
+def _origins(position: BitboardPosition, square: int) -> int:
     """Find where the piece on a square could have come from, other than by an exit."""
     mover, kind, empty = position.turn, position.kind_on[square], ~occupied_in(position)
     if kind != PAWN:

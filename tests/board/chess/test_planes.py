@@ -7,13 +7,19 @@ import jax
 import numpy as np
 import pytest
 
-from board.chess.actions import action_of
+from board.chess.actions import LANDINGS, action_of
 from board.chess.game import Chess
 from board.chess.settings import ChessSettings
 from board.chess.setup import Setup
+from nets.chess.dangers import dangers
+from nets.chess.heads import ChessHeads
 
 GAME = Chess(ChessSettings(planes="attacks"))
 SPECIAL = "r3k2r/8/8/3pP3/8/8/8/R3K2R w KQkq d6 0 2", "r3k2r/8/8/8/3pP3/8/1p6/R3K2R b kq e3 0 2"
+
+
+def trained_on(packed):
+    return ChessHeads(GAME.shape).trained_logits(np.zeros(GAME.shape.actions), packed) == 0
 
 
 @pytest.fixture(scope="module")
@@ -24,7 +30,7 @@ def seen():
         boards.append(board.copy(stack=False))
         board.push(rng.choice(list(board.legal_moves)))
     packed = jax.jit(GAME.pack)(GAME.start([Setup(fen=b.fen()).text() for b in boards]).position)
-    planes, legal = (np.asarray(jax.jit(read)(packed)) for read in (GAME.planes, GAME.legal_in))
+    planes, legal = (np.asarray(jax.jit(read)(packed)) for read in (GAME.planes, trained_on))
     boards = [each if each.turn else each.mirror() for each in boards]
     return list(zip(boards, planes.reshape(len(boards), 64, -1), legal, strict=True))
 
@@ -53,11 +59,11 @@ def test_the_squares_of_check_are_those_that_each_piece_would_attack_from_the_ki
 def test_training_sees_exactly_the_legal_moves_and_where_they_land(seen):
     for board, _, legal in seen:
         landings = {action_of(move, chess.WHITE): move.to_square for move in board.legal_moves}
-        assert {each: GAME.landings[each] for each in np.flatnonzero(legal)} == landings
+        assert {each: LANDINGS[each] for each in np.flatnonzero(legal)} == landings
 
 
 def test_each_piece_is_marked_with_the_ways_in_which_it_may_be_taken(seen):
-    pieces, ways = GAME.dangers(np.stack([planes for _, planes, _ in seen]))
+    pieces, ways = dangers(np.stack([planes for _, planes, _ in seen]))
     assert np.asarray(ways).any(axis=(0, 1)).all()
     for (board, _, _), kinds, marks in zip(seen, np.asarray(pieces), np.asarray(ways), strict=True):
         if board.is_check():  # the planes count the squares behind a checked king as attacked

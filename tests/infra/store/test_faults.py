@@ -81,5 +81,5 @@ def test_a_stop_or_a_mistake_ends_the_wait(tmp_path, monkeypatch):
 def test_the_revision_before_stands_in_for_a_damaged_one(run, caplog):
     tiny.revise(run, "game.komi=3")
     run.store.replace(run.recipes.name(1), b"")
-    assert (run.revision().number, run.revision().sections) == (1, tiny.sections())
+    assert (run.revision().number, run.revision().recipe) == (1, tiny.recipe())
     assert "recipes/00000001 is damaged" in caplog.text

@@ -12,6 +12,7 @@ from tensorboardX.proto.event_pb2 import Event
 
 import kosumi
 from examples.transformer import Transformer
+from infra.recipe.recipe import Recipe
 from kosumi.runs import planning
 from tests import commands, tiny
 
@@ -106,11 +107,12 @@ def test_a_game_may_import_a_file_beside_it_and_pack_a_dict(tmp_path):
 )
 def test_code_that_is_not_allowed_never_runs(tmp_path, section, key):
     (code := tmp_path / "theirs.py").write_text(f"open({str(tmp_path / 'ran')!r}, 'w')")
-    sections = tiny.sections()
+    sections = tiny.recipe().sections()
     sections[section] = ({} if section == "game" else sections[section]) | {key: f"{code}:Thing"}
+    recipe = Recipe.read(sections)
     plan = planning.plan(str(tmp_path / "run"), "go5", tiny.SETTINGS)
-    planning.carry_out(replace(plan, revision=replace(plan.revision, sections=sections)))
-    data = replace(tiny.network(), sections=sections).to_bytes()
+    planning.carry_out(replace(plan, revision=replace(plan.revision, recipe=recipe)))
+    data = replace(tiny.network(), recipe=recipe).to_bytes()
     plan.run.store.create(plan.run.network_name(0), data)
     (tmp_path / "net.safetensors").write_bytes(data)
     refused = [["train", "run"], ["learner", "run"], ["train", "new", "--from=net.safetensors"]]

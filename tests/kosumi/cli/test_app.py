@@ -8,7 +8,7 @@ from sgfmill import sgf, sgf_moves
 
 from infra.run.records import move_count, to_shard
 from infra.run.standings import Match
-from kosumi.local.hardware import share
+from kosumi.operations.hardware import share
 from tests import tiny
 from tests.commands import environment, kosumi
 

@@ -11,11 +11,11 @@ from pathlib import Path
 
 import pytest
 
-from board import extras
-from board.cache import private_cache
 from board.errors import GameError
+from board.machine import extras
+from board.machine.cache import private_cache
 from infra.service import limits
-from kosumi.local import hardware
+from kosumi.operations import hardware
 from tests import tiny
 from tests.commands import environment, kosumi
 
@@ -86,7 +86,8 @@ def test_only_its_owner_can_write_a_cache_and_one_that_others_could_is_emptied(
 
 
 @pytest.mark.slow
-def test_a_cached_program_that_is_cut_short_is_built_again_in_silence(tmp_path):
+def test_a_cached_program_that_is_cut_short_is_built_again_in_silence(tmp_path, monkeypatch):
+    monkeypatch.delenv("JAX_COMPILATION_CACHE_DIR")
     variables = {"XDG_CACHE_HOME": str(tmp_path), "JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS": "0"}
     python(COMPILE, **variables)
     (entry,) = tmp_path.glob("kosumi/actor/*lambda*")

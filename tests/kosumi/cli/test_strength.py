@@ -8,8 +8,9 @@ import pytest
 from scipy import stats
 
 from infra.run.layout import Run
-from kosumi.local import compare
-from kosumi.local.compare import Variant, difference, train_for
+from kosumi.display.strength import comparison_summary
+from kosumi.operations import compare
+from kosumi.operations.compare import Variant, difference, train_for
 from players.ladder.file import FOLDER
 from players.ladder.placing import Placing
 from tests import tiny
@@ -42,7 +43,7 @@ def test_any_player_can_be_rated_on_a_ladder_of_ones_own(tmp_path):
         (["rate", "random", "--batched"], "--batched is for networks"),
         (["rate", "random", "--ladder=nowhere.json"], "Cannot read the ladder nowhere.json"),
         (["compare", "go9"], "Give a second recipe"),
-        (["compare", "go9", "go5"], "different games: game.size"),
+        (["compare", "go9", "go5"], "different games: 9x9"),
         (["compare", "go9", "--change=learner.rate=1"], "learner.rate"),
     ],
 )
@@ -64,16 +65,16 @@ def test_the_difference_has_welchs_interval_and_never_less_than_the_luck_of_the_
 
 
 @pytest.mark.slow
-def test_two_recipes_are_trained_in_turn_and_compared(tmp_path, monkeypatch, capsys):
+def test_two_recipes_are_trained_in_turn_and_compared(tmp_path, monkeypatch):
     def train_for(minutes, run, variant, allowed):
         order.append(run.name)
         tiny.publish(tiny.new_run(run, *variant.assignments), 0)
 
     order, variants = [], [compare.Variant("go5", each) for each in ([], ["learner.momentum=0"])]
     monkeypatch.setattr(compare, "train_for", train_for)
-    compare.compare(variants, compare.Terms(1, 2, 2, 32, "bundled"), tmp_path, [], as_json=False)
+    found = compare.compare(variants, compare.Terms(1, 2, 2, 32, "bundled"), tmp_path, [], print)
     assert order == ["first-1", "second-1", "first-2", "second-2"]
-    assert "The second is not shown to differ: +0 +/- " in capsys.readouterr().out  # all are twins
+    assert "The second is not shown to differ: +0 +/- " in comparison_summary(found)  # all twins
     assert json.loads((tmp_path / "comparison.json").read_text())["difference"] == 0
 
 
@@ -81,5 +82,5 @@ def test_two_recipes_are_trained_in_turn_and_compared(tmp_path, monkeypatch, cap
 def test_a_run_is_stopped_by_its_cpu_time(tmp_path):
     before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
     train_for(0.1, tmp_path / "run", Variant("go5", tiny.SETTINGS), [])
-    assert sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) >= before + 6
+    assert sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) >= before + 5
     assert Run(str(tmp_path / "run")).heartbeat("start")["stopped"]

@@ -136,7 +136,7 @@ def test_the_search_knows_superko_and_that_by_japanese_rules_a_triple_ko_has_no_
 
 
 def test_a_network_with_dense_heads_keeps_to_its_board_and_says_why(capsys):
-    dense = replace(tiny.network(), sections=tiny.sections("network.global_pooling=false"))
+    dense = replace(tiny.network(), recipe=tiny.recipe("network.global_pooling=false"))
     engine = Gtp(NetworkSpec("dense", dense), 8)
     assert list(engine.replies(["boardsize 9"])) == ["? unacceptable size\n\n"]
     assert "plays only 5x5, not 9x9: its dense layers" in capsys.readouterr().err

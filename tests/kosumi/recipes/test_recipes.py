@@ -1,12 +1,12 @@
-import tomllib
 from pathlib import Path
 
 import pytest
 
 from infra.errors import UserError
-from infra.run.sections import RETIRED
-from kosumi.recipes.checks import completed, filled
-from kosumi.recipes.reading import bundled_names, read_recipe, with_settings
+from kosumi.recipes.assignments import changed, read_assignments
+from kosumi.recipes.checks import check
+from kosumi.recipes.composing import load_recipe
+from kosumi.recipes.reading import bundled_names, read_recipe
 from tests import tiny
 
 RECIPE = "# Größe – mine\n[game]\nsize = 7\nkomi = 9\n"  # noqa: RUF001
@@ -17,18 +17,18 @@ RECIPE = "# Größe – mine\n[game]\nsize = 7\nkomi = 9\n"  # noqa: RUF001
 )
 def test_each_bundled_recipe_is_valid_and_states_its_komi(name):
     assert name in bundled_names()
-    assert "komi" in read_recipe(name)["game"]
-    assert name.split("-")[0].endswith(str(completed(read_recipe(name))["game"]["size"]))
+    assert "game.komi" in read_recipe(name).values
+    assert name.split("-")[0].endswith(str(load_recipe(name).game.size))
 
 
 @pytest.mark.parametrize("name", bundled_names())
 def test_no_bundled_recipe_has_a_fault(name):
     game = {"chess": "chess", "pgx": "pgx:othello"}.get(name.partition("-")[0], "go")
-    assert completed(read_recipe(name))["game"]["name"] == game
+    assert load_recipe(name).game.name == game
 
 
 def test_agz19_has_the_published_settings():
-    recipe = completed(read_recipe("agz19"))
+    recipe = load_recipe("agz19").sections()
     published = {
         "game": {"planes": "agz", "komi": 7.5, "earliest_pass": 0, "spare_eyes": False},
         "search": {"rule": "puct", "simulations": 1600, "noise_alpha": 0.03, "score_weight": 0},
@@ -50,7 +50,7 @@ def test_agz19_has_the_published_settings():
 def test_a_recipe_loads_however_it_was_saved(tmp_path, encoding, newline):
     path = tmp_path / "mine.toml"
     path.write_text(RECIPE, encoding=encoding, newline=newline)
-    assert read_recipe(str(path)) == tomllib.loads(RECIPE)
+    assert read_recipe(str(path)).values == {"game.size": 7, "game.komi": 9}
 
 
 @pytest.mark.parametrize(
@@ -65,9 +65,10 @@ def test_a_broken_file_is_explained(tmp_path, text, message):
 
 def test_set_reads_numbers_lists_and_bare_words():
     changes = ["learner.learning_rate=1e-3", "learner.drop_steps = [5, 9]", "evaluator.gate=off"]
-    assert with_settings({}, changes) == {
-        "learner": {"learning_rate": 0.001, "drop_steps": [5, 9]},
-        "evaluator": {"gate": "off"},
+    assert read_assignments(changes) == {
+        "learner.learning_rate": 0.001,
+        "learner.drop_steps": [5, 9],
+        "evaluator.gate": "off",
     }
 
 
@@ -116,7 +117,7 @@ def test_the_manual_lists_every_setting_as_the_code_has_it():
 )
 def test_set_reads_values_as_people_type_them(change, value):
     key = change.partition("=")[0].rpartition(".")[2]
-    assert [each[key] for each in tiny.sections(change).values() if key in each] == [value]
+    assert [each[key] for each in tiny.recipe(change).sections().values() if key in each] == [value]
 
 
 @pytest.mark.parametrize(
@@ -128,17 +129,17 @@ def test_set_reads_values_as_people_type_them(change, value):
     ],
 )
 def test_settings_that_undo_each_other_are_refused_unless_a_stored_run_has_them(changes, message):
-    recipe = with_settings(read_recipe("go9"), changes)
+    recipe = changed(load_recipe("go9"), changes)
     with pytest.raises(UserError, match=message):
-        completed(recipe)
-    assert completed(recipe, inherited=recipe) == filled(recipe)
+        check(recipe)
+    assert check(recipe, inherited=recipe) is None
 
 
 def test_a_recipe_extends_another_key_by_key_and_finds_it_beside_itself(tmp_path):
     (tmp_path / "base.toml").write_text('extends = "go9"\n[actor]\nlanes = 5\nresign = true')
     (tmp_path / "mine.toml").write_text('extends = "base.toml"\n[actor]\nlanes = 7')
-    wanted = with_settings(read_recipe("go9"), ["actor.lanes=7", "actor.resign=true"])
-    assert read_recipe(str(tmp_path / "mine.toml")) == wanted
+    wanted = load_recipe("go9", ["actor.lanes=7", "actor.resign=true"])
+    assert load_recipe(str(tmp_path / "mine.toml")) == wanted
 
 
 @pytest.mark.parametrize(
@@ -154,9 +155,3 @@ def test_a_bad_extends_is_explained(tmp_path, text, message):
     (tmp_path / "mine.toml").write_text(text)
     with pytest.raises(UserError, match=message):
         read_recipe(str(tmp_path / "mine.toml"))
-
-
-def test_a_recipe_may_still_name_a_retired_key(monkeypatch, caplog):
-    monkeypatch.setitem(RETIRED, "search.hunches", "they did not help.")
-    assert tiny.sections("search.hunches=3") == tiny.sections()
-    assert "search.hunches has no effect any more: they did not help." in caplog.text

@@ -10,10 +10,10 @@ import pytest
 from evaluator.loop import Evaluator
 from infra.run.layout import Run
 from infra.service.monitor import Monitor
-from learner.intake.judges import Validator
 from learner.intake.refusals import Refusals
+from learner.intake.workers import Validator
 from learner.learner import Learner, Trainer
-from learner.report import Report
+from learner.report import LearnerReport
 from tests import tiny
 
 SETTINGS = "evaluator.gate=fixed", "evaluator.games=4", "learner.window_start=0"
@@ -34,7 +34,7 @@ def work(location, shards, actor):
             evaluator.rater.rate(threading.Event())
     learner.save()
     server = SimpleNamespace(actors=0, refusals=Refusals())
-    Report(learner, server, Monitor()).beat(stopped=True)
+    LearnerReport(learner, server, Monitor()).beat(stopped=True)
     evaluator.beat(stopped=True)
     return learner
 
@@ -54,7 +54,7 @@ def original(tmp_path_factory):
 
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr("learner.learner.Trainer", once(Trainer))
-        patch.setattr("learner.intake.judges.Validator", once(Validator))
+        patch.setattr("learner.intake.workers.Validator", once(Validator))
         patch.setattr("evaluator.gate.verdict", verdict)
         work((run := tiny.new_run(tmp_path_factory.mktemp("run"), *SETTINGS)).location, SHARDS, 1)
         yield run.store.root

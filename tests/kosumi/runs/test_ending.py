@@ -10,10 +10,10 @@ from infra.run.ending import ending_of
 from infra.run.history import Moment
 from infra.run.layout import Run
 from infra.store.envelope import seal
+from kosumi.display.summary import summary
 from kosumi.recipes.reading import bundled_names, read_recipe
 from kosumi.runs import planning
 from kosumi.runs.status import read_status, status_with_store
-from kosumi.runs.summary import summary
 from nets.file import NetworkFile
 from tests import tiny
 from tests.commands import COMMAND, environment, kosumi
@@ -87,14 +87,12 @@ def test_the_hours_add_up_over_learners_that_never_publish(tmp_path):
 @pytest.mark.slow
 def test_a_branch_has_neither_the_end_nor_the_retention_of_the_run_that_it_came_from(tmp_path):
     own = {"end_steps": 50, "end_games": 9, "end_hours": 1, "retained_games": 10**6}
-    sections = tiny.sections(*(f"learner.{key}={each}" for key, each in own.items()))
+    recipe = tiny.recipe(*(f"learner.{key}={each}" for key, each in own.items()))
     origin = tmp_path / "last.safetensors"
-    origin.write_bytes(NetworkFile(tiny.network().weights, sections, steps=50).to_bytes())
-    learner = planning.plan(str(tmp_path / "new"), None, [], str(origin)).revision.sections[
-        "learner"
-    ]
-    assert [learner[key] for key in own] == [0] * 4
-    assert learner["batch_size"] == sections["learner"]["batch_size"]
+    origin.write_bytes(NetworkFile(tiny.network().weights, recipe, steps=50).to_bytes())
+    learner = planning.plan(str(tmp_path / "new"), None, [], str(origin)).revision.recipe.learner
+    assert [getattr(learner, key) for key in own] == [0] * 4
+    assert learner.batch_size == recipe.learner.batch_size
     with pytest.raises(
         UserError, match=r"begin at step 50 .* past its end, learner.end_steps = 40"
     ):
@@ -103,7 +101,7 @@ def test_a_branch_has_neither_the_end_nor_the_retention_of_the_run_that_it_came_
 
 def test_no_bundled_recipe_deletes_anything():
     assert not any(
-        read_recipe(name).get("learner", {}).get("retained_games") for name in bundled_names()
+        read_recipe(name).values.get("learner.retained_games") for name in bundled_names()
     )
 
 

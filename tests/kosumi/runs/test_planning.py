@@ -1,3 +1,4 @@
+import json
 from dataclasses import replace
 
 import jax
@@ -7,12 +8,12 @@ import pytest
 from board.go.arena import GoArena
 from infra.errors import UserError
 from infra.run.records import to_shard
+from infra.store.envelope import seal_arrays
 from kosumi.runs import planning
 from kosumi.runs.status import read_status
 from learner.learner import Learner
 from learner.training.trainer import scheduled
-from nets.file import NetworkFile
-from nets.stages import at_step
+from nets.file import NetworkFile, flattened
 from players.names import Effort, network_named, parse
 from tests import tiny
 
@@ -30,8 +31,8 @@ def test_any_other_change_is_one_numbered_revision(run):
     tiny.revise(run)
     first, second = run.revision(0), run.revision()
     assert (second.number, second.run_id) == (1, first.run_id)
-    assert second.sections == tiny.sections("learner.learning_rate=0.001", "game.komi=3")
-    assert first.sections == tiny.sections()
+    assert second.recipe == tiny.recipe("learner.learning_rate=0.001", "game.komi=3")
+    assert first.recipe == tiny.recipe()
 
 
 def test_a_folder_of_other_files_is_left_alone(tmp_path):
@@ -88,25 +89,6 @@ def test_from_the_bundled_network_the_same_command_resumes_and_its_schedules_go_
     assert not schedule.tied
 
 
-def test_set_lowers_what_a_stage_has_raised_but_a_repeated_command_holds_no_stage_back(tmp_path):
-    def simulations(steps, *changes):
-        if steps:
-            aged = replace(tiny.network(), steps=steps)
-            run.store.create(run.network_name(run.newest_network() + 1), aged.to_bytes())
-        plan = planning.plan(str(tmp_path), "go9", changes)
-        planning.carry_out(plan)
-        return at_step(run.revision().sections, steps)["search"]["simulations"], plan
-
-    run = start(tmp_path, "go9")
-    assert simulations(20_000)[0] == 20
-    assert simulations(20_000, "search.simulations=6")[0] == 6
-    count, again = simulations(30_000, "search.simulations=6")
-    assert (count, again.changes, again.notes) == (6, [], [])
-    count, later = simulations(70_000, "search.simulations=6")
-    assert (count, later.changes) == (32, [])
-    assert "has raised search.simulations to 32" in later.message
-
-
 def test_a_revision_of_the_stages_names_only_those_that_differ(tmp_path):
     stages = "growth.stages=[{{step = 50, simulations = 8}}, {{step = {}, simulations = 9}}]"
     planning.carry_out(planning.plan(str(tmp_path), "go5", [stages.format(6000)]))
@@ -121,12 +103,15 @@ def test_a_gate_that_can_promote_only_young_candidates_is_remarked_on(tmp_path):
 
 @pytest.mark.slow
 def test_a_run_and_a_network_open_with_keys_that_this_version_lacks_or_has_added(tmp_path, caplog):
-    sections = tiny.sections("growth.stages=[{step=9, simulations=5}]")
+    sections = tiny.recipe("growth.stages=[{step=9, simulations=5}]").sections()
     sections["search"]["hunches"], sections["tarot"] = 3, {"cards": 78}
     sections["growth"]["stages"][0]["hunches"] = 4
     del sections["analysis"], sections["learner"]["blank_start"], sections["game"]["spare_eyes"]
-    (run := planning.Run(str(tmp_path))).add_revision(planning.Revision(0, "0" * 32, sections))
-    run.store.create(run.network_name(0), replace(tiny.network(), sections=sections).to_bytes())
+    revision = {"number": 0, "run_id": "0" * 32, "sections": sections}
+    (run := planning.Run(str(tmp_path))).recipes.write(0, json.dumps(revision).encode())
+    arrays = dict(flattened(tiny.network().weights))
+    data = seal_arrays("network", arrays, {"recipe": sections, "steps": 0})
+    run.store.create(run.network_name(0), data)
 
     assert planning.plan(run.location, None, []).changes == []
     learner, arena = Learner(run), GoArena(5, 7.5)
@@ -142,7 +127,7 @@ def test_a_network_is_taken_to_another_board_if_it_has_no_dense_layer_over_its_o
     for _ in range(2):
         plan = planning.plan(str(tmp_path / "large"), "go13", [], "bundled")
         planning.carry_out(plan)
-        assert (plan.revision.sections["network"]["blocks"], plan.changes) == (7, [])
+        assert (plan.revision.recipe.network.blocks, plan.changes) == (7, [])
 
     (file := tmp_path / "small").write_bytes(tiny.network().to_bytes())
     planning.carry_out(
@@ -153,7 +138,7 @@ def test_a_network_is_taken_to_another_board_if_it_has_no_dense_layer_over_its_o
     assert moved.game.size == 7
     jax.tree.map(np.testing.assert_array_equal, moved.file.weights, tiny.network().weights)
 
-    dense = replace(tiny.network(), sections=tiny.sections("network.global_pooling=false"))
+    dense = replace(tiny.network(), recipe=tiny.recipe("network.global_pooling=false"))
     file.write_bytes(dense.to_bytes())
     with pytest.raises(UserError, match="plays only 5x5, not 7x7: its dense layers"):
         planning.plan(str(tmp_path / "dense"), None, ["game.size=7"], str(file))

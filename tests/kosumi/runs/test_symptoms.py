@@ -9,13 +9,13 @@ from prometheus_client import generate_latest
 from infra.run.history import Moment
 from infra.run.symptoms import symptoms
 from infra.service.monitor import Monitor
-from kosumi.local.progress import Progress
+from kosumi.display.progress import LiveProgress
+from kosumi.display.summary import summary
 from kosumi.runs.status import read_status
-from kosumi.runs.summary import summary
 from kosumi.web.dashboard.overview import Overview
 from learner.intake.refusals import Refusals
 from learner.learner import Learner
-from learner.report import RefusalRate, Report
+from learner.report import LearnerReport, RefusalRate
 from tests import tiny
 
 HEALTHY, COLLAPSED = (100, 0.45), (45, 0.01)  # a game's moves, and the share that Black wins
@@ -67,8 +67,10 @@ def test_train_status_the_dashboard_and_the_metrics_all_say_it(run, capfd):
     for moment in history(*[HEALTHY] * 4, *[COLLAPSED] * 2):
         journal.append(moment.payload())
     learner, monitor = Learner(run), Monitor()
-    report = Report(learner, SimpleNamespace(actors=1, refusals=(refusals := Refusals())), monitor)
-    progress = Progress(run, None)
+    report = LearnerReport(
+        learner, SimpleNamespace(actors=1, refusals=(refusals := Refusals())), monitor
+    )
+    progress = LiveProgress(run, None, None)
     refusals.games = 50
     report.update(learner.news())
     report.beat()

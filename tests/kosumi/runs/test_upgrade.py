@@ -1,6 +1,7 @@
 """What earlier versions stored. Each archive in tests/data is a tiny run that one of them wrote."""
 
 import json
+import lzma
 import re
 import tarfile
 import threading
@@ -13,8 +14,7 @@ import pytest
 from evaluator.loop import Evaluator
 from infra.errors import UserError
 from infra.run.layout import Run
-from kosumi.recipes.checks import completed
-from kosumi.recipes.reading import former_recipe
+from kosumi.recipes.assignments import flattened, values_of
 from kosumi.runs import planning
 from kosumi.runs.export import export_games
 from kosumi.runs.status import read_status
@@ -45,17 +45,27 @@ def test_an_old_run_opens_whole_and_trains_on(tmp_path):
     assert read_status(run)["games"] == 43
 
 
-@pytest.mark.parametrize("name", ["go9", "go13", "go19", "chess"])
-def test_the_command_that_began_an_old_run_still_resumes_it(tmp_path, name):
-    run, old = Run(str(tmp_path)), completed(former_recipe(name))
-    run.add_revision(planning.Revision(0, "0" * 32, old))
-    assert (
-        old["network"]
-        != planning.plan(str(tmp_path / "new"), name, []).revision.sections["network"]
-    )
-    assert planning.plan(run.location, name, []).changes == []
+def first_revisions():
+    """Each commit stored one for each bundled recipe, and said what is in force at its steps."""
+    for commit in ("66f3f7a", "afc20d5"):
+        data = (Path(__file__).parents[2] / f"data/recipes-of-{commit}.json.xz").read_bytes()
+        for each in json.loads(lzma.decompress(data)):
+            yield pytest.param(each, id="-".join([commit, each["recipe"], *each["set"]]))
+
+
+@pytest.mark.parametrize("then", first_revisions())
+def test_the_command_that_began_an_old_run_resumes_it_with_the_same_settings(tmp_path, then):
+    Run(str(tmp_path)).store.create("recipes/00000000", then["stored"].encode())
+    command = str(tmp_path), then["recipe"], then["set"]
+    assert planning.plan(*command).changes == []
+    planning.carry_out(planning.plan(str(tmp_path), None, ["learner.end_hours=9"]))
+    recipe = planning.plan(*command).revision.recipe
+    for step, sections in then["in_force"].items():
+        expected, found = flattened(sections), values_of(recipe.at(int(step)))
+        expected |= {"learner.end_hours": 9, "growth.stages": found["growth.stages"]}
+        assert {path: found[path] for path in expected} == expected
     with pytest.raises(UserError, match="are fixed"):
-        planning.plan(run.location, name, ["network.blocks=1"])
+        planning.plan(str(tmp_path), then["recipe"], ["network.blocks=99"])
 
 
 @pytest.fixture(params=["66f3f7a", "afc20d5"])
@@ -69,13 +79,16 @@ def test_a_run_of_the_released_commit_reads_as_that_commit_read_it(released, tmp
     then, now = json.loads((tmp_path / "status.json").read_text()), read_status(released)
     for key in ("run", "health"):  # which name the folder, and the time since
         del then[key], now[key]
+    for name, section in then.pop("recipe").items():  # which now has the newer settings too
+        stored = {key: each for key, each in section.items() if key != "stages"}
+        assert stored.items() <= now["recipe"][name].items()
     assert json.loads(json.dumps({key: now[key] for key in then})) == then
     assert export_games(released, tmp_path / "games") == (then["games"], [])
     assert planning.plan(released.location, str(tmp_path / "recipe.toml"), []).changes == []
 
 
 def test_a_network_of_the_released_commit_answers_as_it_did_and_plays(released, tmp_path):
-    model = Model((file := network_named(released.location)).sections)
+    model = Model((file := network_named(released.location)).recipe)
     planes = np.random.default_rng(0).random((1, 5, 5, 16), np.float32)
     found = jax.jit(model.network.predict)(file.weights, planes)
     then = json.loads((tmp_path / "prediction.json").read_text())

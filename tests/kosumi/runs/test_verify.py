@@ -15,13 +15,13 @@ from infra.run.layout import Run
 from infra.run.records import from_shard, move_count, to_shard
 from infra.store.envelope import seal, unseal
 from infra.store.folder import open_store
+from kosumi.display.summary import summary
 from kosumi.runs import planning
 from kosumi.runs.export import export_arrays, export_games, export_network
 from kosumi.runs.gaps import gaps
 from kosumi.runs.npz import NpzWriter
 from kosumi.runs.repair import repair
 from kosumi.runs.status import read_status
-from kosumi.runs.summary import summary
 from kosumi.runs.verify import verify
 from kosumi.web.dashboard.overview import Overview
 from learner.intake.retention import Retention
@@ -193,9 +193,9 @@ def test_lost_verdicts_are_warned_of_and_their_promotions_are_rebuilt(finished, 
 
 @pytest.mark.parametrize("harm", [lambda path: path.write_bytes(b""), Path.unlink])
 def test_a_lost_recipe_comes_back_from_a_network(finished, harm, caplog):
-    recipe = opened(finished).revision().sections
+    recipe = opened(finished).revision().recipe
     harm(finished / "recipes/00000000")
-    assert read_status(opened(finished).checked())["recipe"] == recipe
+    assert read_status(opened(finished).checked())["recipe"] == recipe.sections()
     assert "The recipe in its first network stands in" in caplog.text
     run_id = planning.plan(str(finished), None, []).revision.run_id
     assert kosumi("verify", finished, "--repair").returncode == 0
@@ -227,11 +227,14 @@ def test_a_heartbeat_from_the_future_is_of_a_run_that_has_stopped(finished):
 
 
 def test_a_full_disk_is_named_and_leaves_no_empty_file(finished, tmp_path, monkeypatch):
-    def full(path, data):
+    def full(path, mode="r", *more, **options):
+        if mode != "xb":
+            return real(path, mode, *more, **options)
         path.touch()
         raise OSError(28, "No space left on device")
 
-    monkeypatch.setattr(Path, "write_bytes", full)
+    real = Path.open
+    monkeypatch.setattr(Path, "open", full)
     with pytest.raises(OSError, match=r"No space.*games.*\.sgf"):
         export_games(opened(finished), tmp_path / "games")
     assert not list((tmp_path / "games").iterdir())

@@ -30,7 +30,7 @@ class Gui:
 
     def __init__(self, offer):
         self._commands, self._replies = queue.Queue(), queue.Queue()
-        engine = server.Server(
+        engine = server.UciServer(
             Offer("Kosumi", (), offer.load) if isinstance(offer, Scripted) else offer,
             self._replies.put,
         )

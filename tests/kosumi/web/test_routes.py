@@ -43,7 +43,7 @@ def test_the_dashboard_follows_a_run_in_either_store_and_writes_nothing(location
         records[1]
     ).actions.tolist()
     assert 0.9 < sum(share for _, share in positions[-3]["shares"]) < 1.01
-    record = sgf.Sgf_game.from_bytes(client.get("/api/runs/0/self-play/0/1/sgf").content)
+    record = sgf.Sgf_game.from_bytes(client.get("/api/runs/0/self-play/0/1/file").content)
     assert len(record.get_main_sequence()) == len(positions)
     for path in ("1", "0/self-play/0/3", "0/gate/7/0", "0/..%2Frecipes/0", "-1"):
         assert client.get(f"/api/runs/{path}").status_code in (404, 422)
@@ -129,8 +129,11 @@ def test_a_page_needs_the_token_or_else_a_loopback_name(run):
     assert guarded.get("/").status_code == 401
     assert guarded.get("/api/runs", auth=("me", "wrong")).status_code == 401
     assert guarded.get("/api/runs", auth=("me", token)).json() == [run.location]
-    assert TestClient(dashboard([run]), "http://rebound.test").get("/").status_code == 403
+    assert TestClient(dashboard([run]), "http://rebound.test").get("/").status_code == 400
     assert TestClient(dashboard([run]), "http://localhost:8600").get("/").status_code == 200
+    assert TestClient(dashboard([run])).get("/", headers={"Host": "[::1]:80"}).status_code == 200
+    assert guarded.get("/", headers={"Authorization": f"Bearer {token}"}).status_code == 200
+    assert guarded.get("/", headers={"Authorization": "Basic !"}).status_code == 401
 
 
 @pytest.fixture(scope="module")
@@ -161,7 +164,6 @@ def test_each_network_of_a_run_can_be_asked(board):
         ({"game": {"komi": 0, "moves": [[0, 25]] * 3001}}, "at most 3000"),
         ({"game": {"komi": 0}, "simulations": 10**6}, "simulations"),
         ({"game": {"komi": 0}, "network": 2}, "no network 2"),
-        ({"game": {"komi": 0}, "result": "x" * 2**20}, "1 MB"),
     ],
 )
 def test_a_bad_or_boundless_request_is_refused_with_its_cause(board, question, cause):
@@ -223,6 +225,8 @@ def test_a_packed_collection_is_listed_and_a_review_goes_on_from_where_it_was(bo
     assert board.post("/api/reviewed", json=question).text.count("SBKV") == 4
 
 
-def test_a_request_in_chunks_is_refused_whatever_length_it_claims(board):
-    headers = {"Content-Length": "2", "Transfer-Encoding": "chunked"}
-    assert board.post("/api/open", content=b"()", headers=headers).status_code == 411
+def test_a_request_is_bounded_whatever_length_it_claims(board):
+    headers, game = {"Content-Length": "2", "Transfer-Encoding": "chunked"}, b"(;SZ[5];B[cc])"
+    assert board.post("/api/open", content=game.ljust(9 << 20), headers=headers).status_code == 413
+    assert board.post("/api/open", content=game.ljust(2 << 20)).status_code == 200
+    assert board.post("/api/move", json={"result": " " * (2 << 20)}).status_code == 413

@@ -5,12 +5,12 @@ import numpy as np
 import pytest
 
 from board.go.setup import Setup
+from infra.recipe.learner import LearnerSettings
 from infra.run.records import move_count, read_moves, write_moves
 from infra.stubs.selfplay_pb2 import ENDING_RESIGNATION, ENDING_RULES, GameRecord
 from learner.intake.games import Intake
 from learner.intake.resignation import Resignation, cases_of
 from learner.intake.validation import Replayed, Validator
-from learner.settings import LearnerSettings
 from tests import tiny
 
 
@@ -168,18 +168,18 @@ def test_workers_judge_as_the_learner_does_and_their_death_loses_nothing(run, tm
         Intake(each, [tiny.rules()], LearnerSettings(window_start=0))
         for each in (run, tiny.new_run(tmp_path / "other"))
     )
-    with closing(helped.judges):
+    with closing(helped.validators):
         for count in (1, 2):
-            helped.judges.hire()
+            helped.validators.start_worker()
             tiny.eventually(
-                lambda count=count: helped.take([]) or len(helped.judges.workers) == count
+                lambda count=count: helped.take([]) or len(helped.validators.workers) == count
             )
         for actor in (1, 2):
-            assert len(helped.judges.workers) == 2
+            assert len(helped.validators.workers) == 2
             for intake in (alone, helped):
                 assert [each.record.sequence for each in intake.take(records(actor))] == [141]
             batches = [each.window.draw(99, np.random.default_rng(0)) for each in (alone, helped)]
             jax.tree.map(np.testing.assert_array_equal, *batches)
-            for worker in helped.judges.workers[:1]:
+            for worker in helped.validators.workers[:1]:
                 worker.process.kill()
     assert helped.ledger.games == 298

@@ -6,6 +6,7 @@ import pytest
 
 from actor.uplink import Uplink
 from infra.errors import UserError
+from infra.recipe.learner import LearnerSettings
 from infra.run.layout import Run
 from infra.run.records import from_shard, to_shard
 from infra.run.standings import Match
@@ -16,7 +17,6 @@ from learner.intake.games import Intake
 from learner.intake.retention import Retention
 from learner.intake.server import Server
 from learner.loop import learn
-from learner.settings import LearnerSettings
 from learner.window import memory
 from players.names import network_named
 from tests import tiny

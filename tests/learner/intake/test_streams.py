@@ -49,7 +49,7 @@ def stream(server, messages, protocol=rpc.PROTOCOL):
 
 
 def refused(server):
-    return server.refusals.facts()["refused_by_actor"]
+    return server.refusals.to_json()["refused_by_actor"]
 
 
 def test_a_new_threshold_wakes_no_stream_and_goes_with_the_next_answer(server):
@@ -138,7 +138,7 @@ def test_refusals_take_bounded_room_and_few_log_lines(caplog):
     assert len(caplog.records) == 10
     for actor in range(2, 500):
         refusals.add(actor, "stale", "a game", "why")
-    facts = refusals.facts()
+    facts = refusals.to_json()
     assert (facts["refused"], len(facts["refused_by_actor"])) == (1498, MOST_ACTORS)
 
 

@@ -5,6 +5,7 @@ import re
 import shutil
 import subprocess
 import sys
+from dataclasses import replace
 
 import jax
 import numpy as np
@@ -12,9 +13,9 @@ import psutil
 import pytest
 
 from benchmarks.harness.cluster import free_port
+from infra.recipe.learner import LearnerSettings
 from infra.run.records import to_shard
 from learner.intake.validation import Validator
-from learner.settings import LearnerSettings
 from learner.training.trainer import Trainer
 from learner.window.buffer import Window
 from nets.file import NetworkFile
@@ -47,9 +48,9 @@ def run_together(devices, *commands):
 def test_four_devices_and_two_hosts_make_the_same_update_as_one(tmp_path):
     run = tiny.new_run(tmp_path / "one", *CHANGES)
     run.ledger().append(to_shard(tiny.games(30)))
-    sections = tiny.sections(*CHANGES)
-    first = Model(sections).network.random_weights(0)
-    run.store.create(run.network_name(0), NetworkFile(first, sections, 0).to_bytes())
+    recipe = tiny.recipe(*CHANGES)
+    first = Model(recipe).network.random_weights(0)
+    run.store.create(run.network_name(0), NetworkFile(first, recipe, 0).to_bytes())
     for name in ("four", "hosts", "swapped"):
         shutil.copytree(tmp_path / "one", tmp_path / name)
 
@@ -83,10 +84,10 @@ def test_devices_that_disagree_with_the_cpu_stop_the_role(run):
 @pytest.mark.slow
 def test_a_block_of_steps_is_those_steps_one_by_one(monkeypatch):
     monkeypatch.setattr("learner.training.trainer.block_steps", lambda _: 4)
-    model = Model(tiny.sections("network.symmetric=true"))
+    model = Model(tiny.recipe("network.symmetric=true"))
     settings = LearnerSettings(optimiser="sgd", learning_rate=0.5, tied_steps=2, batch_size=16)
     (window := Window(model.game)).add(Validator(model.game).replay(tiny.games(9)), settings, 0)
-    trainer = Trainer(model.game, model.network, settings)
+    trainer = Trainer(replace(tiny.recipe("network.symmetric=true"), learner=settings))
     block = trainer.load_block(window.draw(64, np.random.default_rng(0)))
     together, apart = (trainer.begin(model.network.random_weights(0)) for _ in range(2))
     together, losses = jax.device_get(trainer.steps(together, block, 0, 3))

@@ -1,11 +1,12 @@
 import numpy as np
 import pytest
 
+from infra.recipe.learner import LearnerSettings
 from infra.stubs.selfplay_pb2 import ENDING_RESIGNATION
 from learner.intake.validation import Validator
-from learner.settings import LearnerSettings
 from learner.training.losses import losses, symmetric
 from learner.window.buffer import Window, position_limit
+from nets.heads import Heads
 from nets.prediction import Prediction
 from tests import tiny
 
@@ -106,7 +107,9 @@ def test_a_resigned_game_teaches_neither_score_nor_ownership(games):
     drawn = window_of([games[0]._replace(record=record)]).draw(4, RNG)
     _, batch = symmetric(tiny.model().game, drawn)
     blank = Prediction(*(np.zeros(shape, np.float32) for shape in ((4, 26), 4, 4, (4, 25))))
-    found = losses(tiny.model().game, LearnerSettings(value_loss="squared"), blank, batch)
+    found = losses(
+        Heads(tiny.model().game.shape), LearnerSettings(value_loss="squared"), blank, batch
+    )
     expected = {"policy": np.log(26), "value": 1, "score": 0, "ownership": 0}
     assert found == pytest.approx(expected | {"total": np.log(26) + 1})
 
@@ -120,7 +123,7 @@ def test_the_margin_can_be_taken_out_of_the_searchs_values(games, taken_out, cha
         value_loss="squared", search_value_share=1, score_in_search=taken_out
     )
     prediction = Prediction(np.zeros((4, 26), np.float32), value, score, None)
-    found = losses(tiny.model().game, settings, prediction, batch)
+    found = losses(Heads(tiny.model().game.shape), settings, prediction, batch)
     assert found["value"] == pytest.approx(0, abs=1e-9)
 
 

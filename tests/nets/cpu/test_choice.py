@@ -41,8 +41,10 @@ def test_a_jaxlib_with_an_unknown_interface_uses_xla_and_says_so(tmp_path, monke
     monkeypatch.setattr(jax.ffi, "include_dir", lambda: str(tmp_path))
     monkeypatch.setattr(calls, "interface_version", calls.interface_version.__wrapped__)
     with caplog.at_level(logging.INFO):
-        model = Model(tiny.sections())
-        assert model.playing is choice.for_training(model.network, tiny.sections()) is model.network
+        model = Model(tiny.recipe())
+        assert (
+            model.playing is choice.for_training(model.network, tiny.recipe().cpu) is model.network
+        )
     assert caplog.text.count("foreign function interface, version 1.3") == 2
 
 
@@ -66,6 +68,7 @@ def test_the_kernels_pass_their_tests_when_compiled_as_users_compile():
         "-p",
         "no:cacheprovider",
         Path(__file__).parent,
+        f"--ignore={Path(__file__).with_name('test_convolution.py')}",  # which does not use XLA
     ]
     variables = {k: v for k, v in as_users_compile().items() if not k.startswith("PYTEST_")}
     done = subprocess.run(command, env=variables, capture_output=True, text=True, timeout=900)

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 from board.go.arena import GoArena
-from kosumi.recipes.reading import with_settings
+from kosumi.recipes.assignments import changed
 from nets.cpu import choice, processors
 from nets.cpu.network import EightBit, in_floats
 from players.model import Model
@@ -29,7 +29,7 @@ ARCHITECTURES = {
 @cache
 def bundled():
     file = network_named(BUNDLED)
-    model = Model(file.sections)
+    model = Model(file.recipe)
     return model.network, file.weights, sample_planes(model.game, GoArena(9, 7.5), 60)
 
 
@@ -45,7 +45,7 @@ def assert_alike(found, expected, share):
 @every_native
 @pytest.mark.parametrize("name", ARCHITECTURES)
 def test_the_tower_predicts_as_xla_does(processor, name):
-    model, rng = Model(tiny.sections(*ARCHITECTURES[name])), np.random.default_rng(0)
+    model, rng = Model(tiny.recipe(*ARCHITECTURES[name])), np.random.default_rng(0)
     weights = jax.tree.map(
         lambda each: each + rng.normal(0, 0.05, each.shape).astype(np.float32),
         jax.device_get(model.network.random_weights(0)),
@@ -97,18 +97,18 @@ def test_a_network_that_8_bits_would_spoil_runs_in_floats(processor, caplog):
     ],
 )
 def test_the_log_says_what_plays(changes, said, caplog):
-    sections = with_settings(tiny.sections(), changes)
+    recipe = changed(tiny.recipe(), changes)
     choice._say_once.cache_clear()
     with caplog.at_level(logging.INFO):
-        model = Model(sections)
+        model = Model(recipe)
     assert said in caplog.text
     assert (model.playing is model.network) == bool(changes)
 
 
 def test_a_cpu_without_the_instructions_is_left_to_xla(monkeypatch):
     monkeypatch.setattr(processors, "available", tuple)
-    model = Model(tiny.sections())
-    assert model.playing is model.network is choice.for_training(model.network, tiny.sections())
+    model = Model(tiny.recipe())
+    assert model.playing is model.network is choice.for_training(model.network, tiny.recipe().cpu)
 
 
 def share_a_batch_among_threads():

@@ -36,8 +36,8 @@ def test_a_convolution_and_both_its_gradients_are_xlas(processor, shape):
 
 @pytest.mark.skipif(not processors.available(), reason="this CPU has no kernels")
 def test_a_whole_network_has_the_gradient_that_it_has_under_xla():
-    model = Model(sections := tiny.sections("network.blocks=2", "network.batch_norm=true"))
-    weights, fast = model.network.random_weights(0), for_training(model.network, sections)
+    model = Model(recipe := tiny.recipe("network.blocks=2", "network.batch_norm=true"))
+    weights, fast = model.network.random_weights(0), for_training(model.network, recipe.cpu)
     planes = np.random.default_rng(0).random((4, *model.game.shape[:3]), np.float32)
 
     def gradient(network):

@@ -14,7 +14,7 @@ def test_the_interval_is_wilsons_and_repeated_games_do_not_narrow_it():
         score = Score(["a", "b"])
         for game in range(100):
             score.add(Ending(abs(game % 2 - (game < 75)), ""), [game % distinct])
-        return score.facts()
+        return score.to_json()
 
     assert (facts(100)["elo"], facts(100)["interval"]) == (191, [113, 269])
     assert facts(4)["distinct_games"] == 4

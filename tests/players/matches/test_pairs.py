@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 
 from infra.run.records import read_moves
+from players.matches.batched_player import batched_player_for
 from players.matches.pairs import PairPlay
-from players.matches.turns import turns_for
 from tests import tiny
 
 pytestmark = pytest.mark.slow
@@ -14,8 +14,8 @@ pytestmark = pytest.mark.slow
 
 @pytest.fixture(scope="module")
 def scores():
-    sections = tiny.sections("game.earliest_pass=0", "game.komi=0.5")
-    pairs = PairPlay([turns_for(sections, simulations=1)] * 2, width=6, opening_moves=2)
+    recipe = tiny.recipe("game.earliest_pass=0", "game.komi=0.5")
+    pairs = PairPlay([batched_player_for(recipe, simulations=1)] * 2, width=6, opening_moves=2)
 
     def play(first, second, numbers, seed=0):
         return [s for s in pairs.scores([first, second], numbers, [seed]) if s is not None]
@@ -52,7 +52,7 @@ def test_a_pair_depends_on_its_number_and_seed_and_not_on_where_the_match_began(
 def test_players_may_differ_in_architecture_and_in_their_planes(planes):
     changes = "game.earliest_pass=0", "game.komi=0.5", "game.komi_spread=0"
     others = f"game.planes={planes}", "network.counting=false", "network.channels=12"
-    narrow, wide = (turns_for(tiny.sections(*changes, *more), 1) for more in ((), others))
+    narrow, wide = (batched_player_for(tiny.recipe(*changes, *more), 1) for more in ((), others))
     eager = wide.model.network.random_weights(0)
     eager["params"]["extra_policy"]["bias"] -= 50
     scores = PairPlay([narrow, wide], 6, 2).scores([passing_with(50), eager], range(3), [0])
@@ -60,7 +60,7 @@ def test_players_may_differ_in_architecture_and_in_their_planes(planes):
 
 
 def test_openings_keep_off_the_first_line():
-    sides = [turns_for(tiny.sections("game.earliest_pass=0", "game.komi=0.5"), 1)] * 2
+    sides = [batched_player_for(tiny.recipe("game.earliest_pass=0", "game.komi=0.5"), 1)] * 2
     pairs, weights, openings = PairPlay(sides, 6, 4), tiny.network().weights, []
     for seed in range(8):
         list(pairs.scores([weights, weights], range(2), [seed], numbers=(1, 0)))
@@ -71,7 +71,7 @@ def test_openings_keep_off_the_first_line():
 @pytest.mark.parametrize("rule", ["gumbel", "puct"])
 def test_noise_changes_the_games_but_depends_only_on_the_pair(rule):
     changes = "game.earliest_pass=0", "game.komi=0.5", f"search.rule={rule}"
-    sides = [turns_for(tiny.sections(*changes), simulations=2)] * 2
+    sides = [batched_player_for(tiny.recipe(*changes), simulations=2)] * 2
     players = passing_with(-3, seed=0), passing_with(-3, seed=1)
     quiet, noisy = (PairPlay(sides, 6, 2, noise=noise) for noise in (False, True))
 

@@ -14,7 +14,7 @@ from players.selfplay.devices import LanesProgram
 from players.selfplay.host import SelfPlay
 from tests import tiny
 
-FIXED_KOMI = tiny.sections("game.komi_spread=0")
+FIXED_KOMI = tiny.recipe("game.komi_spread=0")
 
 
 @pytest.fixture(autouse=True)
@@ -46,7 +46,7 @@ def test_games_survive_a_new_champion_and_a_new_recipe(caplog):
     assert "Compiling" not in caplog.text
 
     changes = "search.rule=puct", "search.simulations=3", "game.komi=-40"
-    selfplay.configure(LanesProgram(Model(tiny.sections(*changes)), 12), resigning_share=0)
+    selfplay.configure(LanesProgram(Model(tiny.recipe(*changes)), 12), resigning_share=0)
     records += play(selfplay, 12, network=1)
     assert_all_valid(records)
     old = [read_moves(record) for record in records if Setup.parse(record.setup).komi > -20]
@@ -75,7 +75,7 @@ def test_only_games_that_may_resign_do():
 def test_only_moves_after_a_settled_value_are_hurried_and_some_of_those_are_spared(rule):
     settled = 2**-8  # which a random network's values pass long before a game's end
     changes = f"search.rule={rule}", f"search.settled_value={settled}", "search.settled_share=0.3"
-    program = LanesProgram(Model(tiny.sections(*changes)), 16)
+    program = LanesProgram(Model(tiny.recipe(*changes)), 16)
     records = play(SelfPlay(program, resigning_share=0, seed=0), 20)
     assert_all_valid(records)
     games = [read_moves(record) for record in records]

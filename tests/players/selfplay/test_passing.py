@@ -6,8 +6,7 @@ import numpy as np
 import pytest
 
 from infra.run.records import read_moves
-from kosumi.recipes.checks import completed
-from kosumi.recipes.reading import read_recipe, with_settings
+from kosumi.recipes.composing import load_recipe
 from learner.intake.validation import Replayed, Validator
 from players.model import Model
 from players.names import network_named
@@ -22,7 +21,7 @@ PASS = 81
 @cache
 def games_of_a_collapsed_champion():
     """Its first choice from move 40 on is a pass. Its games once lasted 45 moves."""
-    model = Model(completed(with_settings(read_recipe("go9"), [])))
+    model = Model(load_recipe("go9", []))
     selfplay, games = SelfPlay(LanesProgram(model, 48), resigning_share=0, seed=0), []
     weights = network_named(str(FAULTS / "passes-early.safetensors")).weights
     weights = selfplay.program.loaded(weights)

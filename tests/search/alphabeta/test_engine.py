@@ -7,7 +7,7 @@ import pytest
 
 from board.chess.bitboards.boards import packed, position_of
 from board.chess.bitboards.compiler import entry_point
-from search.alphabeta.engine import AlphaBeta, Limits
+from search.alphabeta.engine import AlphaBeta, EngineLimits
 from search.alphabeta.evaluation.exchanges import loses_more_than
 from search.alphabeta.evaluation.tapered import evaluate
 from search.alphabeta.evaluation.terms import fitted_weights
@@ -41,7 +41,7 @@ def worth(board, tapering=True):
 
 def think(board, techniques=None, **limits):
     board = chess.Board(board) if isinstance(board, str) else board
-    return AlphaBeta(techniques, megabytes=1).think(board, Limits(**limits))
+    return AlphaBeta(techniques, megabytes=1).think(board, EngineLimits(**limits))
 
 
 def without(*names):
@@ -106,7 +106,7 @@ def test_each_switch_changes_the_search_and_none_is_needed_to_find_a_mate(name):
 def test_a_mate_is_played_out_in_the_moves_announced():
     board, engine = chess.Board(MATE_IN_THREE), AlphaBeta()
     announced = []
-    while (report := engine.think(board, Limits(depth=8))).move:
+    while (report := engine.think(board, EngineLimits(depth=8))).move:
         announced.append(report.mate)
         board.push(report.move)
     assert board.is_checkmate()
@@ -195,7 +195,7 @@ def test_a_lone_bishop_is_a_draw():
 def test_a_rook_mates_without_tablebases():
     board, engine = chess.Board("8/8/8/4k3/8/8/8/R3K3 w - - 0 1"), AlphaBeta()
     while not board.is_game_over() and board.ply() < 100:
-        board.push(engine.think(board, Limits(nodes=20_000)).move)
+        board.push(engine.think(board, EngineLimits(nodes=20_000)).move)
     assert board.is_checkmate()
 
 
@@ -209,7 +209,7 @@ def test_a_game_of_thousands_of_moves_fits():
 def test_every_line_is_legal_at_any_number_of_nodes():
     engine = AlphaBeta(megabytes=1)
     for nodes, board in enumerate(random_boards(60, 70)):
-        report = engine.think(board, Limits(nodes=nodes**2))
+        report = engine.think(board, EngineLimits(nodes=nodes**2))
         assert report.line and report.nodes <= nodes**2 + 2 * report.selective_depth + 2
         for move in report.line:
             assert move in board.legal_moves
@@ -222,7 +222,7 @@ def test_limits_on_moves_mate_and_time_and_a_stop_all_end_the_search():
     assert think(MATE_IN_THREE, mate=3).mate == 3
     assert think(KIWIPETE, seconds=0.02).move
     stop = threading.Event()
-    report = AlphaBeta().think(chess.Board(KIWIPETE), Limits(), stop, lambda _: stop.set())
+    report = AlphaBeta().think(chess.Board(KIWIPETE), EngineLimits(), stop, lambda _: stop.set())
     assert report.move and report.depth < 50
 
 
@@ -235,10 +235,10 @@ def test_a_search_for_mate_finds_a_quiet_sacrifice_and_ends_when_there_is_none()
 
 def test_forgetting_makes_a_search_repeat_itself():
     engine, board = AlphaBeta(), chess.Board(KIWIPETE)
-    first = engine.think(board, Limits(depth=7))
-    assert engine.think(board, Limits(depth=7)).nodes != first.nodes
+    first = engine.think(board, EngineLimits(depth=7))
+    assert engine.think(board, EngineLimits(depth=7)).nodes != first.nodes
     engine.forget()
-    assert engine.think(board, Limits(depth=7)) == first
+    assert engine.think(board, EngineLimits(depth=7)) == first
 
 
 def test_the_table_has_the_size_asked_for():

@@ -8,7 +8,7 @@ import pytest
 
 from benchmarks.checks.tablebase_agreement import is_consistent, random_board
 from infra.errors import UserError
-from search.alphabeta.engine import AlphaBeta, Limits
+from search.alphabeta.engine import AlphaBeta, EngineLimits
 from search.alphabeta.state import MATE
 from search.alphabeta.tablebases.folder import Tablebases, longest_mate, solve_into
 from search.alphabeta.tablebases.materials import Material, every_material
@@ -64,15 +64,15 @@ def test_one_ply_of_search_mates_with_bishop_and_knight_in_the_moves_promised(ta
     plies = MATE + tablebases.score(board)
     assert 40 < plies < 70
     for _ in range(plies):
-        board.push(engine.think(board, Limits(depth=1)).move)
+        board.push(engine.think(board, EngineLimits(depth=1)).move)
     assert board.is_checkmate()
 
 
 def test_the_search_probes_an_ending_that_a_capture_leads_to(tablebases):
     board, engine = chess.Board("4k3/8/8/8/8/8/3r4/1N2KB2 w - - 0 1"), AlphaBeta()
-    assert engine.think(board, Limits(depth=3)).mate is None
+    assert engine.think(board, EngineLimits(depth=3)).mate is None
     engine.use_tablebases(tablebases)
-    report = engine.think(board, Limits(depth=3))
+    report = engine.think(board, EngineLimits(depth=3))
     assert report.mate > 15 and report.tablebase_hits and report.move.to_square == chess.D2
 
 

@@ -9,9 +9,9 @@ import numpy as np
 import pytest
 
 from board.game import sign_of
+from infra.recipe.search import SearchSettings
 from search.batched.mcts import Search
 from search.batched.tree import node_at
-from search.settings import SearchSettings
 from tests.diagrams import GO5, setup
 
 LANES, SIMULATIONS = 24, 48

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 from examples.connect_four import ConnectFour
+from infra.recipe.search import SearchSettings
 from search.batched.listing import EMPTY, listed
 from search.batched.mcts import Search
-from search.settings import SearchSettings
 
 
 def test_a_list_has_the_marked_actions_in_order_however_full():

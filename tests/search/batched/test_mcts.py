@@ -6,12 +6,12 @@ import numpy as np
 import pytest
 
 from board.go.notation import action_at, vertex
+from infra.recipe.search import SearchSettings
 from search.batched.gumbel import Gumbel, halving_plan
 from search.batched.mcts import Search
 from search.batched.puct import Puct
 from search.batched.rule import Root
 from search.batched.tree import BARRED, UNEXPANDED, Node
-from search.settings import SearchSettings
 from tests.diagrams import BLACK, GO5, WHITE, jitted, play, position, setup
 
 RULES = ["gumbel", "puct"]

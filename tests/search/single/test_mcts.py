@@ -5,10 +5,10 @@ import pytest
 
 from board.go.goban import Goban
 from board.go.notation import action_at
+from infra.recipe.search import AnalysisSettings
 from nets.prediction import Prediction
 from players.analyst import Limits
 from players.go.analyst import GoAnalyst
-from search.settings import AnalysisSettings
 from search.single.leaves import STAY, Leaves
 from search.single.mcts import SingleSearch
 from tests import tiny
@@ -89,7 +89,7 @@ def test_the_tree_is_kept_from_move_to_move_and_only_then(analyst):
 def test_a_network_that_gives_nan_still_plays_a_legal_move():
     network = tiny.network()
     broken = jax.tree.map(lambda x: x * np.nan, network.weights)
-    analyst = GoAnalyst(type(network)(broken, network.sections, 0), 16)
+    analyst = GoAnalyst(type(network)(broken, network.recipe, 0), 16)
     board = after(EMPTY, "C3")
     assert analyst.analyse(board, Limits(nodes=16)).lines[0].action in board.legal_actions()
 

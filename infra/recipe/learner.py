@@ -1,0 +1,89 @@
+"""The `[learner]` section of a recipe."""
+
+from dataclasses import dataclass
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from board.outside import NAME
+
+Weight = Annotated[float, Field(ge=0, le=1000)]
+Count = Annotated[int, Field(ge=1, le=10**12)]
+
+
+@dataclass(frozen=True)
+class LearnerSettings:
+    """The optimiser, the losses, the window, and when to publish."""
+
+    optimiser: Literal["muon", "adam", "sgd"] = "muon"
+    """Muon trains the convolutions and leaves the rest to Adam. AlphaGo Zero: SGD."""
+    learning_rate: Annotated[float, Field(gt=0, le=1e30)] = 0.003
+    """AlphaGo Zero: 0.01."""
+    drop_steps: tuple[Count, ...] = ()
+    """At each, the learning rate falls to a tenth. AlphaGo Zero: 400,000 and 600,000."""
+    halving_steps: Annotated[int, Field(ge=0, le=10**12)] = 0
+    """The learning rate is a half after this many steps, then falls as their root. 0: off."""
+    warmup_steps: Annotated[int, Field(ge=0, le=10**9)] = 20
+    """The learning rate rises from zero over these first steps."""
+    tied_steps: Annotated[int, Field(ge=0, le=10**12)] = 2000
+    """With `network.symmetric`, the weights stay tied for this many steps."""
+    momentum: Annotated[float, Field(ge=0, lt=1)] = 0.9
+    """AlphaGo Zero: 0.9."""
+    weight_decay: Annotated[float, Field(ge=0, le=1)] = 0.01
+    """Each step takes off this times the learning rate. For SGD, twice the L2 weight."""
+    batch_size: Annotated[int, Field(ge=1, le=65_536)] = 128
+    """AlphaGo Zero: 2,048."""
+    samples_per_position: Annotated[float, Field(ge=0.01, le=1000)] = 3.0
+    """Ties training to self-play. The learner waits for games, or slows the actors, to keep it."""
+    backlog_steps: Count = 1000
+    """The actors are held back while the learner is more steps behind than this."""
+    first_positions: Count = 2000
+    """Training starts when this many have been played."""
+    window_games: Count = 100_000
+    """Training draws on at most this many of the newest games. AlphaGo Zero: 500,000."""
+    window_start: Annotated[int, Field(ge=0, le=10**12)] = 10_000
+    """Beyond this many positions the window grows more slowly than the run. 0: no such limit."""
+    retained_games: Annotated[int, Field(ge=0, le=10**12)] = 0
+    """Keep this many games, or the window if more. Delete the rest, and old candidates. 0: off."""
+    stale_promotions: Count = 50
+    """A game is refused if its last move's network is more promotions than this behind."""
+    held_out_share: Annotated[float, Field(ge=0, le=0.5)] = 0.02
+    """The share of games that are never trained on, to measure the losses fairly."""
+    policy_loss: Literal["cross_entropy", "squared"] = "cross_entropy"
+    """Squared is of a sigmoid for each move, as in early networks."""
+    value_loss: Literal["cross_entropy", "squared"] = "cross_entropy"
+    """AlphaGo Zero: squared."""
+    loss: Annotated[str, Field(pattern=f"^({NAME})?$")] = ""
+    """`FILE.py:function`, which is given the usual losses and returns those to train on."""
+    value_weight: Weight = 1.0
+    """Weights are relative to the policy loss. AlphaGo Zero: 1."""
+    score_weight: Weight = 0.5
+    """Counts if the network has a score head."""
+    ownership_weight: Weight = 3.0
+    """Counts if the network has an ownership head."""
+    search_value_share: Annotated[float, Field(ge=0, le=1)] = 0.0
+    """The share of the value target that is later root values, not the result. AlphaGo Zero: 0."""
+    score_in_search: Annotated[float, Field(ge=0, le=0.9)] = 0.0
+    """The score's share of search values, which is removed first. At most `search.score_weight`."""
+    average_steps: Count = 1
+    """Candidates are a moving average of the weights over about this many steps."""
+    publish_steps: Count = 100
+    """Steps between candidates. AlphaGo Zero: 1,000."""
+    publish_growth: Annotated[float, Field(ge=0, le=1)] = 0.02
+    """Or this share of all steps so far, if that is more."""
+    false_resignations: Annotated[float, Field(ge=0, le=0.5)] = 0.05
+    """The share of resignations that may be of games not lost. AlphaGo Zero: 0.05."""
+    blank_start: bool = False
+    """Zero the outputs of a random network 0, whose whims can win a gate with little search."""
+    end_hours: Annotated[float, Field(ge=0, le=10**6)] = 0.0
+    """The run ends when its learners have run for this long in all. Raise it to go on. 0: never."""
+    end_steps: Annotated[int, Field(ge=0, le=10**12)] = 0
+    """Or at this step. 0: never."""
+    end_games: Annotated[int, Field(ge=0, le=10**12)] = 0
+    """Or when it has stored this many games. 0: never."""
+    seed: Annotated[int, Field(ge=0, lt=2**28)] | None = None
+    """Fixes the first weights, the batches, the gate's openings and each numbered actor's play."""
+
+    @property
+    def has_an_end(self) -> bool:
+        return bool(self.end_hours or self.end_steps or self.end_games)

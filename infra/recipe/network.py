@@ -1,0 +1,99 @@
+"""The `[network]` section of a recipe: the architecture that a run begins with."""
+
+from dataclasses import dataclass, field
+from typing import Annotated, Any, Literal
+
+from pydantic import Field
+
+from board.outside import NAME
+
+
+@dataclass(frozen=True)
+class NetworkSettings:
+    """A network's kind, size and heads."""
+
+    blocks: Annotated[int, Field(ge=1, le=100)] = 3
+    """Residual blocks or plain layers after the first, or dense layers. AlphaGo Zero: 19."""
+    channels: Annotated[int, Field(ge=4, le=1024)] = 32
+    """Filters in each convolution, or units in each dense layer. AlphaGo Zero: 256."""
+    batch_norm: bool = False
+    """Normalise after each convolution, or else use pre-activation blocks. AlphaGo Zero: true."""
+    global_pooling: bool = True
+    """Pool the board in every third block and in the heads. AlphaGo Zero: false, dense heads."""
+    ownership: bool = False
+    """Add a head that predicts who will own each point."""
+    score: bool = False
+    """Add a head that predicts the margin of the win."""
+    draws: bool = False
+    """Predict the chances of a win, a draw and a loss, not only their balance."""
+    counting: bool = False
+    """With `ownership`: add it up, with the komi, and read the value and score from that too."""
+    landings: bool = False
+    """Chess, with `global_pooling`: a move's logit also weighs the square on which it lands."""
+    totals: bool = False
+    """With `global_pooling`: the value and score also read each plane's sum, such as of rooks."""
+    dangers: bool = False
+    """Chess's `attacks` planes, with `global_pooling`: count each kind's pieces in danger."""
+    symmetric: bool = False
+    """With `global_pooling` and no `batch_norm`: start with weights that treat symmetries alike."""
+    kind: Annotated[str, Field(pattern=f"^(residual|plain|perceptron|patterns|{NAME})$")] = (
+        "residual"
+    )
+    """`residual`, `plain` convolutions, `perceptron`, Go's `patterns`, or `FILE.py:Class`."""
+    options: dict[str, Any] = field(default_factory=dict, hash=False)
+    """Keyword arguments for a class of your own."""
+    towers: Literal[1, 2] = 1
+    """With 2, the policy has a network to itself. AlphaGo: 2. AlphaGo Zero: 1."""
+    rollouts: bool = False
+    """With two towers: carry a linear policy for playouts too. `kosumi alphago` sets this."""
+    activation: Literal["relu", "sigmoid"] = "relu"
+    """For a plain network or a perceptron."""
+    dropout: Annotated[float, Field(ge=0, le=0.9)] = 0.0
+    """For those two: the share of each layer's outputs that training leaves out."""
+    first_kernel: Literal[3, 5, 7] = 3
+    """Plain: the width of the first convolution. AlphaGo: 5."""
+    max_pooling: bool = False
+    """Plain: halve the board's width before the heads, which must then be dense."""
+
+    @property
+    def is_outside(self) -> bool:
+        return ":" in self.kind
+
+    @property
+    def is_one_residual_tower(self) -> bool:
+        """Only that can be tied, or grow."""
+        return self.kind == "residual" and self.towers == 1
+
+    @property
+    def is_tied(self) -> bool:
+        can_be = self.is_one_residual_tower and self.global_pooling and not self.batch_norm
+        return self.symmetric and can_be
+
+    @property
+    def fits_any_board(self) -> bool:
+        """A dense layer over the board has weights for each point. Nothing else does."""
+        return self.kind == "patterns" or (
+            self.global_pooling and self.kind in ("residual", "plain")
+        )
+
+    def holds(self, other: "NetworkSettings") -> bool:
+        """Say whether this tower is at least as deep and as wide as the other."""
+        return self.blocks >= other.blocks and self.channels >= other.channels
+
+    def fault(self) -> str | None:
+        """Say which settings do not go together."""
+        if self.options and not self.is_outside:
+            return "network.options is for a class of your own"
+        if self.is_outside and self.towers == 2:
+            return "network.towers is for the bundled kinds"
+        if self.kind == "residual" and (self.dropout or self.activation != "relu"):
+            return "network.dropout and activation are for a plain network or a perceptron"
+        if self.kind != "plain" and (self.max_pooling or self.first_kernel != 3):
+            return "network.max_pooling and first_kernel are for a plain network"
+        if self.max_pooling and self.global_pooling:
+            return "network.max_pooling needs dense heads. Set network.global_pooling=false"
+        if self.ownership and (self.max_pooling or self.kind == "perceptron"):
+            return "This network has no output for each point. Set network.ownership=false"
+        if self.rollouts and self.towers == 1:
+            return "network.rollouts is for a network of two towers"
+        return None

@@ -1,0 +1,1 @@
+"""What the operations give, as text for a terminal or a notebook."""

@@ -1,1 +1,0 @@
-"""Training on this machine alone."""
