@@ -10,9 +10,12 @@ from board import outside
 os.environ.setdefault("PJRT_NPROC", "1")
 os.environ.setdefault("JAX_PLATFORMS", "cpu")
 # Compiling is most of the tests' time, and these take two fifths off it. The kernels' tests and
-# `test_a_run_learns` also compile as users do. Later versions of XLA abort at the first flag.
-OLD_EMITTERS = "--xla_cpu_use_fusion_emitters=false " * version("jaxlib").startswith("0.10.")
-os.environ.setdefault("XLA_FLAGS", f"{OLD_EMITTERS}--xla_backend_optimization_level=1")
+# `test_a_run_learns` also compile as users do.
+QUICKLY = ["--xla_backend_optimization_level=1"]
+if version("jaxlib").startswith("0.10."):  # later versions abort at a flag that they have dropped
+    QUICKLY += ["--xla_cpu_use_fusion_emitters=false", "--xla_llvm_disable_expensive_passes=true"]
+    QUICKLY += ["--xla_cpu_parallel_codegen_split_count=1"]
+os.environ.setdefault("XLA_FLAGS", " ".join(QUICKLY))
 os.environ.setdefault("JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS", "0")
 # Hundreds of commands are started, and each would compile Kosumi's Python again.
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)

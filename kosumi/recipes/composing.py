@@ -70,9 +70,9 @@ def for_a_resumed_run(name: str | None, assigned: Values, last: Revision) -> Com
     changes = differences(last.recipe, recipe)
     if STAGES in changes:
         fresh = list(held)
-    elif last.source:
+    elif last.source and last.source.bundled is not None:
         fresh = [path for path in assigned if path in changes or path not in earlier]
-    else:
+    else:  # which --set it began with is unknown too, so a value that it has counts as a repeat
         fresh = [path for path in assigned if path in changes]
     recipe, overridden = _enforced(recipe, fresh, assigned)
     if name is not None and not last.origin and recipe != _enforced(afresh, held, assigned)[0]:

@@ -55,6 +55,7 @@ def test_no_role_and_no_manifest_mentions_chess():
 def test_a_run_trains_meets_a_yardstick_and_is_exported_and_watched(tmp_path):
     yardstick = "evaluator.yardsticks=[{name='Chance', player='random'}]"
     changes = *tiny.SETTINGS, "game.move_limit=30", "evaluator.gate=off", yardstick
+    changes += ("evaluator.ladder=off",)  # whose rungs tests/players/test_ladder.py meets
     run = Run(str(tmp_path / "run"))
     with training(tmp_path, "run", "--recipe=chess", *(f"--set={each}" for each in changes)):
         eventually(lambda: run.exists() and read_status(run)["yardsticks"][0]["games"], 400)

@@ -4,6 +4,7 @@ Arm's machine code is emulated. Where VNNI is missing, its one instruction is wr
 """
 
 import ctypes
+import os
 
 import numpy as np
 import pytest
@@ -15,13 +16,16 @@ from nets.cpu import processors
 from nets.cpu.code import compiled, prepared
 
 MEMORY, MOST_INSTRUCTIONS = 1 << 24, 10**9
+ONLY_THE_FASTEST = "TESTS_OF_ONE_PROCESSOR"
 START, RETURN = 0x1000, 0x100
 
 every_processor = pytest.mark.parametrize(
     "processor", processors.PROCESSORS, ids=lambda each: each.name
 )
 every_native = pytest.mark.parametrize(
-    "processor", processors.available(), ids=lambda each: each.name
+    "processor",
+    processors.available()[: 1 if ONLY_THE_FASTEST in os.environ else None],
+    ids=lambda each: each.name,
 )
 
 

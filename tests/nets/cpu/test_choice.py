@@ -15,7 +15,7 @@ from nets.cpu.training import convolve
 from players.model import Model
 from tests import tiny
 from tests.commands import as_users_compile
-from tests.nets.cpu.machines import every_native
+from tests.nets.cpu.machines import ONLY_THE_FASTEST, every_native
 
 
 @pytest.mark.parametrize(
@@ -60,16 +60,11 @@ def test_64_bit_numbers_are_never_read_as_32(processor):
 @pytest.mark.slow
 @pytest.mark.skipif(not os.environ["XLA_FLAGS"], reason="this is that run")
 def test_the_kernels_pass_their_tests_when_compiled_as_users_compile():
-    command = [
-        sys.executable,
-        "-m",
-        "pytest",
-        "-q",
-        "-p",
-        "no:cacheprovider",
-        Path(__file__).parent,
-        f"--ignore={Path(__file__).with_name('test_convolution.py')}",  # which does not use XLA
-    ]
+    """XLA's flags cannot touch the generated code itself, so one processor's is enough."""
+    folder = Path(__file__).parent
+    command = [sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider", folder]
+    command += [f"--ignore={folder / 'test_convolution.py'}"]  # which does not use XLA
     variables = {k: v for k, v in as_users_compile().items() if not k.startswith("PYTEST_")}
+    variables[ONLY_THE_FASTEST] = "1"
     done = subprocess.run(command, env=variables, capture_output=True, text=True, timeout=900)
     assert done.returncode == 0, done.stdout
