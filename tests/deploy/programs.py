@@ -16,9 +16,18 @@ def output(*command, **options):
     return done.stdout
 
 
+_given_ports = set()
+
+
 def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return listener.getsockname()[1]
+    """Never give one twice: whoever had it first may not be listening yet."""
+    for _ in range(100):
+        with socket.create_server(("127.0.0.1", 0)) as listener:
+            port = listener.getsockname()[1]
+        if port not in _given_ports:
+            _given_ports.add(port)
+            return port
+    raise OSError("no free port")
 
 
 class Processes:
