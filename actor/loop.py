@@ -37,6 +37,8 @@ def act(
     if _has_ended(run):
         return
     free_memory_after_compiling()
+    if has_yielded := (number or 0) > 1:  # the first actor is playing already
+        yield_to_other_roles()
     actor = Actor(run, number)
     uplink = Uplink(learner, actor.revision.run_id, actor.id, access)
     metrics = ActorMetrics(monitor, actor, uplink)
@@ -47,7 +49,7 @@ def act(
         limit = max(SMALLEST_BACKLOG_LIMIT, 2 * actor.rotation.width)
         return bool(uplink.news and uplink.news.credit) and uplink.backlog < limit
 
-    has_yielded, look_due = False, 0.0
+    look_due = 0.0
     try:
         while not stop.is_set():
             monitor.pulse()

@@ -1,4 +1,4 @@
-"""Steering how XLA fuses operations into loops, where a CPU is sensitive to it."""
+"""Steering how XLA compiles, where a CPU is sensitive to it."""
 
 from typing import TypeVar
 
@@ -7,6 +7,9 @@ from jax import lax
 from jax.experimental.xla_metadata import set_xla_metadata
 
 Arrays = TypeVar("Arrays")
+
+RUNS_ONCE = {"xla_backend_optimization_level": 0}
+"""The `compiler_options` of a program that takes far longer to optimise than to run."""
 
 
 def materialise(arrays: Arrays) -> Arrays:

@@ -24,9 +24,10 @@ from learner.publisher import Publisher
 from learner.training import checkpoints
 from learner.training.checkpoints import Progress
 from learner.training.hosts import Team
+from learner.training.precision import PrecisionCheck
 from learner.training.selfcheck import check_a_step
 from learner.training.trainer import Trainer, TrainingState
-from learner.window.examples import Batch
+from learner.window.examples import Batch, Layout
 from learner.window.memory import expected_positions
 from nets.architectures import check_weights, network_for
 from nets.file import NetworkFile, PlayableChampions, first_intact
@@ -67,6 +68,7 @@ class Learner:
         self.recipe = self._staged()  # the recipe in force
         self.network = network_for(self.recipe, self.game)
         self.settings = self.recipe.learner
+        self._precision = PrecisionCheck()
         self.trainer, self._leading = self._new_trainer(), self.recipe.leading_board
         self.intake = Intake(run, self._boards(), self.settings)
         if not threaded:
@@ -158,6 +160,13 @@ class Learner:
             resign_below=self.intake.resign_below,
         )
 
+    def compile(self) -> None:
+        """Compile the step on one CPU before there are games, while the actors compile too."""
+        if self.trainer.is_one_cpu:
+            game = game_for(self.recipe.on(self._leading).game)
+            block = self.trainer.load_block(Layout(game).blank(self.settings.batch_size))
+            self.trainer.steps(self.state, block, self.progress.steps, 1)  # on a copy of the state
+
     def train(self) -> bool:
         """Take some steps in one call, or else note what is lacking and return False."""
         settings, progress = self.settings, self.progress
@@ -188,6 +197,8 @@ class Learner:
         progress.steps += count
         progress.samples += count * settings.batch_size
         progress.owed -= count * settings.batch_size
+        if self._precision.is_due(self.trainer):
+            self._check_precision()
         if not self.publisher.is_busy and self._steps_to_a_candidate() <= 0:
             self._grow()
             self._publish_candidate()
@@ -209,6 +220,24 @@ class Learner:
     def _save(self, state: TrainingState, progress: Progress, optimiser: str) -> None:
         if progress.steps:
             checkpoints.save(self.run, state, progress, optimiser)
+
+    def _check_precision(self) -> None:
+        batch = self.intake.window.draw(self.settings.batch_size, self.rng, False, self._leading)
+        if batch is None:
+            return
+        self._precision.check(self.trainer, self.recipe, self.state.weights, batch)
+        error = 100 * self._precision.error
+        if self._precision.has_failed:
+            logger.warning(
+                "The 8-bit gradient is %.0f%% off, so training goes on in float32.", error
+            )
+            self._replace_trainer()
+        else:
+            logger.info("The 8-bit gradient is within %.0f%% of float32's.", error)
+
+    def _replace_trainer(self) -> None:
+        self.trainer, self._block, self._step_seconds = self._new_trainer(), None, math.inf
+        self.state = jax.device_get(self.state)
 
     def _steps_in_a_call(self) -> int:
         """Take those that are paid for, but stop for a candidate or the end, and keep it short."""
@@ -247,7 +276,11 @@ class Learner:
 
     def _new_trainer(self) -> Trainer:
         recipe = replace(self.recipe, game=self.revision.recipe.game)  # with the first mix
-        return self._team.trainer(recipe) if self._team else Trainer(recipe)
+        if self._published.steps >= recipe.learner.tied_steps:  # which then need not be compiled
+            recipe = replace(recipe, network=replace(recipe.network, symmetric=False))
+        if self._team:
+            return self._team.trainer(recipe)
+        return Trainer(recipe, in_bytes=not self._precision.has_failed)
 
     def _boards(self) -> list[GameSettings]:
         """Actors may be a stage behind, so take the boards of every stage."""
@@ -282,8 +315,7 @@ class Learner:
         self.intake.admit_only(self._boards())
         is_stale = grows or boards != list(self.intake.window.layouts)
         if is_stale or not self.trainer.adopts(self.settings):
-            self.trainer, self._block, self._step_seconds = self._new_trainer(), None, math.inf
-            self.state = jax.device_get(self.state)
+            self._replace_trainer()
         if grows:
             fresh = self.network.random_weights(seed=int(self.rng.integers(2**28)))
             weights, average = (self.network.grown(each, fresh) for each in self.state[:2])

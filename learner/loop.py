@@ -65,6 +65,8 @@ def _train(learner: Learner, server: Server, stop: threading.Event, monitor: Mon
             background.submit(_keep_in_touch, learner, report, stop),
         ]
         try:
+            server.announce(learner.news())
+            learner.compile()
             news_due = 0.0
             while not (stop.is_set() or learner.ending or any(chore.done() for chore in chores)):
                 if (now := time.monotonic()) >= news_due:

@@ -9,6 +9,7 @@ from typing import Any
 
 from board.machine.cache import private_cache
 
+WORTH_KEEPING_SECONDS = 0.1  # of compiling. With JAX's 1 s, each actor would compile several.
 UNREADABLE = r"Error reading persistent compilation cache entry for '([\w.<>-]+)'"
 
 
@@ -19,6 +20,7 @@ def use_compilation_cache(role: str) -> None:
     """
     if folder := private_cache(role):
         os.environ.setdefault("JAX_COMPILATION_CACHE_DIR", str(folder))
+    os.environ.setdefault("JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS", str(WORTH_KEEPING_SECONDS))
     if location := os.environ.get("JAX_COMPILATION_CACHE_DIR"):
         _delete_what_is_unreadable(Path(location))
 

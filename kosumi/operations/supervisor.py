@@ -77,6 +77,7 @@ class Supervisor:
         self._started = time.time()
         self._connected_at = math.inf  # when the first actor did
         self.ending: str | None = None  # the limit at which the learner has stopped
+        self._began = False
         self._games_before: int | None = None
 
     @property
@@ -84,9 +85,10 @@ class Supervisor:
         return self._connected_at < math.inf
 
     def start(self) -> None:
-        """Start those that the first game needs. `tend` starts the rest as cores come free."""
+        """Start those that the first promotion needs. `tend` starts the other actors."""
         self._add("learner", "learner")
         self._add("actor", "actor-1")
+        self._add("evaluator", "evaluator")
 
     def tend(self) -> list[str]:
         """Restart what has died, and say so. Raises if a restart cannot help."""
@@ -105,8 +107,7 @@ class Supervisor:
             _reap(child.process)
             child.process = self._spawn(child.role, child.name)
 
-        if not self._of("evaluator") and self._has_begun():
-            self._add("evaluator", "evaluator")
+        if self._has_begun() and len(self._of("actor")) == 1:
             for number in range(1, self._sharing.actors):  # which find their program cached
                 self._add("actor", f"actor-{number + 1}")
         return events
@@ -172,13 +173,16 @@ class Supervisor:
 
     def _has_begun(self) -> bool:
         """Say whether the first games are stored, or will clearly be a while yet."""
+        if self._began:
+            return True
         beat, now = self._learners_beat(), time.monotonic()
         if beat and self._games_before is None:
             self._games_before = beat["games"]
         if beat.get("actors"):
             self._connected_at = min(self._connected_at, now)
         has_games = bool(beat) and beat["games"] != self._games_before
-        return has_games or now > self._connected_at + FIRST_GAME_SECONDS
+        self._began = has_games or now > self._connected_at + FIRST_GAME_SECONDS
+        return self._began
 
     def _learners_beat(self) -> dict[str, Any]:
         """Give nothing until the learner that this started is ready."""

@@ -36,6 +36,7 @@ class Plan:
 
     run: Run
     revision: Revision
+    is_new: bool
     changes: list[str]  # from the revision before
     origin: NetworkFile | None
     source: Run | None  # of games to copy
@@ -49,7 +50,7 @@ class Plan:
         if self.changes:
             news = f"Revision {number} of {where} changes {', '.join(self.changes)}."
         else:
-            news = f"Resuming {where}." if self.run.exists() else f"Starting {where}."
+            news = f"Starting {where}." if self.is_new else f"Resuming {where}."
         return printable(" ".join([news, *self.notes]))
 
 
@@ -83,8 +84,8 @@ def _plan_a_start(
     _check_start(run.location, recipe, network, origin, source)
     source_id = source.revision().run_id if source else None
     first = Revision(0, uuid.uuid4().hex, recipe, origin, source_id, composed.source)
-    steps = network.steps if network else 0
-    return Plan(run, first, [], network, source, steps, composed.notes + _warnings(recipe))
+    steps, notes = network.steps if network else 0, composed.notes + _warnings(recipe)
+    return Plan(run, first, True, [], network, source, steps, notes)
 
 
 def _plan_a_resumption(
@@ -109,8 +110,9 @@ def _plan_a_resumption(
     if changes:
         number = revision.number + 1
         revision = replace(revision, number=number, recipe=recipe, source=composed.source)
-    steps, notes = max(_steps(run), network.steps if network else 0), composed.notes
-    return Plan(run, revision, [*changes.values()], None, source, steps, notes + _warnings(recipe))
+    steps = max(_steps(run), network.steps if network else 0)
+    notes = composed.notes + _warnings(recipe)
+    return Plan(run, revision, False, list(changes.values()), None, source, steps, notes)
 
 
 def carry_out(plan: Plan) -> None:

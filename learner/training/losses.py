@@ -97,7 +97,8 @@ def _value_target(settings: LearnerSettings, prediction: Prediction, batch: Batc
     large one. That guides a young network well, but invites a strong one to gamble when ahead.
     """
     later = batch.later_value
-    if (share := settings.score_in_search) and prediction.score is not None:
+    if prediction.score is not None:
+        share = settings.score_in_search  # which may be traced, so that a stage compiles nothing
         margin = jnp.tanh(jax.lax.stop_gradient(prediction.score))
         later = jnp.clip((later - share * margin) / (1 - share), -1, 1)
     return batch.outcome + settings.search_value_share * (later - batch.outcome)

@@ -1,7 +1,7 @@
-"""The optimiser, and the steps of training."""
+"""The steps of training."""
 
 import math
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 import jax
@@ -12,23 +12,29 @@ from jax import lax
 from jax.sharding import NamedSharding, PartitionSpec
 from jaxtyping import Array
 
+from board.fusion import RUNS_ONCE
 from board.game import Game
 from board.registry import game_for
 from infra.devices import BATCH, is_one_cpu, mesh_for
 from infra.recipe.learner import LearnerSettings
 from infra.recipe.recipe import Recipe
 from learner.training.losses import Losses, losses, symmetric
+from learner.training.optimisers import optimiser_for
 from learner.window.examples import Batch
 from nets.architectures import network_for
 from nets.cpu.choice import for_training
 from nets.heads import Heads, heads_for
 from nets.network import Network, Weights
 
-ADAM_SECOND_MOMENT = 0.99
-MUON_UPDATE_SIZE = 0.2  # Adam's usual root mean square, so that one learning rate suits both
 BLOCK_STEPS = 16  # whose batches go to an accelerator together
 YOUNG_AVERAGE_SHARE = 0.1  # early in a run, the average spans at most this share of the steps
-NOT_COMPILED = {"samples_per_position", "average_steps", "learning_rate", "drop_steps"}
+NOT_COMPILED = {
+    "samples_per_position",
+    "average_steps",
+    "learning_rate",
+    "drop_steps",
+    "score_in_search",
+}
 
 Arrays = TypeVar("Arrays")
 Scalar: TypeAlias = Any  # NumPy's on the host, and JAX's inside the training step
@@ -48,6 +54,7 @@ class Schedule(NamedTuple):
     rate: Scalar
     newest_share: Scalar  # of the average
     tied: Scalar
+    score_in_search: Scalar
     seed: Scalar = 0  # for dropout
 
 
@@ -62,12 +69,12 @@ class TrainingBoard(NamedTuple):
 class Trainer:
     """The compiled training step. Each device has all the weights and a share of each batch."""
 
-    def __init__(self, recipe: Recipe) -> None:
-        """It can train on each board of the recipe, with the same weights."""
+    def __init__(self, recipe: Recipe, in_bytes: bool = True) -> None:
+        """It trains on each board of the recipe, and in 8 bits where it can if `in_bytes`."""
         self.settings = settings = recipe.learner
-        self.boards = [training_board(recipe.on(board)) for board in recipe.boards]
+        self.boards = [training_board(recipe.on(board), in_bytes) for board in recipe.boards]
         self.network = network = self.boards[0].network
-        self._optimiser = _optimiser(network, settings)
+        self._optimiser = optimiser_for(network, settings)
         self.mesh = mesh_for(jax.devices(), settings.batch_size)
         self._whole = whole = NamedSharding(self.mesh, PartitionSpec())
         self._shared_out = NamedSharding(self.mesh, PartitionSpec(BATCH))
@@ -85,7 +92,7 @@ class Trainer:
         )
         self.is_one_cpu = is_one_cpu(list(self.mesh.devices))
         self.block_steps = block_steps(self.is_one_cpu)
-        self.measure = jax.jit(self._measure)
+        self._measure_all = jax.jit(self._measure)
         self._last: TrainingState | None = None  # that `update` gave, and so is in place
 
     def begin(self, weights: Weights) -> TrainingState:
@@ -93,7 +100,7 @@ class Trainer:
             newest, average = jax.tree.map(jnp.copy, (weights, weights))
             return TrainingState(newest, average, self._optimiser.init(weights["params"]))
 
-        return TrainingState(*jax.jit(state_of)(weights))
+        return TrainingState(*jax.jit(state_of, compiler_options=RUNS_ONCE)(weights))
 
     def adopts(self, settings: LearnerSettings) -> bool:
         """Take these settings, if the compiled step would be the same with them."""
@@ -119,6 +126,9 @@ class Trainer:
         A *block* has the batch first, and then the step.
         """
         return self.load(as_block(samples, self.block_steps))
+
+    def measure(self, weights: Weights, batch: Batch) -> Losses:
+        return self._measure_all(weights, batch, np.float32(self.settings.score_in_search))
 
     def schedules(self, done: int) -> Schedule:
         steps = (scheduled(self.settings, done + step) for step in range(self.block_steps))
@@ -179,18 +189,11 @@ class Trainer:
     def pure_step(
         self, state: TrainingState, batch: Batch, schedule: Schedule
     ) -> tuple[TrainingState, Losses]:
-        board = self.board_of(batch)
-        planes, batch = symmetric(board.game, batch)
-
-        def total_loss(params: Any) -> tuple[Array, tuple[Losses, Any]]:
-            weights = state.weights | {"params": params}
-            key = jax.random.key(schedule.seed)
-            prediction, statistics = board.network.predict_in_training(weights, planes, key)
-            measured = losses(board.heads, self.settings, prediction, batch)
-            return measured["total"], (measured, statistics)
-
         params = state.weights["params"]
-        gradient, (measured, statistics) = jax.grad(total_loss, has_aux=True)(params)
+        settings = replace(self.settings, score_in_search=schedule.score_in_search)
+        gradient, (measured, statistics) = gradient_of(
+            self.board_of(batch), settings, state.weights, batch, schedule.seed
+        )
         gradient = self._tied(gradient, schedule.tied)
         updates, optimiser = self._optimiser.update(gradient, state.optimiser, params)
         updates = self._tied(updates, schedule.tied)  # again, as Muon magnifies rounding errors
@@ -205,15 +208,33 @@ class Trainer:
             return changes
         return lax.cond(tied, self.network.tied, lambda same: same, changes)
 
-    def _measure(self, weights: Weights, batch: Batch) -> Losses:
-        board = self.board_of(batch)
+    def _measure(self, weights: Weights, batch: Batch, score_in_search: Scalar) -> Losses:
+        board, settings = (
+            self.board_of(batch),
+            replace(self.settings, score_in_search=score_in_search),
+        )
         planes, batch = symmetric(board.game, batch)
-        return losses(board.heads, self.settings, board.network.predict(weights, planes), batch)
+        return losses(board.heads, settings, board.network.predict(weights, planes), batch)
 
 
-def training_board(recipe: Recipe) -> TrainingBoard:
+def gradient_of(
+    board: TrainingBoard, settings: LearnerSettings, weights: Weights, batch: Batch, seed: Scalar
+) -> tuple[Any, tuple[Losses, Weights]]:
+    """Also give the losses, and the new value of the weights that are not trained."""
+    planes, batch = symmetric(board.game, batch)
+
+    def total_loss(params: Any) -> tuple[Array, tuple[Losses, Weights]]:
+        own, key = weights | {"params": params}, jax.random.key(seed)
+        prediction, statistics = board.network.predict_in_training(own, planes, key)
+        measured = losses(board.heads, settings, prediction, batch)
+        return measured["total"], (measured, statistics)
+
+    return jax.grad(total_loss, has_aux=True)(weights["params"])
+
+
+def training_board(recipe: Recipe, in_bytes: bool) -> TrainingBoard:
     game = game_for(recipe.game)
-    network = for_training(network_for(recipe, game), recipe.cpu)
+    network = for_training(network_for(recipe, game), recipe.cpu, in_bytes)
     return TrainingBoard(game, network, heads_for(recipe.game, game.shape))
 
 
@@ -240,9 +261,12 @@ def _placed(arrays: Arrays, sharding: NamedSharding) -> Arrays:
 
 def scheduled(settings: LearnerSettings, done: int) -> Schedule:
     span = min(settings.average_steps, 1 + YOUNG_AVERAGE_SHARE * done)
-    rate = np.float32(learning_rate(settings, done))
     return Schedule(
-        rate, np.float32(1 / span), np.bool_(done < settings.tied_steps), np.uint32(done % 2**32)
+        rate=np.float32(learning_rate(settings, done)),
+        newest_share=np.float32(1 / span),
+        tied=np.bool_(done < settings.tied_steps),
+        score_in_search=np.float32(settings.score_in_search),
+        seed=np.uint32(done % 2**32),
     )
 
 
@@ -252,27 +276,3 @@ def learning_rate(settings: LearnerSettings, done: int) -> float:
     age = math.sqrt(1 + 3 * done / settings.halving_steps) if settings.halving_steps else 1
     drops = sum(done >= step for step in settings.drop_steps)
     return settings.learning_rate * warmth / age / 10.0**drops
-
-
-def _optimiser(network: Network, settings: LearnerSettings) -> optax.GradientTransformation:
-    """Build it with a learning rate of 1: the real one scales each step's update."""
-    decay, momentum = settings.weight_decay, settings.momentum
-    if settings.optimiser == "sgd":
-        return optax.chain(optax.add_decayed_weights(decay), optax.sgd(1.0, momentum))
-    if settings.optimiser == "adam":
-        return optax.adamw(1.0, momentum, ADAM_SECOND_MOMENT, weight_decay=decay)
-
-    def as_matrix(kernel: Array) -> optax.contrib.MuonDimensionNumbers | None:
-        matrix = network.as_matrix(kernel)
-        return optax.contrib.MuonDimensionNumbers(*matrix) if matrix else None
-
-    return optax.contrib.muon(
-        1.0,
-        beta=momentum,
-        weight_decay=decay,
-        adam_b1=momentum,
-        adam_b2=ADAM_SECOND_MOMENT,
-        adam_weight_decay=decay,
-        consistent_rms=MUON_UPDATE_SIZE,
-        muon_weight_dimension_numbers=lambda params: jax.tree.map(as_matrix, params),
-    )

@@ -8,6 +8,7 @@ import jax
 
 from infra.recipe.cpu import CpuSettings
 from nets.cpu import calls, processors
+from nets.cpu.byte_training import EightBitTraining
 from nets.cpu.network import EightBit, Probe
 from nets.cpu.training import convolve
 from nets.flax_network import FlaxNetwork
@@ -26,12 +27,18 @@ def for_play(network: Network, settings: CpuSettings, probe: Probe) -> Network:
     return EightBit(network, processor, probe)
 
 
-def for_training(network: Network, settings: CpuSettings) -> Network:
-    """Return the fastest form of a network that has gradients. It takes the same weights."""
+def for_training(network: Network, settings: CpuSettings, in_bytes: bool = True) -> Network:
+    """Return the fastest form of a network that has gradients. It takes the same weights.
+
+    Batch normalisation ties a batch's positions together, so the 8-bit tower cannot train it.
+    """
     reason = _obstacle(settings) or (jax.device_count() > 1 and "there are several devices")
     if reason or not isinstance(network, FlaxNetwork):
         _say_once(f"Training under XLA, as {reason or 'the network is not a bundled kind'}.")
         return network
+    if in_bytes and isinstance(network, ResidualNetwork) and not network.module.settings.batch_norm:
+        _say_once(f"Training in 8 bits, with {(processor := processors.available()[0]).name}.")
+        return EightBitTraining(network.module, processor)
     processor = processors.for_floats(network.module.settings.channels)
     _say_once(f"Training with float32 kernels for {processor.name}.")
     return replace(

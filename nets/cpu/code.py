@@ -58,6 +58,13 @@ class Code(ir.IRBuilder):  # type: ignore[misc]
         function = self.module.globals.get(name) or ir.Function(self.module, signature, name)
         return self.call(function, arguments)
 
+    def copy(self, source: Value, target: Value, size: int) -> None:
+        """Copy `size` bytes, which must be a multiple of 8."""
+        chunk = math.gcd(size, 64)
+        with self.loop(size, step=chunk) as index:
+            piece = self.array(source, BYTE, 1).at(index).read(chunk)
+            self.array(target, BYTE, 1).at(index).write(piece)
+
     def spread(self, value: Value, lanes: int) -> Value:
         """Copy a number into every lane of a vector."""
         first = self.insert_element(ir.VectorType(value.type, lanes)(ir.Undefined), value, word(0))

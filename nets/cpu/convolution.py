@@ -15,10 +15,11 @@ from typing import Any, Literal, NamedTuple, TypeAlias
 
 from llvmlite import ir
 
-from nets.cpu.code import BYTE, FLOAT, INTEGER, POINTER, SHORT, WORD, Code, Value, View, word, zeros
+from nets.cpu.code import BYTE, FLOAT, INTEGER, POINTER, SHORT, Code, Value, View, word, zeros
 from nets.cpu.processors import Processor
 
 LONGEST_RUN = 8  # words whose products are summed in 16 bits, on a processor that must
+GRADIENT_RUN = 2  # the same for a kernel's gradient: 4 x 127 x 63 just fits
 SPARE_REGISTERS = 2  # for an input and a product
 POINTS_IN_CACHE = 100  # whose inputs and outputs the gradient reads again and again
 
@@ -66,9 +67,7 @@ def convolution(module: Any, name: str, processor: Processor, layer: Layer) -> V
                 tile = _convolved(processor, layer, near, weights, columns.step, vectors)
                 corner = outputs.at(row, column, first)
                 for (point, channel), held in tile.items():
-                    total = held.read()
-                    if layer.in_bytes:
-                        total = code.sitofp(total, ir.VectorType(FLOAT, lanes))
+                    total = _as_floats(code, held.read())
                     terms = (each.at(first).at(channel).read(lanes) for each in (scale, bias))
                     total, target = code.multiply_add(total, *terms), corner.at(0, point, channel)
                     if layer.onto != "nothing":
@@ -80,15 +79,20 @@ def convolution(module: Any, name: str, processor: Processor, layer: Layer) -> V
 
 
 def kernel_gradient(module: Any, name: str, processor: Processor, layer: Layer) -> Value:
-    """Write `function(inputs, slopes, gradient)`, which adds to a float kernel's gradient.
+    """Write `function(inputs, slopes, gradient, scale)`, which adds to a float kernel's gradient.
 
     `slopes` is the gradient of the outputs. A tile is now some input channels by some outputs.
+    In bytes, a word is four points of one channel, the board is one row of `interleaved_length`
+    words, and the sum is multiplied by the float at `scale`.
     """
-    code, (height, width), lanes = Code(module, name, [POINTER] * 3), layer[:2], processor.lanes
-    inputs = code.array(code.arguments[0], FLOAT, height + 2, width + 2, layer.stride)
-    slopes = code.array(code.arguments[1], FLOAT, height, width, layer.outputs)
+    code, kind = Code(module, name, [POINTER] * 4), INTEGER if layer.in_bytes else FLOAT
+    height, width = (1, interleaved_length(*layer[:2])) if layer.in_bytes else layer[:2]
+    inputs = code.array(code.arguments[0], kind, 1, layer.width + 2, layer.stride)
+    slopes = code.array(code.arguments[1], kind, height, width, layer.outputs)
     gradient = code.array(code.arguments[2], FLOAT, 3, 3, layer.words, layer.outputs)
+    scale = code.array(code.arguments[3], FLOAT, 1).read() if layer.in_bytes else FLOAT(1)
     vectors, rows = vectors_in_tile(processor, layer.outputs), max(1, POINTS_IN_CACHE // width)
+    lanes = processor.lanes
 
     with (
         code.loop(height, step=rows) as top,
@@ -96,19 +100,27 @@ def kernel_gradient(module: Any, name: str, processor: Processor, layer: Layer) 
         code.loop(3) as down,
         code.loop(3) as across,
     ):
-        bottom = code.outside("llvm.umin.i64", WORD, code.add(top, word(rows)), word(height))
+        bottom = code.add(top, word(rows))
+        bottom = code.select(code.icmp_signed("<", bottom, word(height)), bottom, word(height))
         for channels in _tiled(processor, layer.words, vectors):
             with code.loop(channels.stop, channels.start, channels.step) as channel:
-                tile = _tile(code, zeros(FLOAT, lanes), channels.step, vectors, lanes)
-                with code.loop(bottom, top) as row, code.loop(width) as column:
-                    near = inputs.at(down, across, channel).at(row, column)
-                    _add_products(processor, tile, near, 1, slopes.at(row, column, first))
+                tile = _tile(code, zeros(kind, lanes), channels.step, vectors, lanes)
+                with code.loop(bottom, top) as row:
+                    near = inputs.at(down, across, channel).row(row)
+                    below = slopes.at(0, 0, first).row(row)
+                    _add_dot_products(processor, tile, near, 1, below, width, GRADIENT_RUN)
                 corner = gradient.at(down, across, channel, first)
-                for place, total in tile.items():
-                    target = corner.at(0, 0, *place)
-                    target.write(code.fadd(total.read(), target.read(lanes)))
+                for place, held in tile.items():
+                    target, total = corner.at(0, 0, *place), _as_floats(code, held.read())
+                    factor = code.spread(scale, lanes)
+                    target.write(code.multiply_add(total, factor, target.read(lanes)))
     code.ret_void()
     return code.function
+
+
+def interleaved_length(height: int, width: int) -> int:
+    """Count a quarter of the points from a bordered board's first to its last, in whole runs."""
+    return GRADIENT_RUN * math.ceil((height * (width + 2) - 2) / 4 / GRADIENT_RUN)
 
 
 def copy_points(source: View, target: View, height: int, width: int, channels: int) -> None:
@@ -134,20 +146,40 @@ def _convolved(
 ) -> Tile:
     code, lanes = inputs.code, processor.lanes
     totals = _tile(code, zeros(inputs.kind, lanes), points, vectors, lanes)
-    is_narrow = layer.in_bytes and processor.sums_in_16_bits
-    run = run_length(layer.words) if is_narrow else layer.words
-    with code.loop(3) as down, code.loop(3) as across, code.loop(layer.words, step=run) as first:
-        near, weights = inputs.at(down, across, first), kernel.at(down, across, first)
-        shorts = zeros(SHORT, 2 * lanes)
-        parts = _tile(code, shorts, points, vectors, lanes) if is_narrow else totals
-        with code.loop(run) as at:
-            _add_products(processor, parts, near.at(0, 0, at), layer.stride, weights.at(0, 0, at))
-        if is_narrow:
-            ones, wide = shorts.type(1), ir.VectorType(INTEGER, lanes)
-            for place, total in totals.items():
-                pairs = code.outside(f"llvm.{processor.widening}", wide, parts[place].read(), ones)
-                total.write(code.add(total.read(), pairs))
+    with code.loop(3) as down, code.loop(3) as across:
+        near, weights = inputs.row(down).row(across), kernel.row(down).row(across)
+        run = run_length(layer.words)
+        _add_dot_products(processor, totals, near, layer.stride, weights, layer.words, run)
     return totals
+
+
+def _add_dot_products(
+    processor: Processor, tile: Tile, words: View, apart: int, vectors: View, length: int, run: int
+) -> None:
+    """Write the innermost loop, which goes `length` places along the first axis of both views.
+
+    A processor that sums bytes in 16 bits widens its sums after each `run` of those places.
+    """
+    code, lanes = words.code, processor.lanes
+    if words.kind == FLOAT or not processor.sums_in_16_bits:
+        with code.loop(length) as at:
+            _add_products(processor, tile, words.at(at), apart, vectors.at(at))
+        return
+    shorts, wide = zeros(SHORT, 2 * lanes), ir.VectorType(INTEGER, lanes)
+    with code.loop(length, step=run) as first:
+        parts = {place: code.variable(shorts) for place in tile}
+        with code.loop(run) as at:
+            near, weights = words.at(first).at(at), vectors.at(first).at(at)
+            _add_products(processor, parts, near, apart, weights)
+        for place, total in tile.items():
+            ones = shorts.type(1)
+            pairs = code.outside(f"llvm.{processor.widening}", wide, parts[place].read(), ones)
+            total.write(code.add(total.read(), pairs))
+
+
+def _as_floats(code: Code, vector: Value) -> Value:
+    floats = ir.VectorType(FLOAT, vector.type.count)
+    return vector if vector.type == floats else code.sitofp(vector, floats)
 
 
 def _add_products(processor: Processor, tile: Tile, words: View, apart: int, vectors: View) -> None:

@@ -13,7 +13,7 @@ from jaxtyping import Array, PRNGKeyArray
 
 from nets.cpu.calls import Kernel, call
 from nets.cpu.processors import Processor
-from nets.cpu.quantise import tower_weights
+from nets.cpu.quantise import stacked, tower_weights
 from nets.cpu.tower import Tower, TowerWeights, position
 from nets.flax_network import Architecture
 from nets.network import Features, Network, Weights
@@ -45,19 +45,8 @@ class EightBit(Network):
     """
 
     def __init__(self, network: ResidualNetwork, processor: Processor, probe: Probe) -> None:
-        module, settings = network.module, network.module.settings
-        self._network, self._probe, self._judge = network, cache(probe), jax.jit(self._judged)
-        self._heads = module.part(AfterTheTower)
-        board = module.shape.height, module.shape.width, module.shape.planes
-        size = settings.blocks, settings.channels, settings.global_pooling, settings.batch_norm
-        self.tower = tower = Tower._make((processor, *board, *size))
-        self._kernel = Kernel(
-            "_".join(map(str, ["kosumi_tower", *processor.features, *tower[1:]])),
-            partial(position, tower=tower),
-            processor.features,
-            tower.scratch,
-            products=module.shape.points * int(np.prod(tower.layout.floats)),
-        )
+        self._network, self._probe, self._compare = network, cache(probe), jax.jit(self._answers)
+        self.tower = tower_of(network.module, processor)
 
     def initial_weights(self, key: PRNGKeyArray) -> Weights:
         return self._network.initial_weights(key)
@@ -81,32 +70,55 @@ class EightBit(Network):
     def errors(self, prepared: Weights) -> tuple[float, float]:
         """Say how far 8 bits move the policy and the value of the probe's positions."""
         (rough, rough_value), (exact, value) = jax.device_get(
-            [self._judge(each, self._probe()) for each in (prepared, in_floats(prepared))]
+            [self._compare(each, self._probe()) for each in (prepared, in_floats(prepared))]
         )
         divergence = (np.exp(exact) * (exact - rough)).sum(axis=1)
         return float(divergence.mean()), float(np.abs(rough_value - value).mean())
 
     def predict(self, weights: Weights, planes: Features) -> Prediction:
-        tower, batch = self.tower, len(planes)
-        shapes = (batch, tower.height, tower.width, tower.outputs), (batch, 2, tower.outputs)
+        shapes, planes = self.tower.results(len(planes)), jnp.asarray(planes, jnp.float32)
         results = [jax.ShapeDtypeStruct(shape, jnp.float32) for shape in shapes]
-        found = call(self._kernel, results, jnp.asarray(planes, jnp.float32), *weights["tower"])
-        x, pooled = (each[..., : tower.channels] for each in found)
+        x, pooled = call(forward_kernel(self.tower), results, planes, *weights["tower"])
         heads = {group: each for group, each in weights.items() if group != "tower"}
-        prediction = self._heads.apply(heads, planes, x, pooled.reshape(batch, -1))
-        assert isinstance(prediction, Prediction)
-        return prediction
+        return read_heads(self._network.module, heads, planes, x, pooled[:, 0])
 
     def _laid_out(self, weights: Weights) -> Weights:
         heads = {
             group: {name: each for name, each in layers.items() if not name.startswith(IN_TOWER)}
             for group, layers in weights.items()
         }
-        return heads | {"tower": tower_weights(self.tower, weights)}
+        arrays = stacked(self.tower, jax.tree.map(np.asarray, weights))
+        return heads | {"tower": tower_weights(self.tower, arrays)}
 
-    def _judged(self, weights: Weights, planes: Features) -> tuple[Array, Array]:
+    def _answers(self, weights: Weights, planes: Features) -> tuple[Array, Array]:
         prediction = self.predict(weights, planes)
         return jax.nn.log_softmax(prediction.policy_logits), prediction.expected_outcome()
+
+
+def tower_of(module: Architecture, processor: Processor) -> Tower:
+    settings, board = module.settings, module.shape[:3]
+    size = settings.blocks, settings.channels, settings.global_pooling, settings.batch_norm
+    return Tower._make((processor, *board, *size, False))
+
+
+def forward_kernel(tower: Tower) -> Kernel:
+    return Kernel(
+        "_".join(map(str, ["kosumi_tower", *tower.processor.features, *tower[1:]])),
+        partial(position, tower=tower),
+        tower.processor.features,
+        tower.scratch,
+        products=tower.height * tower.width * int(np.prod(tower.layout.floats)),
+    )
+
+
+def read_heads(
+    module: Architecture, weights: Weights, planes: Features, x: Features, pooled: Array
+) -> Prediction:
+    """Take the tower's results, whose channels are padded to whole vectors."""
+    x, pooled = (each[..., : module.settings.channels] for each in (x, pooled))
+    prediction = module.part(AfterTheTower).apply(weights, planes, x, pooled.reshape(len(x), -1))
+    assert isinstance(prediction, Prediction)
+    return prediction
 
 
 def in_floats(prepared: Weights) -> Weights:

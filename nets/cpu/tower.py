@@ -6,13 +6,15 @@ nothing is clipped, and no position's result depends on the others in its batch.
 """
 
 import math
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any, Generic, NamedTuple, TypeVar
 
 from llvmlite import ir
 
 from nets.cpu.calls import begin
 from nets.cpu.code import BYTE, FLOAT, INTEGER, POINTER, Code, Value, View, word, zeros
-from nets.cpu.convolution import Layer, convolution, copy_points, vectors_in_tile
+from nets.cpu.convolution import GRADIENT_RUN, Layer, convolution, copy_points, vectors_in_tile
 from nets.cpu.processors import Processor
 from nets.resnet import POOLING_PERIOD
 
@@ -44,6 +46,7 @@ class Tower(NamedTuple):
     channels: int
     pools: bool
     normalises: bool  # and so adds each block to the ReLU of the last
+    trains: bool = False  # and so keeps what the backward pass needs
 
     @property
     def inputs(self) -> int:
@@ -56,6 +59,24 @@ class Tower(NamedTuple):
         return self.processor.padded(self.channels)
 
     @property
+    def chunk(self) -> int:
+        """Count those that the passes between convolutions take at a time."""
+        return self.processor.lanes * vectors_in_tile(self.processor, self.outputs)
+
+    @property
+    def bordered_points(self) -> int:
+        """A few more follow the border, as the kernel's gradient reads on to a whole word."""
+        return (self.height + 2) * (self.width + 2) + 4 * GRADIENT_RUN
+
+    @property
+    def pooling_blocks(self) -> range:
+        return range(1, self.blocks if self.pools else 0, POOLING_PERIOD)
+
+    @property
+    def stem(self) -> Layer:
+        return Layer(self.height, self.width, self.planes, self.planes, self.outputs, False)
+
+    @property
     def layout(self) -> TowerWeights[tuple[int, ...]]:
         layers, outputs = 2 * self.blocks, self.outputs
         return TowerWeights(
@@ -65,85 +86,122 @@ class Tower(NamedTuple):
             words=(layers, 3, 3, self.inputs // 4, outputs),
             scales=(1 + layers, outputs),
             biases=(1 + layers, outputs),
-            pooling=(1 + self.blocks // POOLING_PERIOD, 2, outputs, outputs),
+            pooling=(max(1, len(self.pooling_blocks)), 2, outputs, outputs),
         )
 
     @property
     def scratch(self) -> list[int]:
         """Count the floats of the planes, of the activations, of a layer, a scale and a bias."""
-        bordered, points = (self.height + 2) * (self.width + 2), self.height * self.width
+        bordered, points = self.bordered_points, self.height * self.width
         return [bordered * self.planes, *(n * self.outputs for n in (bordered, points, 1, 1))]
 
     def layer(self, in_bytes: bool) -> Layer:
         words, stride = (each // (4 if in_bytes else 1) for each in (self.inputs, self.outputs))
         return Layer(self.height, self.width, words, stride, self.outputs, in_bytes)
 
+    def results(self, batch: int) -> list[tuple[int, ...]]:
+        """Give the shapes of the last block's ReLU, and of its mean, maximum and largest's place.
+
+        Training keeps those three of each block that pools, with the last block's at the end. It
+        also keeps each layer's input in bytes, the last ReLU likewise, and the step of each.
+        """
+        features = batch, self.height, self.width, self.outputs
+        if not self.trains:
+            return [features, (batch, 1, 2, self.outputs)]
+        pooled, layers = (batch, self.layout.pooling[0] + 1, 3, self.outputs), 2 * self.blocks + 1
+        activations = batch, layers, self.bordered_points * self.outputs
+        return [features, pooled, activations, (batch, layers)]
+
+    @contextmanager
+    def if_pooling(self, code: Code, block: Value) -> Iterator[None]:
+        """The code in this block runs only for a block of the tower that pools."""
+        place = code.urem(block, word(POOLING_PERIOD))
+        with code.if_then(code.icmp_signed("==", place, word(1 if self.pools else -1))):
+            yield
+
 
 def position(module: Any, tower: Tower) -> Value:
     """Write the function that a `Kernel` needs, for one position of a batch.
 
-    Its buffers are the planes, each of the `TowerWeights`, and the two results: the ReLU of the
-    last block, and the mean and maximum of that.
+    Its buffers are the planes, each of the `TowerWeights`, and `Tower.results`.
     """
     board, outputs, layout = (tower.height, tower.width), tower.outputs, tower.layout
-    code, buffers, number, scratch = begin(module, len(layout) + 3, tower.scratch)
+    shapes, kinds = tower.results(1), (FLOAT, FLOAT, BYTE, FLOAT)
+    code, buffers, number, scratch = begin(module, 1 + len(layout) + len(shapes), tower.scratch)
     planes = code.array(buffers[0], FLOAT, 1, *board, tower.planes).at(number).origin
-    stream = code.array(buffers[-2], FLOAT, 1, *board, outputs).at(number).origin
-    pooled = code.array(buffers[-1], FLOAT, 1, 2, outputs).at(number).origin
-    weights: TowerWeights[View] = TowerWeights._make(
-        code.array(each, FLOAT, *shape) for each, shape in zip(buffers[1:-2], layout, strict=True)
+    features, pooled, *kept = (
+        code.array(each, kind, *shape).row(number)
+        for each, kind, shape in zip(buffers[-len(shapes) :], kinds, shapes, strict=False)
     )
-    bordered, active, middle, scale, bias = scratch
-    pool = _pooling(module, tower)
+    weights: TowerWeights[View] = TowerWeights._make(
+        code.array(each, FLOAT, *shape) for each, shape in zip(buffers[1:], layout, strict=False)
+    )
+    (bordered, active, middle, scale, bias), stream = scratch, features.origin
+    pool, last_pooled = _pooling(module, tower), pooled.at(shapes[1][1] - 1).origin
 
     def blocks(in_bytes: bool) -> None:
         layer, kernels = tower.layer(in_bytes), weights.words if in_bytes else weights.floats
         first = convolution(module, f"first_{in_bytes}", tower.processor, layer)
         layer = layer._replace(onto="relu" if tower.normalises else "output")
         second = convolution(module, f"second_{in_bytes}", tower.processor, layer)
-        activate = activation(module, tower, in_bytes)
+        round_relu = activation(module, tower, in_bytes)
+
+        def activate(index: Value, source: Value, scales: View) -> None:
+            step = code.call(round_relu, [source, scales.origin, active, scale])
+            if tower.trains:
+                activations, steps = kept
+                code.copy(active, activations.at(index).origin, tower.bordered_points * outputs)
+                steps.at(index).write(step)
 
         def convolve(function: Value, index: Value, source: Value, *rest: Value) -> None:
-            scales = weights.scales.at(1).at(index) if in_bytes else weights.scales
-            code.call(activate, [source, scales.origin, active, scale])
+            activate(index, source, weights.scales.at(1).at(index) if in_bytes else weights.scales)
             code.call(function, [active, kernels.at(index).origin, scale, *rest])
 
         with code.loop(tower.blocks) as block:
             index, biases = code.add(block, block), weights.biases.at(1)
             code.array(bias, FLOAT, outputs).write(biases.at(index).read(outputs))
-            if tower.pools:
-                place = code.urem(block, period := word(POOLING_PERIOD))
-                with code.if_then(code.icmp_signed("==", place, word(1))):
-                    code.call(pool, [stream, pooled])
-                    _add_dense(tower, weights.pooling.at(code.udiv(block, period)), pooled, bias)
+            with tower.if_pooling(code, block):
+                slot = code.udiv(block, word(POOLING_PERIOD))
+                own = pooled.at(slot).origin if tower.trains else last_pooled
+                code.call(pool, [stream, own])
+                matrix = code.array(weights.pooling.at(slot).origin, FLOAT, 2 * outputs, outputs)
+                add_dense(tower, matrix, own, bias, 2 * outputs, outputs)
             convolve(first, index, stream, bias, middle)
             index = code.add(index, word(1))
             convolve(second, index, middle, biases.at(index).origin, stream)
+        if tower.trains:
+            activate(2 * tower.blocks, stream, weights.scales)
 
-    source = code.array(planes, FLOAT, *board, tower.planes)
-    target = code.array(bordered, FLOAT, tower.height + 2, tower.width + 2, tower.planes).at(1, 1)
-    copy_points(source, target, *board, tower.planes)
-    layer = Layer(*board, tower.planes, tower.planes, outputs, in_bytes=False)
+    put_planes_in_border(code, tower, planes, bordered)
     parts = [each.origin for each in (weights.stem, weights.scales, weights.biases)]
-    code.call(convolution(module, "stem", tower.processor, layer), [bordered, *parts, stream])
-    with code.if_else(code.fcmp_ordered("!=", weights.in_bytes.read(), FLOAT(0))) as branches:
-        for branch, in_bytes in zip(branches, (True, False), strict=True):
-            with branch:
-                blocks(in_bytes)
-    features = code.array(stream, FLOAT, 1)
-    with code.loop(math.prod(board) * outputs, step=(chunk := _chunk(tower))) as index:
-        features.at(index).write(code.relu(features.at(index).read(chunk)))
-    code.call(pool, [stream, pooled])
+    code.call(convolution(module, "stem", tower.processor, tower.stem), [bordered, *parts, stream])
+    if tower.trains:
+        blocks(in_bytes=True)
+    else:
+        with code.if_else(code.fcmp_ordered("!=", weights.in_bytes.read(), FLOAT(0))) as branches:
+            for branch, in_bytes in zip(branches, (True, False), strict=True):
+                with branch:
+                    blocks(in_bytes)
+    with code.loop(math.prod(board) * outputs, step=tower.chunk) as index:
+        features.moved(index).write(code.relu(features.moved(index).read(tower.chunk)))
+    code.call(pool, [stream, last_pooled])
     code.ret_void()
     return code.function
+
+
+def put_planes_in_border(code: Code, tower: Tower, planes: Value, bordered: Value) -> None:
+    source = code.array(planes, FLOAT, tower.height, tower.width, tower.planes)
+    target = code.array(bordered, FLOAT, tower.height + 2, tower.width + 2, tower.planes).at(1, 1)
+    copy_points(source, target, tower.height, tower.width, tower.planes)
 
 
 def activation(module: Any, tower: Tower, in_bytes: bool) -> Value:
     """Write `function(layer, scales, bordered, scale)`, which readies a convolution's input.
 
-    The layer's ReLU goes inside the border. `scale` gets `scales` times what 1 stands for there.
+    The layer's ReLU goes inside the border. It returns what 1 stands for there, and `scale` gets
+    `scales` times that.
     """
-    code, chunk = Code(module, f"activation_{in_bytes}", [POINTER] * 4), _chunk(tower)
+    code, chunk = Code(module, f"activation_{in_bytes}", [POINTER] * 4, FLOAT), tower.chunk
     height, width, outputs = tower.height, tower.width, tower.outputs
     source = code.array(code.arguments[0], FLOAT, height, width, outputs)
     target = code.array(code.arguments[2], BYTE if in_bytes else FLOAT, 1, width + 2, outputs)
@@ -152,9 +210,8 @@ def activation(module: Any, tower: Tower, in_bytes: bool) -> Value:
         highest = code.variable(code.spread(FLOAT(SMALLEST_RANGE), chunk))
         with code.loop(height * width * outputs, step=chunk) as index:
             highest.write(code.larger(highest.read(), source.at(0, 0, index).read(chunk)))
-        bits = code.bitcast(highest.read(), integers := ir.VectorType(INTEGER, chunk))
-        top = code.outside(f"llvm.vector.reduce.smax.v{chunk}i32", INTEGER, bits)
-        step = code.fdiv(code.bitcast(top, FLOAT), FLOAT(tower.processor.largest_activation))
+        top = largest_lane(code, highest.read())
+        step = code.fdiv(top, FLOAT(tower.processor.largest_activation))
         factor, half = (
             code.spread(each, chunk) for each in (code.fdiv(FLOAT(1), step), FLOAT(0.5))
         )
@@ -165,41 +222,60 @@ def activation(module: Any, tower: Tower, in_bytes: bool) -> Value:
     ):
         values = code.relu(source.at(row, column, first).read(chunk))
         if in_bytes:
-            rounded = code.fptosi(code.multiply_add(values, factor, half), integers)
+            rounded = code.fptosi(
+                code.multiply_add(values, factor, half), ir.VectorType(INTEGER, chunk)
+            )
             values = code.trunc(rounded, ir.VectorType(BYTE, chunk))
         target.at(1, 1).at(row, column, first).write(values)
     scales, scale = (code.array(each, FLOAT, outputs) for each in code.arguments[1::2])
     with code.loop(outputs, step=chunk) as first:
         scale.at(first).write(code.fmul(scales.at(first).read(chunk), code.spread(step, chunk)))
-    code.ret_void()
+    code.ret(step)
     return code.function
 
 
+def largest_lane(code: Code, vector: Value) -> Value:
+    """Give the largest of a vector's floats, of which none is negative."""
+    bits = code.bitcast(vector, ir.VectorType(INTEGER, vector.type.count))
+    top = code.outside(f"llvm.vector.reduce.smax.v{vector.type.count}i32", INTEGER, bits)
+    return code.bitcast(top, FLOAT)
+
+
+def add_dense(
+    tower: Tower, matrix: View, inputs: Value, totals: Value, rows: int, columns: int
+) -> None:
+    """Add a vector of floats, times a matrix, to the floats at `totals`."""
+    code, chunk = matrix.code, tower.chunk
+    with code.loop(columns, step=chunk) as first:
+        target = code.array(totals, FLOAT, 1).at(first)
+        total = code.variable(target.read(chunk))
+        with code.loop(rows) as row:
+            factor = code.spread(code.array(inputs, FLOAT, 1).at(row).read(), chunk)
+            total.write(code.multiply_add(factor, matrix.at(row, first).read(chunk), total.read()))
+        target.write(total.read())
+
+
 def _pooling(module: Any, tower: Tower) -> Value:
-    """Write `function(layer, pooled)`, for the mean and the maximum of each channel's ReLU."""
-    code, chunk, points = Code(module, "pool", [POINTER] * 2), _chunk(tower), math.prod(tower[1:3])
+    """Write `function(layer, pooled)`, for the mean and the maximum of each channel's ReLU.
+
+    For training, a third row has the point at which each maximum is.
+    """
+    code, chunk, points = Code(module, "pool", [POINTER] * 2), tower.chunk, math.prod(tower[1:3])
     source, pooled = (code.array(each, FLOAT, 1, tower.outputs) for each in code.arguments)
     with code.loop(tower.outputs, step=chunk) as first:
         total, highest = (code.variable(zeros(FLOAT, chunk)) for _ in range(2))
+        places = code.variable(zeros(INTEGER, chunk))
         with code.loop(points) as point:
             values = code.relu(source.at(point, first).read(chunk))
+            if tower.trains:
+                is_higher = code.fcmp_ordered(">", values, highest.read())
+                here = code.spread(code.trunc(point, INTEGER), chunk)
+                places.write(code.select(is_higher, here, places.read()))
             total.write(code.fadd(total.read(), values))
             highest.write(code.larger(highest.read(), values))
         pooled.at(0, first).write(code.fmul(total.read(), code.spread(FLOAT(1 / points), chunk)))
         pooled.at(1, first).write(highest.read())
+        if tower.trains:
+            pooled.at(2, first).write(places.read())
     code.ret_void()
     return code.function
-
-
-def _add_dense(tower: Tower, matrix: View, pooled: Value, bias: Value) -> None:
-    code, chunk = matrix.code, _chunk(tower)
-    inputs, totals = (code.array(each, FLOAT, 1) for each in (pooled, bias))
-    with code.loop(tower.outputs, step=chunk) as first, code.loop(2 * tower.outputs) as index:
-        factor, row = code.spread(inputs.at(index).read(), chunk), matrix.at(0, 0, index, first)
-        total = totals.at(first)
-        total.write(code.multiply_add(factor, row.read(chunk), total.read(chunk)))
-
-
-def _chunk(tower: Tower) -> int:
-    """Say how many channels the passes between convolutions take at a time."""
-    return tower.processor.lanes * vectors_in_tile(tower.processor, tower.outputs)

@@ -13,7 +13,7 @@ import jax.numpy as jnp
 from jaxtyping import Array, Float
 
 from nets.cpu.calls import Kernel, begin, call
-from nets.cpu.code import FLOAT, Code, Value, word, zeros
+from nets.cpu.code import FLOAT, POINTER, Code, Value, word, zeros
 from nets.cpu.convolution import Layer, convolution, copy_points, kernel_gradient
 from nets.cpu.processors import Processor
 from nets.network import Features
@@ -94,7 +94,7 @@ def _backward(module: Any, processor: Processor, layer: Layer, channels: int, co
         _put_in_border(code, layer, x, number, bordered)
         source = code.array(slopes, FLOAT, 1, *board, channels).row(number)
         copy_points(source, code.array(padded, FLOAT, *board, layer.outputs), *board, channels)
-        code.call(add, [bordered, padded, gradient.origin])
+        code.call(add, [bordered, padded, gradient.origin, POINTER(None)])
     code.ret_void()
     return code.function
 

@@ -8,6 +8,7 @@ from jax import lax
 from jax.sharding import NamedSharding, PartitionSpec
 from jaxtyping import Array
 
+from board.fusion import RUNS_ONCE
 from board.game import State
 from infra.devices import BATCH, mesh_for
 from nets.network import Weights
@@ -55,7 +56,8 @@ class LanesProgram:
         games = NextGames._make([last, first])
         self._games_sharding = jax.tree.map(partial(NamedSharding, self.mesh), games)
         spread = partial(jax.shard_map, mesh=self.mesh, check_vma=False)
-        self.begin = jax.jit(spread(begin, in_specs=(games, first, whole), out_specs=all_lanes))
+        begin_all = spread(begin, in_specs=(games, first, whole), out_specs=all_lanes)
+        self.begin = jax.jit(begin_all, compiler_options=RUNS_ONCE)
         inputs, outputs = (whole, all_lanes, games, whole, whole), (all_lanes, second)
         self.play = jax.jit(spread(play, in_specs=inputs, out_specs=outputs), donate_argnums=1)
 

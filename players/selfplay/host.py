@@ -47,7 +47,8 @@ class SelfPlay:
                 ),
             )
         self._recorders = recorders
-        self._lanes = self.program.begin(games, moves, np.uint32(self._rng.integers(2**32)))
+        games = program.placed(*games)  # as when it was compiled
+        self._lanes = program.begin(games, moves, np.uint32(self._rng.integers(2**32)))
 
     def play(self, weights: Weights, network: int, resign_below: float | None) -> list[GameRecord]:
         """Play for a moment in every lane, and return the games that ended.
@@ -74,7 +75,9 @@ class SelfPlay:
                 endings[lane], following = records[-1], self._following[lane]
                 self._recorders[lane] = Recorder(following.setup, following.may_resign)
         for lane, record in endings.items():
-            self._following[lane], self._next_games = self._recorder(after=record), None
+            last, self._following[lane] = self._following[lane], self._recorder(after=record)
+            if self._following[lane] != last:  # in many recipes all games begin alike
+                self._next_games = None
         return records
 
     def _recorder(self, after: GameRecord | None = None) -> Recorder:

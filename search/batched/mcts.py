@@ -178,7 +178,7 @@ class Search:
         leaf = materialise(select(is_root, root, leaf))
 
         ended = game.is_over(leaf) & ~is_root
-        worthy = game.worth_searching(leaf)
+        worthy = materialise(game.worth_searching(leaf))
         moves = listed(worthy, game.most_moves)
         logits, value, seated = self._evaluate_neediest(evaluate, leaf, moves, remaining * ~ended)
         log_prior = _log_prior(jnp.nan_to_num(logits), moves.marked(worthy))
