@@ -23,14 +23,11 @@ from nets.network import Weights
 logger = logging.getLogger(__name__)
 
 
-class Ready(NamedTuple):
-    """A network, with all that is needed to play it at once."""
+class Champion(NamedTuple):
+    """A network that has been fetched."""
 
     number: int
     file: NetworkFile
-    recipe: Recipe
-    boards: BoardPrograms
-    weights: dict[str, Weights]  # for each board
 
 
 class Actor:
@@ -47,8 +44,10 @@ class Actor:
         champion = None if chosen is None or number is None else run.standings().totals.champion
         seed = [self.id] if champion is None else [chosen or 0, number or 0, champion]
         self.rotation = Rotation(programs_for(self._recipe, {}), seed)
-        self._in_use: Ready | None = None
-        self._coming: Future[Ready] | None = None  # the first champion of a new stage
+        self._in_use: Champion | None = None
+        self._weights: dict[str, Weights] = {}  # those of that network, for each board
+        self._newest: Champion | None = None  # which waits, if it is larger than the programs are
+        self._coming: Future[BoardPrograms] | None = None  # the programs of a new stage
         self._compiler = ThreadPoolExecutor(1)
         self._champion = -1  # the last that was fetched, or found damaged
         self._fetch_at: float | None = None
@@ -68,21 +67,21 @@ class Actor:
         """Take up the news, play for a moment, and return the games that ended."""
         is_revised = news.revision > self.revision.number
         if self._coming and (self._coming.done() or is_revised):
-            self._use(self._coming.result())
+            self._enter_stage(self._coming.result())
         if is_revised:
             self._revise(self._run.revision(news.revision))
         # A learner that wakes from a pause may be behind.
-        if news.champion > self._champion and not self._coming:
+        if news.champion > self._champion:
             if self._fetch_at is None:  # spread the actors' requests out, and play on meanwhile
                 self._fetch_at = time.monotonic() + random.random() * self._run.store.poll_seconds
             if not self._in_use or time.monotonic() >= self._fetch_at:
                 self._fetch(news.champion)
         assert self._in_use
         resign_below = news.resign_below if news.HasField("resign_below") else None
-        return self.rotation.play(self._in_use.weights, self.network, resign_below)
+        return self.rotation.play(self._weights, self.network, resign_below)
 
     def _fetch(self, champion: int) -> None:
-        """If its stage needs another program, the last champion plays on while that compiles."""
+        """If its stage needs another program, play goes on with the old one while that compiles."""
         try:
             number, file = champion, NetworkFile.of_run(self._run, champion)
         except DamagedError as error:
@@ -90,28 +89,36 @@ class Actor:
             earlier = [n for n in self._run.standings().totals.champions if n != champion]
             number, file = first_intact(self._run, reversed(earlier))
         self._champion, self._fetch_at = champion, None
-        if self._in_use and not plays_alike(self._recipe, self._staged(file)):
+        check_weights(file)
+        self._newest, staged = Champion(number, file), self._staged(file)
+        if not self._in_use or (plays_alike(self._recipe, staged) and not self._coming):
+            self._enter_stage(self.rotation.boards)
+            return
+        if not self._coming:
             logger.info("Network %d is of a new stage.", number)
-            self._coming = self._compiler.submit(one_compiling_for_all()(self._ready), number, file)
-        else:
-            self._use(self._ready(number, file))
+            compile_once = one_compiling_for_all()(programs_for)
+            self._coming = self._compiler.submit(compile_once, staged, self.rotation.boards)
+        if staged.network == self._recipe.network:
+            self._use(self._newest)
 
     def _revise(self, revision: Revision) -> None:
         self.revision = revision
         if self._in_use:
-            self._use(self._ready(self._in_use.number, self._in_use.file))
+            self._enter_stage(self.rotation.boards)
         logger.info("Took up revision %d of the recipe.", revision.number)
 
     def _staged(self, file: NetworkFile) -> Recipe:
         return self.revision.recipe.at(file.steps).sized_for(file.recipe.network)
 
-    def _ready(self, number: int, file: NetworkFile) -> Ready:
-        check_weights(file)
-        boards = programs_for(recipe := self._staged(file), self.rotation.boards)
-        weights = {rules: board.program.loaded(file.weights) for rules, board in boards.items()}
-        return Ready(number, file, recipe, boards, weights)
+    def _enter_stage(self, compiled: BoardPrograms) -> None:
+        """Play as the newest champion's stage says. Any program that is lacking compiles now."""
+        assert self._newest
+        self._recipe, self._coming = self._staged(self._newest.file), None
+        self.rotation.configure(programs_for(self._recipe, compiled))
+        self._use(self._newest)
 
-    def _use(self, ready: Ready) -> None:
-        self._in_use, self._recipe, self._coming = ready, ready.recipe, None
-        self.rotation.configure(ready.boards)
-        logger.info("Playing with network %d.", ready.number)
+    def _use(self, champion: Champion) -> None:
+        weights, boards = champion.file.weights, self.rotation.boards
+        self._weights = {rules: board.program.loaded(weights) for rules, board in boards.items()}
+        self._in_use = champion
+        logger.info("Playing with network %d.", champion.number)

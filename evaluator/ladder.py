@@ -22,6 +22,7 @@ from players.matches.batched_player import BatchedPlayer
 ROUND_GAMES = 32
 SETTLED_ERROR, SETTLED_GAMES = 90, 160  # a champion plays on until it has either
 MOST_GAMES = 400  # for one that lasts
+MOST_CANDIDATES_BEHIND = 20  # beyond which an earlier champion's place is of no more interest
 LONGEST_CALL_SECONDS = 10.0  # a longer one was paused
 
 logger = logging.getLogger(__name__)
@@ -62,13 +63,15 @@ class LadderRater:
         self._games = RungGames(ladder) if ladder else None
 
     def due(self, champion: int, is_last: bool) -> int | None:
-        """Finish with the one in hand, unless this champion `is_last`, when it must not wait."""
+        """Finish with the one in hand, unless it is far older, or this champion `is_last`."""
         if not self._games or champion in self._lost:
             return None
         if is_last:
             return None if self.is_settled(champion) else champion
         ladder, rows = self._games.ladder, self._rows(self._games.ladder)
-        if rows and not self.is_settled(in_hand := max(rows)):
+        in_hand = max(rows, default=None)
+        is_recent = in_hand is not None and champion <= in_hand + MOST_CANDIDATES_BEHIND
+        if in_hand is not None and is_recent and not self.is_settled(in_hand):
             return in_hand
         own = rows.get(champion, [])
         has_had_enough = sum(games for *_, games in own) >= MOST_GAMES or is_beyond(ladder, own)

@@ -8,6 +8,7 @@ import threading
 import time
 from collections.abc import Collection
 from concurrent.futures import ThreadPoolExecutor
+from typing import Any
 
 import jax
 
@@ -22,6 +23,7 @@ from infra.service.monitor import Monitor
 from players.selfcheck import check_play
 
 BEAT_SECONDS = 1.0  # and longer in proportion for a store that is polled less often than that
+FULL_REST_STEPS = 8000
 
 logger = logging.getLogger(__name__)
 
@@ -68,7 +70,7 @@ class Evaluator:
         self._monitor.registry.register(
             Metrics(self.standings, rounds, lambda: self._matches.revision.recipe)
         )
-        self._beat_due, self._is_outdated, self._learner = 0.0, False, dict[str, object]()
+        self._beat_due, self._is_outdated, self._learner = 0.0, False, dict[str, Any]()
         self._done_with: int | None = None  # the newest network, when there was last nothing to do
         self.beat()  # before it compiles, so that a young learner knows to wait for it
         logger.info("Compiling the matches.")
@@ -83,8 +85,13 @@ class Evaluator:
         return not (self._is_outdated or is_awaited)
 
     def rest_after(self, seconds: float) -> float:
-        """Rest for long enough to leave the rater its part of `time_share`."""
-        return seconds * (1 / self._matches.settings.time_share - 1) / (1 - rater.SHARE)
+        """Rest for long enough to leave the rater its part of `time_share`.
+
+        A young run's rests are shorter in proportion. It improves only as fast as its champions
+        reach the actors, and then a few hundred steps are a large part of all its training.
+        """
+        age = min(1, self._learner.get("steps", 0) / FULL_REST_STEPS)
+        return age * seconds * (1 / self._matches.settings.time_share - 1) / (1 - rater.SHARE)
 
     def next_match(self) -> Match | None:
         """Take up the newest revision, and choose what to play under it."""

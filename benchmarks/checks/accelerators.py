@@ -80,7 +80,7 @@ def gate(recipe: Recipe) -> Program:
     settings = recipe.evaluator
     turns = BatchedPlayer(model := Model(recipe, settings.simulations))
     fresh = model.game.start([model.game.new_setup()] * settings.lanes)
-    state, tree, task = turns.shapes(fresh, settings.noise)
+    state, tree, task = turns.shapes(fresh)
     arguments = model.playing.weight_shapes(), state, tree, task, np.int32(0)
     return Program(turns.think, arguments, tree.visits.shape)
 

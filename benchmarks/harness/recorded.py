@@ -15,21 +15,15 @@ CHEAP = (
     "search.considered_moves=2",
     "search.value_scale=0.01",
 )
-ON_19 = (
-    "game.size=19",
-    "game.earliest_pass=180",
-    "network.blocks=5",
-    "search.simulations=6",
-    "search.considered_moves=8",
-    "actor.lanes=16",
-    "learner.window_games=4000",
-    "learner.window_start=20000",
-)
+TIMED = {
+    "go9": ["network.blocks=3", "network.channels=24"],
+    "go19": ["network.blocks=5", "network.channels=24", "game.size=19", "game.earliest_pass=180"],
+}
+"""Changes to go9, which keep what is timed the same however the recipes are tuned."""
 
 
 def load_timed(name: str) -> Recipe:
-    """A run of go19 begins on 9x9, so here that name is go9 with a 5x24 network on 19x19."""
-    return load_recipe("go9", ON_19) if name == "go19" else load_recipe(name)
+    return load_recipe("go9", TIMED[name]) if name in TIMED else load_recipe(name)
 
 
 def recorded_games(recipe: str, count: int, lanes: int = 32) -> list[GameRecord]:

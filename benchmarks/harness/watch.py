@@ -1,6 +1,7 @@
 """Watching a run from outside: when its games arrive, and what each role takes."""
 
 import contextlib
+import math
 import time
 from itertools import pairwise
 
@@ -17,10 +18,13 @@ class Watch:
     def __init__(self, run: Run, pid: int) -> None:
         self._run, self._parent = run, psutil.Process(pid)
         self._arrivals, self._most_bytes = [time.monotonic()], 0
+        self._promoted_at: float | None = None
         self._shards = 1  # the learner's first has no games
         self._seconds: dict[int, tuple[str, float]] = {}  # each process's role, and its CPU time
 
     def look(self) -> None:
+        if self._promoted_at is None and self._run.standings().totals.champion:
+            self._promoted_at = time.monotonic()
         if (shards := len(self._run.games.numbers())) > self._shards:
             self._shards = shards
             self._arrivals.append(time.monotonic())
@@ -39,6 +43,7 @@ class Watch:
             for role in ROLES
         } | {
             "first_game": round(first, 1),
+            "first_promotion": round((self._promoted_at or math.inf) - self._arrivals[0], 1),
             "longest_pause": round(max(pauses, default=0), 1),
             "megabytes": round(self._most_bytes / 1e6),
         }

@@ -42,21 +42,27 @@ class BatchedPlayer:
         self.think = jax.jit(self._think, donate_argnums=(2, 3))
         self._programs: dict[object, tuple[Any, Any, Pace]] = {}
 
-    def shapes(self, fresh: State, noise: bool) -> tuple[State, Tree, Task]:
+    def shapes(self, fresh: State) -> tuple[State, Tree, Task]:
         width = len(self.model.game.to_play(fresh.position))
-        seeds = np.zeros(width, np.uint32) if noise else None
-        return jax.eval_shape(self._begin_all, fresh, fresh, np.zeros(width, bool), seeds)
+        return jax.eval_shape(self._begin_all, fresh, fresh, np.zeros(width, bool), None)
 
-    def compiled(self, fresh: State, noise: bool) -> tuple[Any, Any, Pace]:
+    def compiled(self, fresh: State) -> tuple[Any, Any, Pace]:
         """Return the programs that think and move, and the pace of the first."""
         width, game = len(self.model.game.to_play(fresh.position)), self.model.game
-        if (kind := (width, jax.tree.structure(fresh), noise)) not in self._programs:
-            example = self.shapes(fresh, noise)
+        if (kind := (width, jax.tree.structure(fresh))) not in self._programs:
+            example = self.shapes(fresh)
             think = self.think.lower(self.model.playing.weight_shapes(), *example, np.int32(0))
             lots = np.zeros((width, game.shape.actions), np.float32)
             move = jax.jit(self._move).lower(*example, lots)
             self._programs[kind] = think.compile(), move.compile(), Pace()
         return self._programs[kind]
+
+    def prepare(self, fresh: State, noise: bool) -> None:
+        """Compile all that `take` needs, so that no match is charged for that."""
+        width = len(self.model.game.to_play(fresh.position))
+        self.compiled(fresh)
+        seeds = np.zeros(width, np.uint32) if noise else None
+        self._begin_all(fresh, fresh, np.zeros(width, bool), seeds)
 
     def take(
         self,
@@ -68,7 +74,7 @@ class BatchedPlayer:
         seeds: Seeds | None = None,
     ) -> Generator[None, None, MoveResult]:
         """Restart the `starting` lanes from `fresh`, and move. Yield after each call."""
-        think, move, pace = self.compiled(fresh, seeds is not None)
+        think, move, pace = self.compiled(fresh)
         state, tree, task = self._begin_all(state, fresh, starting, seeds)
         remaining = self.model.search.settings.simulations
         while remaining:
@@ -84,11 +90,11 @@ class BatchedPlayer:
         search, state = self.model.search, self.model.game.restart(starting, fresh, state)
         tree = search.new_tree(state)
         task = search.begin(state, tree, None)
-        if seeds is not None:  # one for each lane, so that no game depends on its neighbours
-            keys = jax.vmap(new_key)(seeds)
-            drawn = jax.vmap(search.rule.noise)(keys, task.allowed[:, None])
-            task = task._replace(noise=drawn[:, 0])
-        return state, tree, task
+        if seeds is None:  # zeros, so that the same programs think and move with noise and without
+            return state, tree, task._replace(noise=jnp.zeros(task.allowed.shape))
+        keys = jax.vmap(new_key)(seeds)  # one for each lane, so that no game depends on another
+        drawn = jax.vmap(search.rule.noise)(keys, task.allowed[:, None])
+        return state, tree, task._replace(noise=drawn[:, 0])
 
     def _think(
         self, weights: Weights, state: State, tree: Tree, task: Task, rounds: Rounds

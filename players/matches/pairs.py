@@ -45,7 +45,7 @@ class PairPlay:
         self._fresh = max(starts, key=lambda state: len(jax.tree.leaves(state)))
         self.games: list[GameRecord] = []  # those that the last match has kept
         for side in sides:
-            side.compiled(self._fresh, noise)
+            side.prepare(self._fresh, noise)
 
     def scores(
         self,

@@ -27,7 +27,8 @@ class Puct:
     def at_root(self, root: Root) -> Int[Array, " batch"]:
         prior = jnp.exp(root.node.log_prior)
         if root.noise is not None:
-            prior += self.settings.noise_share * (root.noise - prior)
+            # It adds up to 1, or is all zero in a lane that is to have none.
+            prior += self.settings.noise_share * (root.noise - prior * root.noise.sum(1)[:, None])
         return self._select(root.node, prior)
 
     def below_root(self, node: Node) -> Int[Array, " batch"]:
