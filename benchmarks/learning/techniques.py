@@ -24,7 +24,7 @@ GAMES, SIMULATIONS = 512, 8
 
 VARIANTS = {
     RECIPE: [],
-    "growth": ["network.blocks=4", "network.channels=32"],
+    "growth": ["network.blocks=3", "network.channels=24"],
     "tying": ["network.symmetric=false"],
     "ownership": ["network.ownership=false"],
     "counting": ["network.counting=false"],

@@ -75,6 +75,14 @@ def main(wanted: list[str]) -> None:
         rates = report(name, workloads, turns=40)
         return rates["kernels"] / rates["ONNX Runtime"]
 
+    def small(name: str) -> float:
+        workloads = {
+            "self-play": kernels.selfplay(True, kernels.SMALL),
+            "bare network": kernels.network(True, 9, kernels.SMALL),
+        }
+        rates = report(name, workloads, turns=40)
+        return rates["self-play"] / rates["bare network"]
+
     def on_both_boards(name: str, work: Callable[..., Timed], turns: int) -> dict[str, Any]:
         return {
             f"{name}_{size}": partial(against_xla, work=partial(work, size=size), turns=turns)
@@ -88,6 +96,7 @@ def main(wanted: list[str]) -> None:
         **on_both_boards("net", kernels.network, turns=20),
         "net_ort": against_onnx,
         "selfplay_9": partial(against_xla, work=kernels.selfplay, turns=40),
+        "small_9": small,
         **on_both_boards("single", kernels.single_search, turns=3),
         **on_both_boards("train", kernels.training, turns=20),
     }

@@ -1,6 +1,7 @@
 """Work done with the CPU's kernels or without them, with a trained 7x32 network."""
 
 import itertools
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache
 
@@ -27,20 +28,21 @@ from players.probe import sample_planes
 from players.selfplay.devices import LanesProgram
 from players.selfplay.host import SelfPlay
 
+LARGE, SMALL = "rung-12", "rung-11"  # trained networks of 7x32 and 3x24
 BATCH = 48  # an actor's lanes in go9
 SIMULATIONS = 800
 POSITIONS = 10  # of one game, that are searched in turn
 
 
-def timed_network(kernels: bool, size: int = 9) -> NetworkFile:
-    file = network_named(str(FOLDER / "rung-12.safetensors"))  # which, as a rung, never changes
+def timed_network(kernels: bool, size: int = 9, rung: str = LARGE) -> NetworkFile:
+    file = network_named(str(FOLDER / f"{rung}.safetensors"))  # which, as a rung, never changes
     changes = f"game.size={size}", f"cpu.kernels={kernels}"
     return replace(file, recipe=changed(file.recipe, changes))
 
 
-def network(kernels: bool, size: int) -> Timed:
+def network(kernels: bool, size: int, rung: str = LARGE) -> Timed:
     """Count positions, from planes to the policy and the value."""
-    model = Model((file := timed_network(kernels, size)).recipe)
+    model = Model((file := timed_network(kernels, size, rung)).recipe)
     weights = jax.device_put(model.playing.prepared(file.weights))
     planes = sample_planes(model.game, GoArena(size, 7.5), size * size)
     planes = jax.device_put(np.resize(planes, (BATCH, *planes.shape[1:])))
@@ -49,10 +51,11 @@ def network(kernels: bool, size: int) -> Timed:
     return Timed(lambda: len(jax.block_until_ready(evaluate(weights, planes))[1]))
 
 
-def selfplay(kernels: bool) -> Timed:
+def selfplay(kernels: bool, rung: str = LARGE) -> Timed:
     """Count an actor's simulations, with its records written. No move is hurried."""
-    file = timed_network(kernels)
-    program = LanesProgram(Model(changed(file.recipe, ["search.settled_value=0"])), BATCH)
+    file = timed_network(kernels, rung=rung)
+    recipe = load_timed("go9") if rung == SMALL else file.recipe  # which has the first search
+    program = LanesProgram(Model(changed(recipe, ["search.settled_value=0"])), BATCH)
     actor, weights = SelfPlay(program, 0, seed=0), program.loaded(file.weights)
 
     def play() -> int:
@@ -91,9 +94,9 @@ def _positions(size: int) -> list[Goban]:
 _games = cache(recorded_games)
 
 
-def training(kernels: bool, size: int) -> Timed:
+def training(kernels: bool, size: int, changes: Sequence[str] = ()) -> Timed:
     """Count the samples of whole steps of go9, on 9x9 or on 19x19, as at the start of a run."""
-    recipe = changed(load_timed(f"go{size}"), [f"cpu.kernels={kernels}"])
+    recipe = changed(load_timed(f"go{size}"), [f"cpu.kernels={kernels}", *changes])
     model, settings = Model(recipe), recipe.learner
     window, games = Window(model.game), Validator(model.game).replay(_games(f"go{size}", 8))
     window.add([each for each in games if isinstance(each, Replayed)], settings, 0)

@@ -9,6 +9,7 @@ import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, Bool, Float, Int
 
+from board.fusion import materialise
 from board.game import Game, Packed, Result, Shape, State, Symmetries, select, square_symmetries
 from board.go import planes, rules, starts, superko
 from board.go.alphago import planes as alphago_planes
@@ -158,7 +159,9 @@ class Go(Game):
 def _action_mask(
     points: Bool[Array, "size size batch"], may_pass: Bool[Array, " batch"]
 ) -> Bool[Array, "batch actions"]:
-    return jnp.concatenate([points.reshape(-1, len(may_pass)), may_pass[None]]).T
+    # Join and transpose in passes of their own, or the rules before them are not vectorised.
+    rows = materialise((points.reshape(-1, len(may_pass)), may_pass[None]))
+    return materialise(jnp.concatenate(rows)).T
 
 
 def _symmetries(size: int) -> Symmetries:

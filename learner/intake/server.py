@@ -24,6 +24,8 @@ __all__ = ["CREDIT_GAMES", "News", "Server"]
 SHARD_GAMES = 1024
 SHARD_BYTES = 32 << 20
 SHARD_SECONDS = 1.0  # how long a game waits for others to share its shard
+# A young run improves only as fast as its games come back to it, so at first they wait less.
+FIRST_SHARD_SECONDS, YOUNG_SECONDS = 0.2, 120
 LATENCY_BUCKETS = (0.25, 0.5, 1, 1.5, 2, 3, 5, 10, 30, 120)
 
 Take = Callable[[Sequence[GameRecord]], Sequence[Refused]]
@@ -121,12 +123,14 @@ class Server:
         await server.stop(grace=0.2)
 
     async def _store_games(self) -> None:
-        due = time.monotonic()
+        started = due = time.monotonic()
         while True:
             if not self._closing:
                 with contextlib.suppress(TimeoutError):
                     await asyncio.wait_for(self._inbox.full.wait(), max(0, due - time.monotonic()))
-            closing, due = self._closing, time.monotonic() + SHARD_SECONDS
+            closing, now = self._closing, time.monotonic()
+            age = min(1, (now - started) / YOUNG_SECONDS)
+            due = now + max(FIRST_SHARD_SECONDS, age * SHARD_SECONDS)
             if self._take is None:
                 await asyncio.sleep(0.05)
             elif arrivals := self._inbox.take_all():
