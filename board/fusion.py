@@ -10,6 +10,8 @@ Arrays = TypeVar("Arrays")
 
 RUNS_ONCE = {"xla_backend_optimization_level": 0}
 """The `compiler_options` of a program that takes far longer to optimise than to run."""
+SHORT_ROWS = {"xla_disable_hlo_passes": "tree_reduction_rewriter"}
+"""Those of a search. On a CPU, XLA would split each sum over a node's moves into two loops."""
 
 
 def materialise(arrays: Arrays) -> Arrays:

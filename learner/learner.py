@@ -68,7 +68,7 @@ class Learner:
         self.recipe = self._staged()  # the recipe in force
         self.network = network_for(self.recipe, self.game)
         self.settings = self.recipe.learner
-        self._precision = PrecisionCheck()
+        self._precision, self._in_bytes = PrecisionCheck(), True
         self.trainer, self._leading = self._new_trainer(), self.recipe.leading_board
         self.intake = Intake(run, self._boards(), self.settings)
         if not threaded:
@@ -204,6 +204,11 @@ class Learner:
             self._publish_candidate()
         return True
 
+    def train_in_floats(self) -> None:
+        """Give up 8 bits, for as long as this learner runs."""
+        self._in_bytes = False
+        self._replace_trainer()
+
     def finish(self) -> None:
         """At the run's end, publish a last candidate. Its moment tells everyone of the end."""
         self.publisher.wait()
@@ -226,14 +231,12 @@ class Learner:
         if batch is None:
             return
         self._precision.check(self.trainer, self.recipe, self.state.weights, batch)
-        error = 100 * self._precision.error
+        error = f"{self._precision.error:.0%}"
         if self._precision.has_failed:
-            logger.warning(
-                "The 8-bit gradient is %.0f%% off, so training goes on in float32.", error
-            )
-            self._replace_trainer()
+            logger.warning("The 8-bit gradient is %s off, so training goes on in float32.", error)
+            self.train_in_floats()
         else:
-            logger.info("The 8-bit gradient is within %.0f%% of float32's.", error)
+            logger.info("The 8-bit gradient is within %s of float32's.", error)
 
     def _replace_trainer(self) -> None:
         self.trainer, self._block, self._step_seconds = self._new_trainer(), None, math.inf
@@ -280,7 +283,7 @@ class Learner:
             recipe = replace(recipe, network=replace(recipe.network, symmetric=False))
         if self._team:
             return self._team.trainer(recipe)
-        return Trainer(recipe, in_bytes=not self._precision.has_failed)
+        return Trainer(recipe, self._in_bytes)
 
     def _boards(self) -> list[GameSettings]:
         """Actors may be a stage behind, so take the boards of every stage."""

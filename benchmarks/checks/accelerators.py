@@ -71,7 +71,7 @@ def self_play(recipe: Recipe) -> Program:
     model, width = Model(recipe), recipe.actor.lanes
     program, game = LanesProgram(model, width), model.game
     games = NextGames._make([game.start([game.new_setup()] * width), np.zeros(width, bool)])
-    lanes = jax.eval_shape(program.begin, games, np.zeros(width, np.int32), np.uint32(0))
+    lanes = program.begin.eval_shape(games, np.zeros(width, np.int32), np.uint32(0))
     arguments = model.playing.weight_shapes(), lanes, games, np.float32(0), np.int32(0)
     return Program(program.play, arguments, lanes.tree.visits.shape)
 

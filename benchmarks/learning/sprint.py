@@ -48,10 +48,14 @@ class Budget:
         return outcome
 
 
-def sprint(folder: Path, recipe: str, assignments: Sequence[str], minutes: float) -> NetworkFile:
-    """Start a run or go on with it, and return its newest network."""
+def sprint(
+    folder: Path, recipe: str, assignments: Sequence[str], minutes: float, in_bytes: bool = True
+) -> NetworkFile:
+    """Start a run or go on with it, for the minutes or to its end. Return its newest network."""
     planning.carry_out(plan := planning.plan(str(folder), recipe, assignments))
     learner, actor, budget = Learner(plan.run), Actor(plan.run), Budget(minutes)
+    if not in_bytes:
+        learner.train_in_floats()
     sequence, games = itertools.count(1), list[GameRecord]()
 
     def play() -> None:
@@ -64,7 +68,7 @@ def sprint(folder: Path, recipe: str, assignments: Sequence[str], minutes: float
                 raise RuntimeError(f"A game was refused: {refused[0].reason}.")
             games.clear()
 
-    while budget.seconds > 0:
+    while budget.seconds > 0 and not learner.ending:
         if not budget.spend(learner.train):
             budget.spend(play)
     return NetworkFile.of_run(plan.run, learner.newest)

@@ -160,7 +160,7 @@ def _action_mask(
     points: Bool[Array, "size size batch"], may_pass: Bool[Array, " batch"]
 ) -> Bool[Array, "batch actions"]:
     # Join and transpose in passes of their own, or the rules before them are not vectorised.
-    rows = materialise((points.reshape(-1, len(may_pass)), may_pass[None]))
+    rows = materialise(points).reshape(-1, len(may_pass)), materialise(may_pass)[None]
     return materialise(jnp.concatenate(rows)).T
 
 

@@ -8,4 +8,4 @@ class CpuSettings:
     """How a network is run where there is no accelerator."""
 
     kernels: bool = True
-    """Convolve with code made for the CPU: in 8 bits to play, in float32 to train. Or else XLA."""
+    """Play and train in 8 bits, with code that is made for this CPU. Or else use XLA."""

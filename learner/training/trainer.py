@@ -12,7 +12,6 @@ from jax import lax
 from jax.sharding import NamedSharding, PartitionSpec
 from jaxtyping import Array
 
-from board.fusion import RUNS_ONCE
 from board.game import Game
 from board.registry import game_for
 from infra.devices import BATCH, is_one_cpu, mesh_for
@@ -100,7 +99,7 @@ class Trainer:
             newest, average = jax.tree.map(jnp.copy, (weights, weights))
             return TrainingState(newest, average, self._optimiser.init(weights["params"]))
 
-        return TrainingState(*jax.jit(state_of, compiler_options=RUNS_ONCE)(weights))
+        return TrainingState(*jax.jit(state_of)(weights))
 
     def adopts(self, settings: LearnerSettings) -> bool:
         """Take these settings, if the compiled step would be the same with them."""

@@ -9,8 +9,8 @@ import jax
 from infra.recipe.cpu import CpuSettings
 from nets.cpu import calls, processors
 from nets.cpu.byte_training import EightBitTraining
+from nets.cpu.float_training import convolve
 from nets.cpu.network import EightBit, Probe
-from nets.cpu.training import convolve
 from nets.flax_network import FlaxNetwork
 from nets.network import Network
 from nets.resnet import ResidualNetwork

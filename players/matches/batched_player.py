@@ -10,6 +10,7 @@ import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, Bool, Float, UInt32
 
+from board.fusion import SHORT_ROWS
 from board.game import State, sign_of
 from infra.recipe.recipe import Recipe
 from nets.network import Weights
@@ -39,7 +40,7 @@ class BatchedPlayer:
 
     def __init__(self, model: Model) -> None:
         self.model, self._begin_all = model, jax.jit(self._begin)
-        self.think = jax.jit(self._think, donate_argnums=(2, 3))
+        self.think = jax.jit(self._think, donate_argnums=(2, 3), compiler_options=SHORT_ROWS)
         self._programs: dict[object, tuple[Any, Any, Pace]] = {}
 
     def shapes(self, fresh: State) -> tuple[State, Tree, Task]:
@@ -53,7 +54,7 @@ class BatchedPlayer:
             example = self.shapes(fresh)
             think = self.think.lower(self.model.playing.weight_shapes(), *example, np.int32(0))
             lots = np.zeros((width, game.shape.actions), np.float32)
-            move = jax.jit(self._move).lower(*example, lots)
+            move = jax.jit(self._move, compiler_options=SHORT_ROWS).lower(*example, lots)
             self._programs[kind] = think.compile(), move.compile(), Pace()
         return self._programs[kind]
 

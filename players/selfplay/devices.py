@@ -8,7 +8,7 @@ from jax import lax
 from jax.sharding import NamedSharding, PartitionSpec
 from jaxtyping import Array
 
-from board.fusion import RUNS_ONCE
+from board.fusion import RUNS_ONCE, SHORT_ROWS
 from board.game import State
 from infra.devices import BATCH, mesh_for
 from nets.network import Weights
@@ -59,7 +59,8 @@ class LanesProgram:
         begin_all = spread(begin, in_specs=(games, first, whole), out_specs=all_lanes)
         self.begin = jax.jit(begin_all, compiler_options=RUNS_ONCE)
         inputs, outputs = (whole, all_lanes, games, whole, whole), (all_lanes, second)
-        self.play = jax.jit(spread(play, in_specs=inputs, out_specs=outputs), donate_argnums=1)
+        play_all = spread(play, in_specs=inputs, out_specs=outputs)
+        self.play = jax.jit(play_all, donate_argnums=1, compiler_options=SHORT_ROWS)
 
     @cached_property
     def compiled_play(self) -> jax.stages.Compiled:

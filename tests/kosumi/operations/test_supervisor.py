@@ -38,7 +38,7 @@ def test_it_stops_and_says_why_when_the_run_is_moved(run, tmp_path):
         parent.tend()
 
 
-def test_the_other_roles_start_when_the_first_games_are_stored(run, tmp_path, monkeypatch):
+def test_the_other_actors_start_when_the_first_games_are_stored(run, tmp_path, monkeypatch):
     (script := tmp_path / "role").write_text("#!/bin/sh\nexec cat\n")
     script.chmod(0o755)
     monkeypatch.setattr(supervisor.sys, "executable", str(script))
@@ -50,9 +50,9 @@ def test_the_other_roles_start_when_the_first_games_are_stored(run, tmp_path, mo
     run.beat("learner", actors=2, games=5)  # of the last time that it was trained
     (parent := supervisor.Supervisor(run, share("cpu", 2, 2))).start()
     try:
-        assert started() == ["actor-1", "learner"]
+        assert started() == ["actor-1", "evaluator", "learner"]
         run.beat("learner", actors=0, games=7)
-        assert started() == ["actor-1", "learner"]
+        assert started() == ["actor-1", "evaluator", "learner"]
         run.beat("learner", actors=1, games=8)
         assert started() == ["actor-1", "actor-2", "evaluator", "learner"]
     finally:

@@ -124,8 +124,8 @@ def test_set_reads_values_as_people_type_them(change, value):
     ("changes", "message"),
     [
         (["game.planes=agz", "growth.stages=[]"], "count would be wrong"),
-        (["game.planes=alphago", "network.counting=false"], "from step 7500.* varies"),
-        (["learner.tied_steps=8000"], "grow at step 7500 while its weights are tied"),
+        (["game.planes=alphago", "network.counting=false"], "from step 24000.* varies"),
+        (["learner.tied_steps=8000"], "grow at step 6000 while its weights are tied"),
     ],
 )
 def test_settings_that_undo_each_other_are_refused_unless_a_stored_run_has_them(changes, message):

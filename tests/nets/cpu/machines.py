@@ -40,13 +40,13 @@ def run(processor, write, *arrays):
             pytest.skip(f"this CPU has no {processor.name}")
         parsed, machine = prepared(module, processor.features, "x86_64-unknown-linux-gnu")
         assert machine.emit_object(parsed)
-        module, processor = _without_vnni(module, processor), native[0]
+        module, processor = without_vnni(module, processor), native[0]
     engine = compiled(module, processor.features)
     kind = ctypes.CFUNCTYPE(None, *[ctypes.c_void_p] * len(arrays))
     return kind(engine.get_function_address(function.name))(*(each.ctypes.data for each in arrays))
 
 
-def _without_vnni(module, processor):
+def without_vnni(module, processor):
     if function := module.globals.get(name := f"llvm.{processor.instruction}"):
         code, (total, unsigned, signed) = (
             ir.IRBuilder(function.append_basic_block()),

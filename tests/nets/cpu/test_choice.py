@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 
 from nets.cpu import calls, choice, processors
-from nets.cpu.training import convolve
+from nets.cpu.float_training import convolve
 from players.model import Model
 from tests import tiny
 from tests.commands import as_users_compile

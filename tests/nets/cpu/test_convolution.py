@@ -5,7 +5,7 @@ import itertools
 import numpy as np
 import pytest
 
-from nets.cpu.convolution import Layer, convolution, kernel_gradient
+from nets.cpu.convolution import Layer, convolution, interleaved_length, kernel_gradient
 from nets.cpu.quantise import in_words, quantised
 from nets.cpu.tower import Tower, activation
 from tests.nets.cpu.machines import every_processor, run
@@ -110,3 +110,36 @@ def test_a_convolution_in_floats_and_its_gradient_are_exact_for_whole_numbers(
     for place, window in windows(inputs):
         expected = kernel[place] + np.einsum("hwi,hwo->io", window, old)
         np.testing.assert_array_equal(gradient[place], expected)
+
+
+@every_processor
+@pytest.mark.parametrize(("height", "width", "channels"), [(9, 9, 24), (2, 3, 40)])
+@pytest.mark.parametrize("is_extreme", [False, True])
+def test_a_kernels_gradient_in_bytes_is_exact(processor, height, width, channels, is_extreme):
+    def words(bordered, start, length):
+        """Put the same place of each quarter of the board in one word."""
+        row = np.pad(bordered.reshape(-1, bordered.shape[-1]), [(0, 8), (0, 0)])[start:]
+        return np.stack([row[part * quarter :][:length] for part in range(4)], -1).astype(np.uint8)
+
+    rng, outputs, most = (
+        np.random.default_rng(0),
+        processor.padded(channels),
+        processor.largest_activation,
+    )
+    inputs = rng.integers(most * is_extreme, most + 1, (height, width, channels))
+    slopes = rng.integers(-(most // 2), most // 2 + 1, (height, width, outputs))
+    if is_extreme:
+        slopes = np.broadcast_to(np.sign(slopes[0, 0]) * (most // 2), slopes.shape)
+    layer = Layer(height, width, channels, channels, outputs, in_bytes=True)
+    quarter, found = interleaved_length(height, width), np.ones((3, 3, channels, outputs), "f4")
+    run(
+        processor,
+        lambda module: kernel_gradient(module, "function", processor, layer),
+        words(with_border(inputs), 0, quarter + 2 * (width + 3)),
+        words(with_border(slopes), width + 3, quarter),
+        *(found, np.float32([2])),
+    )
+    for place, window in windows(with_border(inputs)):
+        np.testing.assert_array_equal(
+            found[place], 1 + 2 * np.einsum("hwi,hwo->io", window, slopes)
+        )

@@ -6,7 +6,7 @@ import pytest
 
 from nets.cpu import processors
 from nets.cpu.choice import for_training
-from nets.cpu.training import convolve
+from nets.cpu.float_training import convolve
 from players.model import Model
 from tests import tiny
 from tests.nets.cpu.machines import every_native
