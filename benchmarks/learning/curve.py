@@ -96,7 +96,9 @@ def picture(curves: dict[str, Scores]) -> str:
         parts.append(f'<path d="M{LEFT} {y(share)}h{WIDTH}" {style}/>')
         parts.append(label(LEFT - 8, y(share) + 5, f"{share:.0%}", "end"))
     parts.append(label(LEFT + WIDTH // 2, y(0.5) - 7, "GNU Go"))
-    parts.append(label(LEFT + WIDTH // 2, y(0) + 44, "minutes of training on two CPU cores"))
+    parts.append(
+        label(LEFT + WIDTH // 2, y(0) + 44, "standard minutes of training on two CPU cores")
+    )
     parts += [label(x(minutes), y(0) + 22, f"{minutes:g}") for minutes in times]
     for number, (name, scores) in enumerate(curves.items()):
         colour, line = COLOURS[number % len(COLOURS)], []
