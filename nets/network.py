@@ -7,7 +7,6 @@ from typing import Any, NamedTuple, Protocol, TypeAlias
 import jax
 from jaxtyping import Array, Float, PRNGKeyArray
 
-from board.fusion import RUNS_ONCE
 from nets.prediction import Prediction
 
 NARROWEST_MATRIX = 16
@@ -51,8 +50,7 @@ class Network(Protocol):
 
     def random_weights(self, seed: int) -> Weights:
         # This generator compiles several times faster than the default one.
-        draw = jax.jit(self.initial_weights, compiler_options=RUNS_ONCE)
-        return draw(jax.random.key(seed, impl="rbg"))
+        return jax.jit(self.initial_weights)(jax.random.key(seed, impl="rbg"))
 
     def prepared(self, weights: Weights) -> Weights:
         """Turn stored weights into those that `predict` takes, if the two differ."""

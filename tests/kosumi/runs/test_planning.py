@@ -98,7 +98,7 @@ def test_a_revision_of_the_stages_names_only_those_that_differ(tmp_path):
 
 def test_a_gate_that_can_promote_only_young_candidates_is_remarked_on(tmp_path):
     plan = planning.plan(str(tmp_path), "go9", ["evaluator.games=8"])
-    assert "can never promote after step 50,000" in plan.message
+    assert "can never promote after step 100,000" in plan.message
 
 
 @pytest.mark.slow
