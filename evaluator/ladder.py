@@ -69,9 +69,8 @@ class LadderRater:
         if is_last:
             return None if self.is_settled(champion) else champion
         ladder, rows = self._games.ladder, self._rows(self._games.ladder)
-        in_hand = max(rows, default=None)
-        is_recent = in_hand is not None and champion <= in_hand + MOST_CANDIDATES_BEHIND
-        if in_hand is not None and is_recent and not self.is_settled(in_hand):
+        recent = [each for each in rows if champion <= each + MOST_CANDIDATES_BEHIND]
+        if recent and not self.is_settled(in_hand := max(recent)):
             return in_hand
         own = rows.get(champion, [])
         has_had_enough = sum(games for *_, games in own) >= MOST_GAMES or is_beyond(ladder, own)

@@ -163,7 +163,7 @@ class Learner:
     def compile(self) -> None:
         """Compile the step on one CPU before there are games, while the actors compile too."""
         if self.trainer.is_one_cpu:
-            game = game_for(self.recipe.on(self._leading).game)
+            game = next(b.game for b in self.trainer.boards if b.game.rules == self._leading)
             block = self.trainer.load_block(Layout(game).blank(self.settings.batch_size))
             self.trainer.steps(self.state, block, self.progress.steps, 1)  # on a copy of the state
 

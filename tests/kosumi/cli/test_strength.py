@@ -1,7 +1,7 @@
 """`kosumi rate` and `kosumi compare`."""
 
 import json
-import resource
+import os
 
 import numpy as np
 import pytest
@@ -80,7 +80,7 @@ def test_two_recipes_are_trained_in_turn_and_compared(tmp_path, monkeypatch):
 
 @pytest.mark.slow
 def test_a_run_is_stopped_by_its_cpu_time(tmp_path):
-    before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+    before = sum(os.times()[:4])  # this process supervises the roles, so its time counts too
     train_for(0.1, tmp_path / "run", Variant("go5", tiny.SETTINGS), [])
-    assert sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) >= before + 5
+    assert sum(os.times()[:4]) >= before + 6
     assert Run(str(tmp_path / "run")).heartbeat("start")["stopped"]
