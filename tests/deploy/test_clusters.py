@@ -95,7 +95,9 @@ class Cluster:
         self.wait_for_count(*self.named("evaluator"), "kosumi_evaluator_games_total")
         (dashboard,) = self.named("dashboard")
         overview = f"http://{self.node.addresses[dashboard]}:8600/api/runs/0"
-        assert json.loads(get(overview, self.token)[1])["games"] > 0
+        self.processes.wait_until(  # it reads the count from the learner's next heartbeat
+            "the dashboard counts games", lambda: json.loads(get(overview, self.token)[1])["games"]
+        )
         assert get(overview)[0] == 401
         for name in self.roles:
             assert self.node.passes(name, "livenessProbe")
