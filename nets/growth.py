@@ -28,7 +28,7 @@ def grown(old: Weights, fresh: Weights) -> Weights:
             if kind == "kernel":
                 inputs = np.arange(array.shape[-2])
                 if name.endswith("_pool") or (name == "hidden" and "value_plane" not in layers):
-                    inputs += inputs // was * (now - was)  # means, and then maxima
+                    inputs += inputs // was * (now - was)  # two copies of the tower's channels
                 arrays[kind][..., inputs, :outputs] = array
             else:
                 arrays[kind][:outputs] = array

@@ -22,7 +22,13 @@ class GoEntry(Entry[GoSettings]):
 
     settings, protocol, suffix = GoSettings, "gtp", SgfWriter.suffix
     title, usual_analyst = "Go", "bundled"
-    own_settings = "game.mix", "network.symmetric", "network.kind=patterns", "search.rollout_share"
+    own_settings = (
+        "game.mix",
+        "network.group_pooling",
+        "network.symmetric",
+        "network.kind=patterns",
+        "search.rollout_share",
+    )
 
     heads = "nets.go.heads:GoHeads"
     analyst = "players.go.analyst:GoAnalyst"

@@ -20,6 +20,8 @@ class NetworkSettings:
     """Normalise after each convolution, or else use pre-activation blocks. AlphaGo Zero: true."""
     global_pooling: bool = True
     """Pool the board in every third block and in the heads. AlphaGo Zero: false, dense heads."""
+    group_pooling: bool = False
+    """Go: in every second block, each point also reads the sums over its chain and its group."""
     ownership: bool = False
     """Add a head that predicts who will own each point."""
     score: bool = False
@@ -90,6 +92,8 @@ class NetworkSettings:
             return "network.dropout and activation are for a plain network or a perceptron"
         if self.kind != "plain" and (self.max_pooling or self.first_kernel != 3):
             return "network.max_pooling and first_kernel are for a plain network"
+        if self.group_pooling and self.kind != "residual":
+            return "network.group_pooling is for a residual network. Set it to false"
         if self.max_pooling and self.global_pooling:
             return "network.max_pooling needs dense heads. Set network.global_pooling=false"
         if self.ownership and (self.max_pooling or self.kind == "perceptron"):

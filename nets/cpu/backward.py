@@ -17,8 +17,14 @@ from llvmlite import ir
 from nets.cpu.calls import begin
 from nets.cpu.code import BYTE, FLOAT, INTEGER, POINTER, WORD, Code, Value, View, word, zeros
 from nets.cpu.convolution import convolution, interleaved_length, kernel_gradient
-from nets.cpu.tower import SMALLEST_RANGE, Tower, add_dense, largest_lane, put_planes_in_border
-from nets.resnet import POOLING_PERIOD
+from nets.cpu.tower import (
+    SMALLEST_RANGE,
+    Tower,
+    add_dense,
+    if_among,
+    largest_lane,
+    put_planes_in_border,
+)
 
 Part = TypeVar("Part")
 
@@ -34,39 +40,47 @@ class BackwardWeights(NamedTuple, Generic[Part]):
     scales: Part
     sums: Part  # of each output's rounded weights, times its scale
     pooling: Part
+    group_pooling: Part
 
 
 class Buffers(NamedTuple, Generic[Part]):
-    """The arguments of `gradient` that follow the weights, and then its three results."""
+    """The arguments of `gradient` that follow the weights, and then its four results."""
 
     planes: Part
-    pooled: Part  # these three are results of the forward pass
+    sets: Part
+    pooled: Part  # these four are results of the forward pass
     activations: Part
     steps: Part
+    sums: Part
     feature_slopes: Part
     pooled_slopes: Part
     kernels: Part  # for each part of the batch
     stem: Part  # likewise
+    group_pooling: Part  # likewise
     biases: Part  # for each position
 
 
 def weight_shapes(tower: Tower) -> BackwardWeights[tuple[int, ...]]:
     layers, outputs, layout = 2 * tower.blocks, tower.outputs, tower.layout
     pooling = layout.pooling[0], outputs, 2 * outputs
-    return BackwardWeights(layout.words, (layers, outputs), (layers, outputs), pooling)
+    row = layers, outputs
+    return BackwardWeights(layout.words, row, row, pooling, layout.group_pooling)
 
 
 def buffer_shapes(tower: Tower, batch: int, parts: int) -> Buffers[tuple[int, ...]]:
-    features, pooled, activations, steps = tower.results(batch)
+    features, pooled, activations, steps, sums = tower.results(batch)
     return Buffers(
         planes=(batch, tower.height, tower.width, tower.planes),
+        sets=(batch, *tower.sets_shape),
         pooled=pooled,
         activations=activations,
         steps=steps,
+        sums=sums,
         feature_slopes=features,
         pooled_slopes=(batch, 2, tower.outputs),
         kernels=(parts, 2 * tower.blocks, 3, 3, tower.inputs, tower.outputs),
         stem=(parts, *tower.layout.stem),
+        group_pooling=(parts, *tower.layout.group_pooling),
         biases=(batch, *tower.layout.biases),
     )
 
@@ -83,13 +97,16 @@ class Scratch(NamedTuple, Generic[Part]):
     scale: Part
     bias: Part
     pooled: Part  # the slopes of a mean and a maximum
+    sums: Part  # of the slopes in each set
+    products: Part
 
 
 def scratch_sizes(tower: Tower) -> Scratch[int]:
     """Count the floats in each part."""
     layer, bordered = tower.height * tower.width * tower.outputs, tower.bordered_points
     row, points = tower.outputs, bordered * tower.outputs
-    return Scratch(bordered * tower.planes, layer, layer, points, points, points, row, row, 2 * row)
+    planes, sums = bordered * tower.planes, math.prod(tower.groups.sums_shape)
+    return Scratch(planes, layer, layer, points, points, points, row, row, 2 * row, sums, sums)
 
 
 def zero_slope(tower: Tower) -> int:
@@ -102,9 +119,10 @@ def gradient(module: Any, tower: Tower, batch: int, parts: int) -> Value:
     shapes = *weight_shapes(tower), *buffer_shapes(tower, batch, parts)
     code, addresses, part, own = begin(module, len(shapes), scratch_sizes(tower))
     views = [code.array(each, FLOAT, *shape) for each, shape in zip(addresses, shapes, strict=True)]
-    weights, buffers, scratch = BackwardWeights(*views[:4]), Buffers(*views[4:]), Scratch(*own)
+    weights, buffers, scratch = BackwardWeights(*views[:5]), Buffers(*views[5:]), Scratch(*own)
     kernels, stem = buffers.kernels.row(part), buffers.stem.row(part)
-    for total, shape in zip((kernels, stem), shapes[-3:-1], strict=True):
+    group_matrices = buffers.group_pooling.row(part)
+    for total, shape in zip((kernels, stem, group_matrices), shapes[-4:-1], strict=True):
         _fill(total, zeros(FLOAT, tower.chunk), math.prod(shape[1:]))
     zero = ir.VectorType(BYTE, tower.chunk)(zero_slope(tower))
     _fill(code.array(scratch.rounded, BYTE, 1), zero, tower.bordered_points * tower.outputs)
@@ -116,9 +134,12 @@ def gradient(module: Any, tower: Tower, batch: int, parts: int) -> Value:
     add_stem_gradient = kernel_gradient(module, "stem_gradient", processor, tower.stem)
     keep, keep_and_add = (_through_relu(module, tower, adds) for adds in (False, True))
     round_slopes, interleave = _rounding(module, tower), _interleaving(module, tower)
+    if tower.group_blocks:
+        sum_sets, hand_out = tower.groups.summing(module, False), tower.groups.handing_out(module)
+        add_group_gradient = tower.groups.matrix_gradient(module)
 
     with code.loop(batch, part, parts) as number:
-        planes, pooled, _, steps, feature_slopes, pooled_slopes, *_ = (
+        planes, sets, pooled, _, steps, set_sums, feature_slopes, pooled_slopes, *_ = (
             each.row(number) for each in buffers
         )
         biases = buffers.biases.row(number)
@@ -142,6 +163,13 @@ def gradient(module: Any, tower: Tower, batch: int, parts: int) -> Value:
             terms = weights.words.at(index).origin, scratch.scale, scratch.bias
             code.call(convolve, [scratch.rounded, *terms, scratch.inner])
 
+        def through_groups(slot: Value) -> None:
+            """Add to the matrices' gradient, and to the slopes in `inner`."""
+            summed, matrices = (scratch.sums, sets.origin), weights.group_pooling.at(slot).origin
+            inputs, total = set_sums.at(slot).origin, group_matrices.at(slot).origin
+            code.call(add_group_gradient, [inputs, *summed, total])
+            code.call(hand_out, [*summed, matrices, scratch.products, scratch.inner])
+
         inner, own_pooled = (code.array(each, FLOAT, 1) for each in (scratch.inner, scratch.pooled))
         layers, nothing = 2 * tower.blocks, zeros(FLOAT, tower.chunk)
         code.copy(feature_slopes.origin, inner.origin, 4 * scratch_sizes(tower).inner)
@@ -156,9 +184,14 @@ def gradient(module: Any, tower: Tower, batch: int, parts: int) -> Value:
             _fill(own_pooled, nothing, 2 * tower.outputs)
             through_convolution(second, scratch.stream, largest.read())
             largest_inside = through_relu(keep, second, scratch.inner, second)
+            if tower.group_blocks:  # before the convolution writes over these slopes
+                with if_among(code, block, tower.group_blocks):
+                    code.call(sum_sets, [scratch.inner, sets.origin, scratch.sums])
             through_convolution(first, scratch.inner, largest_inside)
-            with tower.if_pooling(code, block):
-                slot = code.udiv(block, word(POOLING_PERIOD))
+            if tower.group_blocks:
+                with if_among(code, block, tower.group_blocks) as slot:
+                    through_groups(slot)
+            with if_among(code, block, tower.pooling_blocks) as slot:
                 sums = biases.at(second).origin  # the pooling was added to that layer's bias
                 matrix = weights.pooling.row(slot)
                 add_dense(tower, matrix, sums, scratch.pooled, tower.outputs, 2 * tower.outputs)

@@ -13,7 +13,7 @@ from jaxtyping import Array, PRNGKeyArray
 from infra.service.limits import count_cores
 from nets.cpu import backward
 from nets.cpu.calls import Kernel, call
-from nets.cpu.network import forward_kernel, read_heads, tower_of
+from nets.cpu.network import forward_kernel, read_heads, sets_for, tower_of
 from nets.cpu.processors import Processor
 from nets.cpu.quantise import Stacked, backward_weights, stacked, tower_weights
 from nets.cpu.tower import Tower
@@ -46,14 +46,15 @@ def _tower(tower: Tower, arrays: Stacked, planes: Features) -> tuple[Features, A
 
 
 def _forward(tower: Tower, arrays: Stacked, planes: Features) -> tuple[tuple[Features, Array], Any]:
-    kinds = jnp.float32, jnp.float32, jnp.uint8, jnp.float32
+    kinds = jnp.float32, jnp.float32, jnp.uint8, jnp.float32, jnp.float32
     results = list(map(jax.ShapeDtypeStruct, tower.results(len(planes)), kinds))
-    x, *kept = call(forward_kernel(tower), results, planes, *tower_weights(tower, arrays))
-    return (x, kept[0][:, -1, :2]), (arrays, planes, *kept)
+    sets = sets_for(tower, planes)
+    x, *kept = call(forward_kernel(tower), results, planes, sets, *tower_weights(tower, arrays))
+    return (x, kept[0][:, -1, :2]), (arrays, planes, sets, *kept)
 
 
 def _backward(tower: Tower, kept: Any, slopes: tuple[Features, Array]) -> tuple[Stacked, None]:
-    arrays, planes, pooled, *others = kept
+    arrays, planes, sets, pooled, *others = kept
     batch = len(planes)
     parts = min(batch, int(os.environ.get("PJRT_NPROC") or count_cores()))  # one for each thread
     shapes = backward.buffer_shapes(tower, batch, parts)
@@ -64,15 +65,17 @@ def _backward(tower: Tower, kept: Any, slopes: tuple[Features, Array]) -> tuple[
         backward.scratch_sizes(tower),
         products=2 * forward_kernel(tower).products * math.ceil(batch / parts),
     )
-    results = [jax.ShapeDtypeStruct(shape, jnp.float32) for shape in shapes[-3:]]
+    results = [jax.ShapeDtypeStruct(shape, jnp.float32) for shape in shapes[-4:]]
     weights = backward_weights(tower, arrays)
-    kernels, stem, biases = call(kernel, results, *weights, planes, pooled, *others, *slopes)
+    inputs = *weights, planes, sets, pooled, *others, *slopes
+    kernels, stem, groups, biases = call(kernel, results, *inputs)
 
-    pooling = jnp.zeros_like(arrays[-1])
+    pooling = jnp.zeros_like(arrays[3])
     for slot, block in enumerate(tower.pooling_blocks):  # which adds to its first layer's bias
         product = jnp.einsum("bki,bo->kio", pooled[:, slot, :2], biases[:, 1 + 2 * block])
         pooling = pooling.at[slot].set(product)
-    return (stem.sum(axis=0), kernels.sum(axis=0), biases.sum(axis=0), pooling), None
+    stem, kernels, biases, groups = (each.sum(axis=0) for each in (stem, kernels, biases, groups))
+    return (stem, kernels, biases, pooling, groups), None
 
 
 _tower.defvjp(_forward, _backward)

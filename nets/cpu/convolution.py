@@ -104,11 +104,11 @@ def kernel_gradient(module: Any, name: str, processor: Processor, layer: Layer) 
         bottom = code.select(code.icmp_signed("<", bottom, word(height)), bottom, word(height))
         for channels in _tiled(processor, layer.words, vectors):
             with code.loop(channels.stop, channels.start, channels.step) as channel:
-                tile = _tile(code, zeros(kind, lanes), channels.step, vectors, lanes)
+                tile = new_tile(code, zeros(kind, lanes), channels.step, vectors, lanes)
                 with code.loop(bottom, top) as row:
                     near = inputs.at(down, across, channel).row(row)
                     below = slopes.at(0, 0, first).row(row)
-                    _add_dot_products(processor, tile, near, 1, below, width, GRADIENT_RUN)
+                    add_dot_products(processor, tile, near, 1, below, width, GRADIENT_RUN)
                 corner = gradient.at(down, across, channel, first)
                 for place, held in tile.items():
                     target, total = corner.at(0, 0, *place), _as_floats(code, held.read())
@@ -136,7 +136,7 @@ def _tiled(processor: Processor, length: int, vectors: int) -> list[range]:
     return [each for each in (range(0, split, short + 1), range(split, length, short)) if each]
 
 
-def _tile(code: Code, zero: Value, inputs: int, vectors: int, lanes: int) -> Tile:
+def new_tile(code: Code, zero: Value, inputs: int, vectors: int, lanes: int) -> Tile:
     places = itertools.product(range(inputs), range(0, vectors * lanes, lanes))
     return {place: code.variable(zero) for place in places}
 
@@ -145,15 +145,15 @@ def _convolved(
     processor: Processor, layer: Layer, inputs: View, kernel: View, points: int, vectors: int
 ) -> Tile:
     code, lanes = inputs.code, processor.lanes
-    totals = _tile(code, zeros(inputs.kind, lanes), points, vectors, lanes)
+    totals = new_tile(code, zeros(inputs.kind, lanes), points, vectors, lanes)
     with code.loop(3) as down, code.loop(3) as across:
         near, weights = inputs.row(down).row(across), kernel.row(down).row(across)
         run = run_length(layer.words)
-        _add_dot_products(processor, totals, near, layer.stride, weights, layer.words, run)
+        add_dot_products(processor, totals, near, layer.stride, weights, layer.words, run)
     return totals
 
 
-def _add_dot_products(
+def add_dot_products(
     processor: Processor, tile: Tile, words: View, apart: int, vectors: View, length: int, run: int
 ) -> None:
     """Write the innermost loop, which goes `length` places along the first axis of both views.

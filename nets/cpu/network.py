@@ -14,6 +14,7 @@ from jaxtyping import Array, PRNGKeyArray
 from nets.cpu.calls import Kernel, call
 from nets.cpu.processors import Processor
 from nets.cpu.quantise import stacked, tower_weights
+from nets.cpu.sets import sets_of
 from nets.cpu.tower import Tower, TowerWeights, position
 from nets.flax_network import Architecture
 from nets.network import Features, Network, Weights
@@ -78,7 +79,8 @@ class EightBit(Network):
     def predict(self, weights: Weights, planes: Features) -> Prediction:
         shapes, planes = self.tower.results(len(planes)), jnp.asarray(planes, jnp.float32)
         results = [jax.ShapeDtypeStruct(shape, jnp.float32) for shape in shapes]
-        x, pooled = call(forward_kernel(self.tower), results, planes, *weights["tower"])
+        inputs = planes, sets_for(self.tower, planes), *weights["tower"]
+        x, pooled = call(forward_kernel(self.tower), results, *inputs)
         heads = {group: each for group, each in weights.items() if group != "tower"}
         return read_heads(self._network.module, heads, planes, x, pooled[:, 0])
 
@@ -98,7 +100,13 @@ class EightBit(Network):
 def tower_of(module: Architecture, processor: Processor) -> Tower:
     settings, board = module.settings, module.shape[:3]
     size = settings.blocks, settings.channels, settings.global_pooling, settings.batch_norm
-    return Tower._make((processor, *board, *size, False))
+    return Tower._make((processor, *board, *size, settings.group_pooling, False))
+
+
+def sets_for(tower: Tower, planes: Features) -> Array:
+    if tower.group_blocks:
+        return sets_of(planes)
+    return jnp.zeros((len(planes), *tower.sets_shape), jnp.int32)
 
 
 def forward_kernel(tower: Tower) -> Kernel:

@@ -18,8 +18,8 @@ from nets.network import Weights
 LARGEST_WEIGHT, LARGEST_SHORT = 127, 32767
 
 AnyArray: TypeAlias = Any  # NumPy's or JAX's
-Stacked: TypeAlias = tuple[AnyArray, AnyArray, AnyArray, AnyArray]
-"""The `stem`, `floats`, `biases` and `pooling` of `TowerWeights`: all that is trained."""
+Stacked: TypeAlias = tuple[AnyArray, AnyArray, AnyArray, AnyArray, AnyArray]
+"""The `stem`, `floats`, `biases` and both poolings of `TowerWeights`: all that is trained."""
 
 
 def stacked(tower: Tower, weights: Weights) -> Stacked:
@@ -35,29 +35,36 @@ def stacked(tower: Tower, weights: Weights) -> Stacked:
                 bias = bias + dense["bias"]
             kernels.append(kernel)
             biases.append(bias)
-    pooling = xp.stack(matrices) if matrices else xp.zeros(layout.pooling, np.float32)
-    arrays = stem, xp.stack(kernels), xp.stack(biases), pooling
-    shapes = layout.stem, layout.floats, layout.biases, layout.pooling
+    group_matrices = [
+        weights["params"][f"block{block}_group_pool"]["kernel"].reshape(-1, channels, channels)
+        for block in tower.group_blocks
+    ]
+    poolings = [
+        xp.stack(each) if each else xp.zeros((1, 1, 1, 1), np.float32)
+        for each in (matrices, group_matrices)
+    ]
+    arrays = stem, xp.stack(kernels), xp.stack(biases), *poolings
+    shapes = layout.stem, layout.floats, layout.biases, layout.pooling, layout.group_pooling
     return tuple(_padded(each, shape) for each, shape in zip(arrays, shapes, strict=True))
 
 
 def tower_weights(tower: Tower, arrays: Stacked) -> TowerWeights[AnyArray]:
-    stem, kernels, biases, pooling = arrays
+    stem, kernels, biases, *poolings = arrays
     xp = stem.__array_namespace__()
     rounded, steps = quantised(tower.processor, kernels)
     scales = xp.concatenate([xp.ones_like(steps[:1]), steps])
     in_bytes = xp.ones(1, np.float32)
-    return TowerWeights(in_bytes, stem, kernels, in_words(rounded), scales, biases, pooling)
+    return TowerWeights(in_bytes, stem, kernels, in_words(rounded), scales, biases, *poolings)
 
 
 def backward_weights(tower: Tower, arrays: Stacked) -> BackwardWeights[AnyArray]:
     """Each input channel is now an output, and so is rounded in steps of its own."""
-    _, kernels, _, pooling = arrays
+    _, kernels, _, pooling, group_pooling = arrays
     turned = kernels[:, ::-1, ::-1, :, : tower.inputs].swapaxes(3, 4)
     rounded, steps = quantised(tower.processor, _padded(turned, kernels.shape))
     sums = rounded.astype(np.float32).sum(axis=(1, 2, 3)) * steps
     matrices = pooling.reshape(len(pooling), -1, tower.outputs).swapaxes(1, 2)
-    return BackwardWeights(in_words(rounded), steps, sums, matrices)
+    return BackwardWeights(in_words(rounded), steps, sums, matrices, group_pooling.swapaxes(2, 3))
 
 
 def quantised(processor: Processor, kernels: AnyArray) -> tuple[AnyArray, AnyArray]:

@@ -15,8 +15,11 @@ from llvmlite import ir
 from nets.cpu.calls import begin
 from nets.cpu.code import BYTE, FLOAT, INTEGER, POINTER, Code, Value, View, word, zeros
 from nets.cpu.convolution import GRADIENT_RUN, Layer, convolution, copy_points, vectors_in_tile
+from nets.cpu.group_pooling import GroupPooling
 from nets.cpu.processors import Processor
-from nets.resnet import POOLING_PERIOD
+from nets.cpu.sets import row_length
+from nets.go.groups import PARTITIONS
+from nets.resnet import global_pooling_blocks, group_pooling_blocks
 
 SMALLEST_RANGE = 1e-30  # so that a layer of zeros is not divided by
 
@@ -33,6 +36,7 @@ class TowerWeights(NamedTuple, Generic[Part]):
     scales: Part  # what a weight of 1 stands for: a row of ones, and then one for each layer
     biases: Part  # the stem's, and then each layer's
     pooling: Part
+    group_pooling: Part
 
 
 class Tower(NamedTuple):
@@ -46,6 +50,7 @@ class Tower(NamedTuple):
     channels: int
     pools: bool
     normalises: bool  # and so adds each block to the ReLU of the last
+    pools_groups: bool = False
     trains: bool = False  # and so keeps what the backward pass needs
 
     @property
@@ -70,7 +75,21 @@ class Tower(NamedTuple):
 
     @property
     def pooling_blocks(self) -> range:
-        return range(1, self.blocks if self.pools else 0, POOLING_PERIOD)
+        return global_pooling_blocks(self.blocks if self.pools else 0)
+
+    @property
+    def group_blocks(self) -> range:
+        return group_pooling_blocks(self.blocks if self.pools_groups else 0)
+
+    @property
+    def groups(self) -> GroupPooling:
+        """A tower without group pooling has the same buffers, for a board of no points."""
+        points = self.height * self.width if self.group_blocks else 0
+        return GroupPooling(self.processor, points, self.outputs)
+
+    @property
+    def sets_shape(self) -> tuple[int, int]:
+        return PARTITIONS, row_length(self.groups.points)
 
     @property
     def stem(self) -> Layer:
@@ -87,13 +106,15 @@ class Tower(NamedTuple):
             scales=(1 + layers, outputs),
             biases=(1 + layers, outputs),
             pooling=(max(1, len(self.pooling_blocks)), 2, outputs, outputs),
+            group_pooling=(max(1, len(self.group_blocks)), PARTITIONS, outputs, outputs),
         )
 
     @property
     def scratch(self) -> list[int]:
-        """Count the floats of the planes, of the activations, of a layer, a scale and a bias."""
+        """Count the floats of the planes, activations, a layer, scale, bias, sums and products."""
         bordered, points = self.bordered_points, self.height * self.width
-        return [bordered * self.planes, *(n * self.outputs for n in (bordered, points, 1, 1))]
+        rows = [n * self.outputs for n in (bordered, points, 1, 1)]
+        return [bordered * self.planes, *rows, *[math.prod(self.groups.sums_shape)] * 2]
 
     def layer(self, in_bytes: bool) -> Layer:
         words, stride = (each // (4 if in_bytes else 1) for each in (self.inputs, self.outputs))
@@ -103,41 +124,49 @@ class Tower(NamedTuple):
         """Give the shapes of the last block's ReLU, and of its mean, maximum and largest's place.
 
         Training keeps those three of each block that pools, with the last block's at the end. It
-        also keeps each layer's input in bytes, the last ReLU likewise, and the step of each.
+        also keeps each layer's input in bytes, the last ReLU likewise, the step of each, and the
+        scaled sums of each block that pools groups.
         """
         features = batch, self.height, self.width, self.outputs
         if not self.trains:
             return [features, (batch, 1, 2, self.outputs)]
         pooled, layers = (batch, self.layout.pooling[0] + 1, 3, self.outputs), 2 * self.blocks + 1
         activations = batch, layers, self.bordered_points * self.outputs
-        return [features, pooled, activations, (batch, layers)]
+        sums = batch, self.layout.group_pooling[0], *self.groups.sums_shape
+        return [features, pooled, activations, (batch, layers), sums]
 
-    @contextmanager
-    def if_pooling(self, code: Code, block: Value) -> Iterator[None]:
-        """The code in this block runs only for a block of the tower that pools."""
-        place = code.urem(block, word(POOLING_PERIOD))
-        with code.if_then(code.icmp_signed("==", place, word(1 if self.pools else -1))):
-            yield
+
+@contextmanager
+def if_among(code: Code, block: Value, blocks: range) -> Iterator[Value]:
+    """The code in this `with` runs only for one of these blocks, and is given its place in them."""
+    past = code.sub(block, word(blocks.start))
+    slot = code.udiv(past, word(blocks.step))
+    is_step = code.icmp_signed("==", code.mul(slot, word(blocks.step)), past)
+    with code.if_then(code.and_(is_step, code.icmp_unsigned("<", slot, word(len(blocks))))):
+        yield slot
 
 
 def position(module: Any, tower: Tower) -> Value:
     """Write the function that a `Kernel` needs, for one position of a batch.
 
-    Its buffers are the planes, each of the `TowerWeights`, and `Tower.results`.
+    Its buffers are the planes, their sets, each of the `TowerWeights`, and `Tower.results`.
     """
     board, outputs, layout = (tower.height, tower.width), tower.outputs, tower.layout
-    shapes, kinds = tower.results(1), (FLOAT, FLOAT, BYTE, FLOAT)
-    code, buffers, number, scratch = begin(module, 1 + len(layout) + len(shapes), tower.scratch)
+    shapes, kinds = tower.results(1), (FLOAT, FLOAT, BYTE, FLOAT, FLOAT)
+    code, buffers, number, scratch = begin(module, 2 + len(layout) + len(shapes), tower.scratch)
     planes = code.array(buffers[0], FLOAT, 1, *board, tower.planes).at(number).origin
+    sets = code.array(buffers[1], INTEGER, 1, *tower.sets_shape).at(number).origin
     features, pooled, *kept = (
         code.array(each, kind, *shape).row(number)
         for each, kind, shape in zip(buffers[-len(shapes) :], kinds, shapes, strict=False)
     )
     weights: TowerWeights[View] = TowerWeights._make(
-        code.array(each, FLOAT, *shape) for each, shape in zip(buffers[1:], layout, strict=False)
+        code.array(each, FLOAT, *shape) for each, shape in zip(buffers[2:], layout, strict=False)
     )
-    (bordered, active, middle, scale, bias), stream = scratch, features.origin
+    (bordered, active, middle, scale, bias, sums, products), stream = scratch, features.origin
     pool, last_pooled = _pooling(module, tower), pooled.at(shapes[1][1] - 1).origin
+    if tower.group_blocks:
+        sum_sets, hand_out = tower.groups.summing(module, True), tower.groups.handing_out(module)
 
     def blocks(in_bytes: bool) -> None:
         layer, kernels = tower.layer(in_bytes), weights.words if in_bytes else weights.floats
@@ -149,7 +178,7 @@ def position(module: Any, tower: Tower) -> Value:
         def activate(index: Value, source: Value, scales: View) -> None:
             step = code.call(round_relu, [source, scales.origin, active, scale])
             if tower.trains:
-                activations, steps = kept
+                activations, steps, _ = kept
                 code.copy(active, activations.at(index).origin, tower.bordered_points * outputs)
                 steps.at(index).write(step)
 
@@ -160,13 +189,18 @@ def position(module: Any, tower: Tower) -> Value:
         with code.loop(tower.blocks) as block:
             index, biases = code.add(block, block), weights.biases.at(1)
             code.array(bias, FLOAT, outputs).write(biases.at(index).read(outputs))
-            with tower.if_pooling(code, block):
-                slot = code.udiv(block, word(POOLING_PERIOD))
+            with if_among(code, block, tower.pooling_blocks) as slot:
                 own = pooled.at(slot).origin if tower.trains else last_pooled
                 code.call(pool, [stream, own])
                 matrix = code.array(weights.pooling.at(slot).origin, FLOAT, 2 * outputs, outputs)
                 add_dense(tower, matrix, own, bias, 2 * outputs, outputs)
             convolve(first, index, stream, bias, middle)
+            if tower.group_blocks:
+                with if_among(code, block, tower.group_blocks) as slot:
+                    own = kept[-1].at(slot).origin if tower.trains else sums
+                    code.call(sum_sets, [stream, sets, own])
+                    matrices = weights.group_pooling.at(slot).origin
+                    code.call(hand_out, [own, sets, matrices, products, middle])
             index = code.add(index, word(1))
             convolve(second, index, middle, biases.at(index).origin, stream)
         if tower.trains:

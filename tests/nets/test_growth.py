@@ -14,14 +14,14 @@ SHAPE = Shape(5, 5, 4, 1, 1)
 @pytest.mark.parametrize(
     "options",
     [
-        {"ownership": True, "score": True, "counting": True},
+        {"ownership": True, "score": True, "counting": True, "group_pooling": True},
         {"batch_norm": True, "global_pooling": False},
     ],
 )
 def test_a_grown_network_gives_the_same_answers(options):
     small, large = (
         architecture_for(NetworkSettings(blocks, channels, **options), GoHeads(SHAPE))
-        for blocks, channels in ((2, 8), (5, 12))
+        for blocks, channels in ((3, 8), (5, 12))
     )
     rng = np.random.default_rng(0)
     old = jax.tree.map(lambda x: x + rng.random(x.shape, "f") / 8, small.random_weights(1))
