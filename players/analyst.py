@@ -55,7 +55,7 @@ class Analyst(ABC, Generic[Board]):
         """Begin a new game."""
 
     def glance(self, boards: Sequence[Board]) -> list[float]:
-        """Give the mover's chances on each board with no search, if it has a quick way to."""
+        """Give player 0's chances on each board with no search, if it has a quick way to."""
         return []
 
     @abstractmethod

@@ -125,8 +125,7 @@ class Review:
     def advance(self, analyst: Analyst[Any], limits: Limits) -> None:
         """Take one step: glance at the whole game, search the next position, or look back."""
         if self._glanced is None:
-            movers = zip(analyst.glance(self.boards), self.boards, strict=False)
-            self._glanced = [abs(self.arena.to_play(board) - each) for each, board in movers]
+            self._glanced = analyst.glance(self.boards)
         elif not self._hindsight:
             self._search_next(analyst, limits)
         elif number := len(self.boards) - len(self._hindsight):

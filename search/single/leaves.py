@@ -30,9 +30,9 @@ class Evaluated(NamedTuple):
     rows: Int[np.ndarray, "batch words"]
     priors: Float[np.ndarray, "batch actions"]  # 0 for moves that are not worth searching
     ownership: Float[np.ndarray, "batch points"]  # player 0's
-    # For the player to move: the utility that the search seeks, the value of the win alone, the
-    # lead in points, and 1 if the game has ended, in which case the others are exact.
-    values: Float[np.ndarray, "batch 4"]
+    # For player 0: the utility that the search seeks, the value of the win alone, and the lead in
+    # points. Then the sign of the player to move, and 1 if the game has ended and these are exact.
+    values: Float[np.ndarray, "batch 5"]
 
 
 class Playouts(NamedTuple):
@@ -77,7 +77,7 @@ class Leaves:
         orders[:, 2:], orders[:, 0], orders[:, 1] = rows, actions, symmetries
         after, numbers = map(np.asarray, self._compiled(weights, orders))
         split = self.game.shape.actions
-        return Evaluated(after, numbers[:, :split], numbers[:, split:-4], numbers[:, -4:])
+        return Evaluated(after, numbers[:, :split], numbers[:, split:-5], numbers[:, -5:])
 
     def _evaluate(self, weights: Any, orders: Int[Array, "batch words"]) -> tuple[Array, Array]:
         game, (action, symmetry) = self.game, orders[:, :2].T
@@ -98,7 +98,8 @@ class Leaves:
         guess = 0.0 if prediction.score is None else jnp.tanh(prediction.score)
         margin = jnp.where(ended, squashed_score(result.score, game.shape) * sign, guess)
         lead = score_scale(game.shape) * jnp.arctanh(margin.clip(-SURE, SURE))
-        values = jnp.stack([win + self._score_weight * (margin - win), win, lead, ended], axis=1)
+        utility = win + self._score_weight * (margin - win)
+        values = jnp.stack([sign * utility, sign * win, sign * lead, sign, ended], axis=1)
         owned = 0.0 if prediction.ownership is None else jnp.tanh(prediction.ownership)
         ownership = jnp.where(ended[:, None], result.ownership, owned * sign[:, None])
         return self._rows(leaf), jnp.nan_to_num(jnp.hstack([priors, ownership, values]))

@@ -18,7 +18,7 @@ from search.single.leaves import STAY, Leaves, Row
 
 LONGEST_VARIATION = 15
 BARRED = -math.inf
-DRAW = 0.0, 0.0, 0.0, 1.0  # as `Evaluated.values`
+DRAW = 0.0, 0.0, 0.0, 0.0, 1.0  # as `Evaluated.values`
 UNSCALED_SHARE = 0.15  # of the exploration, which stays however well a node's values agree
 IMAGINED_SQUARES = 0.045  # added to a node's squared deviations, as a few values may agree by luck
 
@@ -44,19 +44,23 @@ class FewPriors(dict[int, float]):
 
 
 class Node:
-    """A move and the position after it. Sums are from the view of the player who made the move."""
+    """A move and the position after it. Sums are from the view of the player who made the move.
+
+    That player may be the next to move as well. A *sign* is 1 for player 0, and -1 for the other.
+    """
 
     __slots__ = (
         *("action", "prior", "row", "priors", "exact", "children", "untried", "tried", "key"),
-        *("visits", "waiting", "utility", "squares", "wins", "lead", "q", "u"),
+        *("visits", "waiting", "utility", "squares", "wins", "lead", "q", "u", "mover", "turn"),
     )
 
-    def __init__(self, action: int, prior: float) -> None:
+    def __init__(self, action: int, prior: float, mover: float = 1.0) -> None:
         self.action, self.prior = action, prior
+        self.mover, self.turn = mover, 0.0  # the signs of who made the move, and of who is next
         self.row: Row | None = None  # until the network has evaluated it
         self.priors: Any = None
         self.key: Hashable = None  # under a `Repetition`
-        self.exact: Sequence[float] | None = None  # the value, if the game ends here
+        self.exact: Sequence[float] | None = None  # player 0's values, if the game ends here
         self.children: list[Node] = []
         self.untried: list[int] | None = None  # the likeliest last; sorted when first needed
         self.tried = 0.0  # the children's priors
@@ -91,8 +95,9 @@ class Node:
         if untried:
             prior = self.priors.item(untried[-1])
             reduction = doubt * settings.first_play_reduction * math.sqrt(self.tried)
-            if -self.utility / self.visits - reduction + exploration * prior > highest:
-                best = Node(untried.pop(), prior)
+            mean = self.turn * self.mover * self.utility / self.visits
+            if mean - reduction + exploration * prior > highest:
+                best = Node(untried.pop(), prior, self.turn)
                 self.children.append(best)
                 self.tried += prior
         return best
@@ -138,8 +143,9 @@ class SingleSearch:
         root.row, root.priors, self._repetition = row, evaluated.priors.mean(axis=0), repetition
         self._ownership, self._samples = evaluated.ownership.mean(axis=0), 1
         if not root.visits:
-            root.waiting = 1
-            _back_up([root], evaluated.values.mean(axis=0).tolist())
+            value = evaluated.values.mean(axis=0).tolist()
+            root.waiting, root.turn = 1, value[-2]
+            _back_up([root], value)
 
     def allow(self, actions: Collection[int]) -> None:
         """Search only these moves from the root. What is known of the others is kept."""
@@ -213,6 +219,7 @@ class SingleSearch:
                     _withdraw(path, rule.passing)
                     continue
                 value = DRAW
+            path[-1].turn = value[-2]
             if value[-1]:
                 path[-1].exact = value
             elif self.leaves.game.most_moves:
@@ -247,10 +254,11 @@ def _withdraw(path: list[Node], passing: int) -> None:
 
 
 def _back_up(path: list[Node], value: Sequence[float]) -> None:
-    utility, win, lead, _ = value
-    square = utility * utility
-    for node in reversed(path):
-        utility, win, lead = -utility, -win, -lead
+    utility, win, lead, _, _ = value
+    square, view = utility * utility, 1.0
+    for node in path:
+        if node.mover != view:
+            utility, win, lead, view = -utility, -win, -lead, -view
         node.visits = visits = node.visits + 1
         node.waiting = waiting = node.waiting - 1
         node.utility += utility

@@ -100,7 +100,7 @@ def test_playouts_give_their_share_of_a_value():
         recipe = tiny.recipe(f"search.rollout_share={share}", "search.score_weight=0")
         analyst = GoAnalyst(NetworkFile(tiny.network().weights, recipe, 0), 1, seed=0)
         analyst.look_at(won)
-        return -analyst.search.root.wins
+        return analyst.search.root.wins
 
     none, half, whole = map(win_rate, (0, 0.5, 1))
     assert abs(none) < 0.5

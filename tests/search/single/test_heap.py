@@ -1,0 +1,74 @@
+"""The search against minimax, on a game in which a player may move twice in a row."""
+
+from functools import cache
+
+import jax.numpy as jnp
+import numpy as np
+import pytest
+
+from board.game import Result, Shape, Symmetries, sign_of
+from infra.recipe.search import AnalysisSettings
+from nets.prediction import Prediction
+from search.single.leaves import Leaves
+from search.single.mcts import SingleSearch
+
+AGAIN = 2, 5, 6  # whoever leaves so many moves again
+
+
+class Heap:
+    """Take one to three counters. Whoever takes the last one loses."""
+
+    shape, most_moves = Shape(1, 3, 1, 1, 0), None
+    symmetries = Symmetries(np.arange(3)[None], np.arange(3)[None])
+
+    def step(self, position, action):
+        left = position[0] - 1 - action
+        return left, jnp.where(jnp.isin(left, np.array(AGAIN)), position[1], 1 - position[1])
+
+    def worth_searching(self, position):
+        return np.arange(3) < position[0].clip(1)[:, None]
+
+    def to_play(self, position):
+        return position[1]
+
+    def is_over(self, position):
+        return position[0] == 0
+
+    def result(self, position):
+        outcome = 1.0 * sign_of(position[1]) * self.is_over(position)
+        return Result(outcome, 0 * outcome, jnp.zeros((len(outcome), 3)))
+
+    def pack(self, position):
+        return position[0]
+
+    def planes(self, packed):
+        return packed
+
+
+@cache
+def wins(left, taken):
+    if not (left := left - taken):
+        return False
+    next_wins = any(wins(left, each) for each in (1, 2, 3) if each <= left)
+    return next_wins == (left in AGAIN)
+
+
+@pytest.fixture(scope="module")
+def leaves():
+    def knows_nothing(_, planes):
+        return Prediction(jnp.zeros((len(planes), 3)), jnp.zeros(len(planes)), None, None)
+
+    return Leaves(Heap(), knows_nothing, (np.int32(0), np.int32(0)), 0, 1)
+
+
+@pytest.mark.parametrize("player", [0, 1])
+@pytest.mark.parametrize("left", range(3, 10))
+def test_it_agrees_with_minimax_where_a_player_moves_twice(leaves, left, player):
+    search = SingleSearch(leaves, None, AnalysisSettings(), width=8, seed=0)
+    search.begin(leaves.row_of((np.int32(left), np.int32(player))))
+    search.allow(range(3))
+    while search.root.visits < 2000:
+        search.simulate(8)
+    best, is_won = search.lines()[0], any(wins(left, taken) for taken in (1, 2, 3))
+    assert wins(left, 1 + best.action) == is_won
+    assert best.win_rate == pytest.approx(float(is_won), abs=0.1)
