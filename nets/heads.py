@@ -58,7 +58,8 @@ class Heads:
             policy, hidden = self._dense_heads(layers, x, training)
         score = _scalar("score", hidden, sums) if settings.score else None
         draw = output(hidden, 1, "draw")[:, 0] if settings.draws else None
-        return Prediction(policy, _scalar("value", hidden, sums), score, ownership, draw)
+        counted = sums["count"][:, 0] * score_scale(self.shape) if "count" in sums else None
+        return Prediction(policy, _scalar("value", hidden, sums), score, ownership, draw, counted)
 
     # A game's own heads override some of the next four.
 

@@ -20,6 +20,19 @@ class Prediction(NamedTuple):
     score: Float[Array, " batch"] | None  # predicts `squashed_score`
     ownership: Float[Array, "batch points"] | None
     draw: Float[Array, " batch"] | None = None
+    counted: Float[Array, " batch"] | None = (
+        None  # the lead in points that the ownership adds up to
+    )
+
+    def lead(self, shape: Shape) -> Float[Array, " batch"] | None:
+        """Give the expected lead in points.
+
+        The score is the mean of a squashed lead, so it understates any lead that is in doubt: by
+        half or more early in a game of 19x19. The count has no such bias.
+        """
+        if self.score is None:
+            return None
+        return self.score * score_scale(shape) if self.counted is None else self.counted
 
     def outcome_logits(self) -> Float[Array, "batch 3"]:
         """For a win, a draw and a loss. Where draws never occur, their balance is `tanh(value)`."""
@@ -46,8 +59,8 @@ def outputs(prediction: Prediction, shape: Shape) -> dict[str, Array]:
         "policy_logits": prediction.policy_logits,
         "win_rate": (1 + prediction.expected_outcome()) / 2,
     }
-    if prediction.score is not None:
-        found["lead"] = prediction.score * score_scale(shape)
+    if (lead := prediction.lead(shape)) is not None:
+        found["lead"] = lead
     if prediction.ownership is not None:
         found["ownership"] = jnp.tanh(prediction.ownership).reshape(-1, shape.height, shape.width)
     return found

@@ -113,7 +113,7 @@ class Go(Game):
     def worth_searching(self, position: GoPosition) -> Bool[Array, "batch actions"]:
         points = rules.playable(position)
         if self.settings.spare_eyes:
-            points &= ~rules.own_eyes(position)
+            points &= ~rules.own_eyes(position) | rules.small_corner_eyes(position)
         may_pass = self._moves_played(position) >= self.settings.earliest_pass
         if self.settings.earliest_pass:
             may_pass |= (position.passes > 0) | ~points.any(axis=(0, 1))

@@ -10,6 +10,7 @@ Three things carry the rules to the network.
   network is never told of a pass, so it judges the position as if they were still to be captured.
 """
 
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -19,6 +20,7 @@ from board.game import Packed, Result, sign_of
 from board.go.game import Go
 from board.go.goban import Goban
 from board.go.rules import GoPosition
+from board.go.settings import GoSettings
 
 
 class Ruled(NamedTuple):
@@ -34,6 +36,9 @@ class Ruled(NamedTuple):
 
 class RuledGo(Go):
     """Go whose positions are `Ruled`. It has what a search needs, and does not play whole games."""
+
+    def __init__(self, settings: GoSettings) -> None:
+        super().__init__(replace(settings, spare_eyes=False))  # a person must see every move
 
     def position_of(self, goban: Goban) -> Any:
         position = super().position_of(goban)._replace(komi=np.float32(area_komi(goban)))  # type: ignore[arg-type]

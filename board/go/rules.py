@@ -9,6 +9,7 @@ Only simple ko is known here. `superko` adds the rest, which takes the game's hi
 """
 
 from functools import reduce
+from itertools import product
 from operator import or_
 from typing import NamedTuple
 
@@ -23,6 +24,7 @@ EMPTY = 0
 OFF_BOARD = 1 << 14  # larger than any chain's id
 NOWHERE = -1
 RECENT_MOVES = 3
+FOURTH_LINES = (0, 3), (1, 3), (2, 3), (3, 0), (3, 1), (3, 2)  # the ways out of a corner
 
 
 class GoPosition(NamedTuple):
@@ -158,6 +160,21 @@ def own_eyes(position: GoPosition) -> Bool[Array, "size size batch"]:
     lowest = reduce(jnp.minimum, nearby)
     intruded = reduce(or_, [(ids != lowest) & (ids != OFF_BOARD) for ids in nearby])
     return (lowest > 0) & ~intruded
+
+
+def small_corner_eyes(position: GoPosition) -> Bool[Array, "size size batch"]:
+    """Mark each corner beside a chain that keeps within the three lines nearest to that corner.
+
+    Such a chain cannot have two eyes, and filling the corner may be the sacrifice that kills.
+    """
+    size, corners = position.chains.shape[0], []
+    points = point_actions(size)
+    for down, right in product((1, -1), repeat=2):
+        chains = position.chains[::down, ::right]
+        fourth_lines = [chains[each] for each in FOURTH_LINES if max(each) < size]
+        is_large = reduce(or_, [ids == chains[0, 1] for ids in fourth_lines], False)
+        corners.append((points == points[::down, ::right][0, 0]) & jnp.logical_not(is_large))
+    return reduce(or_, corners)
 
 
 def is_over(position: GoPosition) -> Bool[Array, " batch"]:

@@ -37,7 +37,7 @@ class GoSettings:
     earliest_pass: Annotated[int, Field(ge=0, le=10_000)] = 0
     """Before this move the search passes only in reply to a pass, or if it has nothing else."""
     spare_eyes: bool = False
-    """The search never fills a point that one of its own chains surrounds alone."""
+    """Self-play and the gate never fill a chain's own eye, except to sacrifice it in a corner."""
     mix: Mix = field(default_factory=dict, hash=False)
     """Sizes to play in place of `size`, with their shares of the time: `{9 = 1, 13 = 3}`."""
     half_points: bool = False

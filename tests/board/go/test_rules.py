@@ -1,12 +1,14 @@
+import jax
 import numpy as np
 import pytest
 
 from benchmarks.checks.rules_agreement import compare
 from board.go.game import Go
 from board.go.notation import action_at, vertex
+from board.go.ruled import RuledGo
 from board.go.settings import GoSettings
 from board.go.setup import Setup
-from tests.diagrams import GO5, WHITE, is_legal, jitted, play, position, stones
+from tests.diagrams import GO5, WHITE, goban, is_legal, jitted, play, position, stones
 
 KO = """
     . X O . .
@@ -131,7 +133,7 @@ def test_an_impossible_setup_is_refused(text, reason):
 
 def test_the_search_can_be_kept_from_early_passes_and_own_eyes():
     game = Go(GoSettings(size=5, earliest_pass=9, spare_eyes=True))
-    state = position(". X . X . X X . . X", game)
+    state = position(". X . X .  X X . . X  . X . . .  . X", game)
 
     def searched(state):
         mask = jitted(game.worth_searching)(state.position)[0]
@@ -141,6 +143,26 @@ def test_the_search_can_be_kept_from_early_passes_and_own_eyes():
     assert "E5" in searched(state)  # between two chains, where it may be needed to connect them
     assert "pass" in searched(play(state, "pass", game))
     assert is_legal(state, "A5", game)
+
+
+@pytest.mark.parametrize("turns", range(4))
+def test_sparing_eyes_leaves_a_sacrifice_in_the_corner(turns):
+    diagram = """
+        . X . O X
+        X X O O X
+        O O O X X
+        X X X X .
+        . X X X X"""
+    marks = np.rot90(np.reshape(diagram.split(), (5, 5)), turns)
+    game = Go(GoSettings(size=5, spare_eyes=True))
+    mask = jitted(game.worth_searching)(position(" ".join(marks.flat), game).position)
+    assert np.argwhere(np.rot90(mask[0, :-1].reshape(5, 5), -turns)).tolist() == [[0, 0], [0, 2]]
+
+
+def test_the_search_for_a_person_spares_no_eye():
+    game = RuledGo(GoSettings(size=5, spare_eyes=True))
+    ruled = game.position_of(goban(". X X X X" + " X X X X ." + " ." * 15))
+    assert game.worth_searching(jax.tree.map(lambda leaf: leaf[..., None], ruled))[0, 0]
 
 
 @pytest.mark.slow

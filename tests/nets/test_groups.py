@@ -1,0 +1,71 @@
+"""The sets of group pooling, beside those that SciPy's labelling of images finds."""
+
+import jax
+import numpy as np
+import pytest
+from scipy import ndimage
+
+from nets.cpu import processors
+from nets.cpu.sets import sets_of
+from nets.go import groups
+
+SPIRAL = """
+    X X X X X X X
+    O O O O O O X
+    X X X X X O X
+    X O O O X O X
+    X O X X X O X
+    X O O O O O X
+    X X X X X X X"""
+
+
+def planes_of(diagram):
+    marks = np.array([row.split() for row in diagram.strip().splitlines()])
+    return np.stack([marks == "X", marks == "O"], axis=-1)[None].astype(np.float32)
+
+
+def random_planes(height, width):
+    rng = np.random.default_rng(0)
+    has_stone = rng.random((30, height, width)) < np.linspace(0, 1, 30)[:, None, None]
+    is_own = rng.random(has_stone.shape) < 0.6
+    return np.stack([has_stone & is_own, has_stone & ~is_own], axis=-1).astype(np.float32)
+
+
+def pairs_of(labels):
+    return labels[..., :, None] == labels[..., None, :]
+
+
+def labelled_by_scipy(planes):
+    def labels(colours):
+        return sum(ndimage.label(colours == colour)[0] * 1000**colour for colour in range(3))
+
+    colourings = np.asarray(jax.jit(groups.colourings)(planes))
+    return np.array([[labels(colours).ravel() for colours in each] for each in colourings])
+
+
+def test_a_group_takes_in_the_points_that_only_its_colour_touches():
+    planes = planes_of("X . . . O \n . X . O . \n . . . . .")
+    assert groups.colourings(planes)[0, 1].tolist() == [
+        [1, 1, 0, 2, 2],
+        [1, 1, 0, 2, 2],
+        [0, 1, 0, 2, 0],
+    ]
+
+
+@pytest.mark.parametrize("planes", [planes_of(SPIRAL), random_planes(19, 19), random_planes(4, 7)])
+def test_xla_and_the_kernel_find_the_connected_sets(planes):
+    expected = pairs_of(labelled_by_scipy(planes))
+    same_set = jax.jit(lambda planes: groups.same_set(groups.colourings(planes)))
+    np.testing.assert_array_equal(same_set(planes), expected)
+    if processors.available():
+        numbers = np.asarray(jax.jit(sets_of)(planes))[..., 1 : 1 + expected.shape[-1]]
+        np.testing.assert_array_equal(pairs_of(numbers), expected)
+
+
+def test_the_far_end_of_a_chain_hears_of_one_point_and_other_chains_do_not():
+    planes = planes_of(SPIRAL)
+    x = np.zeros((1, 7, 7, 1), np.float32)
+    x[0, 0, 0] = 1
+    heard = jax.jit(lambda: groups.pooled(x, groups.same_set(groups.colourings(planes))))()
+    stones = planes[0, :, :, 0]
+    np.testing.assert_allclose(heard[0, :, :, 0], stones * groups.scale_of(stones.sum()), 1e-5)
