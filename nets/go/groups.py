@@ -33,8 +33,7 @@ Sizes = TypeVar("Sizes", np.ndarray, Array)
 def colourings(planes: Features) -> Colourings:
     """Every kind of input begins with the mover's stones, and then the opponent's."""
     stones = (planes[..., 0] > 0.5).astype(jnp.int32) + 2 * (planes[..., 1] > 0.5)
-    padded = jnp.pad(stones, [(0, 0), (1, 1), (1, 1)])
-    near = padded[:, :-2, 1:-1] | padded[:, 2:, 1:-1] | padded[:, 1:-1, :-2] | padded[:, 1:-1, 2:]
+    near = _beside(stones, axis=1) | _beside(stones, axis=2)
     claimed = jnp.where(near == 3, 0, near)  # 3: both colours touch the point
     return jnp.stack([stones, jnp.where(stones > 0, stones, claimed)], axis=1)
 
@@ -70,8 +69,14 @@ def scale_of(sizes: Sizes) -> Sizes:
     return 0.5 * (sizes + sizes * sizes / LARGE_SET) ** -0.5
 
 
+def _beside(stones: Array, axis: int) -> Array:
+    """Join the colours of each point's two neighbours. The converter to ONNX cannot pad."""
+    before, after = (lax.slice_in_dim(stones, *span, axis=axis) for span in ((0, -1), (1, None)))
+    edge = jnp.zeros_like(lax.slice_in_dim(stones, 0, 1, axis=axis))
+    return jnp.concatenate([edge, before], axis) | jnp.concatenate([after, edge], axis)
+
+
 def _same_run(colours: Colourings) -> Bool[Array, "batch partitions height width width"]:
     """Mark the pairs of points in each row that have only their own colour between them."""
-    changes = (colours[..., 1:] != colours[..., :-1]).astype(jnp.int32)
-    runs = jnp.pad(changes, [(0, 0)] * 3 + [(1, 0)]).cumsum(axis=-1)
+    runs = (colours != jnp.roll(colours, 1, axis=-1)).astype(jnp.int32).cumsum(axis=-1)
     return runs[..., :, None] == runs[..., None, :]
