@@ -16,6 +16,8 @@ from nets.architectures import check_weights, network_for
 from nets.file import NetworkFile
 from nets.prediction import outputs
 
+OPSET = 21  # the newest that ONNX Runtime 1.20 loads
+
 
 def to_onnx(file: NetworkFile, rules: GameSettings) -> bytes:
     """The batch may be of any size. The board is that of `rules`."""
@@ -27,7 +29,10 @@ def to_onnx(file: NetworkFile, rules: GameSettings) -> bytes:
     network, weights = network_for(file.recipe, game), jax.tree.map(jnp.asarray, file.weights)
 
     def named(planes: Array) -> dict[str, Array]:
-        return outputs(network.predict(weights, planes), game.shape)
+        found = outputs(prediction := network.predict(weights, planes), game.shape)
+        if prediction.draw is not None:
+            _, found["draw"], _ = jax.nn.softmax(prediction.outcome_logits()).T
+        return found
 
     # Traced here for one position, so that a network's own code need not suit the converter.
     one = jax.ShapeDtypeStruct((1, *game.shape[:3]), jnp.float32)
@@ -41,6 +46,7 @@ def to_onnx(file: NetworkFile, rules: GameSettings) -> bytes:
             jax.vmap(each_position),
             [("batch", *game.shape[:3])],
             model_name="kosumi",
+            opset=OPSET,
             input_names=["planes"],
             output_names=sorted(shapes),
         )

@@ -1,6 +1,9 @@
 """An exported network under ONNX Runtime, fed by a script that shares no code with Kosumi."""
 
+import jax
 import numpy as np
+import onnx
+import onnxruntime
 import pytest
 
 import kosumi
@@ -23,3 +26,17 @@ def test_it_agrees_with_jax(tmp_path, size):
     names = [f"{x}{size - y}" for y in range(size) for x in use_onnx.COLUMNS[:size]] + ["pass"]
     chances = np.exp(theirs["policy_logits"][[names.index(move) for move in ours.policy]])
     assert chances / chances.sum() == pytest.approx(list(ours.policy.values()), abs=1e-4)
+
+
+@pytest.mark.slow
+def test_a_chess_network_has_its_draw_and_suits_onnx_runtime_1_20(tmp_path):
+    done = commands.kosumi("export", "bundled-chess", "--to", path := tmp_path / "a.onnx")
+    assert done.returncode == 0, done.stderr
+    model = onnx.load(path)
+    assert model.ir_version <= 10
+    assert [each.version for each in model.opset_import] == [21]
+    net = kosumi.load_network("bundled-chess")
+    planes = net.planes(kosumi.Position.chess("4k3/8/4p3/8/8/4P3/8/4K3 w - - 0 1"))[None]
+    (draw,) = onnxruntime.InferenceSession(path).run(["draw"], {"planes": planes})
+    logits = jax.jit(net.predict)(net.weights, planes).outcome_logits()
+    assert draw == pytest.approx(np.array(jax.nn.softmax(logits)[:, 1]), abs=1e-4)
