@@ -35,6 +35,9 @@ class GoArena(Arena[Goban]):
     def named(self, board: Goban, action: int) -> str:
         return notation.vertex(action, board.size)
 
+    def move_names(self) -> list[str]:
+        return [self.named(self.first, action) for action in range(self.first.pass_action + 1)]
+
     def action_named(self, board: Goban, name: str) -> int:
         return notation.action_at(name, board.size)
 

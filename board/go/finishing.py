@@ -8,8 +8,8 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 from itertools import product
 
-from board.errors import IllegalMoveError
 from board.go.goban import Goban, neighbours
+from board.go.ladders import defences, falls, placed
 from board.go.rulesets import AREA
 
 DEPTH = 3  # ataris in a row that are read. More change no count.
@@ -35,7 +35,7 @@ def finished(goban: Goban, dead: Collection[int], owners: Sequence[int]) -> Goba
         )
         for may_protect, player, point in product((False, True), players, empty):
             friends = [n for n in around[point] if board.stones[n] == 1 + player and n not in dead]
-            after = _placed(board, player, point) if friends else None
+            after = placed(board, player, point) if friends else None
             if after and after.prisoners == board.prisoners:
                 after = protected(after, friends) if may_protect else after
                 if not _is_weak(after, point):
@@ -54,8 +54,8 @@ def _protection(board: Goban, stone: int, owners: Sequence[int]) -> Goban | None
     """Save a chain by the move that leaves the fewest others weak, and is free if it can be."""
     player, options = board.stones[stone] - 1, []
     sign = 1 - 2 * player
-    for point in sorted(_defences(board, stone, most_liberties=2)):
-        after = _placed(board, player, point) if owners[point] != -sign else None
+    for point in sorted(defences(board, stone, most_liberties=2)):
+        after = placed(board, player, point) if owners[point] != -sign else None
         if after and not _is_weak(after, stone):
             own = (each[0] for each in after.chains() if after.stones[each[0]] == 1 + player)
             options.append(
@@ -65,35 +65,4 @@ def _protection(board: Goban, stone: int, owners: Sequence[int]) -> Goban | None
 
 
 def _is_weak(board: Goban, stone: int) -> bool:
-    return bool(board.stones[stone]) and _falls(replace(board, ko=None), stone, DEPTH)
-
-
-def _falls(board: Goban, stone: int, depth: int) -> bool:
-    """Say whether the opponent, moving first, captures this chain by one atari after another."""
-    liberties, attacker = board.liberties(board.chain(stone)), 2 - board.stones[stone]
-    if len(liberties) == 1:
-        return _placed(board, attacker, min(liberties)) is not None
-    if len(liberties) > 2 or not depth:
-        return False
-    for attacked in filter(None, (_placed(board, attacker, each) for each in liberties)):
-        replies = (_placed(attacked, 1 - attacker, each) for each in _defences(attacked, stone, 1))
-        if all(_falls(each, stone, depth - 1) for each in replies if each):
-            return True
-    return False
-
-
-def _defences(board: Goban, stone: int, most_liberties: int) -> set[int]:
-    """List a chain's liberties, and those of the enemies beside it that have so few."""
-    chain, around = board.chain(stone), neighbours(board.size)
-    enemies = {
-        n for point in chain for n in around[point] if board.stones[n] == 3 - board.stones[stone]
-    }
-    theirs = (board.liberties(board.chain(each)) for each in enemies)
-    return board.liberties(chain).union(*(each for each in theirs if len(each) <= most_liberties))
-
-
-def _placed(board: Goban, player: int, point: int) -> Goban | None:
-    try:
-        return board.turn_of(player).play(point)
-    except IllegalMoveError:
-        return None
+    return bool(board.stones[stone]) and falls(replace(board, ko=None), stone, DEPTH)

@@ -13,6 +13,7 @@ from board.game import Game, Result
 from board.go import playouts
 from board.go.counting import count
 from board.go.goban import Goban
+from board.go.ladders import lost_ladders
 from board.go.life import likeliest_dead
 from board.go.ruled import Ruled, RuledGo, situations, situations_before
 from board.go.rules import GoPosition
@@ -38,6 +39,8 @@ class GoAnalyst(NetworkAnalyst[Goban]):
 
     def look_at(self, goban: Goban) -> list[int]:
         worthy, passing = super().look_at(goban), goban.pass_action
+        hopeless = lost_ladders(goban)  # which are longer than a small network can see
+        worthy = [each for each in worthy if each not in hopeless] or worthy
         self._goban = goban
         self._lead: float | None = None  # Black's, once the root has been counted
         if self._may_be_counted():

@@ -15,11 +15,10 @@ from jaxtyping import Array, Float, Int, PRNGKeyArray
 
 from board.fusion import materialise
 from board.game import Game, Position, select, sign_of
-from nets.prediction import Prediction, score_scale, squashed_score
+from nets.prediction import Prediction, squashed_score
 from search.batched.mcts import LOGIT_LIMIT
 
 STAY = -1  # the action that judges a position as it is
-SURE = 0.999  # of a squashed score, beyond which it stands for no more points
 
 Row = Int[np.ndarray, " words"]
 
@@ -97,7 +96,8 @@ class Leaves:
         win = jnp.where(ended, result.outcome * sign, win)
         guess = 0.0 if prediction.score is None else jnp.tanh(prediction.score)
         margin = jnp.where(ended, squashed_score(result.score, game.shape) * sign, guess)
-        lead = score_scale(game.shape) * jnp.arctanh(margin.clip(-SURE, SURE))
+        lead = prediction.lead(game.shape)
+        lead = jnp.where(ended, result.score * sign, 0.0 if lead is None else lead)
         utility = win + self._score_weight * (margin - win)
         values = jnp.stack([sign * utility, sign * win, sign * lead, sign, ended], axis=1)
         owned = 0.0 if prediction.ownership is None else jnp.tanh(prediction.ownership)

@@ -51,7 +51,7 @@ export class Stepper {
   /** In chess a move has a `number`, which counts each pair once. */
   describe(positions) {
     const { last } = positions[this.at];
-    const move = last && `${COLOURS[last.player]} ${last.vertex === "pass" ? "passes" : last.vertex}`;
+    const move = last?.player == null ? last?.vertex : `${COLOURS[last.player]} ${last.vertex === "pass" ? "passes" : last.vertex}`;
     return last ? `Move ${last.number ?? this.at} of ${positions.at(-1).last.number ?? this.last}: ${move}.` : "The start of the game.";
   }
 }
