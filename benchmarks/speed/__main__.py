@@ -83,6 +83,14 @@ def main(wanted: list[str]) -> None:
         rates = report(name, workloads, turns=40)
         return rates["self-play"] / rates["bare network"]
 
+    def groups(name: str, size: int) -> float:
+        workloads = {
+            "group pooling": kernels.network(True, size, group_pooling=True),
+            "without": kernels.network(True, size),
+        }
+        rates = report(name, workloads, turns=40)
+        return rates["group pooling"] / rates["without"]
+
     def on_both_boards(name: str, work: Callable[..., Timed], turns: int) -> dict[str, Any]:
         return {
             f"{name}_{size}": partial(against_xla, work=partial(work, size=size), turns=turns)
@@ -94,6 +102,7 @@ def main(wanted: list[str]) -> None:
         **{f"fed_{count}": partial(fed, simulations=count) for count in (16, 200, 800)},
         **{f"free_{count}": partial(free, simulations=count) for count in (16, 200)},
         **on_both_boards("net", kernels.network, turns=20),
+        **{f"groups_{size}": partial(groups, size=size) for size in (9, 19)},
         "net_ort": against_onnx,
         "selfplay_9": partial(against_xla, work=kernels.selfplay, turns=40),
         "small_9": small,

@@ -40,10 +40,13 @@ def timed_network(kernels: bool, size: int = 9, rung: str = LARGE) -> NetworkFil
     return replace(file, recipe=changed(file.recipe, changes))
 
 
-def network(kernels: bool, size: int, rung: str = LARGE) -> Timed:
+def network(kernels: bool, size: int, rung: str = LARGE, group_pooling: bool = False) -> Timed:
     """Count positions, from planes to the policy and the value."""
-    model = Model((file := timed_network(kernels, size, rung)).recipe)
-    weights = jax.device_put(model.playing.prepared(file.weights))
+    file = timed_network(kernels, size, rung)
+    model = Model(changed(file.recipe, [f"network.group_pooling={group_pooling}"]))
+    # Any layers that the file lacks are new ones, whose values make no difference to the speed.
+    layers = model.network.random_weights(0)["params"] | file.weights["params"]
+    weights = jax.device_put(model.playing.prepared({"params": layers}))
     planes = sample_planes(model.game, GoArena(size, 7.5), size * size)
     planes = jax.device_put(np.resize(planes, (BATCH, *planes.shape[1:])))
     evaluate = jax.jit(lambda weights, planes: model.evaluator(weights)(planes))

@@ -18,6 +18,7 @@ STAGED_SETTINGS = {
     "fork_share": "game",
     "blocks": "network",
     "channels": "network",
+    "group_pooling": "network",
     "simulations": "search",
     "least_value_range": "search",
     "settled_value": "search",
@@ -35,6 +36,7 @@ class Stage:
     step: Annotated[int, Field(ge=1, le=10**12)]
     blocks: int = 0
     channels: int = 0
+    group_pooling: bool = False
     simulations: int = 0
     least_value_range: float = 0
     samples_per_position: float = 0

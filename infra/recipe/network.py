@@ -79,8 +79,9 @@ class NetworkSettings:
         )
 
     def holds(self, other: "NetworkSettings") -> bool:
-        """Say whether this tower is at least as deep and as wide as the other."""
-        return self.blocks >= other.blocks and self.channels >= other.channels
+        """Say whether this tower is at least as large as the other, and has all its layers."""
+        is_as_large = self.blocks >= other.blocks and self.channels >= other.channels
+        return is_as_large and self.group_pooling >= other.group_pooling
 
     def fault(self) -> str | None:
         """Say which settings do not go together."""

@@ -74,9 +74,13 @@ class Recipe:
 
     def sized_for(self, *networks: NetworkSettings) -> "Recipe":
         """Take the smallest tower that holds each of these networks."""
-        blocks = max(each.blocks for each in networks)
-        channels = max(each.channels for each in networks)
-        return replace(self, network=replace(self.network, blocks=blocks, channels=channels))
+        network = replace(
+            self.network,
+            blocks=max(each.blocks for each in networks),
+            channels=max(each.channels for each in networks),
+            group_pooling=any(each.group_pooling for each in networks),
+        )
+        return replace(self, network=network)
 
     @property
     def stage_steps(self) -> list[int]:

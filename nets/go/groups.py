@@ -71,7 +71,8 @@ def scale_of(sizes: Sizes) -> Sizes:
 
 def _beside(stones: Array, axis: int) -> Array:
     """Join the colours of each point's two neighbours. The converter to ONNX cannot pad."""
-    before, after = (lax.slice_in_dim(stones, *span, axis=axis) for span in ((0, -1), (1, None)))
+    before = lax.slice_in_dim(stones, 0, -1, axis=axis)
+    after = lax.slice_in_dim(stones, 1, None, axis=axis)
     edge = jnp.zeros_like(lax.slice_in_dim(stones, 0, 1, axis=axis))
     return jnp.concatenate([edge, before], axis) | jnp.concatenate([after, edge], axis)
 

@@ -14,7 +14,8 @@ from learner.learner import Learner
 from nets.file import NetworkFile
 from tests import tiny
 
-STAGES = "growth.stages=[{step=30, blocks=2, channels=12, simulations=6, average_steps=1}]"
+STAGE = "step=30, blocks=3, channels=12, group_pooling=true, simulations=6, average_steps=1"
+STAGES = f"growth.stages=[{{{STAGE}}}]"
 
 
 def size_of(network):
@@ -30,7 +31,8 @@ def test_all_three_roles_follow_a_run_that_grows(tmp_path):
         assert learner.train()
     learner.save()
     networks = [NetworkFile.of_run(run, number) for number in range(3)]
-    assert [size_of(each) for each in networks] == [(1, 8), (1, 8), (2, 12)]
+    assert [size_of(each) for each in networks] == [(1, 8), (1, 8), (3, 12)]
+    assert networks[2].weights["params"]["block2_group_pool"]["kernel"].shape == (24, 12)
     assert networks[2].recipe.learner.average_steps == 30, "a stage lowers nothing"
     assert [(m.network, m.steps, m.games) for m in run.history().totals.moments] == [
         *((1, 20, 40), (2, 40, 40))

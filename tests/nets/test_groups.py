@@ -1,13 +1,21 @@
 """The sets of group pooling, beside those that SciPy's labelling of images finds."""
 
+from functools import cache
+
 import jax
 import numpy as np
+import onnxruntime
 import pytest
 from scipy import ndimage
 
+from kosumi.runs.onnx import to_onnx
+from nets import symmetry
 from nets.cpu import processors
 from nets.cpu.sets import sets_of
+from nets.file import NetworkFile
 from nets.go import groups
+from players.model import Model
+from tests import tiny
 
 SPIRAL = """
     X X X X X X X
@@ -69,3 +77,33 @@ def test_the_far_end_of_a_chain_hears_of_one_point_and_other_chains_do_not():
     heard = jax.jit(lambda: groups.pooled(x, groups.same_set(groups.colourings(planes))))()
     stones = planes[0, :, :, 0]
     np.testing.assert_allclose(heard[0, :, :, 0], stones * groups.scale_of(stones.sum()), 1e-5)
+
+
+@cache
+def tied_network():
+    """Give a network whose every weight matters, and its file."""
+    recipe = tiny.recipe("network.blocks=3", "network.symmetric=true", "network.group_pooling=true")
+    network, rng = Model(recipe).network, np.random.default_rng(0)
+    drawn = jax.tree.map(lambda x: rng.normal(0, 0.2, x.shape).astype("f"), network.weight_shapes())
+    weights = {"params": symmetry.tied(recipe.network, drawn["params"])}
+    return network, NetworkFile(weights, recipe, steps=0)
+
+
+def five_by_five():
+    return np.pad(random_planes(5, 5), [(0, 0)] * 3 + [(0, 14)])
+
+
+def test_tied_weights_treat_a_turned_board_alike():
+    network, file = tied_network()
+    predict, planes = jax.jit(network.predict), five_by_five()
+    plain, turned = (predict(file.weights, x) for x in (planes, np.rot90(planes, axes=(1, 2))))
+    np.testing.assert_allclose(turned.value, plain.value, atol=1e-3)
+
+
+@pytest.mark.slow
+def test_onnx_runtime_finds_the_same_groups():
+    network, file = tied_network()
+    session = onnxruntime.InferenceSession(to_onnx(file, file.recipe.game))
+    (logits,) = session.run(["policy_logits"], {"planes": five_by_five()})
+    expected = jax.jit(network.predict)(file.weights, five_by_five()).policy_logits
+    np.testing.assert_allclose(logits, expected, atol=1e-3)

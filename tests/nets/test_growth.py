@@ -12,16 +12,16 @@ SHAPE = Shape(5, 5, 4, 1, 1)
 
 @pytest.mark.slow
 @pytest.mark.parametrize(
-    "options",
+    ("options", "gained"),
     [
-        {"ownership": True, "score": True, "counting": True, "group_pooling": True},
-        {"batch_norm": True, "global_pooling": False},
+        ({"ownership": True, "score": True, "counting": True, "group_pooling": True}, {}),
+        ({"batch_norm": True, "global_pooling": False}, {"group_pooling": True}),
     ],
 )
-def test_a_grown_network_gives_the_same_answers(options):
+def test_a_grown_network_gives_the_same_answers(options, gained):
     small, large = (
-        architecture_for(NetworkSettings(blocks, channels, **options), GoHeads(SHAPE))
-        for blocks, channels in ((3, 8), (5, 12))
+        architecture_for(each, GoHeads(SHAPE))
+        for each in (NetworkSettings(3, 8, **options), NetworkSettings(5, 12, **options, **gained))
     )
     rng = np.random.default_rng(0)
     old = jax.tree.map(lambda x: x + rng.random(x.shape, "f") / 8, small.random_weights(1))
