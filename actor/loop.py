@@ -1,18 +1,22 @@
 """The actor: play the champion against itself, and send each finished game to the learner."""
 
 import logging
+import math
 import threading
 import time
 
 from prometheus_client import Counter, Gauge
 
 from actor.actor import Actor
+from actor.connection import Connection, OtherRunError
+from actor.sources import LearnerSource, StoreSource
 from actor.uplink import Uplink
+from infra.errors import SupersededError
 from infra.run.ending import ending_of, has_ended
 from infra.run.layout import Run
 from infra.run.records import move_count
 from infra.service.access import Access
-from infra.service.compiling import free_memory_after_compiling
+from infra.service.compiling import free_memory_after_compiling, one_compiling_for_all
 from infra.service.monitor import Monitor
 from infra.service.process import yield_to_other_roles
 from infra.service.rpc import Address
@@ -26,20 +30,42 @@ logger = logging.getLogger(__name__)
 
 
 def act(
-    run: Run,
+    run: Run | None,
     learner: Address,
     stop: threading.Event,
     access: Access | None = None,
     monitor: Monitor | None = None,
     number: int | None = None,
+    wait_seconds: float = math.inf,
 ) -> None:
-    monitor = monitor or Monitor(stop)
-    if _has_ended(run):
-        return
+    """With no `run`, everything comes from the learner, which has `wait_seconds` to answer."""
+    monitor, connection = monitor or Monitor(stop), Connection(learner, access)
     free_memory_after_compiling()
-    if has_yielded := (number or 0) > 1:  # the first actor is playing already
-        yield_to_other_roles()
-    actor = Actor(run, number)
+    if run:
+        if not _has_ended(ending_of(run)):
+            if (number or 0) > 1:  # the first actor is playing already
+                yield_to_other_roles()
+            fallback = LearnerSource(connection, run.revision().run_id)
+            _play(Actor(StoreSource(run, fallback), number), run, learner, stop, access, monitor)
+    elif (source := LearnerSource(connection)).wait_for_run(stop, wait_seconds):
+        with one_compiling_for_all():
+            actor = Actor(source, number)
+        try:
+            _play(actor, None, learner, stop, access, monitor)
+        except OtherRunError:
+            raise SupersededError(
+                f"The learner at {learner} has begun another run. Start again to play in that one."
+            ) from None
+
+
+def _play(
+    actor: Actor,
+    run: Run | None,
+    learner: Address,
+    stop: threading.Event,
+    access: Access | None,
+    monitor: Monitor,
+) -> None:
     uplink = Uplink(learner, actor.revision.run_id, actor.id, access)
     metrics = ActorMetrics(monitor, actor, uplink)
     monitor.ready = True
@@ -53,17 +79,17 @@ def act(
     try:
         while not stop.is_set():
             monitor.pulse()
-            if not uplink.is_connected and time.monotonic() > look_due:
+            if run is None and uplink.news and _has_ended(uplink.news.ending):
+                break
+            if run and not uplink.is_connected and time.monotonic() > look_due:
                 look_due = time.monotonic() + POLLS_BETWEEN_LOOKS * run.store.poll_seconds
-                if _has_ended(run):
+                if _has_ended(ending_of(run)):
                     break
             if uplink.wait_until(may_play, seconds=0.2) and (news := uplink.news) is not None:
                 for record in actor.play(news):
                     uplink.send(record)
                     metrics.count(record)
-                    if not has_yielded:  # until there are games, nobody else has work
-                        yield_to_other_roles()
-                        has_yielded = True
+                    yield_to_other_roles()  # until there are games, nobody else has work
     finally:
         uplink.close(flush_seconds=FLUSH_SECONDS if stop.is_set() else 0)
         logger.info(
@@ -74,8 +100,8 @@ def act(
         )
 
 
-def _has_ended(run: Run) -> bool:
-    if limit := ending_of(run):
+def _has_ended(limit: str | None) -> bool:
+    if limit:
         logger.info("%s", has_ended(limit))
     return bool(limit)
 

@@ -7,18 +7,14 @@ from collections.abc import Callable, Iterator
 
 import grpc
 
-from infra.errors import UserError
+from actor.connection import Connection
+from infra.errors import KosumiError
 from infra.service import rpc
 from infra.service.access import Access
 from infra.stubs.selfplay_pb2 import ExchangeRequest, ExchangeResponse, GameRecord, Greeting
 from infra.stubs.selfplay_pb2_grpc import LearnerServiceStub
 
 RETRY_SECONDS = 0.5
-FINAL_ANSWERS = (
-    grpc.StatusCode.FAILED_PRECONDITION,
-    grpc.StatusCode.INVALID_ARGUMENT,
-    grpc.StatusCode.UNAUTHENTICATED,
-)
 
 logger = logging.getLogger(__name__)
 
@@ -29,20 +25,18 @@ class Uplink:
     def __init__(
         self, address: rpc.Address, run_id: str, actor: int, access: Access | None = None
     ) -> None:
-        access = access or Access()
         self.news: ExchangeResponse | None = None  # the learner's latest
         self.is_connected = False
         self.on_refusal: Callable[[], None] = lambda: None
-        self._address = address
+        self._learner = Connection(address, access)
         self._greeting = Greeting(protocol=rpc.PROTOCOL, run_id=run_id, actor=actor)
-        self._channel = _channel(address, access)
-        self._metadata = [("authorization", access.authorization)] if access.token else []
+        self._channel = self._learner.channel()
         self._flushing = False
         self._changed = threading.Condition()
         self._unacknowledged: deque[GameRecord] = deque()
         self.sent = 0
         self._stream = 0  # counts connections, so that the sender of a dead one can tell
-        self._rejection: str | None = None
+        self._rejection: KosumiError | None = None
         self._closed = threading.Event()
         self._thread = threading.Thread(target=self._stay_connected, daemon=True)
         self._thread.start()
@@ -66,7 +60,7 @@ class Uplink:
         with self._changed:
             met = self._changed.wait_for(lambda: bool(self._rejection) or condition(), seconds)
         if self._rejection:
-            raise UserError(f"The learner at {self._address} refused this actor: {self._rejection}")
+            raise self._rejection
         return met
 
     def close(self, flush_seconds: float = 0) -> None:
@@ -84,16 +78,17 @@ class Uplink:
         while not self._closed.is_set() and not self._rejection:
             try:
                 requests = self._requests(self._stream)
-                for response in stub.Exchange(requests, metadata=self._metadata):
+                for response in stub.Exchange(requests, metadata=self._learner.metadata):
                     self._receive(response)
                     complained = False
             except ValueError:  # the channel was closed just now
                 return
             except grpc.RpcError as error:
-                if error.code() in FINAL_ANSWERS:
-                    self._rejection = error.details()
-                elif not complained and not self._closed.is_set():
-                    logger.info("Waiting for the learner at %s: %s", self._address, error.details())
+                self.is_connected = False
+                self._rejection = self._learner.refusal(error)
+                if not (self._rejection or complained or self._closed.is_set()):
+                    address, trouble = self._learner.address, self._learner.trouble(error)
+                    logger.info("Waiting for the learner at %s: %s", address, trouble)
                     complained = True
             with self._changed:
                 self._stream, self.is_connected = self._stream + 1, False
@@ -106,7 +101,7 @@ class Uplink:
             self.on_refusal()
         with self._changed:
             if not self.is_connected:
-                logger.info("Joined the learner at %s.", self._address)
+                logger.info("Joined the learner at %s.", self._learner.address)
             self.news, self.is_connected = response, True
             while (
                 self._unacknowledged and self._unacknowledged[0].sequence <= response.acknowledged
@@ -133,12 +128,3 @@ class Uplink:
         in_flight = max(0, sent + 1 - self._unacknowledged[0].sequence)
         may_send = in_flight < self.backlog and (in_flight < self.news.credit or self._flushing)
         return self._unacknowledged[in_flight] if may_send else None
-
-
-def _channel(address: rpc.Address, access: Access) -> grpc.Channel:
-    options = rpc.channel_options(address)
-    if access.authority is None:
-        return grpc.insecure_channel(str(address), options)
-    return grpc.secure_channel(
-        str(address), grpc.ssl_channel_credentials(access.authority), options
-    )

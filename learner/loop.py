@@ -56,7 +56,7 @@ def learn(
 
 def _train(learner: Learner, server: Server, stop: threading.Event, monitor: Monitor) -> None:
     report = LearnerReport(learner, server, monitor)
-    server.open(learner.intake.take)
+    server.open(learner.intake.take, learner.run)
     monitor.ready = True
     gc.freeze()  # or each full collection would stall the streams, to walk all that JAX imported
     with closing(learner.intake.validators), ThreadPoolExecutor(2) as background:
@@ -77,6 +77,7 @@ def _train(learner: Learner, server: Server, stop: threading.Event, monitor: Mon
                 if not learner.train():
                     stop.wait(IDLE_SECONDS)
             stop.set()
+            server.announce_ending(learner.ending)
             server.close()
             learner.finish()
             server.check()
@@ -87,7 +88,8 @@ def _train(learner: Learner, server: Server, stop: threading.Event, monitor: Mon
             wait(chores)
             with suppress(KosumiError, OSError):  # the store may be what has failed
                 failure = str(error) if isinstance(error, KosumiError) else repr(error)
-                report.beat(stopped=True, ended=ending_of(learner.run), failure=failure)
+                server.announce_ending(ended := ending_of(learner.run))
+                report.beat(stopped=True, ended=ended, failure=failure)
             raise
         report.beat(stopped=True, ended=learner.ending)
 

@@ -13,6 +13,7 @@ from infra.text import user_path
 
 TOKEN_VARIABLE = "KOSUMI_TOKEN"
 SHORTEST_TOKEN, LONGEST_TOKEN = 16, 1024
+WRONG_TOKEN = f"its token is missing or wrong. Give both the same {TOKEN_VARIABLE}."
 
 
 @dataclass(frozen=True)
@@ -28,6 +29,11 @@ class Access:
     def authorization(self) -> str | None:
         """The header that a client sends."""
         return self.token and f"Bearer {self.token}"
+
+    @property
+    def tls_token(self) -> str | None:
+        """The token that encrypts gRPC where no certificate is given. See `token_tls`."""
+        return None if self.insecure else self.token
 
     def admits(self, authorization: str | None) -> bool:
         wanted, given = self.authorization, (authorization or "").encode(errors="replace")

@@ -7,6 +7,7 @@ import resource
 import signal
 import threading
 import time
+from functools import cache
 from pathlib import Path
 
 from infra.run.layout import Run
@@ -64,6 +65,7 @@ def allow_many_connections() -> None:
         resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, hard))
 
 
+@cache  # so that only the first call counts
 def yield_to_other_roles() -> None:
     """Beside a learner and an evaluator on one machine, take only the time that they leave."""
     if os.environ.get(SUPERVISED):

@@ -13,6 +13,7 @@ LARGEST_GAME_BYTES = 3 << 20  # the longest 19x19 game, with full targets, has 2
 READ_AHEAD_BYTES = 64 << 10  # on each stream
 MOST_STREAMS = 16_384
 KEEPALIVE_MS = 20_000
+OTHER_RUN = "it belongs to another run. Give both the same RUN."
 
 Options = list[tuple[str, int]]
 

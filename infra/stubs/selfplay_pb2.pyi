@@ -16,6 +16,40 @@ ENDING_UNSPECIFIED: Ending
 ENDING_RULES: Ending
 ENDING_RESIGNATION: Ending
 
+class GetRecipeRequest(_message.Message):
+    __slots__ = ("protocol",)
+    PROTOCOL_FIELD_NUMBER: _ClassVar[int]
+    protocol: int
+    def __init__(self, protocol: _Optional[int] = ...) -> None: ...
+
+class GetRecipeResponse(_message.Message):
+    __slots__ = ("revision", "champion", "steps")
+    REVISION_FIELD_NUMBER: _ClassVar[int]
+    CHAMPION_FIELD_NUMBER: _ClassVar[int]
+    STEPS_FIELD_NUMBER: _ClassVar[int]
+    revision: bytes
+    champion: int
+    steps: int
+    def __init__(self, revision: _Optional[bytes] = ..., champion: _Optional[int] = ..., steps: _Optional[int] = ...) -> None: ...
+
+class GetChampionRequest(_message.Message):
+    __slots__ = ("protocol", "run_id")
+    PROTOCOL_FIELD_NUMBER: _ClassVar[int]
+    RUN_ID_FIELD_NUMBER: _ClassVar[int]
+    protocol: int
+    run_id: str
+    def __init__(self, protocol: _Optional[int] = ..., run_id: _Optional[str] = ...) -> None: ...
+
+class GetChampionResponse(_message.Message):
+    __slots__ = ("champion", "network", "chunk")
+    CHAMPION_FIELD_NUMBER: _ClassVar[int]
+    NETWORK_FIELD_NUMBER: _ClassVar[int]
+    CHUNK_FIELD_NUMBER: _ClassVar[int]
+    champion: int
+    network: int
+    chunk: bytes
+    def __init__(self, champion: _Optional[int] = ..., network: _Optional[int] = ..., chunk: _Optional[bytes] = ...) -> None: ...
+
 class ExchangeRequest(_message.Message):
     __slots__ = ("greeting", "game")
     GREETING_FIELD_NUMBER: _ClassVar[int]
@@ -35,20 +69,22 @@ class Greeting(_message.Message):
     def __init__(self, protocol: _Optional[int] = ..., run_id: _Optional[str] = ..., actor: _Optional[int] = ...) -> None: ...
 
 class ExchangeResponse(_message.Message):
-    __slots__ = ("acknowledged", "refusals", "credit", "champion", "revision", "resign_below")
+    __slots__ = ("acknowledged", "refusals", "credit", "champion", "revision", "resign_below", "ending")
     ACKNOWLEDGED_FIELD_NUMBER: _ClassVar[int]
     REFUSALS_FIELD_NUMBER: _ClassVar[int]
     CREDIT_FIELD_NUMBER: _ClassVar[int]
     CHAMPION_FIELD_NUMBER: _ClassVar[int]
     REVISION_FIELD_NUMBER: _ClassVar[int]
     RESIGN_BELOW_FIELD_NUMBER: _ClassVar[int]
+    ENDING_FIELD_NUMBER: _ClassVar[int]
     acknowledged: int
     refusals: _containers.RepeatedCompositeFieldContainer[Refusal]
     credit: int
     champion: int
     revision: int
     resign_below: float
-    def __init__(self, acknowledged: _Optional[int] = ..., refusals: _Optional[_Iterable[_Union[Refusal, _Mapping]]] = ..., credit: _Optional[int] = ..., champion: _Optional[int] = ..., revision: _Optional[int] = ..., resign_below: _Optional[float] = ...) -> None: ...
+    ending: str
+    def __init__(self, acknowledged: _Optional[int] = ..., refusals: _Optional[_Iterable[_Union[Refusal, _Mapping]]] = ..., credit: _Optional[int] = ..., champion: _Optional[int] = ..., revision: _Optional[int] = ..., resign_below: _Optional[float] = ..., ending: _Optional[str] = ...) -> None: ...
 
 class Refusal(_message.Message):
     __slots__ = ("sequence", "reason")

@@ -39,6 +39,16 @@ class LearnerServiceStub:
                 request_serializer=infra_dot_stubs_dot_selfplay__pb2.ExchangeRequest.SerializeToString,
                 response_deserializer=infra_dot_stubs_dot_selfplay__pb2.ExchangeResponse.FromString,
                 _registered_method=True)
+        self.GetRecipe = channel.unary_unary(
+                '/kosumi.v1.LearnerService/GetRecipe',
+                request_serializer=infra_dot_stubs_dot_selfplay__pb2.GetRecipeRequest.SerializeToString,
+                response_deserializer=infra_dot_stubs_dot_selfplay__pb2.GetRecipeResponse.FromString,
+                _registered_method=True)
+        self.GetChampion = channel.unary_stream(
+                '/kosumi.v1.LearnerService/GetChampion',
+                request_serializer=infra_dot_stubs_dot_selfplay__pb2.GetChampionRequest.SerializeToString,
+                response_deserializer=infra_dot_stubs_dot_selfplay__pb2.GetChampionResponse.FromString,
+                _registered_method=True)
 
 
 class LearnerServiceServicer:
@@ -51,6 +61,19 @@ class LearnerServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def GetRecipe(self, request, context):
+        """These two are for an actor that cannot read the store.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def GetChampion(self, request, context):
+        """Missing associated documentation comment in .proto file."""
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_LearnerServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -58,6 +81,16 @@ def add_LearnerServiceServicer_to_server(servicer, server):
                     servicer.Exchange,
                     request_deserializer=infra_dot_stubs_dot_selfplay__pb2.ExchangeRequest.FromString,
                     response_serializer=infra_dot_stubs_dot_selfplay__pb2.ExchangeResponse.SerializeToString,
+            ),
+            'GetRecipe': grpc.unary_unary_rpc_method_handler(
+                    servicer.GetRecipe,
+                    request_deserializer=infra_dot_stubs_dot_selfplay__pb2.GetRecipeRequest.FromString,
+                    response_serializer=infra_dot_stubs_dot_selfplay__pb2.GetRecipeResponse.SerializeToString,
+            ),
+            'GetChampion': grpc.unary_stream_rpc_method_handler(
+                    servicer.GetChampion,
+                    request_deserializer=infra_dot_stubs_dot_selfplay__pb2.GetChampionRequest.FromString,
+                    response_serializer=infra_dot_stubs_dot_selfplay__pb2.GetChampionResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -87,6 +120,60 @@ class LearnerService:
             '/kosumi.v1.LearnerService/Exchange',
             infra_dot_stubs_dot_selfplay__pb2.ExchangeRequest.SerializeToString,
             infra_dot_stubs_dot_selfplay__pb2.ExchangeResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def GetRecipe(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/kosumi.v1.LearnerService/GetRecipe',
+            infra_dot_stubs_dot_selfplay__pb2.GetRecipeRequest.SerializeToString,
+            infra_dot_stubs_dot_selfplay__pb2.GetRecipeResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def GetChampion(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_stream(
+            request,
+            target,
+            '/kosumi.v1.LearnerService/GetChampion',
+            infra_dot_stubs_dot_selfplay__pb2.GetChampionRequest.SerializeToString,
+            infra_dot_stubs_dot_selfplay__pb2.GetChampionResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -57,4 +57,4 @@ spec:
     - name: games
       port: 50051
       targetPort: games
-      appProtocol: grpc
+      appProtocol: tls

@@ -103,7 +103,8 @@ TokenOption = Annotated[
     typer.Option(metavar="FILE", help="Holds the shared token. By default KOSUMI_TOKEN does."),
 ]
 InsecureOption = Annotated[
-    bool, typer.Option("--insecure", help="Listen beyond loopback with no token, open to anyone.")
+    bool,
+    typer.Option("--insecure", help="Need no token beyond loopback, and do not encrypt with one."),
 ]
 HealthOption = Annotated[
     str | None, typer.Option(metavar="HOST:PORT", help="Answer gRPC health checks here.")

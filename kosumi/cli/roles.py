@@ -1,6 +1,7 @@
 """`kosumi learner`, `actor`, `evaluator` and `release`: one process, as a cluster runs it."""
 
 import logging
+import math
 from pathlib import Path
 from threading import Event
 from typing import TYPE_CHECKING, Annotated
@@ -115,7 +116,13 @@ def learner(
 
 @app.command()
 def actor(
-    run: RunArgument,
+    run: Annotated[
+        str | None,
+        typer.Argument(
+            metavar="[RUN]",
+            help="Read networks from this store. By default the learner sends them.",
+        ),
+    ] = None,
     learner: Annotated[
         str, typer.Option(metavar="HOST:PORT", help="The learner's address.")
     ] = DEFAULT_ADDRESS,
@@ -131,7 +138,14 @@ def actor(
     health: HealthOption = None,
     metrics: MetricsOption = None,
     log_format: LogOption = LogFormat.TEXT,
-    wait: WaitOption = WAIT_SECONDS,
+    wait: Annotated[
+        int | None,
+        typer.Option(
+            metavar="SECONDS",
+            min=0,
+            help=f"For the run to exist. By default {WAIT_SECONDS}, or with no RUN for ever.",
+        ),
+    ] = None,
     allowed: AllowOption = None,
 ) -> None:
     """Play the champion against itself, and send the games."""
@@ -141,10 +155,14 @@ def actor(
     stop, address = start_role("actor", log_format), Address.parse(learner)
     access = Access(read_token(token_file), insecure, authority=read_authority(tls_ca))
     monitor = start_monitor(stop, access, health, metrics)
-    if found := wait_for_run(_retrying_run(run, monitor), stop, wait):
-        from actor.loop import act
+    found = None
+    if run is not None:
+        seconds = WAIT_SECONDS if wait is None else wait
+        if not (found := wait_for_run(_retrying_run(run, monitor), stop, seconds)):
+            return
+    from actor.loop import act
 
-        act(found, address, stop, access, monitor, number)
+    act(found, address, stop, access, monitor, number, math.inf if wait is None else wait)
 
 
 @app.command()

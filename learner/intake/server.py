@@ -11,11 +11,20 @@ import grpc
 from grpc_health.v1.health_pb2_grpc import add_HealthServicer_to_server
 from prometheus_client import Histogram
 
-from infra.service import rpc
+from infra.run.layout import Run
+from infra.service import rpc, token_tls
 from infra.service.access import Access
 from infra.service.monitor import HealthService, Monitor
 from infra.stubs import selfplay_pb2
-from infra.stubs.selfplay_pb2 import ExchangeResponse, GameRecord
+from infra.stubs.selfplay_pb2 import (
+    ExchangeResponse,
+    GameRecord,
+    GetChampionRequest,
+    GetRecipeRequest,
+    GetRecipeResponse,
+)
+from learner.intake.admission import Admission
+from learner.intake.downloads import Downloads
 from learner.intake.refusals import Refusals, Refused
 from learner.intake.streams import CREDIT_GAMES, Arrival, Inbox, News, Streams
 
@@ -51,7 +60,8 @@ class Server:
             buckets=LATENCY_BUCKETS,
         )
         self._inbox = Inbox(SHARD_GAMES, SHARD_BYTES)
-        self._streams = Streams(run_id, self._access, self._inbox, self.refusals)
+        admission = Admission(run_id, self._access, self.refusals)
+        self._streams, self._downloads = Streams(admission, self._inbox), Downloads(admission)
         self._news: News | None = None
         self._take: Take | None = None
         self._closing = False
@@ -70,8 +80,9 @@ class Server:
     def actors(self) -> int:
         return len(self._streams.open)
 
-    def open(self, take: Take) -> None:
-        self._take = take
+    def open(self, take: Take, run: Run | None = None) -> None:
+        """`run` has the recipe and the champions, for actors that ask for them."""
+        self._take, self._downloads.run = take, run
 
     def check(self) -> None:
         """Raise whatever has stopped games from being stored."""
@@ -82,8 +93,13 @@ class Server:
         """Tell every actor, if it is new."""
         self.check()
         if news != self._news:
-            self._news = news
+            self._news = self._downloads.news = news
             self._loop.call_soon_threadsafe(self._streams.tell, news)
+
+    def announce_ending(self, reason: str | None) -> None:
+        """An actor with no store has no other way to hear that the run is over."""
+        if reason and self._news and not self._closing:
+            self._loop.call_soon_threadsafe(self._streams.tell, self._news._replace(ending=reason))
 
     def close(self) -> None:
         """Store and acknowledge the games that have arrived, then stop."""
@@ -99,16 +115,12 @@ class Server:
 
     async def _serve(self, address: rpc.Address, bound: Future[rpc.Address]) -> None:
         server = grpc.aio.server(ThreadPoolExecutor(2), options=rpc.server_options())
-        # Requests stay bytes until `Streams` parses them, so that it can refuse those that fail.
-        exchange = grpc.stream_stream_rpc_method_handler(
-            self._streams.exchange, response_serializer=ExchangeResponse.SerializeToString
-        )
-        service = selfplay_pb2.DESCRIPTOR.services_by_name["LearnerService"].full_name
-        server.add_generic_rpc_handlers(
-            [grpc.method_handlers_generic_handler(service, {"Exchange": exchange})]
-        )
+        server.add_generic_rpc_handlers([self._handlers()])
         add_HealthServicer_to_server(HealthService(self._monitor), server)
         identity = self._access.identity
+        if identity is None and (token := self._access.tls_token):
+            derived = token_tls.credentials_of(token)
+            identity = derived.key, derived.certificate
         try:
             credentials = identity and grpc.ssl_server_credentials([identity])
             bound.set_result(rpc.bind(server, address, credentials))
@@ -121,6 +133,25 @@ class Server:
         except Exception as error:  # handed to the main thread, which decides what it means
             self._failure = error
         await server.stop(grace=0.2)
+
+    def _handlers(self) -> grpc.GenericRpcHandler:
+        handlers = {
+            # Requests stay bytes until `Streams` parses them, so that it can refuse any that fail.
+            "Exchange": grpc.stream_stream_rpc_method_handler(
+                self._streams.exchange, response_serializer=ExchangeResponse.SerializeToString
+            ),
+            "GetRecipe": grpc.unary_unary_rpc_method_handler(
+                self._downloads.get_recipe,
+                GetRecipeRequest.FromString,
+                GetRecipeResponse.SerializeToString,
+            ),
+            # Its responses are bytes already, which all the calls share.
+            "GetChampion": grpc.unary_stream_rpc_method_handler(
+                self._downloads.get_champion, GetChampionRequest.FromString
+            ),
+        }
+        service = selfplay_pb2.DESCRIPTOR.services_by_name["LearnerService"].full_name
+        return grpc.method_handlers_generic_handler(service, handlers)
 
     async def _store_games(self) -> None:
         started = due = time.monotonic()

@@ -5,15 +5,15 @@ import logging
 import time
 from collections.abc import AsyncIterator
 from dataclasses import dataclass, field
-from typing import NamedTuple, NoReturn
+from typing import NamedTuple
 
 import grpc
 from google.protobuf.message import DecodeError
 
 from infra.service import rpc
-from infra.service.access import Access
 from infra.stubs.selfplay_pb2 import ExchangeRequest, ExchangeResponse, GameRecord, Refusal
-from learner.intake.refusals import Cause, Refusals
+from learner.intake.admission import Admission
+from learner.intake.refusals import Cause
 
 CREDIT_GAMES = 1024  # that one stream may have unacknowledged
 MOST_GAMES_PER_SECOND = 2000  # from one stream
@@ -29,6 +29,7 @@ class News(NamedTuple):
     champion: int
     revision: int
     resign_below: float | None
+    ending: str | None = None
 
 
 @dataclass(eq=False)
@@ -85,9 +86,9 @@ class Inbox:
 class Streams:
     """All open streams, with their backpressure. This runs on the server's event loop."""
 
-    def __init__(self, run_id: str, access: Access, inbox: Inbox, refusals: Refusals) -> None:
+    def __init__(self, admission: Admission, inbox: Inbox) -> None:
         self.open: set[Stream] = set()
-        self._run_id, self._access, self._inbox, self._refusals = run_id, access, inbox, refusals
+        self._admission, self._inbox = admission, inbox
         self._news: News | None = None
         self._has_credit = asyncio.Event()
 
@@ -121,7 +122,7 @@ class Streams:
                     await self._answer(stream, self._news, context)
                 if stream.breach and stream.answered == stream.received:
                     code = grpc.StatusCode.INVALID_ARGUMENT
-                    await self._turn_away(context, code, stream.actor, *stream.breach)
+                    await self._admission.turn_away(context, code, stream.actor, *stream.breach)
         finally:
             reading.cancel()
             self.open.discard(stream)
@@ -131,9 +132,7 @@ class Streams:
             )
 
     async def _admit(self, context: grpc.aio.ServicerContext) -> Stream:
-        if not self._access.admits(dict(context.invocation_metadata()).get("authorization")):
-            reason = "its token is missing or wrong. Give both the same KOSUMI_TOKEN."
-            await self._turn_away(context, grpc.StatusCode.UNAUTHENTICATED, 0, "token", reason)
+        await self._admission.check_token(context)
         try:
             data = await asyncio.wait_for(context.read(), GREETING_SECONDS)
             greeting = ExchangeRequest.FromString(data or b"").greeting
@@ -141,29 +140,12 @@ class Streams:
             greeting = ExchangeRequest().greeting
         except TimeoutError:
             await context.abort(grpc.StatusCode.DEADLINE_EXCEEDED, "it sent no greeting.")
-        code = grpc.StatusCode.FAILED_PRECONDITION
-        if greeting.protocol != rpc.PROTOCOL:
-            reason = f"it speaks protocol {greeting.protocol}, not {rpc.PROTOCOL}. Use one version."
-            await self._turn_away(context, code, greeting.actor, "foreign", reason)
-        if greeting.run_id != self._run_id:
-            reason = "it belongs to another run. Give both the same RUN."
-            await self._turn_away(context, code, greeting.actor, "foreign", reason)
+        await self._admission.check_protocol(context, greeting.protocol, greeting.actor)
+        await self._admission.check_run(context, greeting.run_id, greeting.actor)
         if len(self.open) >= rpc.MOST_STREAMS:
             reason = f"it has {rpc.MOST_STREAMS} actors already, which is the limit."
             await context.abort(grpc.StatusCode.RESOURCE_EXHAUSTED, reason)
         return Stream(greeting.actor)
-
-    async def _turn_away(
-        self,
-        context: grpc.aio.ServicerContext,
-        code: grpc.StatusCode,
-        actor: int,
-        cause: Cause,
-        reason: str,
-    ) -> NoReturn:
-        self._refusals.add(actor, cause, "the stream", reason.rstrip("."))
-        await context.abort(code, reason)
-        raise AssertionError("abort raises")
 
     async def _answer(self, stream: Stream, news: News, context: grpc.aio.ServicerContext) -> None:
         refusals, stream.refusals, settled = stream.refusals, [], stream.settled

@@ -6,28 +6,22 @@ import pytest
 from actor.actor import Actor
 from actor.rotation import lanes_within
 from infra.recipe.actor import ActorSettings
-from infra.run.standings import Match
 from infra.stubs.selfplay_pb2 import ExchangeResponse
 from tests import tiny
 
 
 @pytest.mark.slow
-def test_it_reads_the_store_only_for_news_and_passes_over_damage(run, monkeypatch, caplog):
-    for number in range(3):
-        tiny.publish(run, number)
-    for number in (1, 2):
-        run.standings().append(Match(number, 0, "gate", 0, verdict="promoted").payload())
-    run.store.replace(run.network_name(2), b"cut short")
+def test_it_reads_the_store_only_for_news(run, monkeypatch):
+    tiny.publish(run, 2)
     actor = Actor(run)
     actor.play(ExchangeResponse(champion=2))
-    assert actor.network == 1
-    assert "00000002.safetensors is damaged" in caplog.text
+    assert actor.network == 2
 
     for method in ("read", "exists", "names"):
         monkeypatch.delattr(type(run.store), method)
     games = [actor.play(ExchangeResponse(champion=stale)) for stale in [2, 0] * 6]
     assert any(games)
-    assert actor.network == 1
+    assert actor.network == 2
 
 
 @pytest.mark.slow

@@ -1,5 +1,6 @@
 """Tokens, TLS, health checks and metrics, on loopback."""
 
+import socket
 from contextlib import closing
 from datetime import UTC, datetime, timedelta
 from http.client import HTTPConnection
@@ -85,15 +86,39 @@ def test_only_loopback_needs_neither_a_token_nor_insecure():
         Access().check_listening(anywhere)
 
 
-def test_only_an_actor_with_the_token_is_admitted(caplog):
-    with served(Access(TOKEN)) as server:
-        for wrong in (None, TOKEN + "x"):
-            with sending(server, Access(wrong)) as uplink, pytest.raises(UserError, match="token"):
+@pytest.mark.parametrize("insecure", [False, True], ids=["encrypted", "plaintext"])
+def test_only_an_actor_with_the_token_is_admitted(caplog, insecure):
+    with served(Access(TOKEN, insecure)) as server:
+        for wrong in (Access(None, insecure), Access(TOKEN + "x", insecure)):
+            with sending(server, wrong) as uplink, pytest.raises(UserError, match="token"):
                 acknowledged(uplink)
-        with sending(server, Access(TOKEN)) as uplink:
+        with sending(server, Access(TOKEN, insecure)) as uplink:
             assert acknowledged(uplink)
-    assert server.refusals.by_cause["token"] == 2
+    assert server.refusals.by_cause["token"] == (2 if insecure else 0)  # TLS stops them sooner
     assert TOKEN not in caplog.text
+
+
+@pytest.mark.parametrize("insecure", [False, True])
+def test_the_token_crosses_the_network_in_the_clear_only_if_asked(insecure):
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        listener.settimeout(30)
+        uplink = Uplink(Address(*listener.getsockname()), "run", 7, Access(TOKEN, insecure))
+        with closing(uplink), listener.accept()[0] as connection:
+            opening = connection.recv(3)
+            listener.close()
+    assert opening == (b"PRI" if insecure else b"\x16\x03\x01")  # HTTP/2, or a TLS handshake
+
+
+def test_an_actor_says_when_only_one_end_encrypts(caplog):
+    caplog.set_level("INFO")
+    with served(Access()) as server, sending(server, Access(TOKEN)):
+        eventually(lambda: "it does not use TLS" in caplog.text, 30)
+    with (
+        served(Access(TOKEN)) as server,
+        sending(server, Access(TOKEN, insecure=True)) as uplink,
+        pytest.raises(UserError, match="Leave out --insecure"),
+    ):
+        acknowledged(uplink)
 
 
 def test_tls_works_only_with_the_right_authority(tmp_path, caplog):
