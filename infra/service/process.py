@@ -26,13 +26,17 @@ logger = logging.getLogger(__name__)
 
 def start_role(role: str, log_format: LogFormat = LogFormat.TEXT) -> threading.Event:
     """Return an event that is set when the role should finish. Call this before JAX is imported."""
-    start_logging(role, log_format)
-    os.environ.setdefault("GRPC_VERBOSITY", "NONE")
     use_compilation_cache(role)
     if (platforms := os.environ.get("JAX_PLATFORMS")) and "cpu" not in platforms.split(","):
         os.environ["JAX_PLATFORMS"] += ",cpu"  # against which the role checks its devices
     allow_many_connections()
+    return start_parent(role, log_format)
 
+
+def start_parent(name: str, log_format: LogFormat = LogFormat.TEXT) -> threading.Event:
+    """As `start_role`, for a command that leaves the compiling to its children."""
+    start_logging(name, log_format)
+    os.environ.setdefault("GRPC_VERBOSITY", "NONE")
     stop = threading.Event()
     # Python runs a handler only when the main thread is back from XLA, but writes to this at once.
     signals, wakeup = os.pipe()

@@ -1,4 +1,4 @@
-"""`kosumi learner`, `actor`, `evaluator` and `release`: one process, as a cluster runs it."""
+"""`kosumi learner`, `actor`, `join`, `evaluator` and `release`: the parts of a cluster."""
 
 import logging
 import math
@@ -23,7 +23,9 @@ from kosumi.cli.options import (
     SetOption,
     TokenOption,
     WaitOption,
+    news,
 )
+from kosumi.operations.hardware import MOST_ACTORS
 
 if TYPE_CHECKING:
     from infra.run.layout import Run
@@ -31,6 +33,9 @@ if TYPE_CHECKING:
     from infra.service.monitor import Monitor
 
 WAIT_SECONDS = 600
+AuthorityOption = Annotated[
+    Path | None, typer.Option(metavar="FILE", help="Use TLS, and trust these PEM certificates.")
+]
 
 app = typer.Typer()
 logger = logging.getLogger(__name__)
@@ -132,9 +137,7 @@ def actor(
     ] = None,
     insecure: InsecureOption = False,
     token_file: TokenOption = None,
-    tls_ca: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Use TLS, and trust these PEM certificates.")
-    ] = None,
+    tls_ca: AuthorityOption = None,
     health: HealthOption = None,
     metrics: MetricsOption = None,
     log_format: LogOption = LogFormat.TEXT,
@@ -163,6 +166,33 @@ def actor(
     from actor.loop import act
 
     act(found, address, stop, access, monitor, number, math.inf if wait is None else wait)
+
+
+@app.command()
+def join(
+    learner: Annotated[
+        str, typer.Argument(metavar="HOST:PORT", help="As `kosumi train --listen` printed it.")
+    ],
+    actors: Annotated[
+        int | None,
+        typer.Option(metavar="N", min=1, max=MOST_ACTORS, help="By default, to fill the machine."),
+    ] = None,
+    insecure: InsecureOption = False,
+    token_file: TokenOption = None,
+    tls_ca: AuthorityOption = None,
+    allowed: AllowOption = None,
+) -> None:
+    """Lend this machine's cores or GPU to a run on another machine."""
+    from board.outside import stay_on_the_cpu
+    from infra.service.access import Access, read_authority, read_token
+    from infra.service.process import start_parent
+
+    stop, address = start_parent("join"), Address.parse(learner)
+    access = Access(read_token(token_file), insecure, authority=read_authority(tls_ca))
+    stay_on_the_cpu()
+    from kosumi.operations import join as joining
+
+    joining.join(address, access, tls_ca, actors, stop, news(as_json=False))
 
 
 @app.command()

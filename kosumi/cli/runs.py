@@ -20,6 +20,7 @@ from kosumi.cli.options import (
     SetOption,
     SizeOption,
     TensorboardOption,
+    TokenOption,
     check_positive,
 )
 from kosumi.operations.hardware import MOST_ACTORS
@@ -33,7 +34,7 @@ def train(
     run: Annotated[
         str | None,
         typer.Argument(
-            metavar="RUN", help="A folder or gs://BUCKET/PREFIX. By default runs/RECIPE."
+            metavar="RUN", help="A folder, or a gs:// or s3:// prefix. By default runs/RECIPE."
         ),
     ] = None,
     recipe: RecipeOption = None,
@@ -42,8 +43,13 @@ def train(
     ] = None,
     actors: Annotated[
         int | None,
-        typer.Option(metavar="N", min=1, max=MOST_ACTORS, help="By default, to suit the machine."),
+        typer.Option(metavar="N", min=0, max=MOST_ACTORS, help="By default, to suit the machine."),
     ] = None,
+    listen: Annotated[
+        str | None,
+        typer.Option(metavar="HOST:PORT", help="Let other machines join, as with 0.0.0.0:50051."),
+    ] = None,
+    token_file: TokenOption = None,
     assignments: SetOption = None,
     origin: Annotated[
         str | None, typer.Option("--from", metavar="PLAYER", help="Start from this network.")
@@ -73,6 +79,9 @@ def train(
     check_positive("--minutes", minutes)
     if as_json and not dry_run:
         raise UserError("--json goes with --dry-run. `kosumi status RUN --json` describes a run.")
+    if listen is None and (actors == 0 or token_file):
+        flag = "--token-file" if token_file else "--actors 0"
+        raise UserError(f"{flag} is for a run that other machines join. Add --listen HOST:PORT.")
     stay_on_the_cpu()
     location = f"runs/{Path(recipe or DEFAULT_RECIPE).stem}" if run is None else run
     plan = planning.plan(location, recipe, assignments or [], origin, games_from)
@@ -82,11 +91,15 @@ def train(
 
     from infra.service.signals import deferred_signals
     from kosumi.display.training import train_and_show
+    from kosumi.operations.invitation import invitation, open_listener
     from kosumi.operations.train import LocalCluster
     from kosumi.web.dashboard.training import TrainingDashboard
 
     page = None if dashboard == "off" else TrainingDashboard(location, dashboard)
-    cluster = LocalCluster(plan, actors, allowed or [])
+    listener = None if listen is None else open_listener(listen, token_file)
+    cluster = LocalCluster(plan, actors, allowed or [], listener=listener)
+    if listener:
+        print(f"{invitation(listener, plan.revision.recipe)}\n", flush=True)
     with deferred_signals() as must_stop:
         train_and_show(cluster, minutes, page, tensorboard, sys.__stdout__, must_stop)
 

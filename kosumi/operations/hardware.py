@@ -1,4 +1,4 @@
-"""How the roles of `kosumi train` share one machine."""
+"""How the roles of `kosumi train` or `kosumi join` share one machine."""
 
 import math
 import os
@@ -10,10 +10,15 @@ from importlib.util import find_spec
 from typing import NamedTuple
 
 from board import outside
+from infra.service.limits import memory_limit
 from infra.text import counted
 
 CORES_PER_LEARNER_THREAD = 3  # training is about a third of the arithmetic
 MOST_DEFAULT_ACTORS, MOST_ACTORS = 32, 1024
+ACTOR_BYTES = 1 << 30  # allowed for each actor on a CPU
+ON_THE_CPU = {"JAX_PLATFORMS": "cpu"}
+# Processes of one thread each get more out of a core than threads of one process.
+ON_ONE_CORE = ON_THE_CPU | {"PJRT_NPROC": "1"}
 
 
 class Sharing(NamedTuple):
@@ -25,20 +30,30 @@ class Sharing(NamedTuple):
 
 
 def share(platform: str, cores: int, actors: int | None) -> Sharing:
+    """With no actors here, the learner takes what they would have had."""
+    chips_actors = 1 if actors is None else actors
     if platform == "gpu":
-        return Sharing("one GPU", actors or 1, {"actor": {}, "learner": {}, "evaluator": {}})
-    threads = math.ceil(cores / CORES_PER_LEARNER_THREAD)
-    if platform == "tpu" and actors in (None, 1):
+        return Sharing("one GPU", chips_actors, {"actor": {}, "learner": {}, "evaluator": {}})
+    if platform == "tpu" and chips_actors <= 1:
         # A TPU chip serves one process, and self-play needs it most.
-        on_cpu = {"JAX_PLATFORMS": "cpu"}
-        return Sharing("a TPU", 1, {"actor": {}, "learner": on_cpu, "evaluator": on_cpu})
-    # Processes of one thread each get more out of a core than threads of one process.
-    single = {"JAX_PLATFORMS": "cpu", "PJRT_NPROC": "1"}
+        learner = ON_THE_CPU if chips_actors else {}
+        return Sharing(
+            "a TPU", chips_actors, {"actor": {}, "learner": learner, "evaluator": ON_THE_CPU}
+        )
+    threads = max(1, cores - 1) if actors == 0 else math.ceil(cores / CORES_PER_LEARNER_THREAD)
+    learner = ON_ONE_CORE | {"PJRT_NPROC": str(threads)}
     return Sharing(
         counted(cores, "CPU core"),
-        actors or min(cores - threads + 1, MOST_DEFAULT_ACTORS),
-        {"actor": single, "evaluator": single, "learner": single | {"PJRT_NPROC": str(threads)}},
+        min(cores - threads + 1, MOST_DEFAULT_ACTORS) if actors is None else actors,
+        {"actor": ON_ONE_CORE, "evaluator": ON_ONE_CORE, "learner": learner},
     )
+
+
+def all_for_actors(platform: str, cores: int, actors: int | None) -> Sharing:
+    """For a machine that joins a run. One actor uses all of a machine's accelerators."""
+    if platform == "cpu":
+        actors = actors or max(1, min(cores, memory_limit() // ACTOR_BYTES))
+    return share(platform, cores, actors)
 
 
 class Platform(NamedTuple):

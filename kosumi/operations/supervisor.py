@@ -3,14 +3,10 @@
 import math
 import os
 import signal
-import socket
 import subprocess
-import sys
 import time
-from collections import deque
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
@@ -19,15 +15,14 @@ from board.machine.cache import cache_folder
 from infra.errors import DivergedError, KosumiError, SupersededError, UserError
 from infra.run.ending import ending_of
 from infra.run.layout import Run
-from infra.service.process import SUPERVISED
+from infra.service.access import TOKEN_VARIABLE
 from infra.store.folder import gone, is_bucket
 from infra.text import user_path
+from kosumi.operations.children import Child, cause_of_death, reap, spawn, stop_all
 from kosumi.operations.hardware import Sharing
+from kosumi.operations.invitation import Listener, private_listener
 
-STOP_SECONDS = {"actor": 5.0, "evaluator": 5.0, "learner": 15.0}
 FIRST_GAME_SECONDS = 4  # for which the first actor is left the machine, once it has compiled
-CRASH_LIMIT, CRASH_WINDOW_SECONDS = 5, 300
-KILL_WINDOW_SECONDS = 3600  # as it may take minutes to fill the memory
 STOPPED_ON_REQUEST = (0, -signal.SIGTERM)
 MEMORY_SETTINGS = {
     "actor": "search.simulations, actor.lanes or --actors",
@@ -35,18 +30,6 @@ MEMORY_SETTINGS = {
     "evaluator": "evaluator.simulations or evaluator.lanes",
 }
 HOPELESS = {kind.exit_status: kind for kind in (UserError, DivergedError, SupersededError)}
-
-
-@dataclass
-class Child:
-    """A role's process, and when it last crashed."""
-
-    role: str
-    name: str
-    process: subprocess.Popen[bytes]
-    crashes: deque[float] = field(default_factory=lambda: deque(maxlen=CRASH_LIMIT))
-    failure: str | None = None  # how it last crashed
-    work_at_failure: int = 0  # its role's, as `_work_of` counts it
 
 
 def local_folder(location: str) -> Path:
@@ -65,14 +48,15 @@ class Supervisor:
         sharing: Sharing,
         allowed: Iterable[str] = (),
         environment: Mapping[str, str] | None = None,
+        listener: Listener | None = None,
     ) -> None:
         """`environment` has variables for the roles, which replace this process's own."""
         self._run, self._sharing = run, sharing
-        self._environment = {**(environment or {}), SUPERVISED: "1"}
+        self._listener = listener or private_listener()
+        # No proxy stands between this machine's actors and its learner.
+        self._environment = {"no_grpc_proxy": self._listener.address.host, **(environment or {})}
         self._allowing = [f"--allow={player}" for player in allowed]
         self._logs = local_folder(run.location) / "logs"
-        with socket.create_server(("127.0.0.1", 0)) as probe:
-            self._address = f"127.0.0.1:{probe.getsockname()[1]}"
         self._children: list[Child] = []
         self._started = time.time()
         self._connected_at = math.inf  # when the first actor did
@@ -87,7 +71,8 @@ class Supervisor:
     def start(self) -> None:
         """Start those that the first promotion needs. `tend` starts the other actors."""
         self._add("learner", "learner")
-        self._add("actor", "actor-1")
+        if self._sharing.actors:
+            self._add("actor", "actor-1")
         self._add("evaluator", "evaluator")
 
     def tend(self) -> list[str]:
@@ -104,7 +89,7 @@ class Supervisor:
             if status in HOPELESS:
                 raise self._hopeless(child, status)
             events.append(self._note_death(child, status))
-            _reap(child.process)
+            reap(child.process)
             child.process = self._spawn(child.role, child.name)
 
         if self._has_begun() and len(self._of("actor")) == 1:
@@ -116,7 +101,7 @@ class Supervisor:
         """Stop the learner last, so that it can store what the actors flush."""
         evaluators = [] if but_the_evaluator else self._of("evaluator")
         for group in (self._of("actor") + evaluators, self._of("learner")):
-            _stop_all(group)
+            stop_all(group)
 
     def check_outcome(self) -> None:
         """After the stop, raise if the learner did not save, or a role never got over a crash."""
@@ -141,7 +126,7 @@ class Supervisor:
         return HOPELESS[status](f"The {child.role} stopped. {self._last_words(child)}")
 
     def _note_failure(self, child: Child, status: int) -> None:
-        failed = f"The {child.role} failed ({_how(status)})"
+        failed = f"The {child.role} failed ({cause_of_death(status)})"
         words = self._last_words(child).rstrip(".") if status > 0 else ""
         child.failure = f"{failed}: {words}." if words else f"{failed}."
         with suppress(OSError):
@@ -155,18 +140,16 @@ class Supervisor:
 
     def _note_death(self, child: Child, status: int) -> str:
         """Say how it died, or raise if it has died too often."""
-        now, was_killed = time.monotonic(), status == -signal.SIGKILL
+        was_killed = status == -signal.SIGKILL
         remedy = f"If that is for lack of memory, lower {MEMORY_SETTINGS[child.role]}."
         if status not in STOPPED_ON_REQUEST:
             self._note_failure(child, status)
-            child.crashes.append(now)
-            window = KILL_WINDOW_SECONDS if was_killed else CRASH_WINDOW_SECONDS
-            if len(child.crashes) == CRASH_LIMIT and child.crashes[0] > now - window:
+            if child.count_crash(status):
                 if was_killed:
                     raise KosumiError(f"The {child.role} keeps being killed. {remedy}")
                 log, words = self._log(child.name), self._last_words(child)
                 raise KosumiError(f"The {child.role} keeps failing; see {log}. {words}")
-        news = f"{child.name} died ({_how(status)}); restarting it"
+        news = f"{child.name} died ({cause_of_death(status)}); restarting it"
         if was_killed:
             return f"{news}. {remedy}"
         return f"{news}. {self._last_words(child)}" if status > 0 else news
@@ -199,25 +182,18 @@ class Supervisor:
         return [child for child in self._children if child.role == role]
 
     def _spawn(self, role: str, name: str) -> subprocess.Popen[bytes]:
+        number = name.rpartition("-")[2]
         flags = {
-            "learner": ["--listen", self._address],
-            "actor": ["--learner", self._address, "--number", name.rpartition("-")[2]],
+            "learner": ["--listen", str(self._listener.address)],
+            "actor": ["--learner", str(self._listener.local_address), "--number", number],
             "evaluator": self._allowing,
         }
-        # -P keeps the user's folder off the path.
-        command = [sys.executable, "-P", "-m", "kosumi", role, *flags[role]]
+        environment = self._sharing.environments[role] | dict(os.environ) | self._environment
+        if self._listener.token and role != "evaluator":
+            environment[TOKEN_VARIABLE] = self._listener.token
         self._logs.mkdir(exist_ok=True)
         with self._log(name).open("ab") as log:
-            return subprocess.Popen(
-                [*command, "--", self._run.location],
-                stdin=subprocess.PIPE,  # it closes when this process ends, however that happens
-                stdout=log,
-                stderr=log,
-                env=self._sharing.environments[role] | dict(os.environ) | self._environment,
-                # Its own group keeps Ctrl-C for the supervisor. Not its own session: Linux may
-                # share the cores evenly among sessions, whatever their niceness.
-                process_group=0,
-            )
+            return spawn([role, *flags[role], "--", self._run.location], environment, log)
 
     def _log(self, name: str) -> Path:
         return self._logs / f"{name}.log"
@@ -226,25 +202,3 @@ class Supervisor:
         log = self._log(child.name)  # which someone may have tidied away
         lines = log.read_text(errors="replace").strip().splitlines() if log.exists() else []
         return lines[-1].removeprefix("kosumi: ") if lines else ""
-
-
-def _how(status: int) -> str:
-    return f"signal {-status}" if status < 0 else f"exit status {status}"
-
-
-def _stop_all(children: Iterable[Child]) -> None:
-    started, children = time.monotonic(), list(children)
-    for child in children:
-        child.process.terminate()
-    for child in children:
-        try:
-            child.process.wait(max(0, started + STOP_SECONDS[child.role] - time.monotonic()))
-        except subprocess.TimeoutExpired:
-            child.process.kill()
-        _reap(child.process)
-
-
-def _reap(process: subprocess.Popen[bytes]) -> None:
-    process.wait()
-    if process.stdin:
-        process.stdin.close()

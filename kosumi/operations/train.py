@@ -14,6 +14,7 @@ from infra.run.ending import ending_of, refusal_to_train
 from infra.service.limits import count_cores
 from infra.text import counted
 from kosumi.operations import hardware
+from kosumi.operations.invitation import Listener
 from kosumi.operations.supervisor import Supervisor, local_folder
 from kosumi.runs import planning
 from kosumi.runs.status import Status, status_with_store
@@ -52,6 +53,7 @@ class LocalCluster:
         actors: int | None = None,
         allowed: Sequence[str] = (),
         environment: Mapping[str, str] | None = None,
+        listener: Listener | None = None,
     ) -> None:
         """Check that the plan can run here. `allowed` are yardsticks whose commands may run."""
         if plan.run.exists() and (reason := ending_of(plan.run, plan.revision)):
@@ -64,7 +66,7 @@ class LocalCluster:
         if self.platform.name == "cpu":
             check_trees(recipe, recipe.actor.lanes, processes=self.sharing.actors)
             check_trees(recipe, recipe.evaluator.lanes, recipe.evaluator.simulations)
-        self._supervisor = Supervisor(plan.run, self.sharing, self._allowed, environment)
+        self._supervisor = Supervisor(plan.run, self.sharing, self._allowed, environment, listener)
 
     @property
     def barred_yardsticks(self) -> list[Yardstick]:
@@ -139,6 +141,8 @@ class LocalCluster:
             return f"The learner refused {counted(refused, 'game')}; its log in {logs} says why."
         if self._supervisor.ending:
             return "It ended before the first was finished."
+        if not (self._supervisor.has_had_an_actor or self.sharing.actors):
+            return "No other machine joined. Check that they can reach the --listen address."
         if not self._supervisor.has_had_an_actor:
             return "The roles were still starting and compiling. Run it again, for longer."
         return (

@@ -3,7 +3,7 @@
 import pytest
 
 from infra.errors import KosumiError
-from kosumi.operations import supervisor
+from kosumi.operations import children, supervisor
 from kosumi.operations.hardware import share
 from tests.tiny import eventually
 
@@ -20,7 +20,7 @@ def test_a_role_that_keeps_dying_ends_the_run(
 ):
     (script := tmp_path / "role").write_text(f'#!/bin/sh\n[ "$4" = actor ] || exec cat\n{death}\n')
     script.chmod(0o755)
-    monkeypatch.setattr(supervisor.sys, "executable", str(script))
+    monkeypatch.setattr(children.sys, "executable", str(script))
     parent, events = supervisor.Supervisor(run, share("cpu", 1, 1)), []
     parent.start()
     try:
@@ -28,7 +28,7 @@ def test_a_role_that_keeps_dying_ends_the_run(
             eventually(lambda: events.extend(parent.tend()), 30)
     finally:
         parent.stop()
-    assert [restart in each for each in events] == [True] * (supervisor.CRASH_LIMIT - 1)
+    assert [restart in each for each in events] == [True] * (children.CRASH_LIMIT - 1)
 
 
 def test_it_stops_and_says_why_when_the_run_is_moved(run, tmp_path):
@@ -41,7 +41,7 @@ def test_it_stops_and_says_why_when_the_run_is_moved(run, tmp_path):
 def test_the_other_actors_start_when_the_first_games_are_stored(run, tmp_path, monkeypatch):
     (script := tmp_path / "role").write_text("#!/bin/sh\nexec cat\n")
     script.chmod(0o755)
-    monkeypatch.setattr(supervisor.sys, "executable", str(script))
+    monkeypatch.setattr(children.sys, "executable", str(script))
 
     def started():
         parent.tend()
