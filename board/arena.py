@@ -50,6 +50,10 @@ class Arena(ABC, Generic[Board]):
         """Write a move in the game's own notation."""
         return str(action)
 
+    def move_names(self) -> list[str] | None:
+        """List the name of each action, in a game whose names do not depend on the board."""
+        return None
+
     def action_named(self, board: Board, name: str) -> int:
         """Read that notation. Raises ValueError for no move, and perhaps for an illegal one."""
         for action in self.legal_actions(board):

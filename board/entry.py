@@ -40,6 +40,9 @@ class Entry(ABC, Generic[Settings]):
     @abstractmethod
     def writer(self, settings: Settings) -> RecordWriter: ...
 
+    def check_rules(self, settings: Settings) -> None:
+        """Raise GameError if a user's own rules are not fit to train on."""
+
     def read_games(self, data: bytes) -> Iterator[Record | RecordError]:
         """Yield each game of a file, or what is wrong with it."""
         yield RecordError("cannot be read", "this game has no format for records")

@@ -6,7 +6,8 @@ pytrees that hold a whole batch of games, one in each *lane*, and **the batch is
 every array in them**, so that a rule is a few long vector operations. Masks, planes and results,
 which go to networks and to the search, have the batch first.
 
-Two players alternate. Player 0 is Black in Go, White in chess. An *action* is a move as an integer.
+There are two players, and `to_play` says whose turn it is, so one may move twice in a row. Player 0
+is Black in Go, White in chess. An *action* is a move as an integer.
 """
 
 from abc import ABC, abstractmethod
@@ -22,6 +23,8 @@ from jaxtyping import Array, Bool, Float, Int
 Position: TypeAlias = Any
 Packed: TypeAlias = Any
 Batch = TypeVar("Batch")
+
+LONGEST_SETUP = 4096  # characters
 
 
 class State(NamedTuple):
@@ -70,14 +73,14 @@ class Symmetries(NamedTuple):
 
 
 class Game(ABC):
-    """The rules of a game. All methods from `restart` on are pure and can be jitted."""
+    """The rules of a game. The methods from `restart` to `cells` are pure, and are jitted."""
 
     rules: str
     """Names the rules, such as "go-9x9". Records with equal rules can be replayed by this game."""
     shape: Shape
     symmetries: Symmetries
     longest_game: int
-    """No record has more moves than this."""
+    """A game that has not ended after this many moves is a draw."""
     most_moves: int | None = None
     """If most actions are illegal: a bound on `worth_searching`, which then marks all legal moves.
 
@@ -157,6 +160,13 @@ class Game(ABC):
         planes = self.planes(self.pack(position))
         balance = (planes[..., 0] > 0).astype(jnp.int8) - (planes[..., 1:2] > 0).any(axis=-1)
         return balance * sign_of(self.to_play(position))[:, None, None]
+
+    def cell_texts(self, position: Position) -> Sequence[object] | None:
+        """Give a number or a short text for each point, to be drawn in place of `cells`.
+
+        This is plain Python: `position` is that of one game, in NumPy arrays with no batch axis.
+        """
+        return None
 
     def move_name(self, action: int) -> str:
         """By default a point is as in "c4", with row 0 as 1, and its second action as "c4/2"."""

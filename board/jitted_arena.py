@@ -1,12 +1,12 @@
 """An arena for a game that has only its jitted rules, as one from outside Kosumi does."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import jax
 import numpy as np
 
 from board.arena import Arena, DeadStones, Ending
-from board.drawing import Diagram
+from board.drawing import Diagram, TextDiagram
 from board.errors import IllegalMoveError
 from board.game import Game, Position, State, column_name
 from board.records.writer import Header, RecordWriter
@@ -18,6 +18,7 @@ class Lane(NamedTuple):
     state: State
     setup: str
     actions: tuple[int, ...] = ()
+    last_player: int | None = None
 
 
 class JittedArena(Arena[Lane]):
@@ -27,6 +28,7 @@ class JittedArena(Arena[Lane]):
         self.game, self._longest, self._cells = game, game.longest_game, jax.jit(game.cells)
         self._play, self._legal = jax.jit(game.play), jax.jit(game.legal)
         self._is_over, self._result = jax.jit(game.is_over), jax.jit(game.result)
+        self._to_play = jax.jit(game.to_play)
         self.first = self.begun(game.new_setup())
 
     def setup(self, board: Lane) -> str:
@@ -38,6 +40,14 @@ class JittedArena(Arena[Lane]):
     def named(self, board: Lane, action: int) -> str:
         return self.game.move_name(action)
 
+    def move_names(self) -> list[str]:
+        return [self.game.move_name(action) for action in range(self.game.shape.actions)]
+
+    def texts(self, board: Lane) -> list[str] | None:
+        """Give what each point shows, in a game that is not drawn as stones."""
+        texts = self.game.cell_texts(self.position(self.game, board))
+        return None if texts is None else [str(each) for each in texts]
+
     def stones(self, board: Lane) -> str:
         """Give a letter for each point, in the order of the actions."""
         return "".join(".XO"[cell] for cell in np.ravel(self._cells(board.state.position)))
@@ -48,17 +58,21 @@ class JittedArena(Arena[Lane]):
     def svg(self, board: Lane) -> str:
         return self.diagram(board).svg()
 
-    def diagram(self, board: Lane) -> Diagram:
-        (height, width, *_), stones = self.game.shape, self.stones(board)
-        order = range(height)[:: -1 if self.game.rows_go_up else 1]
-        rows = [stones[row * width :][:width] for row in order]
-        return Diagram(rows, [str(row + 1) for row in order], list(map(column_name, range(width))))
+    def diagram(self, board: Lane) -> Diagram | TextDiagram:
+        (height, width, *_), texts = self.game.shape, self.texts(board)
+        order, cells = (
+            range(height)[:: -1 if self.game.rows_go_up else 1],
+            texts or self.stones(board),
+        )
+        rows: list[Any] = [cells[row * width :][:width] for row in order]
+        names = [str(row + 1) for row in order], list(map(column_name, range(width)))
+        return TextDiagram(rows, *names) if texts else Diagram(rows, *names)
 
     def actions(self, board: Lane) -> list[int]:
         return list(board.actions)
 
     def to_play(self, board: Lane) -> int:
-        return len(board.actions) % 2
+        return np.asarray(self._to_play(board.state.position)).item()
 
     def legal_actions(self, board: Lane) -> list[int]:
         return np.flatnonzero(self._legal(board.state)).tolist()
@@ -67,7 +81,7 @@ class JittedArena(Arena[Lane]):
         if action not in self.legal_actions(board):
             raise IllegalMoveError(f"action {action}, which is illegal")
         state = self._play(board.state, np.array([action], np.int32))
-        return Lane(state, board.setup, (*board.actions, action))
+        return Lane(state, board.setup, (*board.actions, action), self.to_play(board))
 
     def ending(self, board: Lane, dead_stones: DeadStones) -> Ending | None:
         if not self._is_over(board.state.position)[0] and len(board.actions) < self._longest:

@@ -59,6 +59,10 @@ class PluginEntry(Entry[PluginSettings]):
     def arena(self, settings: PluginSettings) -> Arena[Any]:
         return _arena(load(settings))
 
+    def check_rules(self, settings: PluginSettings) -> None:
+        if not settings.name.startswith(PGX):
+            _check(load(settings))
+
     def writer(self, settings: PluginSettings) -> RecordWriter:
         """It draws the board only if it is asked to, and then only if the class is allowed."""
         from board.records.grid import GridWriter
@@ -93,6 +97,13 @@ def _pgx_game(name: str) -> "Game":
     from board.pgx_games import PgxGame
 
     return PgxGame(name)
+
+
+@cache
+def _check(game: "Game") -> None:
+    from board.conformance import check_game
+
+    check_game(game)
 
 
 @cache

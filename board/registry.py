@@ -2,6 +2,7 @@
 
 from typing import TYPE_CHECKING, Any, TypeAlias
 
+from board import outside
 from board.arena import Arena
 from board.chess.entry import ChessEntry
 from board.chess.settings import ChessSettings
@@ -28,8 +29,8 @@ def entry_for(name: str) -> Entry[Any]:
 
 def is_same_game(one: GameSettings, other: GameSettings) -> bool:
     """Say whether two sections have the same rules and board. Their planes and komi may differ."""
-    keys = "name", "size", "options"
-    return all(getattr(one, key, None) == getattr(other, key, None) for key in keys)
+    is_alike = all(getattr(one, k, None) == getattr(other, k, None) for k in ("size", "options"))
+    return is_alike and outside.identity(one.name) == outside.identity(other.name)
 
 
 def under(settings: GameSettings, rules: str) -> GameSettings:
@@ -39,6 +40,11 @@ def under(settings: GameSettings, rules: str) -> GameSettings:
 
 def game_for(settings: GameSettings) -> "Game":
     return entry_for(settings.name).game(settings)
+
+
+def check_rules(settings: GameSettings) -> None:
+    """Run `check_game` if the game is a user's own, which takes a few seconds."""
+    entry_for(settings.name).check_rules(settings)
 
 
 def arena_for(settings: GameSettings) -> Arena[Any]:

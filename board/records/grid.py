@@ -32,7 +32,8 @@ class GridWriter(RecordWriter):
 
 
 def frame(arena: "JittedArena", board: "Lane") -> Frame:
-    to_play, last = arena.to_play(board), None
+    last = None
     for action in board.actions[-1:]:
-        last = {"player": 1 - to_play, "action": action, "vertex": arena.named(board, action)}
-    return {"stones": arena.stones(board), "to_play": to_play, "last": last}
+        last = {"player": board.last_player, "action": action, "vertex": arena.named(board, action)}
+    cells = {"texts": texts} if (texts := arena.texts(board)) else {"stones": arena.stones(board)}
+    return cells | {"to_play": arena.to_play(board), "last": last}

@@ -33,8 +33,9 @@ class RecordWriter:
         return {}
 
     def frames(self, setup: str, actions: Sequence[int]) -> list[Frame]:
-        """Describe the position before each move, and the last."""
-        return [{"to_play": 0, "last": None}] + [
-            {"to_play": 1 - n % 2, "last": {"player": n % 2, "action": each, "vertex": str(each)}}
-            for n, each in enumerate(actions)
-        ]
+        """Describe the position before each move, and the last.
+
+        Only a game's rules know whose turn it is, so here every player is None.
+        """
+        moves = [{"player": None, "action": each, "vertex": str(each)} for each in actions]
+        return [{"to_play": None, "last": last} for last in [None, *moves]]

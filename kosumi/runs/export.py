@@ -161,8 +161,9 @@ def game_file(record: GameRecord, writer: RecordWriter, name: str, is_match: boo
 
 def players_of(record: GameRecord, is_match: bool) -> tuple[str, str]:
     networks = read_moves(record).networks
-    if is_match:
-        return f"network {networks[0]}", f"network {networks[1]}"
+    if is_match:  # a player may move twice in a row
+        others = (f"network {each}" for each in networks if each != networks[0])
+        return f"network {networks[0]}", next(others, "another network")
     first, last = networks[0], networks[-1]
     player = f"network {first}" if first == last else f"networks {first} to {last}"
     return player, player

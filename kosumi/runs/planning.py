@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from board import outside
-from board.registry import under
+from board.registry import check_rules, under
 from infra.errors import DamagedError, UserError
 from infra.recipe.recipe import Recipe
 from infra.run.ending import ending
@@ -146,6 +146,7 @@ def _inherited(origin: NetworkFile) -> Recipe:
 
 def _checked(composed: Composed, inherited: Recipe | None, origin: NetworkFile | None) -> Recipe:
     recipe = composed.recipe
+    check_rules(recipe.game)
     check(recipe, inherited)
     if outside_code(recipe).keys() - {"game.name"}:
         from learner.training.trial import trace_a_step  # only now, as it loads JAX

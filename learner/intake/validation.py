@@ -9,7 +9,7 @@ import numpy as np
 from jax import lax
 from jaxtyping import Array, Float, Int
 
-from board.game import Game, Packed, Result, State, select
+from board.game import LONGEST_SETUP, Game, Packed, Result, State, select
 from infra.devices import host_device
 from infra.run.records import Moves, read_moves
 from infra.stubs.selfplay_pb2 import ENDING_RESIGNATION, ENDING_RULES, GameRecord
@@ -18,7 +18,6 @@ from learner.intake.refusals import Cause, Refused
 WIDTH = 64  # games replayed at once
 STRIDE = 16  # moves in each call to the device
 POLICY_SUM_TOLERANCE = 0.05
-LONGEST_SETUP = 4096  # characters
 
 
 class Replayed(NamedTuple):
@@ -77,7 +76,7 @@ class Validator:
         with jax.default_device(host_device()):
             state = game.start([game.new_setup()] * WIDTH)
             actions = np.zeros((STRIDE, WIDTH), np.int32)
-            self._stride = jax.jit(stride, donate_argnums=0).lower(state, actions).compile()
+            self._stride = jax.jit(stride).lower(state, actions).compile()
             self._ending = jax.jit(ending).lower(state).compile()
 
     def replay(self, records: Sequence[GameRecord]) -> list[Replayed | Refused]:
@@ -171,7 +170,8 @@ class Validator:
                 own = own._replace(over=np.zeros_like(own.over))
             reason = _illegality(moves[lane], own)
             if self._strict:
-                reason = reason or _wrong_ending(records[lane], own, bool(over[lane]), end)
+                has_ended = bool(over[lane]) or count == self._game.longest_game
+                reason = reason or _wrong_ending(records[lane], own, has_ended, end)
             if reason:
                 return Refused(records[lane], reason, "illegal")
             signs = (1 - 2 * own.to_play).astype(np.int8)

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, TypeAlias
 import jax
 import jax.numpy as jnp
 import numpy as np
-from jaxtyping import Array, Bool, Float, UInt32
+from jaxtyping import Array, Bool, Float, Int, UInt32
 
 from board.fusion import SHORT_ROWS
 from board.game import State, sign_of
@@ -30,6 +30,7 @@ class MoveResult(NamedTuple):
     """What came of a move in each lane."""
 
     state: State
+    to_play: Int[Array, " batch"]
     is_over: Bool[Array, " batch"]
     outcome: Float[Array, " batch"]  # for the mover
     details: tuple[Decision, Array, Array]  # and then the score and the outcome, for player 0
@@ -117,7 +118,8 @@ class BatchedPlayer:
         state = game.play(state, action)
         result = game.result(state.position)
         details = decision._replace(action=action), result.score, result.outcome
-        return MoveResult(state, game.is_over(state.position), result.outcome * mover, details)
+        to_play, is_over = game.to_play(state.position), game.is_over(state.position)
+        return MoveResult(state, to_play, is_over, result.outcome * mover, details)
 
 
 def batched_player_for(recipe: Recipe, simulations: int) -> BatchedPlayer:

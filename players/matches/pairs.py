@@ -1,7 +1,8 @@
 """Two networks play pairs of games: one random opening, once with each colour.
 
 The networks take turns to move in *all* lanes, so that each position is evaluated by one of them
-only. A game waits a turn, if need be, to start when its first player's turn comes.
+only. A game waits a turn, if need be, to start when its first player's turn comes, and also when
+one player is to move twice in a row.
 """
 
 from collections import defaultdict
@@ -11,12 +12,15 @@ from dataclasses import dataclass
 import jax
 import numpy as np
 
+from board.game import select
 from infra.stubs.selfplay_pb2 import ENDING_RULES, GameRecord
 from nets.network import Weights
 from players.matches.batched_player import BatchedPlayer, MoveResult, Seeds
 from players.selfplay.recorder import Recorder, targets_of
 
 KEPT_PAIRS = 2
+
+_select = jax.jit(select)
 
 
 @dataclass
@@ -25,8 +29,15 @@ class Seat:
 
     pair: int
     opening: np.random.Generator
+    first: int  # the side that is player 0
+    recorder: Recorder | None  # if the game is to be kept
     moves: int = 0
-    recorder: Recorder | None = None  # if the game is to be kept
+    to_play: int = 0
+
+    @property
+    def mover(self) -> int:
+        """Give the side whose turn it is."""
+        return self.first ^ self.to_play
 
 
 class PairPlay:
@@ -72,35 +83,51 @@ class PairPlay:
                     is_fair = started[mover] <= started[1 - mover] + self._width // 4
                     if seats[lane] is None and is_fair and started[mover] < len(pairs):
                         pair = pairs[started[mover]]
+                        opening = np.random.default_rng([*seed, pair])
                         is_kept = numbers and started[mover] < KEPT_PAIRS
                         recorder = Recorder(self._setup, may_resign=False) if is_kept else None
-                        seats[lane] = Seat(pair, np.random.default_rng([*seed, pair]), 0, recorder)
+                        seats[lane] = Seat(pair, opening, mover, recorder)
                         started[mover] += 1
                 starting = np.array([seat is None or seat.moves == 0 for seat in seats])
-                lots = np.stack([self._lots(seat) for seat in seats])
-                seeds = _seeds(seats) if self._noise else None
+                waiting = np.array([seat is not None and seat.mover != mover for seat in seats])
+                moving = [None if waits else s for s, waits in zip(seats, waiting, strict=True)]
+                lots = np.stack([self._lots(seat) for seat in moving])
+                seeds = _seeds(moving) if self._noise else None
                 side = self._sides[mover]
                 turn = yield from side.take(
                     players[mover], state, self._fresh, starting, lots, seeds
                 )
-                state, news = turn.state, jax.device_get((turn.is_over, turn.outcome))
-                if any(seat and seat.recorder for seat in seats):
-                    self._write_down(seats, turn, numbers[mover], side)
-                for lane, (over, outcome) in enumerate(zip(*news, strict=True)):
-                    if seat := seats[lane]:
-                        seat.moves += 1
-                        if over:
-                            outcomes[seat.pair].append(float(-outcome if mover else outcome))
-                            seats[lane] = None
+                state = _select(waiting, state, turn.state) if waiting.any() else turn.state
+                over, outcome = self._count_the_move(moving, turn), np.asarray(turn.outcome)
+                if any(seat and seat.recorder for seat in moving):
+                    self._write_down(moving, turn, over, numbers[mover], side)
+                for lane, seat in enumerate(moving):
+                    if seat and over[lane]:
+                        outcomes[seat.pair].append(
+                            float(-outcome[lane] if mover else outcome[lane])
+                        )
+                        seats[lane] = None
                 mover = 1 - mover
             yield (2 + sum(outcomes.pop(due))) / 4
 
+    def _count_the_move(self, seats: list[Seat | None], turn: MoveResult) -> np.ndarray:
+        """Mark the games that it has ended."""
+        to_play, over = np.asarray(turn.to_play).tolist(), np.array(turn.is_over)
+        for lane, seat in enumerate(seats):
+            if seat:
+                seat.moves, seat.to_play = seat.moves + 1, to_play[lane]
+                over[lane] |= seat.moves >= self._game.longest_game
+        return over
+
     def _write_down(
-        self, seats: list[Seat | None], turn: MoveResult, network: int, side: BatchedPlayer
+        self,
+        seats: list[Seat | None],
+        turn: MoveResult,
+        over: np.ndarray,
+        network: int,
+        side: BatchedPlayer,
     ) -> None:
-        over, ((action, policy, value), score, outcome) = jax.device_get(
-            (turn.is_over, turn.details)
-        )
+        (action, policy, value), score, outcome = jax.device_get(turn.details)
         simulations = side.model.search.settings.simulations
         for lane, seat in enumerate(seats):
             if seat and (recorder := seat.recorder):

@@ -102,9 +102,10 @@ def _move(
         made = searched | (decision.action != game.shape.pass_action)
         state = select(made, state, lanes.state)
 
-    over = game.is_over(state.position)
+    moves = lanes.moves + made
+    over = game.is_over(state.position) | (moves >= game.longest_game)  # its result is a draw
     resigned = made & lanes.may_resign & (decision.value < resign_below) & ~over
-    opponent_wins = sign_of(game.to_play(state.position))
+    opponent_wins = -sign_of(game.to_play(lanes.state.position))
     result = game.result(state.position)
     ended = over | resigned
     move = Move(
@@ -131,7 +132,7 @@ def _move(
         state=state,
         tree=tree,
         task=task,
-        moves=jnp.where(ended, 0, lanes.moves + made),
+        moves=jnp.where(ended, 0, moves),
         may_resign=jnp.where(ended, next_games.may_resign, lanes.may_resign),
         key=key,
     ), move

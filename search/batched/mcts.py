@@ -170,7 +170,7 @@ class Search:
         paths: Paths,
         remaining: Int[Array, " batch"],
     ) -> tuple[Tree, Float[Array, " batch"], Bool[Array, " batch"]]:
-        """Add the position at the end of each path. Return its value, and the lanes served."""
+        """Add the leaf of each path. Return its value for player 0, and the lanes served."""
         game, is_root = self.game, paths.length == 0
         parent = paths.slots[jnp.maximum(paths.length - 1, 0), tree.lanes]
         action = materialise(tree.next_action[tree.lanes, parent])
@@ -186,8 +186,8 @@ class Search:
         margin = squashed_score(result.score, game.shape)
         exact = result.outcome + self.settings.score_weight * (margin - result.outcome)
         value = jnp.clip(jnp.nan_to_num(value), -1, 1)
-        value = jnp.where(ended, exact * sign_of(game.to_play(leaf)), value)
         tree = trees.add_leaves(tree, seated, parent, action, leaf, log_prior, value, moves)
+        value = jnp.where(ended, exact, value * sign_of(game.to_play(leaf)))
         return tree, value, seated | (ended & (remaining > 0))
 
     def _evaluate_neediest(
@@ -210,9 +210,10 @@ class Search:
         batch, below = len(paths.length), jnp.maximum(paths.length - 1, 0)
         ends = jnp.cumsum(below)
 
-        def visit(tree: Tree, lane: Array, slot: Array, height: Array) -> Tree:
-            """The leaf's parent has height 1. A `lane` out of range is skipped."""
-            value = jnp.where(height % 2 == 1, -1, 1) * leaf_value[lane]
+        def visit(tree: Tree, lane: Array, slot: Array) -> Tree:
+            """A `lane` out of range is skipped."""
+            mover = self.game.to_play(trees.positions_in(tree, lane, slot))
+            value = sign_of(mover) * leaf_value[lane]
             edge = lane, slot, tree.next_action[lane, slot]
             edge, value = materialise((edge, value))
             return tree._replace(
@@ -223,15 +224,15 @@ class Search:
         def update(turn: Array, tree: Tree) -> Tree:
             items = turn * batch + jnp.arange(batch)
             lane = jnp.searchsorted(ends, items, side="right", method="compare_all")
-            height = ends[lane] - items
+            height = ends[lane] - items  # the leaf's parent has height 1
             lane, slot = materialise((lane, paths.slots[paths.length[lane] - height, lane]))
-            tree = visit(tree, lane, slot, height)
+            tree = visit(tree, lane, slot)
             chosen = self.rule.below_root(trees.node_at(tree, lane, slot))
             return tree._replace(
                 next_action=tree.next_action.at[lane, slot].set(chosen, mode="drop")
             )
 
-        tree = visit(tree, jnp.where(paths.length > 0, tree.lanes, batch), tree.root, paths.length)
+        tree = visit(tree, jnp.where(paths.length > 0, tree.lanes, batch), tree.root)
         updated: Tree = lax.fori_loop(0, (ends[-1] + batch - 1) // batch, update, tree)
         return updated
 

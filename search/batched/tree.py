@@ -116,9 +116,13 @@ def node_at(tree: Tree, lane: Int[Array, " rows"], slot: Int[Array, " rows"]) ->
     return materialise(Node(*(each.at[lane, slot].get(mode="clip") for each in rows)))
 
 
+def positions_in(tree: Tree, lane: Int[Array, " rows"], slot: Int[Array, " rows"]) -> Position:
+    """XLA gathers only the arrays that the caller goes on to read."""
+    return jax.tree.map(lambda leaf: jnp.moveaxis(leaf[lane, slot], 0, -1), tree.positions)
+
+
 def position_at(tree: Tree, slot: Int[Array, " batch"]) -> Position:
-    gathered = jax.tree.map(lambda leaf: leaf[tree.lanes, slot], tree.positions)
-    return materialise(jax.tree.map(lambda leaf: jnp.moveaxis(leaf, 0, -1), gathered))
+    return materialise(positions_in(tree, tree.lanes, slot))
 
 
 def add_leaves(

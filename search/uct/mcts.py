@@ -15,7 +15,7 @@ from jax import lax
 from jaxtyping import Array, Bool, Float, Int, PRNGKeyArray
 
 from board.fusion import materialise
-from board.game import Position
+from board.game import Position, sign_of
 from search.uct.bandits import Arms, Rule, choose
 from search.uct.games import Playing
 
@@ -76,8 +76,9 @@ def search(
         pulls, paths = lax.scan(descend, tree.pulls, turns)
         tree, leaves = _expand(game, tree._replace(pulls=pulls), paths, 1 + turns)
         outcomes = game.outcomes(leaves, jax.random.fold_in(key, nodes + number))
-        movers = (game.to_play(root) + jnp.arange(DEEPEST)) % 2
-        rewards = (1 + outcomes[:, None] * (1 - 2 * movers)) / 2
+        passed = jax.tree.map(lambda leaf: leaf[..., paths.nodes.ravel()], tree.positions)
+        signs = sign_of(game.to_play(passed)).reshape(paths.nodes.shape)
+        rewards = (1 + outcomes[:, None] * signs) / 2
         rewards *= jnp.arange(DEEPEST) < paths.length[:, None]
         return tree._replace(rewards=tree.rewards.at[paths.nodes, paths.actions].add(rewards))
 

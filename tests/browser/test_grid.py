@@ -4,6 +4,7 @@ import os
 import re
 
 import numpy as np
+import pytest
 from playwright.sync_api import expect
 
 from board.outside import ALLOWED
@@ -14,11 +15,12 @@ from nets.file import NetworkFile
 from players.model import Model
 from players.selfplay.recorder import Recorder, targets_of
 
-GAME = "examples.connect_four:ConnectFour"
+GAME, KALAH = "examples.connect_four:ConnectFour", "examples.kalah:Kalah"
+WITH_A_PASS = "tests.games:PassingFour"
 
 
-def new_run(folder):
-    changes = [f"game.name={GAME}", "network.blocks=1", "network.channels=8"]
+def new_run(folder, game=GAME):
+    changes = [f"game.name={game}", "network.blocks=1", "network.channels=8"]
     planning.carry_out(plan := planning.plan(str(folder), "pgx", changes))
     recipe = plan.revision.recipe
     file = NetworkFile(Model(recipe).network.random_weights(0), recipe, 0)
@@ -46,6 +48,34 @@ def test_it_is_played_to_the_end_on_a_phone_with_a_reload(page, serving, tmp_pat
         expect(page.locator("#status")).to_contain_text(re.compile("win|draw"))
 
 
+def test_kalah_shows_numbers_and_is_played_by_keyboard_with_an_extra_turn(page, serving, tmp_path):
+    with serving("play", new_run(tmp_path, KALAH).location, "--listen=127.0.0.1:0") as url:
+        page.goto(url)
+        expect(page.locator("#board .open")).to_have_count(6)
+        expect(page.locator("#board .cell")).to_have_text([*"4444440", *"0444444"])
+        page.keyboard.press("Tab")  # so that the focus is the keyboard's
+        page.locator("#board").focus()
+        for key in ("ArrowUp", "Enter", "ArrowDown", "ArrowRight", "ArrowRight"):
+            page.keyboard.press(key)  # Enter does nothing on the opponent's pit
+        expect(page.locator("#pointed")).to_have_text("d1, 4")
+        page.keyboard.press("Enter")
+        expect(page.locator("#status")).to_have_text("Your move again")
+        expect(page.locator("#board .cell")).to_have_text([*"4405551", *"0444444"])
+        expect(page.locator("#detail")).to_have_text("First played d1.")
+
+
+@pytest.mark.parametrize("width", [390, 1280])
+def test_the_pass_button_is_clear_of_the_board(page, serving, tmp_path, width):
+    page.set_viewport_size({"width": width, "height": 780})
+    with serving("play", new_run(tmp_path, WITH_A_PASS).location, "--listen=127.0.0.1:0") as url:
+        page.goto(url)
+        expect(button := page.get_by_role("button", name="pass", exact=True)).to_be_visible()
+        own, board = button.bounding_box(), page.locator("#board svg").bounding_box()
+        assert own["x"] > board["x"] + board["width"] or own["y"] > board["y"] + board["height"]
+        button.click()
+        expect(page.locator("#played")).to_contain_text("1. pass")
+
+
 def test_the_dashboard_draws_it_only_if_it_is_allowed(page, serving, tmp_path):
     run, recorder = new_run(tmp_path), Recorder("", may_resign=False)
     for action in (0, 1, 7, 8, 14, 15, 21):
@@ -64,3 +94,5 @@ def test_the_dashboard_draws_it_only_if_it_is_allowed(page, serving, tmp_path):
     with serving("dashboard", run.location, "--listen=127.0.0.1:0") as url:
         page.goto(url)
         expect(page.locator("#board")).to_contain_text("name its class with --allow")
+        page.get_by_role("button", name="Forward").click()
+        expect(page.locator("#caption")).to_have_text("Move 1 of 7: 0.")

@@ -69,8 +69,9 @@ def replay(
     ):
         ranked = sorted(zip(shares.tolist(), actions.tolist(), strict=True), reverse=True)
         shown = [(each, round(share, 3)) for share, each in ranked if share >= SMALLEST_SHARE]
-        chances = (1 + value * (1 - 2 * position["to_play"])) / 2
-        position |= {"shares": shown[:SHOWN_SHARES], first: round(chances, 3)}
+        position["shares"] = shown[:SHOWN_SHARES]
+        if position["to_play"] is not None:
+            position[first] = round((1 + value * (1 - 2 * position["to_play"])) / 2, 3)
     positions.append(end | {"shares": [], first: (1 + record.outcome) / 2})
     about = listing(record, writer, opening is not None) | writer.about(record.setup)
     return about | {"positions": positions, "random_moves": opening or 0}

@@ -33,7 +33,7 @@ const OTHER_GAME = {
   empty: () => $("board").replaceChildren(),
   draw: (position, marks, { grid }) => (grid
     ? drawGrid($("board"), grid, position, { marks })
-    : $("board").replaceChildren(html("p", { class: "muted" }, "Drawing this game would run its code. To see the board, name its class with --allow."))),
+    : $("board").replaceChildren(html("p", { class: "muted" }, "Drawing this game would run its code. To see the board and the chances, name its class with --allow."))),
 };
 
 const NO_GAMES = {
@@ -90,7 +90,7 @@ export class Viewer {
       Object.assign($("download"), { href: `api/${path}/file`, hidden: false });
       this.game = game;
       this.stepper.begin(game.positions.length, move);
-      this.stepper.plot(game.positions.map(firstChances), colourOfRun(this.run));
+      this.stepper.plot(game.positions.map((each) => firstChances(each) ?? null), colourOfRun(this.run));
     } catch (error) {
       if (asked !== this.asked) return;
       this.clear(error.message);
@@ -123,10 +123,12 @@ export class Viewer {
       .filter((action) => !positions.slice(opening + 1, at + 1).some(({ last }) => last.action === action));
     this.look.draw(positions[at], marks, this.game, random);
     const passing = shares.find(([action]) => action === size * size);
+    const chances = firstChances(positions[at]);
+    const outlook = chances == null ? "" : `${COLOURS[0]}'s chances: ${percent(chances)}.`;
     $("caption").textContent = [
       this.stepper.describe(positions),
       opening && at <= opening ? `A match's first ${counted(opening, "move")} ${opening > 1 ? "are" : "is"} random.` : "",
-      next === undefined ? `Result: ${written(result)}${komi == null ? "" : `, with komi ${komi}`}.` : `${COLOURS[0]}'s chances: ${percent(firstChances(positions[at]))}.`,
+      next === undefined ? `Result: ${written(result)}${komi == null ? "" : `, with komi ${komi}`}.` : outlook,
       passing ? `A pass has a share of ${percent(passing[1])}.` : "",
     ].join(" ");
   }
