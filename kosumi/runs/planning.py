@@ -162,7 +162,8 @@ def _grown_for(recipe: Recipe, origin: NetworkFile, assigned: Sequence[str]) -> 
     """
     staged = recipe.at(origin.steps)
     sized = staged.sized_for(origin.recipe.network)
-    is_size_given = "network.blocks" in assigned or "network.channels" in assigned
+    sizes = "network.blocks", "network.channels", "network.group_pooling"
+    is_size_given = any(each in assigned for each in sizes)
     is_foreign = recipe.has_mix or origin.learnt != (recipe.game.sizes.rules,)
     if is_foreign and not is_size_given:
         return sized

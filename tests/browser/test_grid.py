@@ -14,9 +14,10 @@ from kosumi.runs import planning
 from nets.file import NetworkFile
 from players.model import Model
 from players.selfplay.recorder import Recorder, targets_of
+from tests import games
 
 GAME, KALAH = "examples.connect_four:ConnectFour", "examples.kalah:Kalah"
-WITH_A_PASS = "tests.games:PassingFour"
+WITH_A_PASS = f"{games.__file__}:PassingFour"
 
 
 def new_run(folder, game=GAME):
@@ -64,14 +65,14 @@ def test_kalah_shows_numbers_and_is_played_by_keyboard_with_an_extra_turn(page, 
         expect(page.locator("#detail")).to_have_text("First played d1.")
 
 
-@pytest.mark.parametrize("width", [390, 1280])
-def test_the_pass_button_is_clear_of_the_board(page, serving, tmp_path, width):
-    page.set_viewport_size({"width": width, "height": 780})
+def test_the_pass_button_is_clear_of_the_board(page, serving, tmp_path):
     with serving("play", new_run(tmp_path, WITH_A_PASS).location, "--listen=127.0.0.1:0") as url:
         page.goto(url)
         expect(button := page.get_by_role("button", name="pass", exact=True)).to_be_visible()
-        own, board = button.bounding_box(), page.locator("#board svg").bounding_box()
-        assert own["x"] > board["x"] + board["width"] or own["y"] > board["y"] + board["height"]
+        for width, start, length in ((1280, "x", "width"), (390, "y", "height")):
+            page.set_viewport_size({"width": width, "height": 780})
+            own, board = button.bounding_box(), page.locator("#board svg").bounding_box()
+            assert own[start] > board[start] + board[length]
         button.click()
         expect(page.locator("#played")).to_contain_text("1. pass")
 
