@@ -85,9 +85,11 @@ def _faults(recipe: Recipe) -> Iterator[str]:
 def _growth_faults(recipe: Recipe) -> Iterator[str]:
     network = recipe.network
     for stage in recipe.growth.stages:
-        if (stage.blocks or stage.channels) and not network.is_one_residual_tower:
+        names_a_size = stage.blocks or stage.channels or stage.group_pooling
+        if names_a_size and not network.is_one_residual_tower:
             yield "Only one residual tower can grow. Add --set 'growth.stages=[]'."
         grows = stage.blocks > network.blocks or stage.channels > network.channels
+        grows |= stage.group_pooling and not network.group_pooling
         if grows and network.is_tied and stage.step < recipe.learner.tied_steps:
             yield (
                 f"The network would grow at step {stage.step} while its weights are tied, which "

@@ -42,16 +42,19 @@ def to_onnx(file: NetworkFile, rules: GameSettings) -> bytes:
         return [each[0] for each in jaxpr_as_fun(program)(planes[None])]
 
     try:
-        model = converter.to_onnx(
+        converted = converter.to_onnx(
             jax.vmap(each_position),
             [("batch", *game.shape[:3])],
             model_name="kosumi",
             opset=OPSET,
+            return_mode="ir",
             input_names=["planes"],
             output_names=sorted(shapes),
         )
     except (NotImplementedError, TypeError) as error:
         raise UserError(f"This network cannot be written as ONNX: {error}") from None
+    import_module("onnx_ir.passes.common").RemoveUnusedNodesPass()(converted)
+    model = import_module("onnx_ir").to_proto(converted)
     metadata = {
         "rules": game.rules,
         "steps": str(file.steps),
