@@ -31,7 +31,7 @@ def load(settings: NetworkSettings, shape: Shape) -> Network:
         heads = {"score": settings.score, "ownership": settings.ownership, "draw": settings.draws}
         widths = {"policy_logits": (shape.actions,), "ownership": (shape.points,)}
         for name, array in found._asdict().items():
-            if (array is not None) != heads.get(name, True):
+            if name != "counted" and (array is not None) != heads.get(name, True):
                 key = f"network.{name.replace('draw', 'draws')}"
                 raise ValueError(f"it gives {'no' if array is None else 'a'} {name}, unlike {key}")
             if array is not None and array.shape != (BATCH, *widths.get(name, ())):
