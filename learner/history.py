@@ -2,10 +2,30 @@
 
 from dataclasses import replace
 
+import jax
+
 from infra.run.history import Moment
 from infra.run.layout import Run
 from learner.clock import TrainingClock
 from learner.intake.games import Intake
+from learner.training.trainer import learning_rate
+from nets.file import NetworkFile
+
+
+def moment_of(candidate: NetworkFile, revision: int) -> Moment:
+    """Begin a candidate's moment with its steps, its size and the settings in force."""
+    recipe, steps = candidate.recipe, candidate.steps
+    moment = Moment(
+        steps=steps,
+        revision=revision,
+        stage=sum(0 < step <= steps for step in recipe.stage_steps),
+        learning_rate=learning_rate(recipe.learner, steps),
+        simulations=recipe.search.simulations,
+        parameters=sum(each.size for each in jax.tree.leaves(candidate.weights["params"])),
+    )
+    if recipe.network.is_outside:
+        return moment
+    return replace(moment, blocks=recipe.network.blocks, channels=recipe.network.channels)
 
 
 class HistoryWriter:

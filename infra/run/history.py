@@ -21,6 +21,14 @@ class Moment:
     losses: dict[str, float] = field(default_factory=dict)
     held_out_losses: dict[str, float] = field(default_factory=dict)
     false_resignations: float | None = None  # their share, in recent games that were played out
+    # The rest were in force when it was published. A run's older moments may not have them.
+    revision: int | None = None
+    stage: int | None = None  # 0 before the first of `growth.stages`
+    learning_rate: float | None = None
+    simulations: int | None = None
+    parameters: int | None = None
+    blocks: int | None = None  # these two are None for a network from outside
+    channels: int | None = None
 
     @staticmethod
     def of(payload: bytes) -> "Moment":

@@ -26,6 +26,13 @@ class Revision:
     origin: str | None = None  # the player that became network 0
     games_from: str | None = None  # the id of the run whose games came first
     source: Source | None = None  # not every stored run has one
+    origin_number: int | None = None  # if `origin` names a run: the champion that it had then
+    games_location: str | None = None  # of the run whose games came first
+
+    @property
+    def origin_name(self) -> str | None:
+        """Name the player that became network 0, in a way that its run's progress cannot change."""
+        return self.origin if self.origin_number is None else f"{self.origin}@{self.origin_number}"
 
     @property
     def seed(self) -> int:
@@ -49,4 +56,6 @@ class Revision:
             stored.get("origin"),
             stored.get("games_from"),
             Source(source["bundled"], source["written"], source["assigned"]) if source else None,
+            stored.get("origin_number"),
+            stored.get("games_location"),
         )

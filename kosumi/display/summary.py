@@ -41,6 +41,10 @@ def summary(status: Status) -> str:
         f"{status['games']:,} games, {status['positions']:,} positions, "
         f"{status['steps']:,} training steps, {max(status['networks'] - 1, 0):,} candidates",
     ]
+    if status["origin"]:
+        lines.append(f"It began from the network {printable(status['origin'])}.")
+    if status["games_from"]:
+        lines.append(f"It began with the games of {printable(status['games_from'])}.")
     if "store" in status:
         lines.append(_store_line(status["store"], recipe.learner.retained_games))
     if len(boards := status["learner"].get("window_boards", {})) > 1:

@@ -53,7 +53,10 @@ def to_onnx(file: NetworkFile, rules: GameSettings) -> bytes:
         )
     except (NotImplementedError, TypeError) as error:
         raise UserError(f"This network cannot be written as ONNX: {error}") from None
-    import_module("onnx_ir.passes.common").RemoveUnusedNodesPass()(converted)
+    for graph in converted.graphs():  # ONNX Runtime warns of each constant that nothing reads
+        for name, constant in list(graph.initializers.items()):
+            if not constant.uses() and not constant.is_graph_output():
+                del graph.initializers[name]
     model = import_module("onnx_ir").to_proto(converted)
     metadata = {
         "rules": game.rules,

@@ -23,8 +23,8 @@ from kosumi.recipes.trust import CODE_PATHS, code_given, given, outside_code, ya
 from kosumi.runs.gaps import warn_of_gaps
 from kosumi.runs.health import retention_notice
 from learner.window.memory import check_window, expected_positions
-from nets.file import NetworkFile, first_intact
-from players.names import NetworkSpec, network_named
+from nets.file import NetworkFile, champion_of, first_intact
+from players.names import NetworkSpec, network_spec
 
 LOCK_FILE = ".lock"
 UNSTARTED_RUN_MAY_HOLD = {"origin", "recipes", "lost+found"}
@@ -77,13 +77,14 @@ def plan(
 def _plan_a_start(
     run: Run, name: str | None, assigned: Values, origin: str | None, source: Run | None
 ) -> Plan:
-    network = network_named(origin) if origin else None
+    network, number = _network_of(origin) if origin else (None, None)
     inherited = _inherited(network) if network else None
     composed = for_a_new_run(name, assigned, inherited)
     recipe = _checked(composed, inherited, network)
     _check_start(run.location, recipe, network, origin, source)
     source_id = source.revision().run_id if source else None
     first = Revision(0, uuid.uuid4().hex, recipe, origin, source_id, composed.source)
+    first = replace(first, origin_number=number, games_location=source.location if source else None)
     steps, notes = network.steps if network else 0, composed.notes + _warnings(recipe)
     return Plan(run, first, True, [], network, source, steps, notes)
 
@@ -134,6 +135,14 @@ def starts_jax(run: Run, name: str | None, assignments: Assignments) -> bool:
     stored = values_of(run.revision().recipe) if run.exists() else {}
     sources = given(name, assignments), stored
     return any(":" in str(values.get(path)) for values in sources for path in CODE_PATHS)
+
+
+def _network_of(player: str) -> tuple[NetworkFile, int | None]:
+    """Give its number too, if it is a run's champion."""
+    spec = network_spec(player)
+    if spec.run and spec.number is None:
+        return NetworkFile.of_run(spec.run, number := champion_of(spec.run)), number
+    return spec.file, None
 
 
 def _inherited(origin: NetworkFile) -> Recipe:

@@ -42,6 +42,8 @@ def read_status(run: Run) -> Status:
         "symptoms": signs,
         "matches": [match.to_json() for match in standings.matches],
         "revision": revision.number,
+        "origin": revision.origin_name,
+        "games_from": revision.games_location,
         "recipe": revision.recipe.sections(),
         "learner": learner,
         "evaluator": evaluator,

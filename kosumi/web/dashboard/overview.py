@@ -19,6 +19,7 @@ from infra.run.symptoms import symptoms
 from kosumi.runs.counts import GameCounter
 from kosumi.runs.health import health_of, is_fresh
 from kosumi.runs.status import title, yardstick_rows
+from kosumi.web.dashboard.changes import Changes
 from nets.file import PlayableChampions
 
 MOST_POINTS = 300  # of each kind
@@ -62,6 +63,7 @@ class Overview:
             PlayableChampions(run),
         )
         self._standings, self._history = run.standings(), run.history()
+        self._changes = Changes(run)
         self._tallies, self._rounds, self._estimator = (
             run.yardsticks(),
             run.rounds(),
@@ -100,6 +102,7 @@ class Overview:
             "spans": [
                 _span(*each) for each in pairwise(_thinned(_from_the_start(moments), MOST_SPANS))
             ],
+            "changes": self._changes.between(moments),
             "matches": [match.to_json() for match in standings.matches[: -LISTED_MATCHES - 1 : -1]],
             "playing": evaluator.get("match") if is_live else None,
             "revision": revision.number,

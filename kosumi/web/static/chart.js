@@ -25,13 +25,14 @@ export class Chart {
 
   /**
    * lines: {label, colour, x, y}, and perhaps error, notes, dashed, dots (alone), marked or isUnlisted.
-   * levels: {label, y}, drawn across the chart. The rest say how to write and bound the axes.
+   * levels: {label, y}, drawn across the chart. events: {label, note, x}, drawn up it.
+   * The rest say how to write and bound the axes.
    */
   show(spec) {
     const shown = JSON.stringify(spec);
     if (shown === this.shown) return;
     this.shown = shown;
-    this.spec = { levels: [], writeX: compact, writeY: compact, ...spec };
+    this.spec = { levels: [], events: [], writeX: compact, writeY: compact, ...spec };
     this.draw();
   }
 
@@ -115,6 +116,7 @@ export class Chart {
       const x = plot.valToPos(this.marked, "x", true);
       rule(x, bbox.top, x, bbox.top + bbox.height);
     }
+    this.drawEvents(plot, rule);
     Object.assign(ctx, { font: `600 ${13 * scale}px system-ui, sans-serif`, textAlign: "left", textBaseline: "bottom" });
     ctx.setLineDash([5 * scale, 4 * scale]);
     let free = { x: 0, y: -Infinity }; // beside the last label, for one that would cover it
@@ -124,6 +126,26 @@ export class Chart {
       rule(bbox.left, y, bbox.left + bbox.width, y);
       ctx.fillText(level.label, x, y - 3 * scale);
       free = { x: x + ctx.measureText(level.label).width + 16 * scale, y };
+    }
+    ctx.restore();
+  }
+
+  /** A label is left out where it would cover the one before. The tip still has it. */
+  drawEvents(plot, rule) {
+    const { ctx, bbox } = plot;
+    const scale = uPlot.pxRatio;
+    ctx.save();
+    Object.assign(ctx, { font: `${11 * scale}px system-ui, sans-serif`, textAlign: "left", textBaseline: "bottom" });
+    ctx.strokeStyle = ctx.fillStyle = colourOf("muted");
+    ctx.setLineDash([2 * scale, 3 * scale]);
+    let free = -Infinity;
+    for (const event of this.spec.events.filter(({ x }) => x <= plot.scales.x.max)) {
+      const [x, width] = [plot.valToPos(event.x, "x", true), ctx.measureText(event.label).width + 4 * scale];
+      rule(x, bbox.top, x, bbox.top + bbox.height);
+      const start = x + width < bbox.left + bbox.width ? x + 4 * scale : x - width;
+      if (start < free) continue;
+      ctx.fillText(event.label, start, bbox.top + bbox.height - 3 * scale);
+      free = start + width;
     }
     ctx.restore();
   }
@@ -140,7 +162,8 @@ export class Chart {
       const value = valueAt(line, wanted, writeY);
       return value == null ? [] : [[line.label ?? "", value].filter(Boolean).join(": ")];
     });
-    this.tip.textContent = [writeX(Math.round(wanted)), ...rows].join("\n");
+    const events = this.spec.events.filter(({ x }) => Math.abs(plot.valToPos(x, "x") - left) <= SNAP_PIXELS);
+    this.tip.textContent = [writeX(Math.round(wanted)), ...rows, ...events.map(({ label, note }) => `${label}: ${note}`)].join("\n");
     const isLeft = left < plot.over.clientWidth / 2;
     Object.assign(this.tip.style, { left: isLeft ? "" : "0", right: isLeft ? "0" : "" });
   }

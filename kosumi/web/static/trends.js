@@ -20,6 +20,7 @@ export const SCALES = {
 
 export const colourOfRun = (place) => `series-${place % SERIES_COLOURS}`;
 const colourOfTerm = (place) => `term-${place % TERM_COLOURS}`; // which no run has
+const changesOf = ({ changes }, axis) => changes.map((change) => ({ label: change.label, note: change.note, x: change[axis] }));
 const decimals = (value) => value.toFixed(2);
 
 /** Each line is a label, a way to read a span, and its look. Other runs show only the first. */
@@ -76,7 +77,7 @@ export function trendChart({ lines, isAlone, ...looks }, runs, chosen, axis) {
       ...look,
     })));
   const empty = chosen.has_history ? looks.empty : "This begins with the next candidate.";
-  return { ...AXES[axis], ...looks, empty: empty ?? "Nothing yet.", lines: drawn };
+  return { ...AXES[axis], ...looks, empty: empty ?? "Nothing yet.", lines: drawn, events: changesOf(chosen, axis) };
 }
 
 export function eloChart(runs, chosen, axis, scale) {
@@ -100,5 +101,5 @@ export function eloChart(runs, chosen, axis, scale) {
     label: bound ? `${name}: ${bound} this` : name,
   }));
   const empty = "Every run begins at Elo 0. The curve appears when the first candidate has played its match.";
-  return { ...AXES[axis], lines: hasRatings ? lines : [], levels, writeY: whole, leastY: 100, empty };
+  return { ...AXES[axis], lines: hasRatings ? lines : [], levels, events: changesOf(chosen, axis), writeY: whole, leastY: 100, empty };
 }
