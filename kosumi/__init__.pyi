@@ -1,9 +1,9 @@
+from .api.answers import Evaluation as Evaluation
+from .api.answers import Line as Line
 from .api.games import PlayedGame as PlayedGame
 from .api.games import read_records as read_records
 from .api.matches import Match as Match
 from .api.matches import match as match
-from .api.networks import Evaluation as Evaluation
-from .api.networks import Line as Line
 from .api.networks import TrainedNetwork as TrainedNetwork
 from .api.networks import load_network as load_network
 from .api.positions import Position as Position

@@ -6,12 +6,15 @@ from dataclasses import dataclass, field
 
 from board import outside
 from infra.errors import UserError
+from kosumi.api.arguments import NUMBER, PATH, TEXT, WHOLE, Kind, allowed_code, expect, optional
 from kosumi.api.games import Location, PlayedGame, replayed
 from kosumi.api.networks import TrainedNetwork, check_simulations
 from kosumi.api.positions import Position
 from kosumi.api.precision import in_32_bits
 from kosumi.operations.match import Contest
 from players.names import Effort, game_between, parse
+
+PLAYER = Kind((TrainedNetwork, *PATH.types), "a loaded network, or a PLAYER's name or path")
 
 
 @dataclass(frozen=True)
@@ -47,10 +50,15 @@ def match(
     allow: Iterable[str] = (),
 ) -> Match:
     """Play as `kosumi match` does. A player is a loaded network, or any PLAYER."""
+    expect(PLAYER, first=first, second=second)
+    expect(WHOLE, games=games, opening_moves=opening_moves, seed=seed)
+    expect(optional(TEXT), game=game, rules=rules)
+    expect(optional(WHOLE), size=size)
+    expect(optional(NUMBER), komi=komi)
     check_simulations(simulations)
     if games < 1 or min(opening_moves, seed) < 0:
         raise UserError("games must be at least 1, and opening_moves and seed at least 0.")
-    outside.allow(allow)
+    outside.allow(allowed_code(allow))
     specs = [
         each._spec if isinstance(each, TrainedNetwork) else parse(os.fspath(each))
         for each in (first, second)

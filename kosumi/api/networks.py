@@ -1,10 +1,10 @@
 """A stored network: asking it about a position, and its pure functions."""
 
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
-from functools import cache
-from typing import Any, NamedTuple
+from functools import cache, partial
+from typing import Any
 
 import jax
 import jax.numpy as jnp
@@ -13,42 +13,29 @@ from jaxtyping import Array, Float, PRNGKeyArray
 
 from board import outside
 from board.game import Game, State
-from board.go.ruled import RuledGo
-from board.go.settings import GoSettings
-from board.registry import GameSettings, arena_for, game_for
+from board.registry import arena_for, game_for
 from infra.errors import UserError
 from infra.recipe.cpu import CpuSettings
 from infra.recipe.search import MOST_SIMULATIONS, USUAL_SIMULATIONS
+from kosumi.api.answers import Evaluation, Line, line_of
+from kosumi.api.arguments import PATH, WHOLE, Kind, allowed_code, expect, optional
+from kosumi.api.batches import Batches
 from kosumi.api.games import Location
 from kosumi.api.positions import Moves, Position
-from kosumi.api.precision import in_32_bits
+from kosumi.api.precision import each_in_32_bits, in_32_bits
+from kosumi.api.replay import WIDTH
 from nets.architectures import check_weights, network_for
 from nets.network import Weights
-from nets.prediction import Prediction, outputs
+from nets.prediction import Prediction
 from players.analyst import Limits
 from players.model import Model
 from players.names import Effort, NetworkSpec, network_spec
 from search.batched.rule import Decision
 
-
-class Evaluation(NamedTuple):
-    """What a network says with no search, for the player to move. None for a missing head."""
-
-    policy: dict[str, float]  # each legal move's chance, the likeliest first
-    win_rate: float  # a draw counts a half
-    lead: float | None  # in points
-    ownership: Float[np.ndarray, "height width"] | None  # 1 is the mover's. Go's top row is first.
-
-
-class Line(NamedTuple):
-    """A move as the search judges it, for the player who would make it."""
-
-    move: str
-    visits: int
-    win_rate: float
-    lead: float | None
-    variation: list[str]  # the move, and its expected sequel
-    prior: float
+WEIGHTS = Kind((Mapping,), "a dict of arrays, as the network's `weights` are")
+PLANES = Kind((jax.Array, np.ndarray, list, tuple), "an array")
+STATE = Kind((State,), "a kosumi.State, as `state` gives")
+KEY = optional(Kind((jax.Array, np.ndarray), "a key from jax.random.key"))
 
 
 class TrainedNetwork:
@@ -65,35 +52,30 @@ class TrainedNetwork:
         self.weights: Weights = jax.tree.map(jnp.asarray, spec.file.weights)
         self.game: Game = game_for(spec.game)
         self._network = network_for(spec.file.recipe, self.game)
-        self._programs, self._models = cache(self._compile), cache(self._model)
+        self._batches, self._models = Batches(spec), cache(self._model)
         self._analyst = cache(lambda: spec.analyst(arena_for(spec.game), Effort(), seed=0))
-        self._play = jax.jit(self.game.play)
 
     def __repr__(self) -> str:
         return f"<network {self.name}: {self._spec.game.title}, step {self.steps:,}>"
 
     def position(self, position: Position | Moves = ()) -> Position:
-        if isinstance(position, Position):
-            self._spec.check(position._game)
-            return position
-        arena = arena_for(self._spec.game)
-        return Position(self._spec.game, arena, arena.first).play(position)
+        return self._batches.position(position)
 
     @in_32_bits
     def planes(self, position: Position | Moves = ()) -> Float[np.ndarray, "height width planes"]:
         """Give what the network reads."""
-        return self._outputs(self.position(position))["planes"]
+        reader = self._batches.reader_of(position := self.position(position))
+        return np.asarray(reader.planes(reader.lanes([position], 1).position))[0]
 
     @in_32_bits
     def evaluate(self, position: Position | Moves = ()) -> Evaluation:
         """Run the network once, in float32."""
-        found = self._outputs(position := self.position(position))
-        legal = position._arena.legal_actions(position._board)
-        chances = np.exp((logits := found["policy_logits"][legal]) - np.logaddexp.reduce(logits))
-        ranked = np.argsort(-chances, kind="stable")
-        policy = {position._named(legal[place]): float(chances[place]) for place in ranked}
-        lead = float(found["lead"]) if "lead" in found else None
-        return Evaluation(policy, float(found["win_rate"]), lead, found.get("ownership"))
+        return next(self._batches.evaluate(self.weights, [self.position(position)], width=1))
+
+    def evaluate_many(self, positions: Iterable[Position | Moves]) -> Iterator[Evaluation]:
+        """Yield what `evaluate` would give for each, but run the network on batches."""
+        evaluate = partial(self._batches.evaluate, self.weights, width=WIDTH)
+        return each_in_32_bits(self._batches.in_order(self._batches.read(positions), evaluate))
 
     @in_32_bits
     def analyse(
@@ -101,92 +83,62 @@ class TrainedNetwork:
     ) -> list[Line]:
         """Search afresh, as `kosumi analyse` does. The best is first. An ended game has none."""
         check_simulations(simulations)
-        position = self.position(position)
-        if position._arena.outcome(position._board) is not None:
+        if (position := self.position(position))._has_ended:
             return []
         (analyst := self._analyst()).use(self._spec.file)  # which also resets its random draws
-        found, lines = analyst.analyse(position._board, Limits(nodes=simulations)), []
-        for line in found.lines:
-            variation = list(_followed(position, line.variation).moves[len(position.moves) :])
-            figures = (
-                int(line.visits),
-                float(line.win_rate),
-                float(line.lead) if found.has_lead else None,
-            )
-            lines.append(Line(variation[0], *figures, variation, float(line.prior)))
-        return lines
+        found = analyst.analyse(position._board, Limits(nodes=simulations))
+        return [line_of(position, line, found.has_lead) for line in found.lines]
+
+    def analyse_many(
+        self, positions: Iterable[Position | Moves], simulations: int = USUAL_SIMULATIONS
+    ) -> Iterator[list[Line]]:
+        """Yield the lines of each. They come from the batched search, which gives no `lead`."""
+        check_simulations(simulations)
+        analyse = partial(self._batches.analyse, simulations=int(simulations))
+        return each_in_32_bits(self._batches.in_order(self._batches.read(positions), analyse))
 
     @in_32_bits
     def state(self, positions: Iterable[Position | Moves]) -> State:
         """Make a batch for `game` and `search`."""
-        lanes = []
-        for position in map(self.position, positions):
-            arena, board = position._arena, position._board
-            actions = np.array(arena.actions(board), np.int32)[:, None]
-            if position._game.sizes.rules != self.game.rules or (actions < 0).any():
-                raise UserError(f"A batch holds only {self.game.rules}, with moves made in turn.")
-            lanes.append(self.game.start([arena.setup(board)]))
-            for action in actions:
-                lanes[-1] = self._play(lanes[-1], action)
-        return jax.tree.map(lambda *parts: jnp.concatenate(parts, axis=-1), *lanes)
+        return self._batches.state(self._batches.read(positions))
 
     @in_32_bits
     def predict(
         self, weights: Weights, planes: Float[Array | np.ndarray, "batch height width planes"]
     ) -> Prediction:
         """The network as a pure function, for `jax.jit` and `jax.grad`."""
-        return self._network.predict(weights, jnp.asarray(planes))
+        expect(WEIGHTS, weights=weights)
+        expect(PLANES, planes=planes)
+        planes, wanted = jnp.asarray(planes), self.game.shape[:3]
+        if planes.ndim != 4 or planes.shape[-1] != wanted[-1]:
+            axes = ", ".join(map(str, wanted))
+            raise UserError(f"planes must have the shape (batch, {axes}), not {planes.shape}.")
+        return self._network.predict(weights, planes)
 
     @in_32_bits
     def search(
         self, weights: Weights, state: State, key: PRNGKeyArray | None = None, simulations: int = 32
     ) -> Decision:
         """The batched search as a pure function. It explores if it has a `key`."""
+        expect(WEIGHTS, weights=weights)
+        expect(STATE, state=state)
+        expect(KEY, key=key)
         check_simulations(simulations)
-        model = self._models(simulations)
-        return model.search.run(model.evaluator(weights), state, model.search.new_tree(state), key)[
-            0
-        ]
+        search = (model := self._models(simulations)).search
+        return search.run(model.evaluator(weights), state, search.new_tree(state), key)[0]
 
     def _model(self, simulations: int) -> Model:
         return Model(replace(self._spec.file.recipe, cpu=CpuSettings(kernels=False)), simulations)
 
-    def _outputs(self, position: Position) -> dict[str, np.ndarray]:
-        own, asked = self._spec.game, position._game
-        if isinstance(own, GoSettings) and isinstance(asked, GoSettings):
-            own = own.resized(asked.size)
-        game, program = self._programs(own)
-        return jax.device_get(
-            program(self.weights, position._arena.position(game, position._board))
-        )
-
-    def _compile(self, settings: GameSettings) -> tuple[Game, Callable[..., Any]]:
-        game = RuledGo(settings) if isinstance(settings, GoSettings) else self.game
-        network = network_for(self._spec.file.recipe, game)
-
-        def look(weights: Weights, position: Any) -> dict[str, Array]:
-            planes = game.planes(game.pack(jax.tree.map(lambda leaf: leaf[..., None], position)))
-            found = outputs(network.predict(weights, planes), game.shape) | {"planes": planes}
-            return {name: array[0] for name, array in found.items()}
-
-        return game, jax.jit(look)
-
 
 def load_network(player: Location = "bundled", allow: Iterable[str] = ()) -> TrainedNetwork:
     """Load a run's champion, RUN@N, a network file, or `bundled`. `allow` is as --allow."""
-    outside.allow(allow)
+    expect(PATH, player=player)
+    outside.allow(allowed_code(allow))
     return TrainedNetwork(network_spec(os.fspath(player)))
 
 
 def check_simulations(simulations: int) -> None:
+    expect(WHOLE, simulations=simulations)
     if not 1 <= simulations <= MOST_SIMULATIONS:
         raise UserError(f"simulations must be from 1 to {MOST_SIMULATIONS:,}, not {simulations}.")
-
-
-def _followed(position: Position, actions: list[int]) -> Position:
-    """Stop where the search, which knows less of the game's history, has broken a rule."""
-    for action in actions:
-        if action not in position._arena.legal_actions(position._board):
-            break
-        position = position._after(action)
-    return position

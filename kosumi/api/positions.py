@@ -12,9 +12,11 @@ from board.go.goban import Goban
 from board.go.settings import GoSettings
 from board.registry import GameSettings, arena_for, entry_for
 from infra.errors import UserError
+from kosumi.api.arguments import NUMBER, TEXT, WHOLE, expect, optional, strings
 
 Moves = str | Iterable[str]
 """Their names, in a list or with spaces between them."""
+NAMES = "the names of moves, in a list or a string"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -39,17 +41,22 @@ class Position:
         to_play: Literal["black", "white"] = "black",
     ) -> "Position":
         """Begin a game of Go, with these stones set up. The komi is by default the rules' own."""
+        expect(WHOLE, size=size)
+        expect(optional(NUMBER), komi=komi)
+        expect(optional(TEXT), rules=rules)
         game = entry_for("go").on_board(GoSettings(), size, komi, rules)
         if to_play not in (sides := ("black", "white")):
             raise UserError(f"to_play is black or white, not {to_play!r}.")
         first = (arena := arena_for(game).under(rules)).first
-        own, other = ([_point(name, size) for name in _names(each)] for each in (black, white))
+        stones = move_names("black", black), move_names("white", white)
+        own, other = ([_point(name, size) for name in names] for names in stones)
         board = Goban.begin(size, first.komi, own, other, sides.index(to_play), first.rules)
         return Position(game, arena, board)
 
     @staticmethod
     def chess(fen: str | None = None) -> "Position":
         """Begin a game of chess. Moves are in SAN, and may be given as UCI writes them."""
+        expect(optional(TEXT), fen=fen)
         arena = arena_for(game := ChessSettings())
         from board.chess.fen import board_of
 
@@ -75,7 +82,7 @@ class Position:
 
     def play(self, moves: Moves) -> "Position":
         """Raises IllegalMoveError, which names the move and the reason."""
-        for name in _names(moves):
+        for name in move_names("moves", moves):
             try:
                 self = self._after(self._arena.action_named(self._board, name))
             except ValueError as error:
@@ -91,6 +98,11 @@ class Position:
     def _repr_svg_(self) -> str:
         return self._arena.svg(self._board)
 
+    @property
+    def _has_ended(self) -> bool:
+        """In Go the players may always go on."""
+        return self._arena.outcome(self._board) is not None
+
     def _named(self, action: int) -> str:
         return self._arena.named(self._board, action)
 
@@ -100,8 +112,8 @@ class Position:
         return Position(self._game, self._arena, board, (*self.moves, self._named(action)))
 
 
-def _names(moves: Moves) -> list[str]:
-    return moves.split() if isinstance(moves, str) else list(map(str, moves))
+def move_names(argument: str, moves: Moves, description: str = NAMES) -> list[str]:
+    return moves.split() if isinstance(moves, str) else strings(argument, moves, description)
 
 
 def _point(name: str, size: int) -> int:

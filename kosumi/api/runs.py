@@ -18,6 +18,17 @@ from infra.errors import KosumiError, UserError
 from infra.run import layout
 from infra.run.records import read_moves
 from infra.text import user_path
+from kosumi.api.arguments import (
+    MAPPING,
+    NUMBER,
+    PATH,
+    WHOLE,
+    Kind,
+    allowed_code,
+    expect,
+    optional,
+    wrong_type,
+)
 from kosumi.api.games import Location, PlayedGame, replayed
 from kosumi.api.networks import TrainedNetwork, load_network
 from kosumi.api.positions import Position
@@ -52,6 +63,7 @@ class Run:
 
     def network(self, number: int | None = None) -> TrainedNetwork:
         """By default, load the champion."""
+        expect(optional(WHOLE), number=number)
         return load_network(self.location if number is None else f"{self.location}@{number}")
 
     def history(self) -> list[dict[str, Any]]:
@@ -88,6 +100,11 @@ class Run:
         They are shuffled a few hundred games at a time.
         A batch is of one board, whose last may be short.
         """
+        expect(WHOLE, size=size)
+        expect(optional(WHOLE), seed=seed)
+        expect(Kind((bool, np.bool_), "True or False"), symmetries=symmetries)
+        if seed is not None and seed < 0:
+            raise UserError(f"seed must be at least 0, not {seed}.")
         if size < 1:
             raise UserError(f"A batch has at least one position, not {size}.")
         records = arrays.stored_games(self._run)
@@ -97,7 +114,8 @@ class Run:
 
 def open_run(location: Location, allow: Iterable[str] = ()) -> Run:
     """Open a folder or gs://BUCKET/PREFIX. `allow` is as --allow."""
-    outside.allow(allow)
+    expect(PATH, location=location)
+    outside.allow(allowed_code(allow))
     return Run(os.fspath(location))
 
 
@@ -117,14 +135,18 @@ def train(
 
     `settings` are those of --set, and `origin` is --from. The roles are processes of their own.
     """
+    expect(PATH, location=location)
+    expect(optional(PATH), recipe=recipe, origin=origin, tensorboard=tensorboard)
+    expect(optional(NUMBER), minutes=minutes)
+    expect(optional(MAPPING), settings=settings)
+    expect(optional(WHOLE), actors=actors)
     if not (minutes is None or 0 < minutes < math.inf):
         raise UserError(f"minutes must be more than 0, not {minutes}.")
     if not (actors is None or 1 <= actors <= MOST_ACTORS):
         raise UserError(f"actors must be from 1 to {MOST_ACTORS:,}, not {actors}.")
     if tensorboard:
         extras.require("tensorboard")
-    allowed = [allow] if isinstance(allow, str) else list(allow)
-    outside.allow(allowed)
+    outside.allow(allowed := allowed_code(allow))
     leave_accelerators_to_the_roles()
     name, player = (os.fspath(each) if each else None for each in (recipe, origin))
     assignments = json.loads(json.dumps(dict(settings or {}), default=_plain))
@@ -141,4 +163,8 @@ def train(
 
 def _plain(value: Any) -> Any:
     """A setting may be one of NumPy's numbers, or a path."""
-    return value.item() if isinstance(value, np.generic) else os.fspath(value)
+    if isinstance(value, np.generic):
+        return value.item()
+    if isinstance(value, os.PathLike):
+        return os.fspath(value)
+    raise wrong_type("Each value in settings", "one that a recipe could hold", value)

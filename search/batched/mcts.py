@@ -107,11 +107,15 @@ class Search:
         tree: Tree,
         key: PRNGKeyArray | None,
         choices: Bool[Array, "batch actions"] | None = None,
+        legal: Bool[Array, "batch actions"] | None = None,
     ) -> Task:
-        """The root keeps to `choices`, which are by default all the moves worth searching."""
+        """The root keeps to `choices`, which are by default all the moves worth searching.
+
+        If the `legal` moves are given, the state needs no history.
+        """
         worthy = self.game.worth_searching(state.position)
         moves = listed(worthy, self.game.most_moves)
-        legal = moves.gather(self.game.legal(state))
+        legal = moves.gather(self.game.legal(state) if legal is None else legal)
         allowed = legal & moves.marked(worthy if choices is None else choices)
         allowed = materialise(jnp.where(allowed.any(axis=1, keepdims=True), allowed, legal))
         return Task(

@@ -4,7 +4,6 @@ import os
 import re
 
 import numpy as np
-import pytest
 from playwright.sync_api import expect
 
 from board.outside import ALLOWED

@@ -20,7 +20,9 @@ STAGES = "growth.stages=[{step=30, simulations=6}]"
 @pytest.fixture
 def revised(tmp_path):
     """Its first moment is from before settings were recorded. Then come a stage and a revision."""
-    run = tiny.new_run(tmp_path / "run", STAGES, "learner.warmup_steps=0", "learner.halving_steps=0")
+    run = tiny.new_run(
+        tmp_path / "run", STAGES, "learner.warmup_steps=0", "learner.halving_steps=0"
+    )
     tiny.revise(run, "learner.learning_rate=0.25")
     (history := run.history()).append(Moment(1, steps=10).payload())
     for number, (steps, revision) in enumerate([(20, 0), (40, 0), (60, 0), (80, 1)], start=2):
@@ -34,7 +36,10 @@ def test_each_row_of_the_history_has_the_settings_that_were_in_force(revised):
     assert [(row["revision"], row["stage"], row["simulations"]) for row in rows] == [
         *((None, None, None), (0, 0, 4), (0, 1, 6), (0, 1, 6), (1, 1, 6))
     ]
-    assert [row["learning_rate"] for row in rows[-2:]] == [tiny.recipe().learner.learning_rate, 0.25]
+    assert [row["learning_rate"] for row in rows[-2:]] == [
+        tiny.recipe().learner.learning_rate,
+        0.25,
+    ]
     assert (rows[-1]["blocks"], rows[-1]["channels"]) == (1, 8)
     assert rows[-1]["parameters"] > 2 * 9 * 8 * 8
 
