@@ -61,7 +61,7 @@ class BoardReader:
         if not isinstance(self.game, RuledGo):
             return position
         rules, ones = self._arena.first.rules, np.ones(position.to_play.shape, np.int32)
-        return Ruled(position, ones * rules.by_territory, ones * rules.is_agreed)  # type: ignore[arg-type]
+        return Ruled(position, ones * rules.by_territory, ones * rules.is_agreed)
 
     def searches_at_once(self, simulations: int) -> int:
         edges = simulations * (self.game.most_moves or self.game.shape.actions)

@@ -40,7 +40,7 @@ class Replayer:
 
     def replay(self, setups: Sequence[str], games: Sequence[Sequence[int]]) -> Replay:
         """Take up to WIDTH games. The lanes after them hold copies of the first one's beginning."""
-        state = self._game.start([*setups, *setups[:1] * (WIDTH - len(setups))])
+        state = self._game.start([*setups, *[setups[0]] * (WIDTH - len(setups))])
         now = Replay(state, self._legal(state), jnp.ones(WIDTH, bool))
         strides = -(-max(map(len, games)) // STRIDE)
         actions = np.full((WIDTH, strides * STRIDE), NO_MOVE, np.int32)
