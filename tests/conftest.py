@@ -4,6 +4,7 @@ from importlib.metadata import version
 import pytest
 
 from benchmarks.harness.fake_gcs import FakeGcs
+from benchmarks.harness.minio import client_variables
 from board import outside
 
 # One thread each lets the test workers, and the roles that they start, share a small machine.
@@ -36,10 +37,13 @@ def private_cache(tmp_path_factory):
 
 @pytest.fixture(scope="session", autouse=True)
 def no_cloud():
-    """No test may find the user's token, or look for Google's servers."""
+    """No test may find the user's token, or look for Google's or Amazon's servers."""
     os.environ.pop("KOSUMI_TOKEN", None)
+    for name in [name for name in os.environ if name.startswith("AWS_")]:
+        del os.environ[name]
     with FakeGcs() as stand_in:
         os.environ["STORAGE_EMULATOR_HOST"] = stand_in.url
+        os.environ.update(client_variables(stand_in.url))
         yield
 
 

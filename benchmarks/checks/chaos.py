@@ -20,6 +20,7 @@ import psutil
 
 from benchmarks.harness.cluster import Role, free_port, wait_for
 from benchmarks.harness.fake_gcs import LOST_REPLY, FakeGcs
+from benchmarks.harness.minio import Minio
 from benchmarks.harness.wiretap import Wiretap, fingerprint
 from infra.errors import SupersededError
 from infra.run.layout import Run
@@ -55,20 +56,26 @@ FAULTS = [
 BUCKET_FAULTS = [("outage", "bucket"), ("hiccups", "bucket")]
 STOP_SECONDS = 10
 LAST_LOG_LINES = 8
+WITHOUT_A_STORE = "actor-2"  # which gets everything from the learner
+
+Bucket = FakeGcs | Minio
 
 
 class Cluster:
-    def __init__(self, folder: Path, gcs: FakeGcs | None, rng: random.Random) -> None:
-        self.run = Run("gs://bucket/run" if gcs else str(folder / "run"))
+    def __init__(self, folder: Path, server: Bucket | None, rng: random.Random) -> None:
+        scheme = "s3" if isinstance(server, Minio) else "gs"
+        self.run = Run(f"{scheme}://bucket/run" if server else str(folder / "run"))
         self.tap, self.stack = Wiretap(), ExitStack()
         self.stack.callback(self.tap.close)
         self.failures: list[str] = []
         self.slowest_stop = 0.0
-        self._folder, self._gcs, self._rng = folder, gcs, rng
+        self._folder, self._server, self._rng = folder, server, rng
         self.roles: dict[str, Role] = {}
 
     def start(self, name: str) -> None:
-        arguments = [name.split("-")[0], self.run.location]
+        arguments = [name.split("-")[0]]
+        if name != WITHOUT_A_STORE:
+            arguments.append(self.run.location)
         if name == "learner":
             self.tap.learner_port = free_port()
             arguments += ["--recipe=go5", f"--listen=127.0.0.1:{self.tap.learner_port}"]
@@ -83,12 +90,10 @@ class Cluster:
                 raise RuntimeError(f"{each} ended by itself; see {self._folder}/{each}.log")
         if fault == "cut":
             self.tap.cut()
-        elif self._gcs and fault == "outage":
-            self._gcs.outage = 503
-            time.sleep(self._rng.uniform(6, 10))  # longer than the client retries by itself
-            self._gcs.outage = None
-        elif self._gcs and fault == "hiccups":
-            self._gcs.faults.extend(self._rng.choices([429, 503, LOST_REPLY, None], k=20))
+        elif name == "bucket" and isinstance(self._server, FakeGcs):
+            self._disturb_gcs(fault, self._server)
+        elif name == "bucket" and isinstance(self._server, Minio):
+            self._disturb_s3(fault, self._server)
         else:
             name = self._rng.choice(ROLES) if name == "any" else name
             if fault != "kill" or self._rng.random() < 0.75:  # some die while they start
@@ -111,6 +116,22 @@ class Cluster:
             log = (self._folder / f"{name}.log").read_text(errors="replace").splitlines()
             lines += [f"{name}, exit status {role.process.poll()}:", *log[-LAST_LOG_LINES:]]
         return "\n".join(lines)
+
+    def _disturb_gcs(self, fault: str, gcs: FakeGcs) -> None:
+        if fault == "outage":
+            gcs.outage = 503
+            time.sleep(self._rng.uniform(6, 10))  # longer than the client retries by itself
+            gcs.outage = None
+        else:
+            gcs.faults.extend(self._rng.choices([429, 503, LOST_REPLY, None], k=20))
+
+    def _disturb_s3(self, fault: str, minio: Minio) -> None:
+        if fault == "outage":
+            minio.kill()
+            time.sleep(self._rng.uniform(6, 10))
+            minio.start()
+        else:
+            self._pause("the server", minio.process)
 
     def _wait_until_working(self, name: str) -> None:
         sign = {"learner": "learner_actors", "evaluator": "evaluator_champion"}.get(name)
@@ -205,9 +226,9 @@ def _goes_back(game: Any) -> bool:
     return bool((networks[1:] < networks[:-1]).any())
 
 
-def chaos(folder: Path, gcs: FakeGcs | None, faults: list[tuple[str, str]], seed: int) -> Any:
+def chaos(folder: Path, server: Bucket | None, faults: list[tuple[str, str]], seed: int) -> Any:
     rng = random.Random(seed)
-    cluster, done = Cluster(folder, gcs, rng), threading.Event()
+    cluster, done = Cluster(folder, server, rng), threading.Event()
     watcher = Watcher(Run(cluster.run.location))
 
     def has_learnt() -> bool:
@@ -237,15 +258,20 @@ def chaos(folder: Path, gcs: FakeGcs | None, faults: list[tuple[str, str]], seed
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--store", choices=["folder", "bucket"], default="folder")
+    parser.add_argument("--store", choices=["folder", "bucket", "s3"], default="folder")
     parser.add_argument("--rounds", type=int, default=9, help="of 12 kills, pauses and cuts each")
     parser.add_argument("--seed", type=int, default=0)
     arguments = parser.parse_args()
     folder = Path(tempfile.mkdtemp(prefix="kosumi-chaos-"))
     print(f"The logs are in {folder}.", flush=True)
-    with FakeGcs() as gcs:
-        os.environ["STORAGE_EMULATOR_HOST"] = gcs.url
-        bucket = gcs if arguments.store == "bucket" else None
+    with ExitStack() as stack:
+        bucket: Bucket | None = None
+        if arguments.store == "bucket":
+            bucket = stack.enter_context(FakeGcs())
+            os.environ["STORAGE_EMULATOR_HOST"] = bucket.url
+        elif arguments.store == "s3":
+            bucket = stack.enter_context(Minio(folder))
+            os.environ.update(bucket.variables)
         faults = (FAULTS + BUCKET_FAULTS * bool(bucket)) * arguments.rounds
         found = chaos(folder, bucket, faults, arguments.seed)
     if found["slowest_stop_seconds"] > STOP_SECONDS:

@@ -58,11 +58,15 @@ class Wiretap:
             if request.HasField("greeting"):
                 actors[stream] = request.greeting.actor
                 return
+            if stream not in actors:  # it asks for the recipe or a network
+                return
             game = actors[stream], request.game.sequence
             self.resent += game in self.sent
             self.sent[game] = fingerprint(request.game)
 
         def on_response(stream: int, data: bytes) -> None:
+            if stream not in actors:
+                return
             response, sender = ExchangeResponse.FromString(data), actors[stream]
             self.acknowledged[sender] = max(self.acknowledged[sender], response.acknowledged)
             self.refused |= {(sender, refusal.sequence) for refusal in response.refusals}

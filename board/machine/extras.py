@@ -10,6 +10,7 @@ EXTRAS = {
     "chess": {"chess": "chess>=2", "numba": "numba>=0.68"},
     "onnx": {"jax2onnx": "jax2onnx>=0.17"},
     "pgx": {"pgx": "pgx>=2.6"},
+    "s3": {"obstore": "obstore>=0.12"},
     "tensorboard": {"tensorboardX": "tensorboardX>=2.6"},
 }
 """The modules of each extra in pyproject.toml, and the requirement that installs each."""

@@ -7,11 +7,12 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Protocol
 
+from board.machine import extras
 from board.machine.files import staged, write_file
 from infra.errors import UserError
 from infra.text import user_path
 
-BUCKET_SCHEME = "gs://"
+BUCKET_SCHEMES = "gs://", "s3://"
 NO_HARD_LINKS = (errno.EPERM, errno.ENOTSUP, errno.ENOSYS)
 
 
@@ -135,16 +136,21 @@ def _sync_folder(folder: Path) -> None:
 
 
 def is_bucket(location: str) -> bool:
-    return location.startswith(BUCKET_SCHEME)
+    return location.startswith(BUCKET_SCHEMES)
 
 
 def open_store(location: str) -> Store:
+    if location.startswith("s3://"):
+        extras.require("s3")
+        from infra.store.s3 import S3Store
+
+        return S3Store(location)
     if is_bucket(location):
         from infra.store.bucket import BucketStore
 
         return BucketStore(location)
     if "://" in location:
-        raise UserError(f"{location} is neither a folder nor gs://BUCKET/PREFIX. Give one of them.")
+        raise UserError(f"{location} is not a folder, gs://BUCKET/PREFIX or s3://BUCKET/PREFIX.")
     if not location:
         raise UserError("The run's name is empty. Give a folder.")
     return FolderStore(location)

@@ -36,7 +36,9 @@ def _for_tensorboard(folder: Path | None) -> Path | None:
     return folder and user_path(folder)
 
 
-RunArgument = Annotated[str, typer.Argument(metavar="RUN", help="A folder, or gs://BUCKET/PREFIX.")]
+RunArgument = Annotated[
+    str, typer.Argument(metavar="RUN", help="A folder, gs://BUCKET/PREFIX or s3://BUCKET/PREFIX.")
+]
 RecipeOption = Annotated[
     str | None,
     typer.Option(

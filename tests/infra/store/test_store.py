@@ -85,7 +85,7 @@ def test_a_failed_write_leaves_nothing(tmp_path, monkeypatch):
     assert [path.name for path in (store.root / "a").iterdir()] == ["0"]
 
 
-@pytest.mark.parametrize("mistake", ["s3://bucket/run", "gs://", "gs://Bucket/run", "gs://b1//x"])
+@pytest.mark.parametrize("mistake", ["ftp://bucket/run", "gs://", "gs://Bucket/run", "gs://b1//x"])
 def test_a_bad_address_is_not_mistaken_for_a_folder(mistake):
     with pytest.raises(UserError, match="gs://BUCKET/PREFIX"):
         open_store(mistake)
