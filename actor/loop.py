@@ -11,6 +11,7 @@ from actor.actor import Actor
 from actor.connection import Connection, OtherRunError
 from actor.sources import LearnerSource, StoreSource
 from actor.uplink import Uplink
+from board.registry import check_rules
 from infra.errors import SupersededError
 from infra.run.ending import ending_of, has_ended
 from infra.run.layout import Run
@@ -45,9 +46,11 @@ def act(
         if not _has_ended(ending_of(run)):
             if (number or 0) > 1:  # the first actor is playing already
                 yield_to_other_roles()
-            fallback = LearnerSource(connection, run.revision().run_id)
+            fallback = LearnerSource(connection, (revision := run.revision()).run_id)
+            check_rules(revision.recipe.game)
             _play(Actor(StoreSource(run, fallback), number), run, learner, stop, access, monitor)
     elif (source := LearnerSource(connection)).wait_for_run(stop, wait_seconds):
+        check_rules(source.outset().revision.recipe.game)
         with one_compiling_for_all():
             actor = Actor(source, number)
         try:

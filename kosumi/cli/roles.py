@@ -213,8 +213,10 @@ def evaluator(
     stop = start_role("evaluator", log_format)
     monitor = start_monitor(stop, Access(read_token(token_file), insecure), health, metrics)
     if found := wait_for_run(_retrying_run(run, monitor), stop, wait):
+        from board.registry import check_rules
         from evaluator.loop import evaluate
 
+        check_rules(found.revision().recipe.game)
         evaluate(found, stop, monitor, allowed or ())
 
 
