@@ -8,7 +8,7 @@ BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
 PROTOC := $(BIN)/python -m grpc_tools.protoc -Iinfra/stubs=proto/kosumi/v1 infra/stubs/selfplay.proto
 
-.PHONY: train test test-quick bench install install-chess lint format stubs check-stubs settings check-wheel check-browser check-deploy check-accelerators bench-gpu site
+.PHONY: train test test-quick bench install install-chess lint format stubs check-stubs settings check-wheel check-browser check-deploy check-image check-accelerators bench-gpu site
 
 train: .venv/installed
 	$(BIN)/kosumi train --minutes $(MINUTES) $(ARGS)
@@ -27,7 +27,7 @@ bench-gpu: .venv/installed-dev
 	$(BIN)/python -m benchmarks.speed.accelerator $(ARGS)
 
 site:
-	@$(PYTHON) k8s/new_site.py "$(PROJECT)" "$(OVERLAY)" "$(ACTORS)" $(ARGS)
+	@$(PYTHON) -m k8s.new_site "$(PROJECT)" "$(OVERLAY)" "$(ACTORS)" $(ARGS)
 
 install: .venv/installed
 
@@ -63,6 +63,9 @@ check-browser: .venv/installed-dev
 
 check-deploy: .venv/installed-dev
 	PYTHON=$(BIN)/python bash .ci/check-deploy $(ARGS)
+
+check-image: .venv/installed-dev
+	PYTHON=$(BIN)/python bash .ci/check-image $(ARGS)
 
 check-accelerators: .venv/installed-dev build/cuda/installed
 	PYTHONPATH=build/cuda TF_CPP_MIN_LOG_LEVEL=3 $(BIN)/python -m benchmarks.checks.accelerators $(ARGS)

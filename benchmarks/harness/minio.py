@@ -41,7 +41,7 @@ class Minio:
         settings = {"MINIO_ROOT_USER": user, "MINIO_ROOT_PASSWORD": password}
         settings |= {"MINIO_UPDATE": "off", "MINIO_BROWSER": "off"}  # so that it calls nobody
         settings |= {"PATH": os.environ["PATH"], "HOME": str(self._folder)}
-        command = ["minio", "server", f"--address=127.0.0.1:{self._port}", self._folder / "data"]
+        command = ["minio", "server", f"--address=127.0.0.1:{self._port}", f"{self._folder}/data"]
         with (self._folder / "minio.log").open("ab") as log:
             self.process = psutil.Popen(command, env=settings, stdout=log, stderr=subprocess.STDOUT)
         wait_for(self._is_ready, "MinIO", seconds=120)

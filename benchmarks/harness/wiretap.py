@@ -14,6 +14,7 @@ from infra.stubs.selfplay_pb2 import ExchangeRequest, ExchangeResponse, GameReco
 
 PREFACE_BYTES, FRAME_HEADER_BYTES, MESSAGE_HEADER_BYTES = 24, 9, 5
 DATA_FRAME = 0
+GREETING_TAG = b"\x0a"  # field 1, a message. The other requests begin with a number.
 
 
 def fingerprint(record: GameRecord) -> bytes:
@@ -54,11 +55,11 @@ class Wiretap:
         actors: dict[int, int] = {}  # for each HTTP/2 stream
 
         def on_request(stream: int, data: bytes) -> None:
+            if stream not in actors and not data.startswith(GREETING_TAG):
+                return  # it asks for the recipe or a network
             request = ExchangeRequest.FromString(data)
             if request.HasField("greeting"):
                 actors[stream] = request.greeting.actor
-                return
-            if stream not in actors:  # it asks for the recipe or a network
                 return
             game = actors[stream], request.game.sequence
             self.resent += game in self.sent

@@ -4,7 +4,7 @@ kind: Kustomization
 namespace: kosumi
 
 resources:
-  - ../overlays/gke-gpu # or shared-volume, gke-cpu, gke-gpu-learner, gke-tpu, gke-tpu-slice
+  - ../overlays/gke-gpu # or one-volume, shared-volume, s3, gke-cpu, gke-gpu-learner, gke-tpu, gke-tpu-slice
 
 components:
   - ../components/monitoring

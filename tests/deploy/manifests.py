@@ -10,8 +10,8 @@ from tests.deploy.programs import ROOT, output
 
 K8S = ROOT / "k8s"
 OVERLAYS = sorted(folder.name for folder in (K8S / "overlays").iterdir())
-# Overlays include `gke` themselves.
-OPTIONAL_COMPONENTS = sorted({folder.name for folder in (K8S / "components").iterdir()} - {"gke"})
+COMPONENTS = {folder.name for folder in (K8S / "components").iterdir()}
+OPTIONAL_COMPONENTS = sorted(COMPONENTS - {"gke", "actors-without-store"})  # overlays include those
 ROLE = "app.kubernetes.io/component"
 
 
@@ -53,7 +53,13 @@ def may_connect(objects, source, destination, port):
 def _allows(policies, pod, direction, peers, other, port):
     def selects(holder, candidate):
         selector = holder.get("podSelector")
-        return selector is not None and has_labels(candidate, selector.get("matchLabels", {}))
+        if selector is None:
+            return False
+        for each in selector.get("matchExpressions", []):
+            assert each["operator"] == "NotIn"
+            if candidate["metadata"]["labels"].get(each["key"]) in each["values"]:
+                return False
+        return has_labels(candidate, selector.get("matchLabels", {}))
 
     def covers(rule):
         ports = [(each["port"], each.get("protocol", "TCP")) for each in rule.get("ports", [])]

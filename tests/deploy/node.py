@@ -77,7 +77,9 @@ class Node:
 
     def start(self, name, extra_variables):
         pod = self.pods[name]
-        objects = self.control_plane.get(self.namespace, "configmaps,services,networkpolicies")
+        objects = self.control_plane.get(
+            self.namespace, "configmaps,secrets,services,networkpolicies"
+        )
         variables = self._variables(pod, objects)
         arguments = [
             re.sub(r"\$\((\w+)\)", lambda found: variables[found[1]], argument)
@@ -122,6 +124,9 @@ class Node:
         for variable in container(pod).get("env", []):
             if "value" in variable:
                 variables[variable["name"]] = variable["value"]
+            elif source := variable["valueFrom"].get("secretKeyRef"):
+                data = of_kind(objects, "Secret")[source["name"]]["data"][source["key"]]
+                variables[variable["name"]] = base64.b64decode(data).decode()
             else:
                 field = variable["valueFrom"]["fieldRef"]["fieldPath"]
                 label = re.fullmatch(r"metadata\.labels\['(.+)'\]", field)[1]

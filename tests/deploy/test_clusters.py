@@ -12,6 +12,7 @@ import yaml
 from prometheus_client.parser import text_string_to_metric_families
 
 from benchmarks.harness.fake_gcs import BUCKET, FakeGcs
+from benchmarks.harness.minio import CREDENTIALS
 from infra.run.layout import Run
 from kosumi.recipes.composing import load_recipe
 from learner.window.memory import WINDOW_SHARE
@@ -148,6 +149,24 @@ def test_a_gke_overlay_trains_in_a_bucket_and_ends(control_plane, processes, ove
             cluster.check_that_it_ends(Run(run))
     assert any(name.startswith("run/games/") for name in gcs.objects)
     assert not gcs.requests["other"], "the roles are granted nothing but objects"
+
+
+def test_the_s3_overlay_trains_with_no_key_in_its_actors(
+    control_plane, processes, minio, s3_location
+):
+    endpoint = minio.variables["AWS_ENDPOINT_URL"]
+    literals = [f"RUN={s3_location}", f"AWS_ENDPOINT_URL={endpoint}"]
+    settings = [{"name": "run", "behavior": "merge", "literals": literals}]
+    objects = render("s3", namespace="s3-trains", configMapGenerator=settings)
+    of_kind(objects, "Secret")["s3"]["stringData"] = dict(
+        zip(("id", "secret"), CREDENTIALS.values(), strict=True)
+    )
+    with pytest.MonkeyPatch.context() as patch:  # so that only the Pods' own key can work
+        patch.setenv("AWS_SECRET_ACCESS_KEY", "not-the-secret")
+        cluster = Cluster(control_plane, "s3-trains", processes, objects, {})
+    cluster.check_that_it_trains()
+    assert "AWS_" not in json.dumps(container(cluster.node.pods[cluster.named("actor")[0]]))
+    cluster.check_that_it_ends(Run(s3_location))
 
 
 def test_a_shared_volume_trains_with_tls_while_prometheus_watches(control_plane, processes):

@@ -17,6 +17,8 @@ GPU = {f"{GKE}accelerator": "nvidia-l4"}, {"cpu": "7400m", "memory": "28Gi", "nv
 TPU = V5E | {f"{GKE}tpu-topology": "1x1"}, {"cpu": 23, "memory": "42Gi", "google.com/tpu": 1}
 SLICE = V5E | {f"{GKE}tpu-topology": "4x4"}, {"cpu": 110, "memory": "176Gi", "google.com/tpu": 4}
 NODES = {
+    "one-volume": [CPU],
+    "s3": [CPU],
     "shared-volume": [CPU],
     "gke-cpu": [CPU],
     "gke-gpu-learner": [GPU, CPU],
@@ -25,6 +27,7 @@ NODES = {
     "gke-tpu-slice": [TPU] * 5 + [SLICE] * 4,
 }
 ACTORS = 8
+HOST = "kubernetes.io/hostname"
 
 
 @pytest.fixture(scope="module")
@@ -42,13 +45,19 @@ class Cluster:
             {
                 "apiVersion": "v1",
                 "kind": "Node",
-                "metadata": {"name": f"{namespace}-{n}", "labels": labels | {"of": namespace}},
+                "metadata": {
+                    "name": f"{namespace}-{n}",
+                    "labels": labels | {"of": namespace, HOST: f"{namespace}-{n}"},
+                },
                 "status": dict.fromkeys(("capacity", "allocatable"), room | {"pods": 110}),
             }
             for n, (labels, room) in enumerate([SYSTEM, *NODES[overlay]])
         ]
         volume = {"apiVersion": "v1", "kind": "PersistentVolume", "metadata": {"name": namespace}}
-        volume["spec"] = {"accessModes": ["ReadWriteMany"], "capacity": {"storage": "100Gi"}}
+        volume["spec"] = {
+            "accessModes": ["ReadWriteMany", "ReadWriteOnce"],
+            "capacity": {"storage": "100Gi"},
+        }
         volume["spec"]["hostPath"] = {"path": "/runs"}
         for each in workloads(objects).values():
             each["spec"]["template"]["spec"].setdefault("nodeSelector", {})["of"] = namespace
@@ -105,6 +114,20 @@ def test_the_learner_and_the_evaluator_get_their_places_back(plane, overlay):
         count = cluster.restart(workloads(objects)[role])
         cluster.wait(role, lambda pods, count=count: placed(pods) == count)
     assert placed(cluster.pods("learner"))
+
+
+def test_the_pods_that_mount_one_volume_share_a_node_and_actors_use_all(plane, monkeypatch):
+    monkeypatch.setitem(NODES, "one-volume", [CPU] * 2)
+    cluster = Cluster(plane, "one-volume", "together", render("one-volume", namespace="together"))
+    cluster.kubectl("scale", "deployment/actor", f"--replicas={ACTORS}")
+    mounting = "learner", "evaluator", "dashboard", "release"
+    for role in mounting:
+        cluster.wait(role, lambda pods: placed(pods) == 1)
+    cluster.wait("actor", lambda pods: placed(pods) == ACTORS)
+    assert len({cluster.pods(role)[0]["spec"]["nodeName"] for role in mounting}) == 1
+    actors = [pod["spec"] for pod in cluster.pods("actor")]
+    assert len({each["nodeName"] for each in actors}) == 2
+    assert "persistentVolumeClaim" not in json.dumps(actors)
 
 
 def test_with_no_priority_an_actor_would_keep_the_learners_gpu(plane):

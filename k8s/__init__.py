@@ -1,0 +1,1 @@
+"""The manifests, and `make site`, which writes a site from them."""
