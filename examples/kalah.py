@@ -22,10 +22,9 @@ from kosumi import Game, Result, Shape, State, Symmetries
 PITS = STORE = 6  # a side's holes are its pits, and then its store
 SOWN = 2 * PITS + 1  # all holes but the opponent's store
 WIDTH = PITS + 2
-POINTS = np.array(
-    [np.arange(1, WIDTH), 2 * WIDTH - 1 - np.arange(1, WIDTH)]
-)  # of each side's holes
+POINTS = np.array([range(1, WIDTH), range(2 * WIDTH - 2, WIDTH - 1, -1)])  # of each side's holes
 COUNTS = np.arange(SOWN + 1)  # that have a plane each
+SCATTERED_SHARE = 0.9
 
 
 class Position(NamedTuple):
@@ -45,14 +44,24 @@ class Kalah(Game):
         self.rules, self._seeds = f"kalah-{seeds}", seeds
 
     def new_setup(self, rng: np.random.Generator | None = None) -> str:
-        return ""
+        """List the seeds in each pit.
+
+        The first player wins from the usual beginning, and self-play would soon only repeat that
+        win. So most of its games, which come with an `rng`, begin with the seeds scattered.
+        """
+        pits = np.full(2 * PITS, self._seeds)
+        if rng is not None and rng.random() < SCATTERED_SHARE:
+            pits = 1 + rng.multinomial(pits.sum() - len(pits), pits / pits.sum())
+        return " ".join(map(str, pits))
 
     def check_setup(self, setup: str) -> None:
-        if setup:
-            raise ValueError("Kalah has no setup")
+        pits = [int(each) for each in setup.split()]
+        if len(pits) != 2 * PITS or min(pits) < 1 or sum(pits) != 2 * PITS * self._seeds:
+            raise ValueError("a setup shares all the seeds among the pits")
 
     def start(self, setups: Sequence[str]) -> State:
-        seeds = jnp.zeros((2, PITS + 1, len(setups)), jnp.int32).at[:, :PITS].set(self._seeds)
+        pits = np.array([setup.split() for setup in setups], np.int32).T.reshape(2, PITS, -1)
+        seeds = jnp.asarray(np.pad(pits, [(0, 0), (0, 1), (0, 0)]))
         return State(Position(seeds, jnp.zeros(len(setups), jnp.int32)), history=None)
 
     def step(self, position: Position, action: Array) -> Position:

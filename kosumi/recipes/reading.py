@@ -21,6 +21,7 @@ class RecipeFile(NamedTuple):
     values: Values  # with those that it inherits
     own: Values  # those that are in the user's files, and not in a bundled one
     bundled: str  # the bundled recipe that it is or extends, if any
+    folders: tuple[Path, ...] = ()  # of the user's files, this one's first
 
 
 def bundled_names() -> list[str]:
@@ -49,10 +50,11 @@ def _read(name: str, folder: Path, heirs: list[Path]) -> RecipeFile:
         base = _read(parent, path.parent, [*heirs, path.resolve()])
     game = base.values.get("game.name", DEFAULT_GAME)
     if values.get("game.name", game) != game:
-        base = RecipeFile(_without_game(base.values), _without_game(base.own), base.bundled)
+        base = base._replace(values=_without_game(base.values), own=_without_game(base.own))
     if name in bundled_names():
         return RecipeFile(base.values | values, {}, name)
-    return RecipeFile(base.values | values, base.own | values, base.bundled)
+    folders = path.parent, *base.folders
+    return RecipeFile(base.values | values, base.own | values, base.bundled, folders)
 
 
 def _parse(name: str, path: Path) -> tuple[str | None, Values]:

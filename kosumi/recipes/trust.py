@@ -1,12 +1,10 @@
 """The code and the commands that a recipe names. Only those of the command line itself may run."""
 
-from pathlib import Path
-
 from board import outside
 from board.plugin import PGX
 from infra.recipe.recipe import Recipe
 from kosumi.recipes.assignments import Assignments, Values, read_assignments, recipe_of, values_of
-from kosumi.recipes.reading import find_recipe, read_recipe
+from kosumi.recipes.reading import read_recipe
 
 CODE_PATHS = "game.name", "network.kind", "learner.loss"
 
@@ -17,9 +15,11 @@ def outside_code(recipe: Recipe) -> dict[str, str]:
 
 
 def code_given(name: str | None, assignments: Assignments) -> list[str]:
-    """List those that a command line itself names. A file may be beside the recipe."""
-    folder = find_recipe(name).parent if name else Path()
-    return [outside.beside(folder, each) for each in _code_among(given(name, assignments)).values()]
+    """List those that a command line itself names. A file may be beside a recipe."""
+    names = list(_code_among(given(name, assignments)).values())
+    for folder in read_recipe(name).folders if name else ():
+        names = [outside.beside(folder, each) for each in names]
+    return names
 
 
 def yardsticks_given(name: str | None, assignments: Assignments) -> list[str]:

@@ -30,7 +30,7 @@ def test_a_game_keeps_the_rules_of_the_interface(name):
 
 
 SMALL = ConnectFour(2, 4)
-SAME, MIRRORED = SMALL.symmetries.points
+SAME = np.arange(8)
 
 
 def with_a_plane_of_nan(packed):
@@ -48,10 +48,6 @@ FAULTS = {
         lambda position: SMALL.pack(position._replace(to_play=position.to_play[0])),
     ),
     "plane 2 is not in the first position": ("planes", with_a_plane_of_nan),
-    "symmetry 1 moves the actions in the same way": (
-        "symmetries",
-        Symmetries(np.stack([SAME, MIRRORED]), np.stack([SAME, SAME])),
-    ),
     "symmetry 1 leaves the first": ("symmetries", Symmetries(*[np.stack([SAME, SAME[::-1]])] * 2)),
     "each of their numbers once": ("symmetries", Symmetries(SAME[None], 0 * SAME[None])),
     "one for each point": ("cell_texts", lambda position: [1, 2]),

@@ -29,7 +29,10 @@ def sow(holes, player, hole):
 
 def test_seeds_are_sown_captured_and_counted():
     game, rng, lanes = Kalah(6), np.random.default_rng(0), 100
-    state, games = game.start([""] * lanes), {n: ([*[6] * 6, 0] * 2, 0) for n in range(lanes)}
+    state, games = (
+        game.start([game.new_setup()] * lanes),
+        {n: ([*[6] * 6, 0] * 2, 0) for n in range(lanes)},
+    )
     play = jax.jit(game.play)
     look = jax.jit(lambda s: (game.legal(s), game.is_over(s.position), game.result(s.position)))
     while games:
@@ -56,7 +59,7 @@ def test_its_cells_show_numbers_and_a_record_says_who_moved():
         " 2 0 4 4 4 4 4 4",
         " 1   4 4 0 5 5 5 1",
     ]
-    _, *frames = GridWriter(lambda: arena).frames("", [3, 6, 14])
+    _, *frames = GridWriter(lambda: arena).frames(arena.first.setup, [3, 6, 14])
     assert [(each["last"]["player"], each["to_play"]) for each in frames] == [
         (0, 0),
         (0, 1),

@@ -11,6 +11,7 @@ import pytest
 from board.errors import GameError
 from examples.connect_four import ConnectFour
 from infra.run.layout import Run
+from kosumi.recipes.trust import code_given
 from kosumi.runs import planning
 from kosumi.runs.status import read_status
 from tests import tiny
@@ -75,6 +76,22 @@ def test_it_trains_from_its_recipe_and_its_class_runs_only_where_it_is_named(tmp
     for path in [*(tmp_path / "games").iterdir(), *(tmp_path / "match").iterdir()]:
         game = json.loads(path.read_text())
         assert game["result"] == ["1/2-1/2", "1-0", "0-1"][winner(game["actions"])]
+
+
+@pytest.mark.parametrize("example", ["connect_four", "kalah", "transformer"])
+def test_an_examples_recipe_finds_its_code_from_any_folder(tmp_path, monkeypatch, example):
+    monkeypatch.chdir(tmp_path)
+    recipe = Path(__file__).parents[3] / "examples" / f"{example}.toml"
+    Path("mine.toml").write_text(f"extends = {json.dumps(str(recipe))}")
+    for name in (str(recipe), "mine.toml"):
+        (code,) = code_given(name, [])
+        assert code.rpartition(":")[0] == str(recipe.with_suffix(".py"))
+
+
+def test_a_game_that_breaks_a_rule_begins_no_run(tmp_path):
+    with pytest.raises(GameError, match="symmetry 1 moves the actions in the same way"):
+        planning.plan(str(tmp_path / "run"), "pgx", ["game.name=tests.games:HalfMirror"])
+    assert not (tmp_path / "run").exists()
 
 
 @pytest.mark.parametrize(
