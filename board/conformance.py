@@ -195,9 +195,9 @@ class _Trial:
                 seen = jax.device_get(self._look(state))
                 is_turned = _is_turned(seen, turn, points, actions)
                 if not moves:
-                    yield is_turned, f"symmetry {number} leaves the first position as it is"
-                rule = f"symmetry {number} moves the actions in the same way as the points"
-                yield is_turned, f"{rule}, and gives the same game"
+                    yield is_turned, f"symmetry {number} must leave the first position as it is"
+                rule = f"symmetry {number} must move the actions in the same way as the points"
+                yield is_turned, f"{rule}, and give the same game"
                 state = self._play(state, images[turn.action])
 
     def _random_games(self, setups: list[str]) -> list[Snapshot]:

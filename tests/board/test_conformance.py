@@ -48,7 +48,10 @@ FAULTS = {
         lambda position: SMALL.pack(position._replace(to_play=position.to_play[0])),
     ),
     "plane 2 is not in the first position": ("planes", with_a_plane_of_nan),
-    "symmetry 1 leaves the first": ("symmetries", Symmetries(*[np.stack([SAME, SAME[::-1]])] * 2)),
+    "symmetry 1 must leave the first": (
+        "symmetries",
+        Symmetries(*[np.stack([SAME, SAME[::-1]])] * 2),
+    ),
     "each of their numbers once": ("symmetries", Symmetries(SAME[None], 0 * SAME[None])),
     "one for each point": ("cell_texts", lambda position: [1, 2]),
 }

@@ -89,7 +89,7 @@ def test_an_examples_recipe_finds_its_code_from_any_folder(tmp_path, monkeypatch
 
 
 def test_a_game_that_breaks_a_rule_begins_no_run(tmp_path):
-    with pytest.raises(GameError, match="symmetry 1 moves the actions in the same way"):
+    with pytest.raises(GameError, match="symmetry 1 must move the actions in the same way"):
         planning.plan(str(tmp_path / "run"), "pgx", ["game.name=tests.games:HalfMirror"])
     assert not (tmp_path / "run").exists()
 
