@@ -3,6 +3,7 @@
 import json
 import logging
 from importlib import import_module
+from typing import Any
 
 import jax
 import jax.numpy as jnp
@@ -53,10 +54,7 @@ def to_onnx(file: NetworkFile, rules: GameSettings) -> bytes:
         )
     except (NotImplementedError, TypeError) as error:
         raise UserError(f"This network cannot be written as ONNX: {error}") from None
-    for graph in converted.graphs():  # ONNX Runtime warns of each constant that nothing reads
-        for name, constant in list(graph.initializers.items()):
-            if not constant.uses() and not constant.is_graph_output():
-                del graph.initializers[name]
+    _drop_unused_constants(converted)
     model = import_module("onnx_ir").to_proto(converted)
     metadata = {
         "rules": game.rules,
@@ -66,3 +64,12 @@ def to_onnx(file: NetworkFile, rules: GameSettings) -> bytes:
     for key, text in metadata.items():
         model.metadata_props.add(key=key, value=text)
     return bytes(model.SerializeToString())
+
+
+def _drop_unused_constants(model: Any) -> None:
+    """ONNX Runtime warns of each. onnx_ir's own pass leaves those in the bodies of loops."""
+    read = {value for node in model.graph.all_nodes() for value in node.inputs}
+    for graph in model.graphs():
+        for name, constant in list(graph.initializers.items()):
+            if constant not in read and not constant.is_graph_output():
+                del graph.initializers[name]
