@@ -45,6 +45,8 @@ class Compiled(NamedTuple):
 class NetworkAnalyst(Analyst[Board]):
     """A network and one tree, which it keeps from each position to a later one of the same game."""
 
+    proves = True  # as `SingleSearch` has it
+
     def __init__(
         self,
         file: NetworkFile,
@@ -60,7 +62,7 @@ class NetworkAnalyst(Analyst[Board]):
         self._settings = file.recipe.analysis
         usual = WIDE if simulations >= WIDE_FROM_SIMULATIONS else NARROW
         self._width, self._seed = self._settings.leaves or usual, seed
-        self._stored, self._compiled = file.weights, list[Compiled]()
+        self._stored, self._learnt, self._compiled = file.weights, file.learnt, list[Compiled]()
         self.prepare(arena_for(self._own_game).first if first is None else first)
 
     def prepare(self, board: Board) -> None:
@@ -82,7 +84,7 @@ class NetworkAnalyst(Analyst[Board]):
     def use(self, file: NetworkFile) -> None:
         """Take other weights of the same architecture."""
         check_weights(file)
-        self._stored = file.weights
+        self._stored, self._learnt = file.weights, file.learnt
         self._new_search()
 
     def forget(self) -> None:
@@ -120,9 +122,10 @@ class NetworkAnalyst(Analyst[Board]):
             if remaining <= 0 or search.root.visits >= MOST_VISITS:
                 return
 
-    def analysis(self) -> Analysis:
-        """Say what is known of the root so far."""
-        lines, nodes = self.search.lines(), self.search.root.visits - self._visits_before
+    def analysis(self, with_set_aside: bool = False) -> Analysis:
+        """Say what is known of the moves that are being searched, or of the earlier ones too."""
+        lines = self.search.lines(with_set_aside)
+        nodes = self.search.root.visits - self._visits_before
         ownership = self.search.ownership if self.architecture.ownership else None
         return Analysis(lines, ownership, self.architecture.score, nodes, len(lines[0].variation))
 
@@ -172,7 +175,7 @@ class NetworkAnalyst(Analyst[Board]):
     def _new_search(self) -> None:
         self._weights = jax.device_put(self._network.prepared(self._stored))
         parts = self._leaves, self._weights, self._settings, self._width, self._seed
-        self.search = SingleSearch(*parts)
+        self.search = SingleSearch(*parts, self.proves)
         self.forget()
 
     def _row(self, board: Board) -> Row:

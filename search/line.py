@@ -13,8 +13,8 @@ class Line(NamedTuple):
     utility: float = 0.0  # what the search seeks: the win, with a share of the margin
     error: float = 0.0  # by which a cautious player marks the utility down
     lead: float = 0.0  # in points
-    centipawns: int | None = None  # these two are alpha-beta's
-    mate: int | None = None  # in moves, and negative when being mated
+    centipawns: int | None = None  # alpha-beta's
+    mate: int | None = None  # a proven win in so many moves, or a loss if it is negative
 
     @property
     def action(self) -> int:

@@ -23,6 +23,7 @@ class ChessEntry(Entry[ChessSettings]):
     own_settings = "network.landings", "network.dangers"
 
     heads = "nets.chess.heads:ChessHeads"
+    analyst = "players.chess.network:ChessAnalyst"
     player = "players.kinds:analysing_player"
     page = "kosumi.web.play.chess:play"
 

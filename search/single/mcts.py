@@ -4,6 +4,9 @@ Self-play fills the network's batch with one leaf from each of many games. Here 
 one tree, so a descent is a *virtual loss* until it is evaluated, and the next goes elsewhere.
 Choosing a leaf is a few sums at each node and cannot be batched, so the tree is plain Python. It
 grows without a set size, and can be read or put down between any two rounds.
+
+It can also *prove* results, as MCTS-Solver does. A position is won if one move wins, and has the
+result of its best move once all of them are known.
 """
 
 import math
@@ -19,6 +22,7 @@ from search.single.leaves import STAY, Leaves, Row
 LONGEST_VARIATION = 15
 BARRED = -math.inf
 DRAW = 0.0, 0.0, 0.0, 0.0, 1.0  # as `Evaluated.values`
+SHUNNED = 100.0  # comes off the Q of a proven win or loss, which has nothing left to tell
 UNSCALED_SHARE = 0.15  # of the exploration, which stays however well a node's values agree
 IMAGINED_SQUARES = 0.045  # added to a node's squared deviations, as a few values may agree by luck
 
@@ -52,6 +56,7 @@ class Node:
     __slots__ = (
         *("action", "prior", "row", "priors", "exact", "children", "untried", "tried", "key"),
         *("visits", "waiting", "utility", "squares", "wins", "lead", "q", "u", "mover", "turn"),
+        *("plies", "penalty"),
     )
 
     def __init__(self, action: int, prior: float, mover: float = 1.0) -> None:
@@ -60,7 +65,9 @@ class Node:
         self.row: Row | None = None  # until the network has evaluated it
         self.priors: Any = None
         self.key: Hashable = None  # under a `Repetition`
-        self.exact: Sequence[float] | None = None  # player 0's values, if the game ends here
+        self.exact: Sequence[float] | None = None  # player 0's values, if the result is certain
+        self.plies = 0  # from here to that result
+        self.penalty = 0.0  # `SHUNNED` once it is a proven win or loss
         self.children: list[Node] = []
         self.untried: list[int] | None = None  # the likeliest last; sorted when first needed
         self.tried = 0.0  # the children's priors
@@ -80,6 +87,18 @@ class Node:
         """
         spread = math.sqrt((self.deviations() + IMAGINED_SQUARES) / (self.visits + 1))
         return UNSCALED_SHARE + (1 - UNSCALED_SHARE) * spread / usual_spread
+
+    def rank(self) -> tuple[float, float]:
+        """Order moves by what is proven: a short win comes highest, and a short loss lowest."""
+        outcome = self.mover * self.exact[1] if self.exact else 0.0
+        return outcome, -outcome * self.plies
+
+    def proof(self) -> "Node | None":
+        """Return the move that settles this position's result, if there is one yet."""
+        known = [child for child in self.children if child.exact]
+        best = max(known, key=Node.rank)
+        is_complete = not self.untried and len(known) == len(self.children)
+        return best if is_complete or best.rank()[0] == 1 else None
 
     def next_child(self, settings: AnalysisSettings) -> "Node | None":
         """Choose by PUCT. None if every move is waiting for the network."""
@@ -113,8 +132,10 @@ class SingleSearch:
         settings: AnalysisSettings,
         width: int,
         seed: int | None = None,
+        proves: bool = True,
     ) -> None:
-        """`width` is the network's batch."""
+        """`width` is the network's batch. A search that `proves` cares for no margin of a win."""
+        self._proves = proves
         self.leaves, self.weights, self.width = leaves, weights, width
         self.root, self._settings = Node(STAY, 1), settings
         self.evaluations = 0  # of new leaves
@@ -131,7 +152,8 @@ class SingleSearch:
         self._set_aside = []
         for action in actions or ():
             root = root and next((each for each in root.children if each.action == action), None)
-        self.root = root if root and root.visits and not root.exact else Node(STAY, 1)
+        self.root = root if root and root.visits and root.row is not None else Node(STAY, 1)
+        self.root.exact = None  # its moves keep their proofs
 
     def begin(self, row: Row, repetition: Repetition | None = None) -> None:
         """Judge the root from all sides. Then `allow` must say what may be played there."""
@@ -169,15 +191,19 @@ class SingleSearch:
             self._expand(paths)
         return done
 
-    def lines(self) -> list[Line]:
-        """Describe the root's moves, the best first."""
-        lines = [_line(child, self._settings.caution) for child in self.root.children]
+    def lines(self, with_set_aside: bool = False) -> list[Line]:
+        """Describe the root's allowed moves, or all that have been searched. The best is first."""
+        nodes = self.root.children + self._set_aside if with_set_aside else self.root.children
+        decided = sorted((each for each in nodes if each.penalty), key=Node.rank, reverse=True)
+        proven = [_line(each, 0) for each in decided]
+        lines = [_line(each, self._settings.caution) for each in nodes if not each.penalty]
         lines.sort(key=lambda line: (-line.visits, -line.utility))
         share = self._settings.fewest_visits_share
         trusted = [each for each in lines if each.visits >= share * lines[0].visits]
         if best := max(trusted, key=lambda line: line.utility - line.error, default=None):
             lines.sort(key=lambda line: line is not best)
-        return lines
+        wins = sum(line.win_rate == 1 for line in proven)
+        return proven[:wins] + lines + proven[wins:]
 
     @property
     def ownership(self) -> np.ndarray:
@@ -187,7 +213,7 @@ class SingleSearch:
     def _descend(self) -> list[Node] | None:
         node: Node | None = self.root
         path, settings = [self.root], self._settings
-        while node and node.row is not None:
+        while node and node.row is not None and not node.exact:
             if node := node.next_child(settings):
                 path.append(node)
         if node is None:
@@ -196,7 +222,7 @@ class SingleSearch:
             each.waiting = waiting = each.waiting + 1
             if visits := each.visits:
                 loss = settings.virtual_loss * waiting / (visits + waiting)
-                each.q = each.utility / visits - loss
+                each.q = each.utility / visits - loss - each.penalty
                 each.u = each.prior / (1 + visits + waiting)
         return path
 
@@ -222,6 +248,8 @@ class SingleSearch:
             path[-1].turn = value[-2]
             if value[-1]:
                 path[-1].exact = value
+                if self._proves:
+                    _prove(path)
             elif self.leaves.game.most_moves:
                 path[-1].row, path[-1].priors = row, (few := FewPriors.of(priors))
                 path[-1].untried = sorted(few, key=few.item)
@@ -266,7 +294,38 @@ def _back_up(path: list[Node], value: Sequence[float]) -> None:
         node.wins += win
         node.lead += lead
         if not waiting:  # or else the last to come back does this
-            node.q, node.u = node.utility / visits, node.prior / (1 + visits)
+            node.q, node.u = node.utility / visits - node.penalty, node.prior / (1 + visits)
+
+
+def _prove(path: list[Node]) -> None:
+    """Carry the result at the end of a path as far towards the root as it is certain."""
+    for depth in range(len(path) - 1, 0, -1):
+        node = path[depth]
+        if node.children:
+            if not (best := node.proof()):
+                return
+            node.exact, node.plies = best.exact, best.plies + 1
+            _revalue(path[: depth + 1])
+        if abs(node.rank()[0]) == 1:
+            node.penalty = SHUNNED
+
+
+def _revalue(path: list[Node]) -> None:
+    """Make all the earlier visits to a position count as the result that has now been proven."""
+    node = path[-1]
+    assert node.exact
+    utility, win, lead = (node.visits * each for each in node.exact[:3])
+    utility, win = utility - node.mover * node.utility, win - node.mover * node.wins
+    lead, squares = lead - node.mover * node.lead, node.visits * node.exact[0] ** 2 - node.squares
+    for each in path:
+        each.utility += each.mover * utility
+        each.wins += each.mover * win
+        each.lead += each.mover * lead
+        each.squares += squares
+
+
+def _likelihood(node: Node) -> tuple[tuple[float, float], int]:
+    return node.rank() if node.penalty else (0, 0), node.visits
 
 
 def _line(node: Node, caution: float) -> Line:
@@ -276,7 +335,11 @@ def _line(node: Node, caution: float) -> Line:
     error = 0.0 if node.exact else caution * math.sqrt(variance / visits)
     variation, deeper = [node.action], node
     while deeper.children and len(variation) < LONGEST_VARIATION:
-        deeper = max(deeper.children, key=lambda child: child.visits)
+        deeper = max(deeper.children, key=_likelihood)
         variation.append(deeper.action)
     win_rate = (1 + node.wins / visits) / 2
-    return Line(variation, win_rate, visits, node.prior, mean, error, node.lead / visits)
+    line = Line(variation, win_rate, visits, node.prior, mean, error, node.lead / visits)
+    if node.penalty:
+        outcome = int(node.rank()[0])
+        return line._replace(win_rate=(1 + outcome) / 2, mate=outcome * (node.plies // 2 + 1))
+    return line

@@ -53,6 +53,14 @@ class Tablebases:
             tablebases.of(material)[:] = _read(folder, material)
         return tablebases
 
+    @classmethod
+    def solved(cls, last: Material) -> Self:
+        """Solve an ending and its sequels, with no files."""
+        tablebases = cls(materials := [*last.sequels(), last])
+        for material in materials:
+            tablebases.of(material)[:] = solve(material, tablebases.entries, tablebases.starts)
+        return tablebases
+
     def of(self, material: Material) -> Array:
         return self.entries[self.starts[material.numbers] :][: material.size]
 

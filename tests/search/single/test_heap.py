@@ -46,11 +46,13 @@ class Heap:
 
 
 @cache
-def wins(left, taken):
+def outcome(left, taken):
+    """Give the mover's result, 1 or -1, and the plies after this move under the best play."""
     if not (left := left - taken):
-        return False
-    next_wins = any(wins(left, each) for each in (1, 2, 3) if each <= left)
-    return next_wins == (left in AGAIN)
+        return -1, 0
+    moves = (outcome(left, each) for each in (1, 2, 3) if each <= left)
+    result, plies = max(moves, key=lambda each: (each[0], -each[0] * each[1]))
+    return result if left in AGAIN else -result, plies + 1
 
 
 @pytest.fixture(scope="module")
@@ -61,14 +63,31 @@ def leaves():
     return Leaves(Heap(), knows_nothing, (np.int32(0), np.int32(0)), 0, 1)
 
 
-@pytest.mark.parametrize("player", [0, 1])
-@pytest.mark.parametrize("left", range(3, 10))
-def test_it_agrees_with_minimax_where_a_player_moves_twice(leaves, left, player):
+def searched(leaves, left, player=0):
     search = SingleSearch(leaves, None, AnalysisSettings(), width=8, seed=0)
     search.begin(leaves.row_of((np.int32(left), np.int32(player))))
     search.allow(range(3))
-    while search.root.visits < 2000:
+    while search.root.visits < 400:
         search.simulate(8)
-    best, is_won = search.lines()[0], any(wins(left, taken) for taken in (1, 2, 3))
-    assert wins(left, 1 + best.action) == is_won
-    assert best.win_rate == pytest.approx(float(is_won), abs=0.1)
+    return search
+
+
+@pytest.mark.parametrize("player", [0, 1])
+@pytest.mark.parametrize("left", range(3, 10))
+def test_it_proves_what_minimax_finds_and_wins_soonest_or_loses_latest(leaves, left, player):
+    lines = searched(leaves, left, player).lines()
+    results = [outcome(left, 1 + line.action)[0] for line in lines]
+    assert [line.win_rate for line in lines] == [(1 + each) / 2 for each in results]
+    assert results == sorted(results, reverse=True)
+    for result in (1, -1):
+        mates = [line.mate for line, each in zip(lines, results, strict=True) if each == result]
+        assert mates == sorted(mates)
+        assert all(result * mate > 0 for mate in mates)
+
+
+def test_a_proof_is_kept_for_the_next_move(leaves):
+    search = searched(leaves, 9)
+    first, *rest = search.lines()[0].variation
+    search.follow([first])
+    assert search.lines()[0].variation == rest
+    assert search.lines()[0].mate

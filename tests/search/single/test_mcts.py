@@ -38,7 +38,7 @@ def nodes_below(node):
 
 
 def searched(leaves, board, simulations, **changes):
-    search = SingleSearch(leaves, None, AnalysisSettings(**changes), width=8, seed=0)
+    search = SingleSearch(leaves, None, AnalysisSettings(**changes), width=8, seed=0, proves=False)
     search.begin(leaves.row_of(GO5.position_of(board)))
     search.allow(board.legal_actions())
     while simulations:
