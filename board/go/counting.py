@@ -3,6 +3,7 @@
 from collections.abc import Collection
 from typing import NamedTuple
 
+from board.go.borders import closed
 from board.go.finishing import finished
 from board.go.goban import EMPTY, Goban, neighbours, regions
 
@@ -29,15 +30,19 @@ class Count(NamedTuple):
 
 
 def count(goban: Goban, dead: Collection[int] = ()) -> Count:
-    """By territory, a game that has not ended in two passes is first `finished`."""
+    """By territory, a game that has not ended in two passes is `closed` and `finished` first."""
     rules = goban.rules
     dead, compensation = dead if rules.is_agreed else (), rules.points_for(goban.handicap())
     owners = area(goban, dead)
     if not rules.by_territory:
         return Count(owners, (0, 0), compensation, goban.komi)
+    if is_unfinished := goban.passes < 2:
+        walled = closed(goban, dead, owners)
+        goban, dead = walled, _still_there(dead, goban, walled)
+        owners = area(goban, dead)
     end = finished(goban, dead, owners)
     in_seki = _in_seki(end, _still_there(dead, goban, end))
-    board = goban if goban.passes >= 2 else end
+    board = end if is_unfinished else goban
     dead = _still_there(dead, goban, board) - in_seki
     territory = [
         0 if point in in_seki or (board.stones[point] and point not in dead) else owner

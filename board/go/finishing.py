@@ -42,12 +42,10 @@ def finished(goban: Goban, dead: Collection[int], owners: Sequence[int]) -> Goba
                     return protected(after, around[point])
         return None
 
-    if neutral:
-        board = protected(board, (chain[0] for chain in board.chains()))
-        while after := with_one_filled(board):
-            board = replace(after, before=None)
-        board = protected(board, (chain[0] for chain in board.chains()))
-    return board
+    board = protected(board, (chain[0] for chain in board.chains()))
+    while after := with_one_filled(board):
+        board = replace(after, before=None)
+    return protected(board, (chain[0] for chain in board.chains()))
 
 
 def _protection(board: Goban, stone: int, owners: Sequence[int]) -> Goban | None:

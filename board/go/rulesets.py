@@ -1,5 +1,6 @@
 """The rules that people play Go by, as far as they differ in what is legal and in the count."""
 
+import json
 import re
 from dataclasses import dataclass
 from typing import Literal
@@ -22,6 +23,21 @@ class Ruleset:
 
     def points_for(self, handicap: int) -> int:
         return {"0": 0, "N-1": max(0, handicap - 1), "N": handicap}[self.compensation]
+
+    def for_katago(self) -> dict[str, object]:
+        """Give KataGo's JSON object. Its names mean other rules: `chinese` has no superko there."""
+        return {
+            "friendlyPassOk": self.is_agreed and not self.by_territory,
+            "hasButton": False,
+            "ko": self.ko.upper(),
+            "scoring": "TERRITORY" if self.by_territory else "AREA",
+            "suicide": self.suicide,
+            "tax": "SEKI" if self.by_territory else "NONE",
+            "whiteHandicapBonus": self.compensation,
+        }
+
+    def as_json(self) -> str:
+        return json.dumps(self.for_katago(), separators=(",", ":"))
 
 
 AREA = Ruleset("area", "Area")

@@ -31,6 +31,7 @@ class Request:
     root_info: bool = False
     allowed: set[int] | None = None
     avoided: set[int] = field(default_factory=set)
+    is_for_a_move: bool = False  # whose search takes up some moves at a time
     _told_at: float = field(default_factory=time.monotonic)
 
     @staticmethod
@@ -54,12 +55,15 @@ class Request:
         wanted = set(actions if self.allowed is None else self.allowed) - self.avoided
         return [each for each in actions if each in wanted]
 
-    def report(self, analyst: "GoAnalyst", anyway: bool = False) -> list[str]:
-        """Return a line if one is due."""
-        if not anyway and time.monotonic() < self._told_at + self.interval:
+    def report(self, analyst: "GoAnalyst", played: str | None = None) -> list[str]:
+        """Return a line if one is due, or if a move has been `played`, which then comes first."""
+        if not played and time.monotonic() < self._told_at + self.interval:
             return []
-        self._told_at, analysis = time.monotonic(), analyst.analysis()
-        lines, ownership = analysis.lines, analysis.ownership
+        self._told_at, analysis = time.monotonic(), analyst.analysis(self.is_for_a_move)
+        size, ownership = self.goban.size, analysis.ownership
+        lines = sorted(
+            analysis.lines, key=lambda each: notation.vertex(each.action, size) != played
+        )
         parts = [self._info(*each) for each in enumerate(lines[: self.most_moves])]
         if self.is_kata and self.root_info:
             best, visits = lines[0], sum(line.visits for line in lines)

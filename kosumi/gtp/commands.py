@@ -231,10 +231,11 @@ class Gtp:
         request = Request.parse(self._goban, is_kata, options)
         if request.allowed or request.avoided:
             raise CommandError("allow and avoid are for lz-analyze and kata-analyze")
+        request.is_for_a_move = True
 
         def lines() -> Iterator[str]:
             for vertex in self._moving(request.goban, self._policy):
-                yield from request.report(self._analyst, anyway=bool(vertex))
+                yield from request.report(self._analyst, vertex)
             yield f"play {vertex}"
 
         return lines()

@@ -24,7 +24,7 @@ class GtpGame:
         self.commands: dict[str, Command] = {
             "komi": self._komi,
             "get_komi": lambda: f"{self.goban.komi:g}",
-            "kata-get-rules": lambda: rules.written(self.goban.rules),
+            "kata-get-rules": lambda: self.goban.rules.as_json(),
             "kata-set-rules": self._set_rules,
             "kgs-rules": self._set_rules,
             "fixed_handicap": self._fixed_handicap,

@@ -1,4 +1,4 @@
-"""Rules as KataGo's commands write them: a name, or a JSON object."""
+"""Reading rules as KataGo's commands write them: a name, or a JSON object."""
 
 import json
 from dataclasses import replace
@@ -25,10 +25,6 @@ class Fields(BaseModel):
     white_handicap_bonus: Literal["0", "N-1", "N"]
 
 
-def written(rules: Ruleset) -> str:
-    return json.dumps(_fields(rules), separators=(",", ":"))
-
-
 def read(text: str, now: Ruleset) -> Ruleset:
     """An object need only have the keys that change."""
     if not text.startswith("{"):
@@ -37,7 +33,7 @@ def read(text: str, now: Ruleset) -> Ruleset:
         raise CommandError(f"unknown rules: choose from {', '.join(RULESETS)}")
     try:
         given = json.loads(text)
-        fields = Fields.model_validate(_fields(now) | given)
+        fields = Fields.model_validate(now.for_katago() | given)
     except ValidationError as error:
         fault = error.errors()[0]
         raise CommandError(f"unsupported rules: {fault['loc'][0]}: {fault['msg']}") from None
@@ -54,16 +50,5 @@ def read(text: str, now: Ruleset) -> Ruleset:
         compensation=fields.white_handicap_bonus,
         is_agreed=fields.friendly_pass_ok or by_territory,
     )
-    return next((each for each in RULESETS.values() if _fields(each) == _fields(rules)), rules)
-
-
-def _fields(rules: Ruleset) -> dict[str, object]:
-    return {
-        "friendlyPassOk": rules.is_agreed and not rules.by_territory,
-        "hasButton": False,
-        "ko": rules.ko.upper(),
-        "scoring": "TERRITORY" if rules.by_territory else "AREA",
-        "suicide": rules.suicide,
-        "tax": "SEKI" if rules.by_territory else "NONE",
-        "whiteHandicapBonus": rules.compensation,
-    }
+    same = (each for each in RULESETS.values() if each.for_katago() == rules.for_katago())
+    return next(same, rules)

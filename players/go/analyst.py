@@ -30,6 +30,9 @@ from search.single.leaves import STAY, Playouts
 from search.single.mcts import Repetition
 
 TACTICAL_PLAYOUTS = 64
+# Their say in what is dead. A network that is far ahead does not trouble to capture stones, and on
+# a size that it has not learnt it misjudges large groups too.
+TACTICAL_SHARE, TACTICAL_SHARE_OFF_SIZE = 1 / 3, 1 / 2
 LEAST_PASS_PRIOR = 0.1  # on a settled board, where self-play would still be capturing the dead
 LARGEST_IDLE_THREAT = 2.5  # in points, which is about a network's error on a settled board
 
@@ -37,28 +40,31 @@ LARGEST_IDLE_THREAT = 2.5  # in points, which is about a network's error on a se
 class GoAnalyst(NetworkAnalyst[Goban]):
     """A network's analyst of Go, for any board and rules, which can also judge life and death."""
 
+    proves = False  # the margin of a win matters, and where stones are agreed no game ends
+
     def look_at(self, goban: Goban) -> list[int]:
         worthy, passing = super().look_at(goban), goban.pass_action
         hopeless = lost_ladders(goban)  # which are longer than a small network can see
         worthy = [each for each in worthy if each not in hopeless] or worthy
         self._goban = goban
-        self._lead: float | None = None  # Black's, once the root has been counted
+        self._dead: frozenset[int] | None = None  # these two once the root has been counted
+        self._lead: float | None = None  # Black's
         if self._may_be_counted():
             priors = self.search.root.priors
             priors[passing] = max(priors[passing], LEAST_PASS_PRIOR)
             return worthy if passing in worthy else [*worthy, passing]
         return worthy
 
-    def analysis(self) -> Analysis:
+    def analysis(self, with_set_aside: bool = False) -> Analysis:
         """Where a pass gives nothing away, put it first, and give it the count for its value.
 
         The search's own values would not do: they allow for tries that it does not expect to work.
         """
-        found, goban = super().analysis(), self._goban
+        found, goban = super().analysis(with_set_aside), self._goban
         passing = next((each for each in found.lines if each.action == goban.pass_action), None)
         if not (passing and self._may_be_counted()):
             return found
-        if goban.passes < 2 and gains(goban, self.search.ownership):
+        if goban.passes < 2 and gains(goban, self.search.ownership, self._dead_at_root()):
             return found
         counted, scale = self._count(passing), score_scale(self.game.shape)
         threat = scale * (math.tanh(counted.lead / scale) - math.tanh(passing.lead / scale))
@@ -91,10 +97,15 @@ class GoAnalyst(NetworkAnalyst[Goban]):
     def dead_stones(self, goban: Goban, seconds: float = math.inf) -> frozenset[int]:
         if not goban.rules.is_agreed:
             return frozenset()
-        ownership = self.final_ownership(goban, seconds)
-        if self._game_of(goban) != self._own_game:  # there it misjudges large groups
-            ownership = (ownership + self._tactical_ownership(goban)) / 2
-        return likeliest_dead(goban, ownership)
+        own, tactical = self.final_ownership(goban, seconds), self._tactical_ownership(goban)
+        is_learnt = self._game_of(goban).sizes.rules in self._learnt
+        share = TACTICAL_SHARE if is_learnt else TACTICAL_SHARE_OFF_SIZE
+        return likeliest_dead(goban, own + share * (tactical - own))
+
+    def _dead_at_root(self) -> frozenset[int]:
+        if self._dead is None:
+            self._dead = self.dead_stones(self._goban)
+        return self._dead
 
     def _tactical_ownership(self, goban: Goban) -> np.ndarray:
         starts = [self.arena.position(self.game, each).position for each in _with_each_first(goban)]
@@ -111,7 +122,7 @@ class GoAnalyst(NetworkAnalyst[Goban]):
 
     def _count(self, passing: Line) -> Line:
         if self._lead is None:
-            self._lead = count(self._goban, self.dead_stones(self._goban)).lead
+            self._lead = count(self._goban, self._dead_at_root()).lead
         lead = self._lead * (1 - 2 * self._goban.to_play)
         win = float(np.sign(lead))
         return Line([passing.action], (1 + win) / 2, passing.visits, passing.prior, win, 0, lead)

@@ -12,10 +12,10 @@ if TYPE_CHECKING:
 
 
 def careless(analyst: "GoAnalyst", goban: Goban, best: int, temperature: float) -> int:
-    """Replace the move that has just been chosen. It still ends a settled game properly."""
+    """Replace the move that has just been chosen. It still ends a game properly."""
     if not temperature or best in (RESIGN, goban.pass_action):
         return best
-    if is_settled(goban, analyst.search.ownership):
+    if goban.passes or is_settled(goban, analyst.search.ownership):
         return best
     priors = analyst.search.root.priors
     points = [each for each in goban.legal_actions()[:-1] if priors[each]]

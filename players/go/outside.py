@@ -18,7 +18,6 @@ from players.player import RESIGN, ForfeitError, Player
 from players.programs import QUIT_SECONDS, cannot_start
 
 LONGEST_REPLY_BYTES = 1 << 20
-RULES_COMMANDS = "kata-set-rules", "kgs-rules"
 REPLY = re.compile(rb"^([=?])\d*(.*?)\n[ \t]*\n", re.DOTALL | re.MULTILINE)
 
 
@@ -46,9 +45,11 @@ class GtpEngine(Player[Goban]):
             raise UserError(f"{self.name} {error}. Choose another size.") from None
         self._ask("clear_board")
         self._ask(f"komi {first.komi:g}")
-        if first.rules != AREA and (known := set(RULES_COMMANDS) & set(self._knows)):
-            with contextlib.suppress(RefusedError):  # KGS has only four
-                self._ask(f"{min(known)} {first.rules.name.replace('-', '_')}")
+        with contextlib.suppress(RefusedError):  # KGS has only four
+            if "kata-set-rules" in self._knows:
+                self._ask(f"kata-set-rules {first.rules.as_json()}")
+            elif "kgs-rules" in self._knows and first.rules != AREA:
+                self._ask(f"kgs-rules {first.rules.name.replace('-', '_')}")
         for player in (0, 1):
             for point in first.points_of(player):
                 self._play(player, point, first.size)

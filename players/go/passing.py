@@ -2,6 +2,7 @@
 
 A search that only wants to win sees nothing wrong in passing on an open board, or in playing on
 for fifty moves in a game that is over. The predicted ownership tells those cases apart.
+Against an opponent who keeps passing it makes a few moves that change the count, and then passes.
 """
 
 import math
@@ -15,8 +16,19 @@ import numpy as np
 from board.go.goban import Goban
 from board.go.life import plainly_dead
 from infra.recipe.search import USUAL_SIMULATIONS
-from players.go.settled import gains, is_settled, is_young
+from players.go.settled import (
+    closing_moves,
+    doubts,
+    gains,
+    gaps,
+    is_offered,
+    is_settled,
+    is_young,
+    passes_in_a_row,
+    wins,
+)
 from players.player import RESIGN, Player
+from search.line import Line
 
 if TYPE_CHECKING:
     from players.go.analyst import GoAnalyst
@@ -24,6 +36,7 @@ if TYPE_CHECKING:
 PASSING_SHARE = 0.25  # of the search, which goes to a pass if the rest finds the game settled
 PASSING_MARGIN = 0.04  # of utility, which is about the search's noise
 FEWEST_VISITS_TO_RESIGN = 16
+MOST_MOVES_AGAINST_PASSES = 5  # in a game that the count would already give it
 
 
 @dataclass(frozen=True)
@@ -65,48 +78,68 @@ def choose(analyst: "GoAnalyst", goban: Goban, policy: PassPolicy) -> int:
 
 def think(analyst: "GoAnalyst", goban: Goban, policy: PassPolicy) -> Generator[None, None, int]:
     """Yield between rounds of search, and return an action or RESIGN."""
-    started, passing = time.monotonic(), goban.pass_action
+    started, passing, told = time.monotonic(), goban.pass_action, goban
     leaves_dead = (policy.leaves_dead or goban.rules.by_territory) and not policy.cleans_up
     if not (leaves_dead and analyst.architecture.ownership):
         goban = replace(goban, rules=replace(goban.rules, by_territory=False, is_agreed=False))
 
-    def search(actions: list[int], share: float, until: float) -> Generator[None, None, None]:
+    def search(actions: list[int], share: float, until: float = 1) -> Generator[None, None, Line]:
         for _ in analyst.rounds(actions, policy.simulations, share):
             yield
             if time.monotonic() >= started + until * policy.seconds:
-                return
+                break
+        return analyst.search.lines()[0]
 
     actions = analyst.look_at(goban)
     points = [each for each in actions if each != passing]
     if not points or not analyst.architecture.ownership:
-        yield from search(actions, 1, 1)
+        best = yield from search(actions, 1)
     else:
-        yield from search(points, 1 - PASSING_SHARE, 1 - PASSING_SHARE)
-        (best, *_), ownership = analyst.search.lines(), analyst.search.ownership
-        if last_moves := _last_moves(goban, ownership, points):
-            if last_moves == [passing] and goban.rules.is_agreed and goban.passes:
-                return passing
-            yield from search(last_moves, PASSING_SHARE, 1)
-            last = analyst.search.lines()[0]
-            return last.action if last.utility >= best.utility - PASSING_MARGIN else best.action
+        best = yield from search(points, 1 - PASSING_SHARE, 1 - PASSING_SHARE)
+        ownership = analyst.search.ownership
+        is_patient = passes_in_a_row(goban) <= MOST_MOVES_AGAINST_PASSES or policy.cleans_up
+        if is_offered(goban) or not is_patient:
+            dead = analyst.dead_stones(told, started + policy.seconds - time.monotonic())
+        else:
+            dead = plainly_dead(goban, ownership) if goban.rules.is_agreed else frozenset()
+        choices = _ways_to_finish(goban, ownership, dead, points)
+        is_won = not is_patient and best.win_rate > 0.5 and wins(told, dead) and wins(goban, dead)
+        if is_won or (is_offered(goban) and choices == [[passing]]):
+            return (yield from search([passing], 0)).action  # so that it has a line to report
+        for moves in choices:
+            last = yield from search(moves, PASSING_SHARE / len(choices))
+            if last.utility >= best.utility - PASSING_MARGIN:
+                return last.action
+        if choices:
+            return best.action
         is_early = _is_early_to_pass(goban, ownership)
-        yield from search(points if is_early else actions, PASSING_SHARE, 1)
+        best = yield from search(points if is_early else actions, PASSING_SHARE)
 
-    best = analyst.search.lines()[0]
     is_late = sum(map(bool, goban.stones)) > passing // 3  # a handicap game starts out hopeless
     is_sure = best.visits >= FEWEST_VISITS_TO_RESIGN
     return RESIGN if is_late and is_sure and best.win_rate < policy.resign_below else best.action
 
 
-def _last_moves(goban: Goban, ownership: np.ndarray, points: list[int]) -> list[int]:
-    """List the moves that finish a settled game: a pass, or by territory the neutral points."""
-    if not is_settled(goban, ownership):
+def _ways_to_finish(
+    goban: Goban, ownership: np.ndarray, dead: frozenset[int], points: list[int]
+) -> list[list[int]]:
+    """List what to try in turn: closing a border, any move that could change the count, a pass.
+
+    There are none unless the game is settled, or the opponent has offered to count it.
+    """
+    left, is_over = set(gains(goban, ownership, dead)), is_settled(goban, ownership)
+    if is_offered(goban):
+        is_ahead = wins(goban, dead)
+        if not is_over:
+            left |= doubts(goban, ownership)
+        if is_ahead:
+            left |= gaps(goban, dead)
+        is_over |= is_ahead
+    elif not is_over or (left and not goban.rules.by_territory):
         return []
-    if not (left := gains(goban, ownership)):
-        return [goban.pass_action]
-    if not goban.rules.by_territory:
-        return []
-    return [each for each in left if each in points] or [goban.pass_action]
+    moves = [each for each in points if each in left]
+    choices = closing_moves(goban, dead, moves), moves, [goban.pass_action] if is_over else []
+    return [each for each in choices if each]
 
 
 def _is_early_to_pass(goban: Goban, ownership: np.ndarray) -> bool:

@@ -89,3 +89,30 @@ def test_a_doubtful_stone_is_dead_inside_a_territory_and_alive_on_its_border():
     assert plainly_dead(board, ownership) == set(board.chain(action_at("F1", 9)))
     ownership[board.chain(action_at("F1", 9))] = 0.1
     assert likeliest_dead(board, ownership) == DEAD
+
+
+def test_a_territory_that_a_record_leaves_open_is_closed_but_not_after_two_passes():
+    board = goban("""
+        . . . X O . .
+        . . . X O . .
+        . . . X O . .
+        . . . . O . .
+        . . . X O . .
+        . . . X O . .
+        . . . X O . .
+    """).with_terms(rules=JAPANESE)
+    assert count(board).points == (21, 14)
+    assert count(after(board, "pass pass")).points == (0, 14)
+
+
+def test_a_stone_in_atari_is_connected_though_no_neutral_point_is_left():
+    board = goban("""
+        . . X O . O .
+        . X . X O O .
+        . . X X O . .
+        . . . X O . .
+        . . . X O . .
+        . . . X O . .
+        . . . X O . .
+    """).with_terms(rules=JAPANESE)
+    assert (count(after(board, "pass pass")).points[1], count(board).points[1]) == (13, 12)

@@ -151,3 +151,11 @@ def test_days_on_the_clock_do_not_fill_the_tree_and_reg_genmove_costs_no_time(mo
     told = "".join(engine.replies(["clear_board", "lz-genmove_analyze b 100000"]))
     assert 50 < sum(map(int, re.findall(r"visits (\d+)", told))) <= 100
     assert engine._clocks.of[0].allowance(25) != engine._clocks.of[1].allowance(25)
+
+
+def test_the_move_that_is_played_is_reported_first_and_beside_the_others(ask):
+    ask(f"loadsgf {FAULTS / 'dragon-lives-called-lost.sgf'}")
+    *_, report, played = ask("kata-genmove_analyze w 1000")[0].splitlines()
+    moves = re.findall(r"info move (\S+)", report)
+    assert played == f"play {moves[0]}"
+    assert len(moves) > 1

@@ -14,9 +14,11 @@ from board.go.settings import GoSettings
 from board.go.sgf import read_game
 from players.analyst import Limits
 from players.go.analyst import GoAnalyst
+from players.go.careless import careless
 from players.go.passing import PassPolicy, choose
 from players.names import network_named
 from players.player import RESIGN
+from tests import tiny
 from tests.diagrams import SETTLED, after, chance, fault, goban, jitted
 
 PASS = 81
@@ -92,3 +94,41 @@ def test_the_last_pass_is_worth_the_count_with_the_dead_stones_off(analyst):
     assert (best.action, best.win_rate, best.lead) == (PASS, 0, -2.5)
     as_it_stands = analyst.analyse(board.with_terms(rules=TROMP_TAYLOR), Limits(nodes=100))
     assert (as_it_stands.lines[0].action, as_it_stands.lines[0].win_rate) == (PASS, 1)
+
+
+@pytest.mark.parametrize(("simulations", "temperature"), [(1, 6), (1, 0), (100, 0)])
+@pytest.mark.parametrize(("name", "moves"), [("japanese", 55), ("area", 49)])
+def test_it_soon_passes_against_a_lost_player_who_keeps_passing(
+    analyst, name, moves, simulations, temperature
+):
+    board = read_game(fault(f"plays-on-{name}.sgf")).end.line()[moves]
+    while board.passes < 2 and len(board.moves()) < moves + 12:
+        best = choose(analyst, board, PassPolicy(simulations, leaves_dead=True))
+        board = board.play(careless(analyst, board, best, temperature))
+        board = board if board.passes else board.play(PASS)
+    assert board.passes == 2
+    assert count(board, analyst.dead_stones(board)).lead < -20
+
+
+def test_it_stops_capturing_once_it_wins_either_way_unless_it_must_clean_up(analyst):
+    board = read_game(fault("plays-on-area.sgf")).end.line()[61]
+    assert choose(analyst, board, PassPolicy(16)) == PASS
+    assert choose(analyst, board, PassPolicy(16, cleans_up=True)) != PASS
+    assert choose(analyst, board.with_terms(komi=-40.5), PassPolicy(16)) != PASS
+
+
+def test_stones_in_atari_inside_a_territory_are_dead(analyst):
+    end = read_game(fault("dead-in-atari.sgf")).end
+    assert count(end, analyst.dead_stones(end)).lead == -65.5
+
+
+@pytest.mark.parametrize(("learnt", "is_trusted"), [("go-9x9", True), ("go-13x13", False)])
+def test_a_network_has_more_say_in_a_count_on_a_size_that_it_has_learnt(
+    monkeypatch, learnt, is_trusted
+):
+    file = tiny.network().having_learnt(["go-5x5", learnt])
+    monkeypatch.setattr(GoAnalyst, "prepare", lambda *_: None)
+    monkeypatch.setattr(GoAnalyst, "final_ownership", lambda *_: np.full(81, 0.7))
+    monkeypatch.setattr(GoAnalyst, "_tactical_ownership", lambda *_: np.full(81, -1.0))
+    board = goban("X . O" + " ." * 78)
+    assert GoAnalyst(file, 1).dead_stones(board) == ({2} if is_trusted else {0})

@@ -1,8 +1,13 @@
+import json
+
+import pytest
+
 from board.arena import Ending
 from board.go.arena import GoArena
 from board.go.notation import action_at
-from board.go.rulesets import CHINESE, JAPANESE, TROMP_TAYLOR
+from board.go.rulesets import AREA, CHINESE, JAPANESE, TROMP_TAYLOR
 from board.go.sgf import read_game
+from players.go.outside import GtpEngine
 from players.matches.loop import play_game
 from players.matches.score import Score
 from players.player import Player
@@ -73,3 +78,13 @@ def test_tromp_taylor_asks_no_one_and_a_triple_ko_has_no_result_under_simple_ko(
         assert (
             play_game(GoArena(9, 0), players, start.with_terms(rules=rules)).ending.result == result
         )
+
+
+@pytest.mark.parametrize(("rules", "bonus"), [(AREA, "0"), (CHINESE, "N")])
+def test_katago_is_told_the_referees_rules_in_full(monkeypatch, rules, bonus):
+    engine, heard = GtpEngine("KataGo", [], 1), []
+    monkeypatch.setattr(engine, "_start", lambda: engine._knows.append("kata-set-rules"))
+    monkeypatch.setattr(engine, "_ask", heard.append)
+    engine.begin(GoArena(9, 7.5, rules).first)
+    told = json.loads(heard[-1].removeprefix("kata-set-rules "))
+    assert (told["ko"], told["suicide"], told["whiteHandicapBonus"]) == ("POSITIONAL", False, bonus)
