@@ -15,7 +15,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from board.arena import Arena
-from board.records.example import Note, Record
+from board.records.example import Record
+from board.records.notes import Note
 from players.analyst import Analyst, Limits
 from search.line import Line
 

@@ -26,6 +26,8 @@ class Chess(Game):
     most_moves = MOST_MOVES
 
     def __init__(self, settings: ChessSettings | None = None) -> None:
+        if not isinstance(settings, ChessSettings | None):
+            raise TypeError(f"settings must be a ChessSettings, not {settings!r}.")
         self.settings = settings or ChessSettings()
         self.shape = Shape(8, 8, planes.PLANES[self.settings.planes], KINDS, 0)
         # Castling spoils the mirror.

@@ -26,22 +26,22 @@ USUAL_CHESS = {"", "standard", "chess", "normal", "classical", "from position", 
 TOKEN = re.compile(
     r"""
       \[[ \t]*(?P<tag>\w++)[ \t]*"(?P<value>(?:[^"\\\n]|\\.)*+|[^\n]{0,999}?)"[ \t]*\]
-    | \{[^}\n]*+(?:\n(?!\[Event\ )[^}\n]*+)*+(?:\}|(?P<unclosed>))
-    | ;[^\n]*+ | ^%[^\n]*+ | \$\d++
-    | (?P<result>(?:1-0|0-1|1:0|0:1|1/2-1/2|1/2|0\.5-0\.5|\*)(?![\w-]))
-    | (?P<number>\d++(?:[ \t]*+\.++|(?=\s)))
+    | \{(?P<comment>[^}\n]*+(?:\n(?!\[Event\ )[^}\n]*+)*+)(?:\}|(?P<unclosed>))
+    | ;(?P<remark>[^\n]*+) | ^%[^\n]*+ | \$\d++
+    | (?P<result>(?:1-0|0-1|1:0|0:1|1/2-1/2|1/2|½-½|½|0\.5-0\.5|\*)(?![\w-]))
+    | (?P<number>\d++(?:[ \t]*+[.…]++|(?=\s)))
     | (?P<bracket>[()])
-    | \.++ | e\.p\.
-    | (?P<word>(?:(?!e\.p\.)[^\s.;$(){}\[])++|\S)
+    | [.…]++ | e\.p\.
+    | (?P<word>(?:(?!e\.p\.)[^\s.…;$(){}\[])++|\S)
     """,
     re.VERBOSE | re.MULTILINE,
 )
 JUDGEMENT = re.compile(r"[!?+=/±∓⩲⩱∞□#]*|[+/=]-|-/?\+|\+/-|N")
-PLAIN = str.maketrans(
+PLAIN = str.maketrans(  # one character for one, so that comments can be taken from the original
     dict(zip("♔♕♖♗♘♚♛♜♝♞", "KQRBN" * 2, strict=True))
     | dict.fromkeys("\N{EN DASH}\N{EM DASH}\N{MINUS SIGN}\N{NON-BREAKING HYPHEN}", "-")
     | dict.fromkeys("\ufeff\0\x1a", " ")  # left by joining files, and by DOS
-    | {"½": "1/2", "…": "...", "\N{MULTIPLICATION SIGN}": "x"}
+    | {"\N{MULTIPLICATION SIGN}": "x"}
 )
 
 
@@ -52,6 +52,7 @@ class _Text:
     tags: dict[str, str] = field(default_factory=dict)
     spellings: dict[str, str] = field(default_factory=dict)  # of the tags' names
     words: list[str] = field(default_factory=list)
+    comments: dict[int, list[str]] = field(default_factory=dict)  # after each number of words
     is_numbered: bool = False
     depth: int = 0  # of variations
     result: str | None = None
@@ -95,19 +96,23 @@ def _texts(source: str) -> Iterator[_Text]:
                 text.depth, text.fault = 0, "a variation ends that did not begin"
         elif text.depth:
             continue
+        elif kind in ("comment", "remark"):
+            if text.tags or text.is_numbered:
+                words = source[token.start(kind) : token.end(kind)].split()
+                text.comments.setdefault(len(text.words), []).extend(words)
         elif kind == "result":
             text.result = _result(token[0])
             yield text
             text = _Text()
         elif kind == "number":
-            text.is_numbered |= not text.words and token[0].endswith(".")
+            text.is_numbered |= not text.words and token[0].endswith((".", "…"))
         elif kind == "word" and not JUDGEMENT.fullmatch(token[0]):
             text.words.append(token[0])
     yield text
 
 
 def _result(written: str) -> str:
-    result = written.replace(" ", "").replace(":", "-")
+    result = written.replace(" ", "").replace(":", "-").replace("½", "1/2")
     return "1/2-1/2" if result in ("1/2", "0.5-0.5", "=") else result
 
 
@@ -138,7 +143,9 @@ def _record(text: _Text) -> Record:
     tags = {name: each for name, each in spelt.items() if WRITABLE_TAG.fullmatch(name)}
     is_open = bool(text.words) and text.result is None and not board.is_game_over()
     warning = "it has no end: no result follows its last move, so it may be cut short"
-    return Record(board, WINNERS.get(result), result, players, tags, warning if is_open else None)
+    comments = {number: " ".join(words) for number, words in text.comments.items()}
+    winner = WINNERS.get(result)
+    return Record(board, winner, result, players, tags, warning if is_open else None, comments)
 
 
 def _move(board: chess.Board, word: str) -> chess.Move:

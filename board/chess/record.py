@@ -1,7 +1,7 @@
 """A game of chess that has been read from a file."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import chess
@@ -10,7 +10,8 @@ from board.chess.actions import actions_of
 from board.chess.settings import RULES
 from board.chess.setup import Setup
 from board.chess.writer import to_pgn
-from board.records.example import Example, Note
+from board.records.example import Example
+from board.records.notes import Note
 
 
 @dataclass(frozen=True)
@@ -23,6 +24,7 @@ class Record:
     players: tuple[str, str]  # White, Black
     tags: Mapping[str, str]  # the others
     warning: str | None = None
+    comments: Mapping[int, str] = field(default_factory=dict)  # after each number of moves
 
     @property
     def game(self) -> dict[str, Any]:
@@ -56,7 +58,10 @@ class Record:
         actions = enumerate(actions_of(self.end.move_stack, turn), start=int(not turn))
         return [(ply % 2, action) for ply, action in actions]
 
+    def agreed_count(self) -> None:
+        return None
+
     def written(self, notes: Mapping[int, Note]) -> bytes:
         white, black = (name or "?" for name in self.players)
         told = {"White": white, "Black": black, "Result": self.result if self.winner else "*"}
-        return to_pgn(self.end, {**self.tags, **told}, notes)
+        return to_pgn(self.end, {**self.tags, **told}, notes, self.comments)

@@ -1,5 +1,6 @@
 """Games of chess as PGN, and as a page's frames."""
 
+import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -8,10 +9,11 @@ import chess.pgn
 
 from board.chess.actions import KINDS, OFFSETS, action_of, move_of, played
 from board.chess.setup import Setup
-from board.records.example import Note
+from board.records.notes import Note, commented
 from board.records.writer import Frame, Header, RecordWriter
 
 LINE_LENGTH = 79
+EVALUATION = re.compile(r"\[%eval\s[^\]]*\]\s*")
 
 
 class PgnWriter(RecordWriter):
@@ -50,12 +52,17 @@ def ending(board: chess.Board) -> str | None:
 
 
 def to_pgn(
-    board: chess.Board, tags: Mapping[str, str], notes: Mapping[int, Note] | None = None
+    board: chess.Board,
+    tags: Mapping[str, str],
+    notes: Mapping[int, Note] | None = None,
+    comments: Mapping[int, str] | None = None,
 ) -> bytes:
-    """`notes` are for the positions after these numbers of moves."""
-    game = chess.pgn.Game.from_board(board)
+    """`notes` and `comments` are for the positions after these numbers of moves."""
+    game, notes, comments = chess.pgn.Game.from_board(board), notes or {}, comments or {}
     for number, node in enumerate([game, *game.mainline()]):
-        if notes and (note := notes.get(number)):
+        if text := commented(comments.get(number, ""), note := notes.get(number), " "):
+            node.comments = [text]
+        if note:
             _annotate(node, note)
     for name, text in tags.items():
         game.headers[name] = "".join(each if each.isprintable() else " " for each in text)
@@ -63,8 +70,9 @@ def to_pgn(
 
 
 def _annotate(node: chess.pgn.GameNode, note: Note) -> None:
-    score = "" if note.centipawns is None else f"[%eval {note.centipawns / 100:.2f}] "
-    node.comments = [score + note.comment]
+    if note.centipawns is not None:
+        score = f"#{note.mate}" if note.mate else f"{note.centipawns / 100:.2f}"
+        node.comments = [f"[%eval {score}] {EVALUATION.sub('', ' '.join(node.comments))}"]
     if note.better and node.parent:
         node.nags.add(chess.pgn.NAG_MISTAKE)
         before = node.parent.board()

@@ -15,9 +15,9 @@ MOST_STONES = 4  # that any rules have given as komi
 
 
 def komi_of(km: str, ko: str, is_fox: bool, is_chinese: bool) -> float | None:
-    """Read KM or, where there is none, the KO of the Nihon Ki-in."""
+    """Read KM or, where there is none, the KO of the Nihon Ki-in and Cyberoro."""
     found = KOMI.fullmatch(km or ko)
-    if not (found and (found["number"] or found["fraction"]) and (km or "目" in ko)):
+    if not (found and (found["number"] or found["fraction"])):
         if km:
             raise RecordError("komi", f"KM[{km[:20]}] is not a number")
         return None
@@ -26,7 +26,7 @@ def komi_of(km: str, ko: str, is_fox: bool, is_chinese: bool) -> float | None:
     in_hundredths = komi % 25 == 0 and (komi >= 200 or (is_fox and number.isdecimal()))
     komi /= 100 if in_hundredths else 1
     in_stones = komi % 0.5 == 0.25 or (found["unit"] or "").lower().startswith(("子", "stone"))
-    if in_stones or (in_hundredths and is_fox and is_chinese and komi <= MOST_STONES):
+    if in_stones or (in_hundredths and is_chinese and komi <= MOST_STONES):
         komi *= 2
     if komi > LARGEST_KOMI:
         raise RecordError("komi", f"KM[{km}] is beyond {LARGEST_KOMI:g}")

@@ -5,12 +5,14 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from board.errors import RecordError
+from board.go.counting import count
 from board.go.goban import Goban
 from board.go.rulesets import AREA, ruleset_named, ruleset_spelt
 from board.go.settings import rules_named
 from board.go.setup import Setup
 from board.go.writer import goban_to_sgf
-from board.records.example import Example, Note
+from board.records.example import Example
+from board.records.notes import Note
 
 MOST_MOVES = 3000
 HANDICAP_KOMI = 0.5
@@ -26,6 +28,7 @@ class Record:
     properties: Mapping[str, str]  # the texts about the game, such as RE, RU, PB and DT
     comments: Mapping[int, str] = field(default_factory=dict)  # after each number of moves
     warning: str | None = None
+    dead: frozenset[int] | None = None  # the stones that the players agreed on, if it marks them
 
     @property
     def game(self) -> dict[str, Any]:
@@ -90,9 +93,15 @@ class Record:
     def moves(self) -> list[tuple[int, int]]:
         return self.end.moves()
 
+    def agreed_count(self) -> tuple[float, list[int]] | None:
+        if self.dead is None:
+            return None
+        counted = count(self.end, self.dead)
+        return counted.lead, counted.owners
+
     def written(self, notes: Mapping[int, Note]) -> bytes:
         """It says nothing of the rules or the komi that its file, or `assuming`, did not."""
         is_assumed = not self.has_rules and self.end.rules != AREA
         rules = self.end.rules.title if is_assumed else self.properties.get("RU")
         kept = {**self.properties, "RU": rules, "KM": self.komi}
-        return goban_to_sgf(self.end, kept, notes, self.comments)
+        return goban_to_sgf(self.end, kept, notes, self.comments, self.dead)

@@ -22,6 +22,7 @@ LARGEST_BOARD = 25
 # The players, their ranks and teams, the result, the rules, the time and place, and the source.
 ABOUT_THE_GAME = "PB PW BR WR BT WT RE RU OT DT EV RO PC GN GC SO AN CP US".split()  # noqa: SIM905
 FOX = b"AP[foxwq]"  # which writes GB18030, and does not say so
+FOX_PROPERTIES = {"TC", "TT", "RL"}  # its own, which outlast AP when an editor saves the file
 MOST_EDITS = 3000
 STONES = {"AE": EMPTY, "AB": 1, "AW": 2}
 USUAL_CHARSETS = ["cp1252", "gb18030", "cp932", "cp949", "big5"]
@@ -75,10 +76,10 @@ def _record(tree: Any) -> Record:
     if text_of("GM") not in ("", "1"):
         raise RecordError("not Go", f"GM is {text_of('GM')}")
     size, rules = _size(text_of("SZ") or "19"), ruleset_spelt(text_of("RU"))
-    is_fox = b"foxwq" in header.get("AP", [])
+    is_fox = b"foxwq" in header.get("AP", []) or header.keys() >= FOX_PROPERTIES
     komi = komi_of(text_of("KM"), text_of("KO"), is_fox, rules == CHINESE)
     about = {name: text for name in ABOUT_THE_GAME if name in header and (text := text_of(name))}
-    goban = _start(nodes[: first_move + 1], size, komi or 0.0, text_of("HA"))
+    goban = _start(nodes[: first_move + 1], size, komi or 0.0, text_of("HA") or text_of("HD"))
     goban = replace(goban, rules=rules or AREA)
     number, edits, comments = 0, 0, dict[int, list[bytes]]()
     for node in nodes:
@@ -95,7 +96,23 @@ def _record(tree: Any) -> Record:
     winners = [name for name, words in WINNERS.items() if re.search(words, result)]
     winner = winners[0] if len(winners) == 1 else None
     said = {number: b"\n".join(each).decode().strip() for number, each in comments.items()}
-    return Record(goban, komi, winner, about, said)
+    return Record(goban, komi, winner, about, said, dead=_dead_stones(nodes[-1], goban))
+
+
+def _dead_stones(last: Node, end: Goban) -> frozenset[int] | None:
+    """Read those of a game that was counted: the stones in the other side's marked territory."""
+    if end.passes < 2 or last.keys().isdisjoint(("TB", "TW")):
+        return None
+    try:
+        return frozenset(
+            point
+            for key, prisoner in (("TB", 2), ("TW", 1))
+            for value in dict.fromkeys(last.get(key, []))
+            for point in _points(value, end.size)
+            if end.stones[point] == prisoner
+        )
+    except RecordError:  # the game itself is still whole
+        return None
 
 
 def _size(text: str) -> int:

@@ -1,16 +1,17 @@
 """Games of Go, as SGF and as a page's frames."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from itertools import accumulate
 from typing import Any
 
 from sgfmill import sgf
 
 from board.go import notation
+from board.go.counting import count
 from board.go.goban import EMPTY, Goban
 from board.go.rulesets import AREA, CHINESE, NEW_ZEALAND
 from board.go.setup import Setup
-from board.records.example import Note
+from board.records.notes import Note, commented
 from board.records.writer import Frame, Header, RecordWriter
 
 
@@ -61,8 +62,12 @@ def goban_to_sgf(
     properties: Mapping[str, object],
     notes: Mapping[int, Note] | None = None,
     comments: Mapping[int, str] | None = None,
+    dead: Collection[int] | None = None,
 ) -> bytes:
-    """`notes` and `comments` are for the positions after these numbers of moves."""
+    """`notes` and `comments` are for the positions after these numbers of moves.
+
+    Given the `dead` stones of a game that has been counted, it marks the territories.
+    """
     line, notes, comments = goban.line(), notes or {}, comments or {}
     record = _begun(line[0], goban.handicap(), properties)
     node = record.get_root()
@@ -74,12 +79,14 @@ def goban_to_sgf(
                 parent = _moved(parent, turn % 2, action)
         if note:
             _annotate(node, note)
-        if texts := list(filter(None, [comments.get(number), note and note.comment])):
-            node.set("C", "\n\n".join(texts))
+        if text := commented(comments.get(number, ""), note, "\n\n"):
+            node.set("C", text)
         if position.is_edited:
             _edit(node := node.new_child(), position)
     if goban.last and goban.last[0] == goban.to_play:
         node.new_child().set("PL", "bw"[goban.to_play])
+    elif dead is not None:
+        _mark_territories(node, goban, dead)
     return bytes(record.serialise())
 
 
@@ -105,11 +112,20 @@ def _moved(parent: Any, player: int, action: int) -> Any:
 
 
 def _annotate(node: Any, note: Note) -> None:
-    node.set_raw("SBKV", f"{100 * note.chances:.2f}".encode())  # Sabaki draws its graph from these
+    node.set_raw("SBKV", f"{100 * note.chances:.2f}".encode())  # these two are for Sabaki's graphs
     if note.lead is not None:
+        node.set_raw("SBKS", f"{note.lead:.2f}".encode())
         node.set("V", round(note.lead, 1))
     if note.better:
         node.set("BM", 1)
+
+
+def _mark_territories(node: Any, goban: Goban, dead: Collection[int]) -> None:
+    owners = count(goban, dead).owners
+    for key, sign, prisoner in (("TB", 1, 2), ("TW", -1, 1)):
+        points = {p for p, owner in enumerate(owners) if owner == sign and not goban.stones[p]}
+        points |= {point for point in dead if goban.stones[point] == prisoner}
+        node.set(key, {notation.point_of(point, goban.size) for point in points})
 
 
 def _edit(node: Any, position: Goban) -> None:

@@ -1,7 +1,9 @@
 """A game that has been read from a file, whatever the game and the format."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any, NamedTuple, Protocol
+
+from board.records.notes import Note
 
 
 class Example(NamedTuple):
@@ -12,16 +14,6 @@ class Example(NamedTuple):
     first_player: int
     actions: list[int]
     outcome: int | None  # for player 0, if the record gives one
-
-
-class Note(NamedTuple):
-    """What a review says of a position, and of the move that led to it. Figures are player 0's."""
-
-    comment: str
-    chances: float
-    lead: float | None = None  # in points
-    centipawns: int | None = None
-    better: Sequence[int] = ()  # the actions that should have been played, if it was a mistake
 
 
 class Record(Protocol):
@@ -57,6 +49,9 @@ class Record(Protocol):
 
     def moves(self) -> list[tuple[int, int]]:
         """List the player and the action of each move."""
+
+    def agreed_count(self) -> tuple[float, list[int]] | None:
+        """Give player 0's lead and each point's owner, if it says how its players counted."""
 
     def written(self, notes: Mapping[int, Note]) -> bytes:
         """Write it in UTF-8, with notes on the positions after these numbers of moves."""

@@ -10,6 +10,8 @@ import pytest
 from board.chess.pgn import read_games
 from board.chess.writer import to_pgn
 from board.errors import RecordError
+from board.records.notes import Note
+from tests.diagrams import fault
 
 SHARED = Path(__file__).parents[4] / "shared" / "data" / "chess"
 GAME = '[White "Réti"]\n[Black "Åberg"]\n[Result "0-1"]\n\n1. f3 e5 2. g4 Qh4# 0-1\n'
@@ -147,3 +149,20 @@ def test_a_standard_tag_in_other_letters_is_written_back_once():
     (game,) = read('[EVENT "a"]\n[site "b"]\n[dATE "2001.02.03"]\n[round "4"]\n1. e4 *')
     (again,) = read(game.written({}))
     assert dict(again.tags) == {"Event": "a", "Site": "b", "Date": "2001.02.03", "Round": "4"}
+
+
+def test_clocks_and_comments_are_kept_and_a_second_review_replaces_the_first():
+    record = next(read_games(fault("review-drops-clocks.pgn")))
+    for score in (30, -45):
+        note = Note(f"White's chances: {abs(score)}%.", 0.5, centipawns=score)
+        record = next(read_games(data := record.written(dict.fromkeys(range(8), note))))
+    assert (data.count(b"[%eval"), data.count(b"chances"), data.count(b"[%clk")) == (8, 8, 7)
+    assert record.comments[4] == (
+        "[%eval -0.45] [%clk 0:02:55.3] I was unsure here White's chances: 45%."
+    )
+
+
+def test_a_comment_keeps_its_own_characters_and_one_in_a_variation_is_left_out():
+    text = '{prose} [White "a"] {First…} 1. e4 {♘ ½} (1. d4 {no}) 1… e5 ; why?\n½-½'
+    record = next(read_games(text.encode()))
+    assert (record.comments, record.winner) == ({0: "First…", 1: "♘ ½", 2: "why?"}, "draw")

@@ -10,7 +10,8 @@ from board.go.record import MOST_MOVES
 from board.go.rulesets import RULESETS
 from board.go.sgf import RecordError, read_game, read_games
 from board.go.writer import goban_to_sgf
-from tests.diagrams import fault
+from board.records.notes import Note
+from tests.diagrams import SETTLED, after, fault, goban
 
 
 def moves_of(record):
@@ -201,7 +202,44 @@ def test_fox_writes_komi_in_hundredths_and_names_in_its_own_charset():
 )
 def test_a_game_whose_syntax_is_spoilt_is_refused_and_those_around_it_are_read(spoilt, cause):
     whole = b"(;GM[1]SZ[9];B[aa])\n"
-    for after in (0, 2):
-        first, refusal, *later = read_games(whole + spoilt + whole * after)
+    for following in (0, 2):
+        first, refusal, *later = read_games(whole + spoilt + whole * following)
         assert cause in str(refusal)
-        assert list(map(moves_of, [first, *later])) == ["BA9"] * (1 + after)
+        assert list(map(moves_of, [first, *later])) == ["BA9"] * (1 + following)
+
+
+@pytest.mark.parametrize(
+    ("root", "komi"),
+    [
+        ("AP[Sabaki:0.52]RU[Chinese]KM[350]", 7),
+        ("AP[Sabaki:0.52]RU[Chinese]KM[375]", 7.5),
+        ("AP[Sabaki:0.52]RU[Japanese]KM[650]", 6.5),
+        ("AP[Sabaki:0.52]RU[Chinese]KM[50]TC[3]TT[30]RL[0]", 1),
+        ("RU[Chinese]KM[50]", 50),
+    ],
+)
+def test_foxs_komi_is_understood_after_another_program_has_saved_the_game(root, komi):
+    assert read_game(f"(;{root})".encode()).komi == komi
+
+
+def test_cyberoro_gives_the_komi_in_ko():
+    record = read_game(fault("cyberoro-ko-komi.sgf"))
+    assert record.komi == read_game(record.assuming(None)[0].written({})).komi == 6.5
+    assert read_game(b"(;SZ[9];B[aa]KO[])").komi is None
+
+
+def test_a_second_review_replaces_the_firsts_notes_and_sabaki_gets_both_graphs():
+    record = read_game(b"(;SZ[9];B[aa]C[Too low.])")
+    for comment in ("Black's chances: 9%. White leads by 3.2.", "Black's chances: 5%."):
+        record = read_game(data := record.written({1: Note(comment, 0.05, -3.25)}))
+    assert record.comments == {1: "Too low.\n\nBlack's chances: 5%."}
+    assert b"SBKS[-3.25]" in data and b"SBKV[5.00]" in data
+
+
+@pytest.mark.parametrize("dead", [{37, 43}, {43}, set()])
+def test_the_dead_stones_of_a_count_are_kept_as_territory_marks(dead):
+    end = after(goban(SETTLED), "pass pass")
+    record = read_game(read_game(goban_to_sgf(end, {}, dead=dead)).written({}))
+    assert record.dead == dead
+    assert record.agreed_count()[0] == count(end, dead).lead
+    assert read_game(goban_to_sgf(end, {})).agreed_count() is None
