@@ -17,7 +17,7 @@ from infra.run.ending import DIVERGED, ending, ending_of, has_ended, note_ending
 from infra.run.history import Moment
 from infra.run.layout import Run
 from learner.clock import TrainingClock
-from learner.history import HistoryWriter
+from learner.history import HistoryWriter, moment_of
 from learner.intake.games import Intake
 from learner.intake.server import CREDIT_GAMES, News
 from learner.publisher import Publisher
@@ -357,10 +357,11 @@ class Learner:
         self._published = NetworkFile(state.average, self.recipe, progress.steps)
         self._published = self._published.having_learnt(learnt)
         losses, held_out = ({k: round(v, 4) for k, v in d.items()} for d in (self.losses, means))
+        moment = moment_of(self._published, self.revision.number)
         self.publisher.publish(
             partial(self._save, state, replace(progress), self.settings.optimiser),
             self._published,
-            Moment(steps=progress.steps, losses=losses, held_out_losses=held_out),
+            replace(moment, losses=losses, held_out_losses=held_out),
         )
         if not self._threaded:
             self.publisher.wait()

@@ -13,7 +13,7 @@ from board.fusion import materialise
 from board.game import Game, Packed, Result, Shape, State, Symmetries, select, square_symmetries
 from board.go import planes, rules, starts, superko
 from board.go.alphago import planes as alphago_planes
-from board.go.goban import Goban
+from board.go.goban import EMPTY, Goban
 from board.go.rules import GoPosition
 from board.go.settings import MOST_MOVES_PER_POINT, GoSettings
 from board.go.setup import NO_MOVE_LIMIT, Setup, opening_points
@@ -26,6 +26,8 @@ class Go(Game):
     """Go as a `Game`. `legal` enforces positional superko; the search bars only simple ko."""
 
     def __init__(self, settings: GoSettings) -> None:
+        if not isinstance(settings, GoSettings):
+            raise TypeError(f"settings must be a GoSettings, not {settings!r}.")
         size = settings.size
         self.settings = settings
         self.rules = settings.rules
@@ -33,7 +35,7 @@ class Go(Game):
         self.symmetries = _symmetries(size)
         self.longest_game = MOST_MOVES_PER_POINT * size * size
         # Self-play asks again and again for each lane's next game.
-        self._position_for = lru_cache(KEPT_SETUPS)(lambda t: self._first_position(Setup.parse(t)))
+        self._position_for = lru_cache(KEPT_SETUPS)(lambda t: self._set_up(Setup.parse(t)))
 
     def new_setup(self, rng: np.random.Generator | None = None) -> str:
         if rng is None:
@@ -63,8 +65,7 @@ class Go(Game):
 
     def position_of(self, goban: Goban) -> GoPosition:
         """Bring one game over, in NumPy arrays and with no batch axis. It has not ended."""
-        setup = Setup.of(goban, NO_MOVE_LIMIT)
-        position, line = self._first_position(setup), goban.line()[::-1]
+        position, line = self._first_position(goban, NO_MOVE_LIMIT), goban.line()[::-1]
         recent = [each.last[1] for each in line[: rules.RECENT_MOVES] if each.last]
         if goban.last and goban.last[0] == goban.to_play:
             recent.insert(0, goban.pass_action)
@@ -73,7 +74,7 @@ class Go(Game):
             "recent_moves": np.array(recent, np.int32),
             "ko": np.int32(rules.NOWHERE if goban.ko is None else goban.ko),
             "passes": np.int32(min(goban.passes, 1)),
-            "moves": np.int32(max(len(line) - 1, len(setup.black + setup.white))),
+            "moves": np.int32(max(len(line) - 1, len(goban.stones) - goban.stones.count(EMPTY))),
         }
         if position.past_stones is not None:
             boards = np.array([list(each.stones) for each in line[: planes.PAST_BOARDS]])
@@ -81,8 +82,11 @@ class Go(Game):
             changes["past_stones"] = sides.reshape(position.past_stones.shape)
         return position._replace(**changes)
 
-    def _first_position(self, setup: Setup) -> GoPosition:
-        chains, liberties = _arrange(self.settings.size, setup)
+    def _set_up(self, setup: Setup) -> GoPosition:
+        return self._first_position(setup.goban(self.settings.size), setup.move_limit)
+
+    def _first_position(self, goban: Goban, move_limit: int) -> GoPosition:
+        chains, liberties = _arrange(goban)
         past_stones = np.stack([chains > 0, chains < 0]).astype(np.uint8)
         return GoPosition._make(
             (
@@ -90,8 +94,8 @@ class Go(Game):
                 liberties,
                 past_stones if self.settings.planes != "rich" else None,
                 np.full(rules.RECENT_MOVES, rules.NOWHERE, np.int32),
-                *np.array([setup.to_play, rules.NOWHERE, 0, 0, setup.move_limit], np.int32),
-                np.float32(setup.komi),
+                *np.array([goban.to_play, rules.NOWHERE, 0, 0, move_limit], np.int32),
+                np.float32(goban.komi),
             )
         )
 
@@ -169,12 +173,12 @@ def _symmetries(size: int) -> Symmetries:
     return Symmetries(points, np.pad(points, ((0, 0), (0, 1)), constant_values=size * size))
 
 
-def _arrange(size: int, setup: Setup) -> tuple[np.ndarray, np.ndarray]:
-    """Find the chains of the setup stones, and their liberties."""
-    chains, liberties = np.zeros((2, size * size), np.int16)
-    if setup.black or setup.white:
-        goban = setup.goban(size)
-        for chain in goban.chains():
-            chains[chain] = (chain[0] + 1) * (1 if goban.stones[chain[0]] == 1 else -1)
-            liberties[chain] = len(goban.liberties(chain))
-    return chains.reshape(size, size), liberties.reshape(size, size)
+def _arrange(goban: Goban) -> tuple[np.ndarray, np.ndarray]:
+    """Give each stone the id of its chain, and that chain's liberties."""
+    chains, liberties = [0] * len(goban.stones), [0] * len(goban.stones)
+    for chain in goban.chains():
+        sign, count = 1 if goban.stones[chain[0]] == 1 else -1, len(goban.liberties(chain))
+        for point in chain:
+            chains[point], liberties[point] = sign * (chain[0] + 1), count
+    both = np.array([chains, liberties], np.int16).reshape(2, goban.size, goban.size)
+    return both[0], both[1]

@@ -6,8 +6,9 @@ remembers its moves, and takes what people do: undo, two moves by one colour, an
 
 from collections.abc import Hashable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from functools import cache
+from functools import cache, reduce
 from itertools import takewhile
+from operator import or_
 from typing import Any
 
 from board.errors import IllegalMoveError
@@ -152,9 +153,14 @@ class Goban:
 
     def refusals(self) -> dict[int, str]:
         """Say why each empty point that may not be played is barred, superko included."""
-        seen = set() if self.rules.ko == "simple" else {each.situation() for each in self.line()}
+        line, stones, around = self.line(), self.stones, neighbours(self.size)
+        seen = set() if self.rules.ko == "simple" else {each.situation() for each in line}
+        held = reduce(or_, (int.from_bytes(each.stones) for each in line)).to_bytes(len(stones))
         refusals = {}
-        for point in (point for point, stone in enumerate(self.stones) if not stone):
+        for point, stone in enumerate(stones):
+            # A stone with a liberty, where there has never been a stone, breaks no rule.
+            if stone or not (held[point] or all(map(stones.__getitem__, around[point]))):
+                continue
             try:
                 if self.play(point).situation() in seen:
                     refusals[point] = "it repeats a position"
@@ -169,7 +175,12 @@ class Goban:
         return [*(point for point in points if point not in barred), self.pass_action]
 
     def chains(self) -> list[list[int]]:
-        return [region for region in regions(self.stones, self.size) if self.stones[region[0]]]
+        chains, seen = [], set[int]()
+        for start, stone in enumerate(self.stones):
+            if stone and start not in seen:
+                chains.append(chain := self.chain(start))
+                seen.update(chain)
+        return chains
 
     def chain(self, start: int) -> list[int]:
         return _region(self.stones, self.size, start)
@@ -225,7 +236,8 @@ def regions(stones: bytes, size: int) -> Iterator[list[int]]:
 def _region(stones: bytes, size: int, start: int) -> list[int]:
     region, seen, around = [start], {start}, neighbours(size)
     for point in region:
-        joined = [n for n in around[point] if stones[n] == stones[start] and n not in seen]
-        seen.update(joined)
-        region += joined
+        for next_to in around[point]:
+            if stones[next_to] == stones[start] and next_to not in seen:
+                seen.add(next_to)
+                region.append(next_to)
     return region

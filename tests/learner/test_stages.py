@@ -10,6 +10,7 @@ from infra.run.history import MOST_MOMENTS, History, Moment
 from infra.run.records import read_moves
 from infra.stubs.selfplay_pb2 import ExchangeResponse
 from kosumi.runs import planning
+from kosumi.runs.history import HistoryRows
 from learner.learner import Learner
 from nets.file import NetworkFile
 from tests import tiny
@@ -42,6 +43,11 @@ def test_all_three_roles_follow_a_run_that_grows(tmp_path):
     resumed = Learner(run)
     assert (resumed.progress.steps, resumed.network.module.settings.channels) == (45, 12)
     assert resumed.train()
+
+    rows = [
+        (r["revision"], r["stage"], r["blocks"], r["simulations"]) for r in HistoryRows(run).rows()
+    ]
+    assert rows == [(0, 0, 1, 4), (0, 1, 3, 6)]
 
     evaluator.play(evaluator.next_match(), threading.Event())
     assert [(m.network, m.opponent, m.games) for m in evaluator.standings.matches] == [(2, 0, 4)]
