@@ -64,7 +64,8 @@ check-browser: .venv/installed-dev
 check-deploy: .venv/installed-dev
 	PYTHON=$(BIN)/python bash .ci/check-deploy $(ARGS)
 
-check-image: .venv/installed-dev
+# After check-deploy if both are asked for, as they install into one folder.
+check-image: .venv/installed-dev | $(filter check-deploy,$(MAKECMDGOALS))
 	PYTHON=$(BIN)/python bash .ci/check-image $(ARGS)
 
 check-accelerators: .venv/installed-dev build/cuda/installed

@@ -63,11 +63,12 @@ class Role:
             self.process.kill()
         self.process.wait()
 
-    def metrics(self) -> dict[str, float]:
+    def metrics(self, token: str | None = None) -> dict[str, float]:
         """Return each metric, summed over its labels. Nothing if the role does not answer."""
+        headers = {"Authorization": f"Bearer {token}"} if token else {}
         try:
             with closing(HTTPConnection("127.0.0.1", self.metrics_port, timeout=10)) as connection:
-                connection.request("GET", "/metrics")
+                connection.request("GET", "/metrics", headers=headers)
                 text = connection.getresponse().read().decode()
         except OSError:
             return {}
