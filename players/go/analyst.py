@@ -14,7 +14,7 @@ from board.go import playouts
 from board.go.counting import count
 from board.go.goban import Goban
 from board.go.ladders import lost_ladders
-from board.go.life import likeliest_dead
+from board.go.life import likeliest_dead, plainly_dead
 from board.go.ruled import Ruled, RuledGo, situations, situations_before
 from board.go.rules import GoPosition
 from board.go.rulesets import TROMP_TAYLOR
@@ -30,6 +30,7 @@ from search.single.leaves import STAY, Playouts
 from search.single.mcts import Repetition
 
 TACTICAL_PLAYOUTS = 64
+TACTICAL_SECONDS = 5  # with less on the clock they are left out, as they may have to be compiled
 # Their say in what is dead. A network that is far ahead does not trouble to capture stones, and on
 # a size that it has not learnt it misjudges large groups too.
 TACTICAL_SHARE, TACTICAL_SHARE_OFF_SIZE = 1 / 3, 1 / 2
@@ -64,7 +65,9 @@ class GoAnalyst(NetworkAnalyst[Goban]):
         passing = next((each for each in found.lines if each.action == goban.pass_action), None)
         if not (passing and self._may_be_counted()):
             return found
-        if goban.passes < 2 and gains(goban, self.search.ownership, self._dead_at_root()):
+        ownership = self.search.ownership
+        dead = self._dead_at_root() if goban.passes else plainly_dead(goban, ownership)
+        if goban.passes < 2 and gains(goban, ownership, dead):
             return found
         counted, scale = self._count(passing), score_scale(self.game.shape)
         threat = scale * (math.tanh(counted.lead / scale) - math.tanh(passing.lead / scale))
@@ -97,10 +100,12 @@ class GoAnalyst(NetworkAnalyst[Goban]):
     def dead_stones(self, goban: Goban, seconds: float = math.inf) -> frozenset[int]:
         if not goban.rules.is_agreed:
             return frozenset()
-        own, tactical = self.final_ownership(goban, seconds), self._tactical_ownership(goban)
+        own = self.final_ownership(goban, seconds)
+        if seconds < TACTICAL_SECONDS:
+            return likeliest_dead(goban, own)
         is_learnt = self._game_of(goban).sizes.rules in self._learnt
         share = TACTICAL_SHARE if is_learnt else TACTICAL_SHARE_OFF_SIZE
-        return likeliest_dead(goban, own + share * (tactical - own))
+        return likeliest_dead(goban, own + share * (self._tactical_ownership(goban) - own))
 
     def _dead_at_root(self) -> frozenset[int]:
         if self._dead is None:
