@@ -128,6 +128,7 @@ def test_a_bad_fen_keeps_the_game_and_a_reload_keeps_the_terms(page, url):
     page.reload()
     expect(page.locator("#played button")).to_have_count(5)
     expect(page.get_by_label("Strength")).to_have_value("1")
+    page.get_by_label("Strength").select_option("6400")
     with page.expect_download() as download:
         press(page, "Download PGN")
     with download.value.path().open() as file:
@@ -139,6 +140,8 @@ def test_a_bad_fen_keeps_the_game_and_a_reload_keeps_the_terms(page, url):
     page.locator("#file").set_input_files({"name": "a.pgn", "mimeType": "", "buffer": repeated})
     expect(page.locator("#progress")).to_contain_text("Reviewed 4 moves")
     assert is_white_below(page)
+    press(page, "New game")
+    expect(page.locator("#notice")).to_contain_text("4 to 6 fields")
     page.get_by_role("button", name="Last move").click()
     expect(page.locator("#caption")).to_contain_text("4 of 4: Black Ng8. A draw, by repetition.")
 
@@ -153,6 +156,24 @@ def test_a_promotion_is_chosen_in_view_on_a_phone_in_landscape(page, url):
     expect(page.locator("#played button").first).to_have_text("1. a8=Q+")
 
 
+def test_a_choice_can_be_cancelled_and_a_dropped_piece_stays(page, url):
+    start_from(page, url, "8/P7/8/8/8/8/k7/7K w - - 0 1")
+    for cancel in (lambda: page.keyboard.press("Escape"), page.locator("h1").click):
+        press(page, "h1")
+        expect(page.locator(".target")).to_have_count(3)
+        cancel()
+        expect(page.locator(".target")).to_have_count(0)
+        drag(page, "a7", "a8")
+        expect(page.locator("#promotions")).to_be_visible()
+        expect(piece_on(page, "a8")).to_have_count(1)
+        cancel()
+        expect(page.locator("#promotions")).to_be_hidden()
+        expect(piece_on(page, "a7")).to_have_count(1)
+    page.route("**/api/position", lambda route: route.abort())
+    drag(page, "h1", "g2")
+    expect(piece_on(page, "g2")).to_have_count(1)
+
+
 def test_a_network_plays_hints_and_reviews(page, serving, tmp_path):
     with serving("play", chess_network(tmp_path), "--listen=127.0.0.1:0") as url:
         page.goto(url)
@@ -160,7 +181,7 @@ def test_a_network_plays_hints_and_reviews(page, serving, tmp_path):
         press(page, "e2", "e4", "Hint")
         expect(page.locator("#status")).to_contain_text("Try ")
         page.get_by_role("button", name="Review this game").click()
-        expect(page.locator("#progress")).to_contain_text("Reviewed 1 move.")
+        expect(page.locator("#progress")).to_contain_text("1 move. Analysed by alphabeta")
         expect(page.locator("#caption")).to_contain_text("White's chances")
 
 

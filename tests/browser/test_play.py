@@ -57,6 +57,13 @@ def test_a_whole_game_is_played_counted_and_reviewed(board):
     board.get_by_role("button", name="Review this game").click()
     expect(board.locator("#progress")).to_contain_text("Reviewed")
     expect(mistakes(board, 0).first).to_be_visible()
+    listed = mistakes(board, 0).count()
+    expect(board.locator("#mistakes h2").first).to_contain_text(f"Black: {listed} mistake")
+    listed += mistakes(board, 1).count()
+    expect(board.locator("#recorded .mistake")).to_have_count(listed)
+    assert (
+        board.evaluate("document.getElementById('chances').chart.spec.lines[1].x.length") == listed
+    )
 
 
 def test_handicap_hints_shading_undo_and_resigning(board):
@@ -208,3 +215,55 @@ def test_on_a_phone_a_fine_board_takes_two_taps_and_results_come_into_view(brows
         expect(page.locator("#progress")).to_contain_text("Reviewed")
         mistakes(page, 0).first.tap()
         expect(page.locator("#board")).to_be_in_viewport(ratio=0.99)
+
+
+def test_a_game_outlasts_its_tab_and_the_keys_step_through_it(board, url):
+    press(board, "E5")
+    steps = {"ArrowLeft": 1, "Home": 0, "ArrowRight": 1, "End": 2}
+    for key, stones in steps.items():
+        board.keyboard.press(key)
+        expect(board.locator(".stone")).to_have_count(stones)
+    expect(board.locator("#status")).to_have_text("Your move, as Black")
+    other = board.context.new_page()
+    board.close()
+    other.goto(url)
+    expect(other.locator(".stone")).to_have_count(2)
+    expect(other.get_by_label("Strength")).to_have_value("16")
+
+
+def test_the_focus_stays_on_hint_and_on_pass(board):
+    for name in ("Hint", "Pass"):
+        (button := board.get_by_role("button", name=name, exact=True)).focus()
+        with board.expect_response("**/api/*"):
+            board.keyboard.press("Enter")
+        expect(board.locator("#game")).to_have_attribute("aria-busy", "false")
+        expect(button).to_be_focused()
+    expect(board.locator("#played button")).to_have_count(2)
+
+
+def test_undo_drops_no_move_while_the_server_is_down(board):
+    press(board, "E5")
+    board.route("**/api/*", lambda route: route.abort())
+    for _ in range(2):
+        press(board, "Undo")
+        expect(board.locator("#notice")).to_contain_text("does not answer")
+    board.unroute("**/api/*")
+    press(board, "Try again")
+    expect(board.locator("#played button")).to_have_count(2)
+
+
+def test_a_review_takes_no_click_for_the_game_and_the_browser_goes_back_and_forth(board):
+    press(board, "E5")
+    corner, held = board.get_by_role("button", name="A1", exact=True).bounding_box(), []
+    board.route("**/api/review", lambda route: held.append(route), times=1)
+    with board.expect_request("**/api/review"):
+        board.get_by_role("button", name="Review this game").click()
+    expect(board.locator("#progress")).to_have_text("Getting ready.")
+    board.mouse.click(corner["x"] + 5, corner["y"] + 5)
+    held[0].continue_()
+    expect(board.locator("#progress")).to_contain_text("2 moves. Analysed by bundled, at 400")
+    board.go_back()
+    expect(board.locator("#played")).to_be_visible()
+    expect(board.locator("#played button")).to_have_count(2)
+    board.go_forward()
+    expect(board.locator("#caption")).to_contain_text("The start of the game")

@@ -3,7 +3,7 @@
 import { ChessInput } from "./chess-input.js";
 import { drawChessboard, figure, squaresOf } from "./chessboard.js";
 import { Game } from "./game.js";
-import { $, ask, COLOURS, html, keep, notify, recall } from "./page.js";
+import { $, COLOURS, html, keep, recall } from "./page.js";
 import { hints, outlook } from "./review.js";
 
 const PIECES = { q: "Queen", r: "Rook", b: "Bishop", n: "Knight" };
@@ -37,15 +37,7 @@ export class ChessGame extends Game {
     this.reviewed = players[1] === "You" ? 1 : 0;
   }
 
-  /** A position that cannot be played leaves the game as it is. */
-  async replace(next) {
-    $("game").setAttribute("aria-busy", true);
-    try {
-      await ask("position", { game: next.game });
-    } catch (error) {
-      this.draw();
-      return notify(error);
-    }
+  replace(next) {
     keep("flipped game", false);
     super.replace(next);
   }
@@ -92,6 +84,16 @@ export class ChessGame extends Game {
     super.draw();
   }
 
+  /** A piece stays where it was put, while a promotion is chosen or the server has yet to answer. */
+  withMoveInHand() {
+    const { position, promotions, game } = this;
+    const move = promotions?.[0] ?? position.legal.find(({ action }) => action === game.moves[position.played.length]?.[1]);
+    if (!move) return position;
+    const [men, [from, to]] = [[...position.men], move.squares];
+    [men[to], men[from]] = [men[from], "."];
+    return { men, last: move, check: null };
+  }
+
   drawPosition(mayMove) {
     const { position, chosen, hinted, promotions } = this;
     const moves = mayMove ? position.legal : [];
@@ -101,14 +103,14 @@ export class ChessGame extends Game {
     const open = new Set([...this.movable, ...targets, ...own.flatMap(({ rook }) => rook ?? [])]);
     const arrows = this.arrows(position, hinted ? hints(hinted) : []);
     const { cursor } = this.input;
-    drawChessboard($("board"), position, { isTurned: this.isTurned(), arrows, open, targets, chosen, cursor, pick: (square) => this.pick(square) });
-    const promote = (action) => {
-      $("board").focus({ preventScroll: true });
+    drawChessboard($("board"), this.withMoveInHand(), { isTurned: this.isTurned(), arrows, open, targets, chosen, cursor, pick: (square) => this.pick(square) });
+    const promote = (action, { detail: clicks }) => {
+      if (!clicks) $("board").focus({ preventScroll: true }); // for a keyboard, as the button is about to go
       this.play(action);
     };
     $("promotions").hidden = !promotions;
     $("promotions").replaceChildren(...(promotions ?? []).map(({ action, promotion }) =>
-      html("button", { class: "primary", onclick: () => promote(action) }, `${figure(promotion)} ${PIECES[promotion]}`)));
+      html("button", { class: "primary", onclick: (event) => promote(action, event) }, `${figure(promotion)} ${PIECES[promotion]}`)));
   }
 
   drawReviewed(position, marks, { next } = {}) {

@@ -2,11 +2,10 @@
 
 import { drawBoard, vertex } from "./board.js";
 import { Game } from "./game.js";
-import { $, COLOURS, counted, html, keep, notify, recall } from "./page.js";
+import { $, COLOURS, counted, html, keep, notify, onPress, recall } from "./page.js";
 import { Pointing } from "./pointing.js";
 import { hints, outlook } from "./review.js";
 
-const SHADING_SIMULATIONS = 32;
 const HANDICAP_KOMI = 0.5;
 const USUAL_SIZES = [9, 13, 19];
 const RULES_TITLES = { area: "Plain area", "new-zealand": "New Zealand" };
@@ -15,7 +14,7 @@ export class GoGame extends Game {
   constructor(about, settings) {
     super(about, settings);
     Object.assign(this, { isShaded: Boolean(recall("shaded")), pointing: new Pointing(this) });
-    $("pass").onclick = () => this.play(this.game.size ** 2);
+    onPress("pass", () => this.play(this.game.size ** 2));
     $("shading").setAttribute("aria-pressed", this.isShaded);
     $("shading").onclick = () => {
       $("shading").setAttribute("aria-pressed", (this.isShaded = !this.isShaded));
@@ -72,12 +71,13 @@ export class GoGame extends Game {
 
   async settle(answer) {
     if (this.resigned == null && this.hasEnded()) this.count = await answer("count", { dead: this.dead });
-    else if (this.isShaded) this.ownership = (await answer("analysis", { simulations: SHADING_SIMULATIONS })).ownership;
+    else if (this.isShaded) this.ownership = (await answer("analysis", { is_for_shading: true })).ownership;
     this.dead = this.count?.dead ?? null;
-    keep("game", this.saved());
+    this.store("game");
   }
 
   pick(point) {
+    if (!this.isShown) return;
     if (this.count) return this.toggleChain(point);
     if (!this.mayMove) return;
     const { stones, barred } = this.position;

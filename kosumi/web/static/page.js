@@ -64,14 +64,20 @@ export async function request(path, body) {
 
 export const ask = async (path, body) => (await request(path, body)).json();
 
-/** What a reload keeps. A full store only means that it does not. */
-export const recall = (key) => JSON.parse(sessionStorage.getItem(key));
-export function keep(key, value) {
+/** What a reload keeps or, in `localStorage`, what outlasts the tab. A full store only means that it does not. */
+export const recall = (key, store = sessionStorage) => JSON.parse(store.getItem(key));
+export function keep(key, value, store = sessionStorage) {
   try {
-    sessionStorage.setItem(key, JSON.stringify(value));
+    store.setItem(key, JSON.stringify(value));
   } catch {
-    sessionStorage.removeItem(key);
+    store.removeItem(key);
   }
+}
+
+/** A button that is switched off in this way keeps the focus, which a disabled one would lose. */
+export const enable = (id, isOn) => $(id).setAttribute("aria-disabled", !isOn);
+export function onPress(id, act) {
+  $(id).onclick = () => $(id).getAttribute("aria-disabled") === "true" || act();
 }
 
 export const saveAs = (file, name) => html("a", { href: URL.createObjectURL(file), download: name }).click();

@@ -6,7 +6,6 @@ import { GridGame } from "./grid-game.js";
 import { $, ask, html, keep, notify, recall, saveAs, setSides } from "./page.js";
 import { Review } from "./review.js";
 
-const FEWEST_REVIEW_SIMULATIONS = 100;
 const FIELDS = ["size", "rules", "colour", "handicap", "komi", "strength", "fen", "network"]; // each may reset those after it
 
 function settings() {
@@ -26,12 +25,16 @@ function listNetworks({ networks, champions, network }) {
 }
 
 function keepForm(key) {
-  for (const [id, value] of Object.entries(recall(key) ?? {})) {
+  for (const [id, value] of Object.entries(recall(key) ?? recall(key, localStorage) ?? {})) {
     if ($(id).options && ![...$(id).options].some((option) => option.value === value)) continue;
     $(id).value = value;
     $(id).onchange?.();
   }
-  const save = () => keep(key, Object.fromEntries(FIELDS.map((id) => [id, $(id).value])));
+  const save = () => {
+    const { network, ...lasting } = Object.fromEntries(FIELDS.map((id) => [id, $(id).value]));
+    keep(key, { ...lasting, network });
+    keep(key, lasting, localStorage); // a new tab plays the newest champion
+  };
   for (const event of ["input", "change"]) $("setup").addEventListener(event, save);
 }
 
@@ -48,15 +51,25 @@ function start(about) {
   const review = new Review(game, `review of ${kind}`);
   const showGame = (isShown) => {
     $("game").hidden = !($("review").hidden = game.isShown = isShown);
-    if (isShown) review.close();
+    if (isShown) review.hide();
     $("board").scrollIntoView({ block: "nearest" });
+  };
+  // A review has its own entry in the browser's history, so that Back returns to the game.
+  const followHistory = () => {
+    showGame(!(history.state?.isReview && review.restore()));
+    game.draw();
+  };
+  const closeReview = () => {
+    review.discard();
+    showGame(true);
+    if (history.state?.isReview) history.back();
   };
   const openFile = async (file, fileName) => {
     const opened = await ask(`open?name=${encodeURIComponent(fileName.slice(-100))}`, file);
-    const { network, simulations } = settings();
+    if (!history.state?.isReview) history.pushState({ isReview: true }, "");
     showGame(false);
     keep("flipped review", false);
-    review.open(opened, { network, simulations: Math.max(simulations, FEWEST_REVIEW_SIMULATIONS), rules: $("rules").value || null });
+    review.open(opened, { rules: $("rules").value || null });
   };
 
   document.title = `Play ${name} · Kosumi`;
@@ -64,10 +77,12 @@ function start(about) {
   listNetworks(about);
   keepForm(`form for ${name}`);
   $("notice").onclick = () => notify(null);
-  $("setup").onsubmit = (event) => {
+  $("setup").onsubmit = async (event) => {
     event.preventDefault();
-    showGame(true);
-    game.replace({ human: +$("colour").value, game: game.setup() });
+    const next = { human: +$("colour").value, game: game.setup() };
+    if (!(await game.accepts(next.game))) return;
+    closeReview();
+    game.replace(next);
     ask("about").then(listNetworks, notify);
   };
   $("open").onclick = () => $("file").click();
@@ -75,13 +90,13 @@ function start(about) {
   $("review-this").onclick = () => game.record().then((file) => openFile(file, suffix)).catch(notify);
   $("save").onclick = () => game.record().then((file) => saveAs(file, `kosumi${suffix}`), notify);
   $("back").onclick = () => {
-    showGame(true);
+    closeReview();
     game.draw();
   };
+  addEventListener("popstate", followHistory);
 
-  const saved = recall("game");
-  game.begin(game.isOwn(saved) ? saved : { human: +$("colour").value, game: game.setup() });
-  if (review.restore()) showGame(false);
+  game.begin(game.stored("game") ?? { human: +$("colour").value, game: game.setup() });
+  if (history.state?.isReview) followHistory();
 }
 
 ask("about").then(start, notify);

@@ -19,7 +19,7 @@ export class Pointing {
     box.onfocus = () => box.matches(":focus-visible") && this.step([0, 0]);
     box.onkeydown = (event) => {
       if (!game.isShown || event.altKey || event.ctrlKey || event.metaKey) return;
-      if (STEPS[event.key]) this.step(STEPS[event.key]);
+      if (STEPS[event.key] && !game.earlier) this.step(STEPS[event.key]);
       else if (!["Enter", " "].includes(event.key)) return;
       else if (game.earlier) game.lookBack(Infinity);
       else if (this.cursor == null) this.step([0, 0]);

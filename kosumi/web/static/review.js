@@ -1,10 +1,8 @@
 // Reviewing a game. The server does a little more at each request, and this shows how far it is.
 
 import { listMoves } from "./moves.js";
-import { $, ask, COLOURS, counted, firstChances, html, keep, notify, percent, recall, refill, request, saveAs } from "./page.js";
+import { $, ask, COLOURS, counted, enable, firstChances, html, keep, notify, onPress, percent, recall, refill, request, saveAs } from "./page.js";
 import { Stepper } from "./stepper.js";
-
-const LISTED_MISTAKES = 5; // for each player
 
 export const hints = ({ lines }) => {
   const most = Math.max(...lines.map(({ visits }) => visits));
@@ -25,12 +23,10 @@ export class Review {
     Object.assign(this, { table, key, stepper: new Stepper((at) => this.draw(at)) });
     $("collection").onchange = () => this.choose(+$("collection").value, 0);
     $("resume").onclick = () => this.follow();
-    $("save-review").onclick = () => request("reviewed", this.question)
-      .then((answer) => answer.blob())
-      .then((file) => saveAs(file, `kosumi-review${table.about.suffix}`), notify);
+    onPress("save-review", () => this.save().catch(notify));
   }
 
-  /** `settings` are the network, the simulations, and the rules for a game that names none. */
+  /** `settings` has the rules for a game that names none. */
   open({ games, skipped, has_more }, settings, [place, at] = [0, 0]) {
     keep(this.key, [{ games, skipped, has_more }, settings]);
     Object.assign(this, { games, settings });
@@ -50,61 +46,84 @@ export class Review {
     return Boolean(saved);
   }
 
-  close() {
+  hide() {
     this.question = this.shown = null;
+    $("board").inert = false;
+  }
+
+  discard() {
     keep(this.key, null);
   }
 
+  /** A server that has lost the review makes it again, which shows as progress. */
+  async save() {
+    const { question } = this;
+    if (!(await this.follow())) return;
+    saveAs(await (await request("reviewed", question)).blob(), `kosumi-review${this.table.about.suffix}`);
+  }
+
   choose(place, at) {
-    Object.assign(this, { place, shown: null, analyses: [], question: { ...this.settings, record: this.games[place].record } });
+    Object.assign(this, { place, shown: null, analyses: [], mistakes: [], question: { ...this.settings, record: this.games[place].record } });
     keep(`place in ${this.key}`, [place, at]);
     this.table.beginReview?.(this.games[place]);
     $("collection").value = place;
     $("title").textContent = this.games[place].title;
     $("reviewed").textContent = titleOf(this.games[place]);
     $("progress").textContent = "Getting ready.";
+    $("board").inert = true; // it still shows the game, or another review
+    $("caption").textContent = "";
+    $("recorded").hidden = true;
     $("mistakes").replaceChildren();
     $("mistakes").shown = null;
     this.follow();
   }
 
+  /** Ask until the review is whole, and say whether it is. */
   async follow() {
     const { question, analyses } = this;
-    $("resume").hidden = $("save-review").disabled = true;
+    $("resume").hidden = true;
+    enable("save-review", false);
     notify(null);
     try {
-      while (analyses.length !== this.shown?.positions.length) {
+      do {
         const answer = await ask("review", { ...question, known: this.shown ? analyses.length : null });
-        if (this.question !== question) return;
+        if (this.question !== question) return false;
         analyses.splice(answer.first, Infinity, ...answer.analyses);
         if (!this.shown) this.begin(answer);
         this.update(answer);
-      }
-      $("save-review").disabled = false;
+      } while (analyses.length !== this.shown.positions.length);
+      enable("save-review", true);
+      return true;
     } catch (error) {
-      if (this.question !== question) return;
+      if (this.question !== question) return false;
       notify(error);
       $("resume").hidden = false;
+      return false;
     }
   }
 
   begin(shown) {
     const [, at] = recall(`place in ${this.key}`);
     this.shown = shown;
+    $("board").inert = false;
     this.labels = shown.positions.slice(1).map(({ last }, place) => `${shown.numbers[place]} ${last.vertex}`);
     this.stepper.begin(shown.positions.length);
     this.stepper.go(at);
   }
 
-  update({ chances, mistakes, first }) {
-    const { analyses, shown: { positions, numbers, terms, caveat }, stepper } = this;
+  update({ chances, mistakes, first, searched }) {
+    const { analyses, shown: { positions, numbers, terms, caveat, credit }, stepper } = this;
     const { warning } = this.games[this.place];
     const isDone = analyses.length === positions.length;
     const movesIn = (plies) => new Set(numbers.slice(0, plies).map((each) => parseInt(each))).size;
     const moves = movesIn(positions.length - 1);
-    const progress = isDone ? `Reviewed ${counted(moves, "move")}.` : `Reviewing move ${movesIn(analyses.length)} of ${moves}.`;
+    const doing = searched < positions.length ? `Reviewing move ${movesIn(searched)} of ${moves}.` : "Checking the mistakes.";
+    const progress = isDone ? `Reviewed ${counted(moves, "move")}. ${credit}` : doing;
     $("progress").textContent = [terms, progress, caveat, warning && `Note that ${warning}.`].filter(Boolean).join(" ");
-    stepper.plot(chances);
+    this.mistakes = mistakes.map(({ move }) => move);
+    const marks = mistakes.map(({ move, played, loss }) => ({ at: move, note: `${played} loses ${loss}` }));
+    stepper.plot(chances, undefined, marks.sort((a, b) => a.at - b.at));
+    this.listMoves();
     refill($("mistakes"), [mistakes, isDone], () => [0, 1].map((player) => this.mistakesOf(player, mistakes, isDone)));
     if (stepper.at >= first && stepper.at < analyses.length) this.draw(stepper.at);
   }
@@ -112,14 +131,14 @@ export class Review {
   mistakesOf(side, mistakes, isDone) {
     const own = mistakes.filter(({ player }) => player === side);
     const cells = (tag, ...texts) => texts.map((text) => html(tag, {}, text));
-    const rows = own.slice(0, LISTED_MISTAKES).map(({ move, number, played, better, loss }) => html(
+    const rows = own.map(({ move, number, played, better, loss }) => html(
       "tr",
       { onclick: () => this.jump(move - 1) },
       ...cells("td", html("button", { class: "small" }, `${number} ${played}`), better, loss.replace(" and", ",")),
     ));
     const tally = own.length ? counted(own.length, "mistake") : `no mistake ${isDone ? "was found" : "so far"}`;
     const table = html("table", {}, html("thead", {}, html("tr", {}, ...cells("th", "Played", "Better", "Cost"))), html("tbody", {}, ...rows));
-    return html("div", { "data-player": side }, html("h2", {}, `${COLOURS[side]}: ${tally}`), ...(own.length ? [table] : []));
+    return html("div", { "data-player": side }, html("h2", {}, `${COLOURS[side]}: ${tally}`), ...(own.length ? [html("div", { class: "scroll" }, table)] : []));
   }
 
   jump(at) {
@@ -137,6 +156,10 @@ export class Review {
     const ending = !next && position.ending;
     const verdict = ending ? (ending === "checkmate" ? "Checkmate." : `A draw, by ${ending}.`) : analysis ? outlook(analysis) : "";
     $("caption").textContent = [this.stepper.describe(this.shown.positions), verdict, following].join(" ");
-    listMoves($("recorded"), this.labels, at, (to) => this.jump(to));
+    this.listMoves();
+  }
+
+  listMoves() {
+    listMoves($("recorded"), this.labels, this.stepper.at, (to) => this.jump(to), this.mistakes);
   }
 }

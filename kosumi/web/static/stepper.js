@@ -1,27 +1,17 @@
 // Stepping through a game: with buttons, a slider, the keyboard, or a click on its graph.
 
 import { Chart } from "./chart.js";
+import { onStepKeys, STEP_KEYS } from "./keys.js";
 import { $, COLOURS, html, percent } from "./page.js";
 
 export class Stepper {
   constructor(onStep) {
     Object.assign(this, { onStep, at: 0, last: 0, chart: new Chart($("chances")) });
-    const targets = {
-      Home: ["First move", "«", () => 0],
-      ArrowLeft: ["Back", "‹", () => this.at - 1],
-      ArrowRight: ["Forward", "›", () => this.at + 1],
-      End: ["Last move", "»", () => this.last],
-    };
-    const buttons = Object.values(targets).map(([name, sign, target]) =>
-      html("button", { "aria-label": name, onclick: () => this.go(target()) }, sign));
+    const step = (way) => this.go(way(this.at, this.last));
+    const buttons = Object.values(STEP_KEYS).map(([name, sign, way]) => html("button", { "aria-label": name, onclick: () => step(way) }, sign));
     this.slider = html("input", { type: "range", min: 0, max: 0, "aria-label": "Move", oninput: () => this.go(+this.slider.value) });
     $("stepper").replaceChildren(html("div", { class: "row" }, ...buttons, this.slider));
-    addEventListener("keydown", (event) => {
-      const isForAnother = event.target.matches(":is(input, select):not([data-yields-keys])") || event.altKey || event.ctrlKey || event.metaKey;
-      if (!targets[event.key] || isForAnother || !isOnScreen($("board").closest("#viewer") ?? $("board")) || !$("stepper").offsetParent) return;
-      event.preventDefault();
-      this.go(targets[event.key][2]());
-    });
+    onStepKeys($("stepper"), step);
   }
 
   begin(positions, at = 0) {
@@ -35,10 +25,11 @@ export class Stepper {
     this.onStep(this.at);
   }
 
-  /** Draw player 0's chances in each position, as far as they are known. */
-  plot(chances, colour = "series-0") {
+  /** Draw player 0's chances in each position, as far as they are known. `marks` are {at, note}, in order. */
+  plot(chances, colour = "series-0", marks = []) {
+    const dots = { colour: "bad", dots: true, x: marks.map(({ at }) => at), y: marks.map(({ at }) => chances[at]), notes: marks.map(({ note }) => note) };
     this.chart.show({
-      lines: [{ colour, x: chances.map((_, at) => at), y: chances }],
+      lines: [{ colour, x: chances.map((_, at) => at), y: chances }, dots],
       lastX: this.last,
       rangeY: [0, 1],
       stepsX: [1, 2, 5, 10, 20, 50, 100, 200, 500, 1000],
@@ -54,9 +45,4 @@ export class Stepper {
     const move = last?.player == null ? last?.vertex : `${COLOURS[last.player]} ${last.vertex === "pass" ? "passes" : last.vertex}`;
     return last ? `Move ${last.number ?? this.at} of ${positions.at(-1).last.number ?? this.last}: ${move}.` : "The start of the game.";
   }
-}
-
-function isOnScreen(node) {
-  const { top, bottom } = node.getBoundingClientRect();
-  return bottom > 0 && top < innerHeight;
 }
