@@ -29,7 +29,7 @@ class Entry(ABC, Generic[Settings]):
     heads = "nets.heads:Heads"
     analyst = "players.network:NetworkAnalyst"
     player = "players.kinds:gate_player"
-    page = "kosumi.web.play.grid:play"
+    page = "kosumi.web.play.grid:GridTable"
 
     @abstractmethod
     def game(self, settings: Settings) -> "Game": ...

@@ -54,8 +54,12 @@ class Analyst(ABC, Generic[Board]):
     def forget(self) -> None:
         """Begin a new game."""
 
+    def start_afresh(self, board: Board) -> None:
+        """Make this board's search independent of all before it, even in its random draws."""
+        self.forget()
+
     def glance(self, boards: Sequence[Board]) -> list[float]:
-        """Give player 0's chances on each board with no search, if it has a quick way to."""
+        """Give player 0's chances on each board at little cost, if it has a quick way to."""
         return []
 
     @abstractmethod

@@ -14,6 +14,7 @@ from board.chess.settings import ChessSettings
 from board.go.settings import GoSettings
 from board.outside import identity
 from board.plugin import PGX, PluginSettings
+from board.records.example import Record
 from board.registry import BUNDLED as BUNDLED_GAMES
 from board.registry import DEFAULT_GAME, GameSettings, entry_for
 from board.sizes import board_name, board_names
@@ -22,11 +23,12 @@ from infra.recipe.recipe import Recipe
 from infra.recipe.search import MOST_SIMULATIONS, USUAL_SIMULATIONS
 from infra.recipe.sections import read_game
 from infra.run.layout import Run
-from infra.text import user_path
+from infra.text import counted, user_path
 from nets.file import NetworkFile, champion_of
 from players.analyst import Analyst, AnalystPlayer, Limits, PlayerAnalyst
 from players.player import Player, RandomPlayer
 from players.programs import command_of
+from players.review import Review
 
 if TYPE_CHECKING:
     from players.network import NetworkAnalyst
@@ -36,6 +38,7 @@ BUNDLED_FILES = {BUNDLED: "go.safetensors", BUNDLED_CHESS: "chess.safetensors"}
 COMMANDS = "gtp:", "uci:"  # before a command that is to be run
 DEEPEST = 64
 DEPTHS = {1: 1, 16: 2, 100: 4, 400: 7, 1600: 11, 6400: 16}  # of alphabeta, for the simulations
+NODES_A_SIMULATION = 150  # of its reviews
 USUAL_RULE = "ucb1"
 DENSE = "its dense layers have weights for each point of that board"
 
@@ -81,6 +84,13 @@ class Spec(ABC):
     def limits(self, simulations: int) -> Limits:
         """Say how far its analyst should look, to match a network with so many simulations."""
         return Limits(nodes=simulations)
+
+    def review(
+        self, record: Record, arena: Arena[Any], sides: Sequence[str], simulations: int
+    ) -> Review:
+        """Begin a review, for its analyst to make."""
+        by = f"{self.name}, at {counted(simulations, 'simulation')}"
+        return Review(record, arena, sides, self.limits(simulations), by)
 
 
 class RandomSpec(Spec):
@@ -176,6 +186,15 @@ class AlphaBetaSpec(Spec):
     def limits(self, simulations: int) -> Limits:
         usual = max(depth for least, depth in DEPTHS.items() if least <= simulations)
         return Limits(depth=self.depth or usual)
+
+    def review(
+        self, record: Record, arena: Arena[Any], sides: Sequence[str], simulations: int
+    ) -> Review:
+        from players.chess.review import LONGER, ChessReview
+
+        nodes = NODES_A_SIMULATION * simulations
+        by = f"{self.name}, at {nodes:,} to {LONGER * nodes:,} nodes"
+        return ChessReview(record, arena, sides, Limits(nodes=nodes), by)
 
 
 @dataclass(frozen=True)

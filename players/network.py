@@ -90,6 +90,11 @@ class NetworkAnalyst(Analyst[Board]):
     def forget(self) -> None:
         self._root: list[object] = [None]  # its game's terms, and then each action
 
+    def start_afresh(self, board: Board) -> None:
+        self.prepare(board)
+        self.forget()
+        self.search.reseed(0)
+
     def look_at(self, board: Board) -> list[int]:
         """Make this the root, with what is known of it. Return the moves worth searching there."""
         self.prepare(board)

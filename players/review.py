@@ -4,12 +4,10 @@ A search is biased towards the side to move, so the fall from one position to th
 a move a suspect. The position after the better move is then searched as well, and the cost is the
 difference between two searches of one depth with the same player to move.
 
-Alpha-beta cannot see a long combination coming, and would blame whoever began it. So its mistakes
-are found from the end backwards, and what the game went on to show counts for the move played.
+That is how a network reviews. `players/chess/review.py` has alpha-beta's way.
 """
 
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -22,8 +20,6 @@ from search.line import Line
 
 SMALLEST_COST = 0.05  # of the chance of winning
 COST_OF_A_POINT = 0.005  # which ranks the mistakes of a game that is already decided
-COST_OF_A_PAWN, MOST_COST_OF_PAWNS = 0.015, 0.06  # the same in chess, where a score has no bound
-PAWNS_FOR_MATE, PAWNS_FOR_SPEED = 40, 8  # a mate in n is worth the first, and the second / (n + 1)
 KEPT_LINES = 5
 
 
@@ -35,7 +31,7 @@ class Assessment(NamedTuple):
     centipawns: int | None = None
     lines: Sequence[Line] = ()
     ownership: np.ndarray | None = None
-    pawns: float | None = None  # alpha-beta's score, in which a mate has a value too
+    mate: int | None = None  # in moves, and negative if it is player 1's
 
 
 class Mistake(NamedTuple):
@@ -48,14 +44,13 @@ class Mistake(NamedTuple):
     better: str
     variation: list[int]  # the better move, and its sequel
     chances: float
-    points: float | None
+    points: float | None = None
     pawns: float | None = None
     mate: str | None = None  # "misses" or "allows"
 
     @property
     def cost(self) -> float:
-        material = min(COST_OF_A_PAWN * (self.pawns or 0), MOST_COST_OF_PAWNS)
-        return self.chances + COST_OF_A_POINT * (self.points or 0) + material
+        return self.chances + COST_OF_A_POINT * (self.points or 0)
 
     def described(self) -> dict[str, Any]:
         points = None if self.points is None else round(self.points, 1)
@@ -79,39 +74,37 @@ def assess(
 ) -> Assessment:
     """Unless it `is_last`, the game went on from here, as it may after a draw was not claimed."""
     if is_last and (points := arena.outcome(board)) is not None:
-        return Assessment(points, pawns=(2 * points - 1) * (PAWNS_FOR_MATE + PAWNS_FOR_SPEED))
+        return Assessment(points)
+    analyst.start_afresh(board)
     found, sign = analyst.analyse(board, limits), 1 - 2 * arena.to_play(board)
     best = found.lines[0]
-    return Assessment(
-        0.5 + sign * (best.win_rate - 0.5),
-        sign * best.lead if found.has_lead else None,
-        None if best.centipawns is None or best.mate else sign * best.centipawns,
-        found.lines[:KEPT_LINES],
-        found.ownership,
-        None if best.centipawns is None else sign * _pawns(best.centipawns, best.mate),
-    )
-
-
-def _pawns(centipawns: int, mate: int | None) -> float:
-    if not mate:
-        return float(np.clip(centipawns / 100, 1 - PAWNS_FOR_MATE, PAWNS_FOR_MATE - 1))
-    return float(np.sign(mate) * (PAWNS_FOR_MATE + PAWNS_FOR_SPEED / (abs(mate) + 1)))
+    lead = sign * best.lead if found.has_lead else None
+    chances = 0.5 + sign * (best.win_rate - 0.5)
+    return Assessment(chances, lead, None, found.lines[:KEPT_LINES], found.ownership)
 
 
 class Review:
     """One game's review, which is made a step at a time and can be read after any."""
 
-    def __init__(self, record: Record, arena: Arena[Any], sides: Sequence[str]) -> None:
-        self.record, self.arena, self._sides = record, arena, sides
+    def __init__(
+        self, record: Record, arena: Arena[Any], sides: Sequence[str], limits: Limits, by: str
+    ) -> None:
+        """`by` names the analyst and its effort for a position, as in "bundled, at 400 nodes"."""
+        self.record, self.arena, self.limits, self._sides = record, arena, limits, sides
+        self.credit = f"Analysed by {by} a position."
         self.boards, self.moves = record.boards(), record.moves()
         self.assessments: list[Assessment] = []
         self.mistakes: list[Mistake] = []  # the largest first
-        self._hindsight: list[Assessment] = []  # of the positions from the last one backwards
         self._glanced: list[float] | None = None
 
     @property
     def is_done(self) -> bool:
         return len(self.assessments) == len(self.boards)
+
+    @property
+    def searched(self) -> int:
+        """Count the positions that have been searched at least once."""
+        return len(self.assessments)
 
     @property
     def length(self) -> int:
@@ -123,18 +116,15 @@ class Review:
         searched = [each.chances for each in self.assessments]
         return searched + (self._glanced or [])[len(searched) :]
 
-    def advance(self, analyst: Analyst[Any], limits: Limits) -> None:
-        """Take one step: glance at the whole game, search the next position, or look back."""
+    def advance(self, analyst: Analyst[Any]) -> None:
+        """Do a little more. The first step is a glance at the whole game."""
         if self._glanced is None:
-            self._glanced = analyst.glance(self.boards)
-        elif not self._hindsight:
-            self._search_next(analyst, limits)
-        elif number := len(self.boards) - len(self._hindsight):
-            self._hindsight.append(self._look_back(analyst, limits, number, self._hindsight[-1]))
+            self._begin(analyst)
         else:
-            self.assessments.append(self._hindsight[0])  # only now, as it tells readers of the end
+            self._step(analyst)
 
     def written(self) -> bytes:
+        """`board/records/notes.py` knows these sentences, to replace them in a second review."""
         mistakes, notes = {each.move: each for each in self.mistakes}, {}
         for number, found in enumerate(self.assessments):
             comment, better = f"{self._sides[0]}'s chances: {found.chances:.0%}.", []
@@ -143,81 +133,51 @@ class Review:
             if mistake := mistakes.get(number):
                 comment += f" A mistake, which loses {mistake.loss()}. {mistake.better} is better."
                 better = mistake.variation
-            notes[number] = Note(comment, found.chances, found.lead, found.centipawns, better)
+            if not number:
+                comment += f" {self.credit}"
+            figures = found.chances, found.lead, found.centipawns
+            notes[number] = Note(comment, *figures, better, found.mate)
         return self.record.written(notes)
 
-    def _afresh(
-        self, analyst: Analyst[Any], board: Any, limits: Limits, is_last: bool = False
-    ) -> Assessment:
-        analyst.forget()  # so that no position gains from the search of another
-        return assess(self.arena, analyst, board, limits, is_last)
+    def _begin(self, analyst: Analyst[Any]) -> None:
+        self._glanced = analyst.glance(self.boards)
 
-    def _search_next(self, analyst: Analyst[Any], limits: Limits) -> None:
+    def _step(self, analyst: Analyst[Any]) -> None:
         number = len(self.assessments)
         is_last = number == len(self.moves)
-        after = self._afresh(analyst, self.boards[number], limits, is_last)
-        if number and self.assessments[0].pawns is None:
-            self._judge(analyst, limits, number, self.assessments[-1], after)
-        elif number and is_last:  # alpha-beta's moves are judged from here backwards
-            self._hindsight.append(after)
-            return
+        after = assess(self.arena, analyst, self.boards[number], self.limits, is_last)
+        if number and self.arena.follows(self.boards[number]):
+            self._judge(analyst, number, self.assessments[-1], after)
+        if is_last and (agreed := self.record.agreed_count()):
+            lead, owners = agreed
+            after = Assessment((1 + float(np.sign(lead))) / 2, lead, ownership=np.array(owners))
         self.assessments.append(after)
 
-    def _look_back(
-        self, analyst: Analyst[Any], limits: Limits, number: int, after: Assessment
-    ) -> Assessment:
-        """Judge a move by what it led to, and return the better of that and its rival."""
-        board, (player, played) = self.boards[number - 1], self.moves[number - 1]
-        before, sign = self.assessments[number - 1], 1 - 2 * player
-        disappoints = sign * (before.chances - after.chances) > SMALLEST_COST
-        if before.lines[0].action == played and disappoints:
-            others = tuple(each for each in self.arena.legal_actions(board) if each != played)
-            if others:
-                before = self._afresh(analyst, board, replace(limits, actions=others))
-        if before.lines[0].action == played:
-            return after
-        rival = self._judge(analyst, limits, number, before, after)
-        return max(rival, after, key=lambda each: sign * (each.pawns or 0))
-
     def _judge(
-        self,
-        analyst: Analyst[Any],
-        limits: Limits,
-        number: int,
-        before: Assessment,
-        after: Assessment,
-    ) -> Assessment:
-        """List the move if it is a mistake, and say what the search's choice is worth."""
-        best, (_, played) = before.lines[0], self.moves[number - 1]
-        misses_mate = best.mate == 1 and best.action != played
-        if not (misses_mate or self._mistake(number, best.action, before, after)):
-            return before
-        board = self.arena.play(self.boards[number - 1], best.action)
-        instead = self._afresh(analyst, board, limits, is_last=True)
-        if mistake := self._mistake(number, best.action, instead, after):
-            sequel = instead.lines[0].variation if instead.lines else []
-            self.mistakes.append(mistake._replace(variation=[best.action, *sequel]))
-            self.mistakes.sort(key=lambda each: -each.cost)
-        return instead
+        self, analyst: Analyst[Any], number: int, before: Assessment, after: Assessment
+    ) -> None:
+        """List the move if it is a mistake."""
+        better, (player, played) = before.lines[0].action, self.moves[number - 1]
 
-    def _mistake(
-        self, number: int, better: int, best: Assessment, after: Assessment
-    ) -> Mistake | None:
-        board, (player, played) = self.boards[number - 1], self.moves[number - 1]
-        sign = 1 - 2 * player
-        if better == played or not self.arena.follows(self.boards[number]):
-            return None
-        points = (
-            None if best.lead is None or after.lead is None else sign * (best.lead - after.lead)
+        def beside(best: Assessment, variation: list[int]) -> Mistake:
+            sign = 1 - 2 * player
+            mistake = self._mistake(number, variation, sign * (best.chances - after.chances))
+            if best.lead is None or after.lead is None:
+                return mistake
+            return mistake._replace(points=sign * (best.lead - after.lead))
+
+        if better == played or beside(before, [better]).cost < SMALLEST_COST:
+            return
+        board = self.arena.play(self.boards[number - 1], better)
+        instead = assess(self.arena, analyst, board, self.limits)
+        mistake = beside(instead, [better, *(instead.lines[0].variation if instead.lines else [])])
+        if mistake.cost >= SMALLEST_COST:
+            self.mistakes.append(mistake)
+            self.mistakes.sort(key=lambda each: -each.cost)
+
+    def _mistake(self, number: int, variation: list[int], chances: float) -> Mistake:
+        board, (player, action) = self.boards[number - 1], self.moves[number - 1]
+        played, better = (self.arena.named(board, each) for each in (action, variation[0]))
+        return Mistake(
+            number, self.arena.numbered(board), player, played, better, variation, chances
         )
-        names = (self.arena.named(board, each) for each in (played, better))
-        lost = sign * (best.chances - after.chances)
-        mistake = Mistake(
-            number, self.arena.numbered(board), player, next(names), next(names), [], lost, points
-        )
-        if best.pawns is not None and after.pawns is not None:
-            offered, left = sign * best.pawns, sign * after.pawns
-            misses, allows = offered >= PAWNS_FOR_MATE, left <= -PAWNS_FOR_MATE
-            mate = "allows" if allows else "misses" if misses else None
-            mistake = mistake._replace(pawns=offered - left, mate=mate)
-        return mistake if mistake.cost >= SMALLEST_COST else None

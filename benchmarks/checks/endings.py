@@ -49,10 +49,11 @@ def main() -> None:
 
 def _faults(analyst: GoAnalyst, record: Record) -> dict[str, bool]:
     end, lead = record.end, float(record.result[2:]) * (1 if record.winner == "black" else -1)
-    review = Review(record, GoArena(end.size, end.komi), ("Black", "White"))
+    arena, limits = GoArena(end.size, end.komi), Limits(nodes=SIMULATIONS)
+    review = Review(record, arena, ("Black", "White"), limits, "")
     review.boards, review.moves = review.boards[-3:], review.moves[-2:]  # each is searched afresh
     while not review.is_done:
-        review.advance(analyst, Limits(nodes=SIMULATIONS))
+        review.advance(analyst)
     policy, early = PassPolicy(100, leaves_dead=True), end.line()[2 * len(end.moves()) // 3]
     return {
         "miscounted": abs(count(end, analyst.dead_stones(end)).lead - lead) > 0.5,

@@ -25,7 +25,7 @@ class ChessEntry(Entry[ChessSettings]):
     heads = "nets.chess.heads:ChessHeads"
     analyst = "players.chess.network:ChessAnalyst"
     player = "players.kinds:analysing_player"
-    page = "kosumi.web.play.chess:play"
+    page = "kosumi.web.play.chess:ChessTable"
 
     def game(self, settings: ChessSettings) -> "Game":
         extras.require("chess")

@@ -33,7 +33,7 @@ class GoEntry(Entry[GoSettings]):
     heads = "nets.go.heads:GoHeads"
     analyst = "players.go.analyst:GoAnalyst"
     player = "players.go.player:network_player"
-    page = "kosumi.web.play.go:play"
+    page = "kosumi.web.play.go:GoTable"
 
     def game(self, settings: GoSettings) -> "Game":
         from board.go.game import Go

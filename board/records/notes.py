@@ -9,7 +9,7 @@ EARLIER_NOTE = re.compile(
     r"""\s*\b(Black|White)'s\ chances:\ \d+%\.
     (\ (Black|White)\ leads\ by\ \d+\.\d\.)?
     (\ A\ mistake,\ which\ loses\ .{1,40}?\.\ \S+\ is\ better\.)?
-    (\ Reviewed\ by\ .{1,500}?\ a\ position\.)?""",
+    (\ Analysed\ by\ .{1,500}?\ a\ position\.)?""",
     re.VERBOSE,
 )
 

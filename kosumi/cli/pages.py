@@ -3,7 +3,6 @@
 import contextlib
 import logging
 import os
-import pkgutil
 import sys
 import threading
 import webbrowser
@@ -11,7 +10,6 @@ from typing import Annotated
 
 import typer
 
-from board.registry import entry_for
 from infra.service.logs import LogFormat
 from infra.service.rpc import Address
 from kosumi.cli.options import (
@@ -98,6 +96,7 @@ def play(
     """Play any player in the browser, or have it review a game."""
     from infra.service.access import Access, read_token
     from kosumi.web import server
+    from kosumi.web.play import routes
     from kosumi.web.play.opponents import Opponents
 
     access, address = (
@@ -107,7 +106,7 @@ def play(
     access.check_listening(address)
     prepare_to_think()
     opponents = Opponents(spec_of(player, assignments), rules)
-    page = pkgutil.resolve_name(entry_for(opponents.game.name).page)(opponents, access)
+    page = routes.play(opponents, access)
     listener = server.listen(address, or_any_port=listen is None)
     threading.Thread(target=opponents.compile, daemon=True).start()
     with server.serving(page, listener), contextlib.suppress(KeyboardInterrupt):

@@ -20,6 +20,7 @@ def record_line(name: str, number: int, game: Record) -> str:
 def review_summary(reviewed: Reviewed) -> str:
     review, place = reviewed.review, place_of(reviewed.file, reviewed.number)
     lines = [f"{place}: {counted(review.length, 'move')}. {reviewed.terms} Wrote {reviewed.path}"]
+    lines.append(f"  {review.credit}")
     for player, side in enumerate(reviewed.game.sides):
         own = [each for each in review.mistakes if each.player == player]
         lines.append(f"  {side}: {counted(len(own), 'mistake')}")
@@ -27,6 +28,8 @@ def review_summary(reviewed: Reviewed) -> str:
             f"    {each.number} {each.played} loses {each.loss()}. {each.better} is better."
             for each in own[:TOLD_MISTAKES]
         )
+        if rest := sorted(own[TOLD_MISTAKES:]):
+            lines.append(f"    Also {', '.join(f'{each.number} {each.played}' for each in rest)}.")
     return "\n".join(map(printable, lines))
 
 

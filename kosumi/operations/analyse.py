@@ -44,6 +44,7 @@ class Reviewed(NamedTuple):
             "file": self.file,
             "game": self.number,
             "review": str(self.path),
+            "credit": review.credit,
             **self.record.described(),
             "chances": [round(each, 4) for each in review.chances()],
             "leads": leads if any(each is not None for each in leads) else None,
@@ -76,11 +77,11 @@ class Reviewer:
                 continue
             folder.mkdir(parents=True, exist_ok=True)
             judged, terms = record.assuming(self._rules)
-            review = Review(judged, arena_for(game), game.sides)
+            review = spec.review(judged, arena_for(game), game.sides, self._effort.simulations)
             with meter(PurePosixPath(place).name) as tell:
                 while not review.is_done:
-                    review.advance(analyst, spec.limits(self._effort.simulations))
-                    tell(len(review.assessments), len(review.boards))
+                    review.advance(analyst)
+                    tell(review.searched, len(review.boards))
             path = _free_path(folder, name, number, writer_for(game).suffix)
             write_file(path, review.written())
             yield Reviewed(name, number, judged, terms, game, review, path)

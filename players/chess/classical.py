@@ -14,6 +14,8 @@ from search.alphabeta.tablebases.folder import Tablebases
 from search.alphabeta.tablebases.syzygy import Syzygy
 from search.line import Line
 
+NODES_AT_A_GLANCE = 3000
+
 
 class ClassicalAnalyst(Analyst[chess.Board]):
     """The classical engine. It takes a move from its book if it has one."""
@@ -35,6 +37,11 @@ class ClassicalAnalyst(Analyst[chess.Board]):
 
     def forget(self) -> None:
         self.engine.forget()
+
+    def glance(self, boards: Sequence[chess.Board]) -> list[float]:
+        limits = engine.EngineLimits(nodes=NODES_AT_A_GLANCE)
+        scores = ((self.engine.think(each, limits).score, each.turn) for each in boards)
+        return [win_rate_of(score if is_whites else -score) for score, is_whites in scores]
 
     def analyse(
         self,

@@ -11,7 +11,7 @@ from board.chess.claims import MAY_CLAIM, clock_in_force
 from nets.file import NetworkFile
 from players.analyst import Analysis, Limits, Report
 from players.network import NetworkAnalyst
-from search.alphabeta.limits import DepthReport
+from search.alphabeta.limits import mate_in
 from search.alphabeta.state import MATE
 from search.alphabeta.tablebases.folder import Tablebases
 from search.alphabeta.tablebases.materials import Material
@@ -75,5 +75,5 @@ def _three_pieces() -> Tablebases:
 
 
 def _line(action: int, score: int) -> Line:
-    mate = DepthReport((), score).mate
+    mate = mate_in(score)
     return Line([action], 0.5 if mate is None else float(mate > 0), mate=mate)

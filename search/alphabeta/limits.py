@@ -10,6 +10,12 @@ from search.alphabeta.state import DECISIVE, DEEPEST, DRAW, MATE
 PLIES_TO_CONFIRM_MATE = 4
 
 
+def mate_in(score: int) -> int | None:
+    """Give the moves to the mate that a score stands for, negative when being mated."""
+    moves = (MATE - abs(score) + 1) // 2
+    return None if abs(score) < DECISIVE else moves if score > 0 else -moves
+
+
 @dataclass(frozen=True)
 class DepthReport:
     """The best line at one depth, and what finding it took."""
@@ -31,9 +37,7 @@ class DepthReport:
 
     @property
     def mate(self) -> int | None:
-        """In moves, and negative when being mated."""
-        moves = (MATE - abs(self.score) + 1) // 2
-        return None if abs(self.score) < DECISIVE else moves if self.score > 0 else -moves
+        return mate_in(self.score)
 
 
 @dataclass(frozen=True)

@@ -145,6 +145,9 @@ class SingleSearch:
         self._repetition: Repetition | None = None
         self._ownership, self._samples = np.zeros(leaves.game.shape.points), 0
 
+    def reseed(self, seed: int) -> None:
+        self._rng = np.random.default_rng(seed)
+
     def follow(self, actions: Sequence[int] | None) -> None:
         """Keep the tree below these moves. With None, keep nothing."""
         root = self.root if actions is not None else None

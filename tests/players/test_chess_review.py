@@ -1,36 +1,49 @@
-from pathlib import Path
-
 import pytest
 
 from board.chess.arena import ChessArena
 from board.chess.pgn import read_games
-from players.analyst import Limits
-from players.chess.classical import ClassicalAnalyst
-from players.review import Review
+from players.names import Effort, parse
+from tests.diagrams import fault
 
 pytestmark = pytest.mark.slow
-
-OPERA = Path(__file__).parents[1] / "data" / "faults" / "opera.pgn"
 
 
 @pytest.fixture(scope="module")
 def review():
-    analyst = ClassicalAnalyst()
+    spec, arena = parse("alphabeta"), ChessArena()
+    analyst = spec.analyst(arena, Effort())
 
-    def review(text):
-        found = Review(next(read_games(text.encode())), ChessArena(), ("White", "Black"))
+    def review(text, simulations=20):
+        found = spec.review(next(read_games(text.encode())), arena, ("White", "Black"), simulations)
         while not found.is_done:
-            found.advance(analyst, Limits(depth=7))
+            found.advance(analyst)
         return found
 
     return review
 
 
-def test_the_opera_game_was_lost_by_black_and_reads_the_same_twice(review):
-    first, second = review(OPERA.read_text()), review(OPERA.read_text())
-    assert [each.player for each in first.mistakes[:3]] == [1, 1, 1]
-    assert "Bg5" not in [each.played for each in first.mistakes]
-    assert (first.mistakes, first.length) == (second.mistakes, 17)
+def test_in_the_opera_game_taking_the_knight_is_a_mistake_and_the_best_defence_is_not(review):
+    found = review(fault("opera.pgn").decode(), simulations=400)
+    assert "cxb5" in [each.played for each in found.mistakes if each.player][:3]
+    sound = {"Nbd7", "Bxb5+", "Nxb5", "Bg5", "Qb8+"}
+    assert sound.isdisjoint(each.played for each in found.mistakes)
+    assert found.length == 17
+
+
+def test_a_review_of_a_review_is_the_same_and_has_one_evaluation_a_move(review):
+    first = review(fault("review-drops-clocks.pgn").decode())
+    second = review(first.written().decode())
+    assert first.mistakes[0].loss().endswith("allows a mate")
+    assert first.written() == second.written()
+    assert [first.written().count(each) for each in (b"[%eval", b"[%clk", b"[%eval #1]")] == [
+        7,
+        7,
+        1,
+    ]
+
+
+def test_a_mate_that_was_already_forced_is_nobodys_mistake(review):
+    assert review(fault("allows-a-mate-already-forced.pgn").decode()).mistakes == []
 
 
 @pytest.mark.parametrize(

@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import lru_cache
 from typing import Any
@@ -44,19 +44,18 @@ class RequestQueue:
 class Opponents:
     """A PLAYER for the page, with the other networks of its run if it has one.
 
-    For a player that can only move, the game's usual analyst gives the hints, reviews and counts.
+    Hints, reviews and counts come from the `adviser`, whoever is played.
     """
 
     def __init__(self, spec: Spec, rules: str | None = None) -> None:
         self.name, self.game = spec.name, game_between([spec], rules=rules)
         self.arena, self._queue = arena_for(self.game).under(rules), RequestQueue()
         self._spec, self.only_moves = spec, not spec.analyses
-        self._usual = parse(usual) if (usual := entry_for(self.game.name).usual_analyst) else spec
-        self._adviser = self._usual if self.only_moves else spec
+        self._usual = parse(usual) if (usual := entry_for(self.game.name).usual_analyst) else None
         self._player: Player[Any] | None = None
-        self._analysts: dict[object, Any] = {}  # one for each architecture
-        self._in_use: Spec | None = None
-        self._numbered = lru_cache(maxsize=4)(self._read)
+        self._analysts: dict[object, Any] = {}  # one for each PLAYER and architecture
+        self._in_use: dict[object, Spec] = {}  # whose weights each of them has
+        self.opponent = lru_cache(maxsize=4)(self._read)  # by its number in the run, or None
 
     def about(self) -> dict[str, Any]:
         """Look again each time, as a live run has new networks."""
@@ -66,8 +65,8 @@ class Opponents:
             "champions": [],
             "network": None,
         }
-        if isinstance(spec := self._adviser, AlphaBetaSpec):
-            return about | {"strengths": {n: f"Depth {self.limits(n).depth}" for n in DEPTHS}}
+        if isinstance(spec := self._spec, AlphaBetaSpec):
+            return about | {"strengths": {n: f"Depth {spec.limits(n).depth}" for n in DEPTHS}}
         if not isinstance(spec, NetworkSpec) or spec.run is None:
             return about
         champions = PlayableChampions(spec.run).of(spec.run.standings().totals).champions
@@ -76,39 +75,35 @@ class Opponents:
 
     def on_board(self, size: int | None) -> GameSettings:
         """Raises UserError or GameError, with the reason, if that board cannot be played."""
-        return game_between([self._spec, self._adviser], self.game.name, size)
+        return game_between([self._spec], self.game.name, size)
 
-    def caveat(self, game: GameSettings) -> str | None:
-        return self._adviser.caveat(game)
+    def adviser(self, size: int | None) -> Spec:
+        """Choose the strongest analyst at hand.
 
-    def limits(self, simulations: int) -> Limits:
-        return replace(self._adviser.limits(simulations), seconds=MOST_SECONDS)
-
-    def analyst(self, number: int | None) -> AbstractContextManager[Any]:
-        """Lend the analyst of this game, with that network of the run in it."""
-        return self._lent(self._numbered(number))
-
-    def best_analyst(self, size: int) -> AbstractContextManager[Any]:
-        """Lend the bundled network, or a champion that has trained for longer on this board."""
-        own = self._adviser
+        That is the game's usual one, unless it is a network and the PLAYER, or its run's champion,
+        has trained for longer and on this board.
+        """
+        own, usual = self._spec, self._usual
         if isinstance(own, NetworkSpec) and own.run:
-            own = self._numbered(champion_of(own.run))
-        rivals = [self._usual] if own.caveat(self.on_board(size)) else [own, self._usual]
-        networks = [each for each in rivals if isinstance(each, NetworkSpec)]
-        return self._lent(max(networks, key=lambda each: each.file.steps))
+            own = self.opponent(champion_of(own.run))
+        if isinstance(own, NetworkSpec) and isinstance(usual, NetworkSpec):
+            is_ahead = own.file.steps >= usual.file.steps and not own.caveat(self.on_board(size))
+            return own if is_ahead or own.name == usual.name else usual
+        return usual or own
 
     @contextmanager
-    def _lent(self, spec: Spec) -> Iterator[Any]:
-        file, kind = spec.file if isinstance(spec, NetworkSpec) else None, None
+    def lent(self, spec: Spec) -> Iterator[Any]:
+        """Wait for a turn, and lend this player's analyst."""
+        file, kind = spec.file if isinstance(spec, NetworkSpec) else None, spec.name
         if file:
             game = [getattr(file.recipe.game, key, None) for key in FIXED_SETTINGS]
-            kind = str([game, file.recipe.network])
+            kind = str([spec is self._usual, game, file.recipe.network])
         with self._queue.taken():
             if kind not in self._analysts:
                 self._analysts[kind] = spec.analyst(self.arena, Effort())
-            elif file and spec is not self._in_use:
+            elif file and spec is not self._in_use[kind]:
                 self._analysts[kind].use(file)
-            self._in_use = spec
+            self._in_use[kind] = spec
             yield self._analysts[kind]
 
     def move(self, board: Any) -> int:
@@ -122,7 +117,7 @@ class Opponents:
 
     def compile(self) -> None:
         """If the player cannot be loaded, the page says why as soon as it asks."""
-        with suppress(UserError), self.analyst(None):
+        with suppress(UserError), self.lent(self.adviser(None) if self.only_moves else self._spec):
             pass
 
     def close(self) -> None:
@@ -131,10 +126,15 @@ class Opponents:
 
     def _read(self, number: int | None) -> Spec:
         if number is None:
-            return self._adviser
-        if not isinstance(self._adviser, NetworkSpec) or self._adviser.run is None:
+            return self._spec
+        if not isinstance(spec := self._spec, NetworkSpec) or spec.run is None:
             raise UserError(f"{self.name} is one player, with no others to choose from.")
-        return replace(self._adviser, file=NetworkFile.of_run(self._adviser.run, number))
+        name = f"{spec.run.location}@{number}"
+        return replace(spec, name=name, file=NetworkFile.of_run(spec.run, number))
+
+
+def limits_of(spec: Spec, simulations: int) -> Limits:
+    return replace(spec.limits(simulations), seconds=MOST_SECONDS)
 
 
 @contextmanager

@@ -7,23 +7,26 @@ more of the review. The last few are kept, so a reload finds its review as far o
 import re
 import tempfile
 import time
-from collections.abc import Callable
+from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, NamedTuple
 
 from fastapi import Body, FastAPI, Response
-from pydantic import Field
+from pydantic import BaseModel, Field
 
 from board.errors import GameError, RecordError
 from board.records.example import Record
 from board.records.reading import games_in
-from board.records.writer import Frame
-from board.registry import GameSettings, entry_for, writer_for
+from board.registry import entry_for
 from infra.errors import UserError
+from infra.recipe.search import USUAL_SIMULATIONS
 from kosumi.web.play.opponents import Opponents
-from kosumi.web.play.questions import MOST_SECONDS, AnyQuestion, Text, told
+from kosumi.web.play.questions import MOST_SECONDS, Text, told
+from kosumi.web.play.table import Table
 from kosumi.web.server import LARGEST_UPLOAD_BYTES, download
+from players.analyst import Analyst
+from players.names import Spec
 from players.review import Review
 
 KEPT_REVIEWS = 4
@@ -31,7 +34,7 @@ MOST_LISTED_GAMES = 300
 TURN_SECONDS = 0.5  # of work on a review, after which a request is answered
 
 
-class Question(AnyQuestion):
+class Question(BaseModel):
     """A request for more of a review."""
 
     record: str
@@ -39,25 +42,34 @@ class Question(AnyQuestion):
     known: Annotated[int, Field(ge=0)] | None = None  # positions that the page has an analysis of
 
 
-def add_routes(
-    app: FastAPI,
-    opponents: Opponents,
-    frame: Callable[[Any], Frame],
-    as_game: Callable[[Any], dict[str, Any]],
-) -> None:
-    """`as_game` gives a record in the terms of the other routes."""
-    game, arena, writer = opponents.game, opponents.arena, writer_for(opponents.game)
+class Begun(NamedTuple):
+    """A review that is kept."""
+
+    review: Review
+    adviser: Spec  # which makes all of it, even if a live run has a new champion meanwhile
+    terms: str
+    caveat: str | None
+
+
+def add_routes(app: FastAPI, opponents: Opponents, table: Table[Any]) -> None:
+    game, arena, writer, frame = opponents.game, opponents.arena, table.writer, table.frame
 
     @lru_cache(KEPT_REVIEWS)
-    def begun(text: str, rules: str | None, *_: object) -> tuple[Review, str, GameSettings]:
+    def begun(text: str, rules: str | None) -> Begun:
         record = next(entry_for(game.name).read_games(text.encode(errors="replace")))
         if isinstance(record, RecordError):
             raise _unreadable(record)
-        judged, terms = record.assuming(rules)
-        return Review(judged, arena, game.sides), terms, opponents.on_board(record.game.get("size"))
+        (judged, terms), size = record.assuming(rules), record.game.get("size")
+        adviser = opponents.adviser(size)
+        review = adviser.review(judged, arena, game.sides, USUAL_SIMULATIONS)
+        review.limits = replace(review.limits, seconds=MOST_SECONDS)
+        return Begun(review, adviser, terms, adviser.caveat(opponents.on_board(size)))
 
-    def review_of(question: Question) -> tuple[Review, str, GameSettings]:
-        return begun(question.record, question.rules, question.network, question.simulations)
+    def work_on(review: Review, analyst: Analyst[Any]) -> None:
+        deadline = time.monotonic() + TURN_SECONDS
+        while not review.is_done and time.monotonic() < deadline:
+            review.advance(analyst)
+        analyst.forget()  # or this search would strengthen a weak opponent
 
     @app.post("/api/open", max_body_size=LARGEST_UPLOAD_BYTES)
     def open_file(data: Annotated[bytes, Body()] = b"", name: Text = "") -> dict[str, Any]:
@@ -70,7 +82,7 @@ def add_routes(
             | {"warning": each.warning, "record": each.written({}).decode()}
             for each in records
         ]
-        return as_game(records[0]) | {
+        return table.as_game(records[0]) | {
             "players": records[0].players,
             "result": listed[0]["result"],
             "positions": list(map(frame, records[0].boards())),
@@ -81,29 +93,33 @@ def add_routes(
 
     @app.post("/api/review")
     def go_on(question: Question) -> dict[str, Any]:
-        (review, terms, board), limits = review_of(question), opponents.limits(question.simulations)
-        with opponents.analyst(question.network) as analyst:
-            deadline = time.monotonic() + TURN_SECONDS
-            while question.known is not None and not review.is_done and time.monotonic() < deadline:
-                review.advance(analyst, limits)
+        review, adviser, terms, caveat = begun(question.record, question.rules)
+        with opponents.lent(adviser) as analyst:
+            if question.known is not None:
+                work_on(review, analyst)
             first = min(question.known or 0, len(review.assessments))
             news = zip(review.assessments[first:], review.boards[first:], strict=False)
             answer: dict[str, Any] = {
                 "chances": [round(each, 4) for each in review.chances()],
                 "first": first,
+                "searched": review.searched,
                 "analyses": [told(found, arena, each, game.sides[0]) for found, each in news],
                 "mistakes": [each.described() for each in review.mistakes],
             }
             if question.known is None:
                 answer |= {"positions": list(map(frame, review.boards)), "terms": terms}
                 answer |= {"numbers": list(map(arena.numbered, review.boards))}
-                answer |= {"caveat": opponents.caveat(board)}
+                answer |= {"caveat": caveat, "credit": review.credit}
         return answer
 
     @app.post("/api/reviewed")
     def save(question: Question) -> Response:
-        with opponents.analyst(question.network):
-            return download(review_of(question)[0].written(), "kosumi-review", writer)
+        """A review that a restart, or four others, has put out of memory is made again."""
+        review, adviser, *_ = begun(question.record, question.rules)
+        while not review.is_done:
+            with opponents.lent(adviser) as analyst:
+                work_on(review, analyst)
+        return download(review.written(), "kosumi-review", writer)
 
 
 def _first_games(

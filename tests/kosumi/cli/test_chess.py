@@ -16,7 +16,7 @@ from infra.run.layout import Run
 from kosumi.runs import planning
 from kosumi.runs.status import read_status
 from kosumi.web.dashboard.routes import dashboard
-from kosumi.web.play import chess as chess_play
+from kosumi.web.play import routes
 from kosumi.web.play.opponents import Opponents
 from players.names import parse
 from tests import tiny, uci_engine
@@ -161,7 +161,7 @@ def test_a_network_speaks_uci_and_its_search_finds_a_mate(network):
 
 
 def test_the_page_plays_reviews_and_refuses(network):
-    app = chess_play.play(Opponents(parse(network)))
+    app = routes.play(Opponents(parse(network)))
     client = TestClient(app, base_url="http://127.0.0.1")
 
     def ask(route, fen, *actions, **more):
@@ -193,7 +193,7 @@ def test_any_player_of_chess_speaks_uci_and_has_the_page():
         )
 
     opponents = Opponents(parse(uci_engine.player("behaves")))
-    client = TestClient(chess_play.play(opponents), base_url="http://127.0.0.1")
+    client = TestClient(routes.play(opponents), base_url="http://127.0.0.1")
     first = next(iter(chess.Board().legal_moves))
     assert client.post("/api/move", json={"game": {}}).json() == {"action": action_of(first, True)}
     hint = client.post("/api/analysis", json={"game": {"fen": MATE_IN_ONE}}).json()

@@ -41,7 +41,9 @@ def test_games_are_reviewed_in_bulk_and_written_with_their_findings(tmp_path):
 
 def test_chess_is_reviewed_by_the_classical_engine(tmp_path):
     (tmp_path / "fool.pgn").write_text('[ECO "A00"]\n1. f3 e5 2. g4 Qh4# 0-1')
-    assert "2. g4 loses" in kosumi("analyse", tmp_path / "fool.pgn", "--to", tmp_path).stdout
+    told = kosumi("analyse", tmp_path / "fool.pgn", "--simulations=20", "--to", tmp_path).stdout
+    assert "2. g4 loses" in told
+    assert "Analysed by alphabeta, at 3,000 to 12,000 nodes a position." in told
     with (tmp_path / "fool-review.pgn").open() as file:
         game = chess.pgn.read_game(file)
     before = game.next().next()

@@ -18,8 +18,8 @@ from infra.run.standings import Match
 from infra.service.access import Access
 from kosumi.web.dashboard import overview
 from kosumi.web.dashboard.routes import dashboard
-from kosumi.web.play.go import play
 from kosumi.web.play.opponents import Opponents
+from kosumi.web.play.routes import play
 from players.names import parse
 from tests import tiny
 from tests.diagrams import SETTLED, goban
@@ -141,18 +141,33 @@ def board(tmp_path_factory):
     run = tiny.new_run(tmp_path_factory.mktemp("run"))
     tiny.publish(run, 0)
     tiny.publish(run, 1, seed=1)
-    return TestClient(play(Opponents(parse(run.location))), HERE)
+    client = TestClient(play(opponents := Opponents(parse(run.location))), HERE)
+    client.opponents = opponents
+    return client
 
 
-def test_each_network_of_a_run_can_be_asked(board):
+def test_each_network_of_a_run_can_be_played(board):
     assert board.get("/api/about").json()["networks"] == [0, 1]
-    question = {"game": {"komi": 7.5, "moves": [[0, 12]]}, "simulations": 1}
-    answers = [
-        board.post("/api/analysis", json=question | {"network": n}).json() for n in (0, 1, 0)
-    ]
-    leads = [round(sum(answer["ownership"]), 0) for answer in answers]
-    assert answers[0]["ownership"] != answers[1]["ownership"]
-    assert leads[0] == leads[2]
+    opponents, weights = board.opponents, []
+    for number in (0, 1, 0):
+        question = {"game": {"komi": 7.5, "moves": [[0, 12]]}, "simulations": 1, "network": number}
+        assert board.post("/api/move", json=question).json()["action"] in range(26)
+        (analyst,) = (
+            each for each in opponents._analysts.values() if each.architecture.blocks == 1
+        )
+        weights.append(analyst._stored["params"]["stem"]["kernel"].sum())
+    assert weights[0] == weights[2] != weights[1]
+
+
+@pytest.mark.slow
+def test_a_hint_is_the_same_whichever_network_and_level_are_played(board):
+    game = {"size": 9, "komi": 7.5, "moves": [[0, 40]]}
+    first, second = (
+        board.post("/api/analysis", json={"game": game, "network": n, "simulations": 1 + n}).json()
+        for n in (0, 1)
+    )
+    assert first == second
+    assert sum(line["visits"] for line in first["lines"]) > 100
 
 
 @pytest.mark.parametrize(
@@ -203,13 +218,14 @@ def test_the_dead_are_found_by_the_best_network_at_hand_whoever_is_played(board)
     assert (found["dead"], found["prisoners"], found["result"]) == ([37, 43], [1, 1], "W+2.5")
 
 
+@pytest.mark.slow
 def test_a_packed_collection_is_listed_and_a_review_goes_on_from_where_it_was(board):
-    data = gzip.compress(b"(;SZ[5]PB[A];B[cc];W[bb])(;SZ[5];B[zz])(;SZ[5]PB[C];B[aa];W[bb];B[cc])")
+    data = gzip.compress(b"(;SZ[5]PB[A];B[cc];W[bb])(;SZ[5];B[zz])(;SZ[9]PB[C];B[aa];W[bb];B[cc])")
     found = opened(board, data, "../../club.SGF.gz")
     assert [game["players"][0] for game in found["games"]] == ["A", "C"]
     assert (len(found["skipped"]), found["game"]["moves"]) == (1, [[0, 12], [1, 6]])
 
-    question = {"record": found["games"][1]["record"], "simulations": 2, "rules": "korean"}
+    question = {"record": found["games"][1]["record"], "rules": "korean"}
     first = board.post("/api/review", json=question).json()
     assert (len(first["positions"]), first["terms"]) == (
         4,
@@ -222,7 +238,26 @@ def test_a_packed_collection_is_listed_and_a_review_goes_on_from_where_it_was(bo
         ]
     assert len(analyses) == 4
     assert board.post("/api/review", json=question).json()["analyses"] == analyses
-    assert board.post("/api/reviewed", json=question).text.count("SBKV") == 4
+    assert first["credit"] == "Analysed by bundled, at 400 simulations a position."
+    whole = board.post("/api/reviewed", json=question).text
+    assert (whole.count("SBKV"), whole.count("SBKS"), whole.count(first["credit"])) == (4, 4, 1)
+
+    for komi in range(4):  # which puts that review out of memory
+        board.post("/api/review", json={"record": f"(;SZ[9]KM[{komi}])"})
+    assert board.post("/api/reviewed", json=question).text == whole
+
+
+@pytest.mark.slow
+def test_a_saved_game_has_its_count_and_a_review_keeps_a_correction_of_it(board):
+    settled = goban(SETTLED)
+    game = {"size": 9, "komi": 7.5, "black": settled.points_of(0), "white": settled.points_of(1)}
+    game["moves"] = [[0, 81], [1, 81]]
+    assert "RE[B+1.5]" in board.post("/api/record", json={"game": game}).text
+    corrected = board.post("/api/record", json={"game": game, "dead": [43]}).content
+    (found,) = opened(board, corrected)["games"]
+    review = board.post("/api/reviewed", json={"record": found["record"]}).text
+    assert found["result"] == "W+2.5"
+    assert "chances: 0%. White leads by 2.5." in review.split(";")[-1]
 
 
 def test_a_request_is_bounded_whatever_length_it_claims(board):
