@@ -5,6 +5,7 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 import jax
+import jax.numpy as jnp
 import numpy as np
 from jax import lax
 from jaxtyping import Array, Float, Int
@@ -37,6 +38,7 @@ class _Trace(NamedTuple):
     legal: Any
     over: Any
     to_play: Any
+    finite: Any  # for each plane, if they are checked
 
 
 class _FaultError(Exception):
@@ -49,10 +51,14 @@ class _FaultError(Exception):
 class Validator:
     """A compiled board that replays many records at once."""
 
-    def __init__(self, game: Game, strict: bool = True, packs: bool = True) -> None:
+    def __init__(
+        self, game: Game, strict: bool = True, packs: bool = True, checks_planes: bool = False
+    ) -> None:
         """Unless `strict`, a game may end as people's do: anywhere, and with any result or none.
 
         Unless it `packs`, it only judges, which is much faster where a game's planes are costly.
+        If it `checks_planes`, it refuses a game with one that is not finite. A user's game may have
+        such a plane in a position too rare for `check_game`, and one would end the training.
         """
         self._game, self._strict = game, strict
         self._check_setup = lru_cache(maxsize=1024)(game.check_setup)
@@ -62,7 +68,8 @@ class Validator:
         def play(state: State, action: Int[Array, " batch"]) -> tuple[State, _Trace]:
             now = state.position
             packed = game.pack(now) if packs else ()
-            trace = _Trace(packed, game.legal(state), game.is_over(now), game.to_play(now))
+            finite = jnp.isfinite(game.planes(packed)).all(axis=(1, 2)) if checks_planes else None
+            trace = _Trace(packed, game.legal(state), game.is_over(now), game.to_play(now), finite)
             after = game.play(state, action.clip(0))
             # Only the position of a game that has run out is read again.
             return after._replace(position=select(action >= 0, after.position, now)), trace
@@ -174,6 +181,10 @@ class Validator:
                 reason = reason or _wrong_ending(records[lane], own, has_ended, end)
             if reason:
                 return Refused(records[lane], reason, "illegal")
+            if own.finite is not None and not own.finite.all():
+                move, plane = np.argwhere(~own.finite)[0]
+                reason = f"plane {plane} is not finite before move {move + 1}"
+                return Refused(records[lane], reason, "non_finite")
             signs = (1 - 2 * own.to_play).astype(np.int8)
             return Replayed(records[lane], moves[lane], own.packed, signs, np.array(end.ownership))
 

@@ -19,7 +19,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from board.registry import GameSettings, game_for
+from board.registry import BUNDLED, GameSettings, game_for
 from infra.run.records import from_shard, to_shard
 from infra.service.limits import count_cores
 from infra.stubs.selfplay_pb2 import GameRecord
@@ -71,7 +71,9 @@ class ExampleMaker:
 
     def _tools(self, board: GameSettings) -> tuple[Validator, Layout]:
         if (rules := board.sizes.rules) not in self._compiled:
-            self._compiled[rules] = Validator(game := game_for(board)), Layout(game)
+            game = game_for(board)
+            validator = Validator(game, checks_planes=board.name not in BUNDLED)
+            self._compiled[rules] = validator, Layout(game)
         return self._compiled[rules]
 
 

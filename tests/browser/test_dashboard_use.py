@@ -2,6 +2,7 @@
 
 import re
 import shutil
+from dataclasses import replace
 
 import pytest
 from playwright.sync_api import expect
@@ -42,12 +43,12 @@ def watch(page):
     expect(page.locator("#caption")).to_contain_text("random")
 
 
-def hover(page, x):
-    """Point at this place on the Elo chart's axis, and return its tip."""
-    (over := page.locator("#elo .u-over")).scroll_into_view_if_needed()
-    left = page.locator("#elo").evaluate("(box, x) => box.chart.plot.valToPos(x, 'x')", x)
+def hover(page, x, chart="#elo"):
+    """Point at this place on a chart's axis, and return its tip."""
+    (over := page.locator(f"{chart} .u-over")).scroll_into_view_if_needed()
+    left = page.locator(chart).evaluate("(box, x) => box.chart.plot.valToPos(x, 'x')", x)
     over.hover(position={"x": left, "y": 40})
-    return page.locator("#elo .tip")
+    return page.locator(f"{chart} .tip")
 
 
 def test_the_address_holds_the_run_the_game_the_move_and_the_axis(page, runs):
@@ -122,3 +123,15 @@ def test_on_a_phone_the_tip_and_the_board_are_whole(page, runs):
         assert is_whole(tip)
     watch(page)
     eventually(lambda: is_whole(page.locator("#board")), 10)
+
+
+def test_a_revision_is_marked_on_the_charts_with_what_it_changed(page, serving, tmp_path):
+    run = made_up(tmp_path / "run", 6)
+    tiny.revise(run, "learner.learning_rate=0.25")
+    last = (history := run.history()).totals.moments[-1]
+    history.append(replace(last, revision=0).payload())
+    history.append(replace(last, network=last.network + 1, revision=1).payload())
+    with serving("dashboard", run.location, "--listen=127.0.0.1:0") as url:
+        page.goto(f"{url}#axis=network")
+        tip = hover(page, last.network, "#charts section:first-child .chart")
+        expect(tip).to_contain_text("revision 1: learner.learning_rate from")

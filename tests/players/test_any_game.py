@@ -4,16 +4,19 @@ import numpy as np
 import pytest
 
 from board import outside
+from board.plugin import PluginSettings
 from infra.run.records import read_moves
 from infra.stubs.selfplay_pb2 import ENDING_RESIGNATION, ENDING_RULES
 from kosumi.recipes.composing import load_recipe
 from kosumi.runs.export import players_of
 from learner.intake.validation import Replayed, Validator
+from learner.intake.workers import ExampleMaker
 from players.matches.batched_player import batched_player_for
 from players.matches.pairs import PairPlay
 from players.model import Model
 from players.selfplay.devices import LanesProgram
 from players.selfplay.host import SelfPlay
+from players.selfplay.recorder import Recorder, targets_of
 from tests.games import Maze
 
 pytestmark = pytest.mark.slow
@@ -71,3 +74,17 @@ def test_in_the_gate_each_network_makes_the_moves_of_its_own_side(recipe):
             cases.add("ended" if GAME.ends[end] else f"drawn after {len(nodes)}")
         assert sum(scores) == points / 2
     assert cases == {"ended", f"drawn after {GAME.longest_game}"}
+
+
+def test_the_learner_names_a_plane_that_is_not_finite_in_a_rare_position():
+    outside.allow(name := "tests.games:RareNan")
+    board, records = PluginSettings(name), []
+    for actions in ([0, 7, 14, 21, 28, 35, 1], [0, 1, 2]):
+        recorder = Recorder("", may_resign=True)
+        for action in actions:
+            recorder.add(action, 0, 8, 0, *targets_of(np.eye(1, 42, action)))
+        records.append(
+            recorder.record(rules=board.sizes.rules, ending=ENDING_RESIGNATION, outcome=-1)
+        )
+    faults = ExampleMaker([board]).validate(records, [board], 0).faults
+    assert faults == {0: ("plane 2 is not finite before move 7", "non_finite")}
