@@ -13,12 +13,13 @@ from board import game as games
 from board.go.ruled import Ruled, RuledGo
 from board.go.settings import GoSettings
 from board.registry import GameSettings, arena_for, game_for
+from infra.recipe.search import SearchSettings
 from kosumi.api.positions import Position
 from nets.architectures import network_for
 from nets.file import NetworkFile
 from nets.network import Weights
 from nets.prediction import outputs
-from players.model import Model
+from players.probe import playing_form
 from search.batched.lines import lines_of
 from search.batched.mcts import ENDLESS, Search
 from search.line import Line
@@ -70,8 +71,8 @@ class BoardReader:
     def search(self, positions: Sequence[Position], simulations: int) -> list[list[Line]]:
         weights, program = self._searches(simulations)
         lanes = self.lanes(positions, self.searches_at_once(simulations))
-        best, tree = jax.device_get(program(weights, lanes))
-        return [lines_of(tree, lane, best[lane]) for lane in range(len(positions))]
+        tree = jax.device_get(program(weights, lanes))
+        return [lines_of(tree, lane) for lane in range(len(positions))]
 
     def _planes(self, position: games.Position) -> Array:
         return self.game.planes(self.game.pack(position))
@@ -80,16 +81,30 @@ class BoardReader:
         return outputs(self._network.predict(weights, self._planes(position)), self.game.shape)
 
     def _compile_a_search(self, simulations: int) -> tuple[Weights, Any]:
-        """The tree holds one value for a move, and here that must be its win rate alone."""
-        recipe = replace(self._recipe, search=replace(self._recipe.search, score_weight=0))
-        model = Model(recipe, simulations)
-        search = Search(self.game, model.search.settings)
+        """Choose moves by PUCT with the `[analysis]` settings, as the search of one position does.
+
+        The tree holds one value for a move, so the score has no share in that: it is the win rate.
+        """
+        analysis = self._recipe.analysis
+        network = playing_form(self._network, self._recipe, self.game)
+        settings = SearchSettings(
+            rule="puct",
+            simulations=simulations,
+            reuse_subtree=False,
+            exploration=analysis.exploration,
+            first_play_reduction=analysis.first_play_reduction,
+        )
+        search = Search(self.game, settings)
 
         def run(weights: Weights, lanes: Lanes) -> Any:
+            def evaluate(planes: Array) -> tuple[Array, Array]:
+                found = network.predict(weights, planes)
+                return found.policy_logits / analysis.prior_temperature, found.expected_outcome()
+
             state = games.State(lanes.position, None)
             tree = search.new_tree(state)
             task = search.begin(state, tree, None, legal=lanes.legal)
-            task, tree, _ = search.simulate(model.evaluator(weights), state, tree, task, ENDLESS)
-            return search.decide(tree, task, None, 0).action, tree._replace(positions=None)
+            _, tree, _ = search.simulate(evaluate, state, tree, task, ENDLESS)
+            return tree._replace(positions=None)
 
-        return jax.device_put(model.playing.prepared(self._file.weights)), jax.jit(run)
+        return jax.device_put(network.prepared(self._file.weights)), jax.jit(run)

@@ -8,8 +8,8 @@ from search.line import Line
 LONGEST_VARIATION = 15
 
 
-def lines_of(tree: Tree, lane: int, best: int) -> list[Line]:
-    """Describe the root's moves in one lane: the `best` action first, and the rest by visits."""
+def lines_of(tree: Tree, lane: int) -> list[Line]:
+    """Describe the root's moves in one lane: the most visited first, and then the best."""
     visits, root = tree.visits[lane], int(tree.order[lane, 0])
     lines = []
     for place in np.flatnonzero(visits[root]).tolist():
@@ -17,7 +17,7 @@ def lines_of(tree: Tree, lane: int, best: int) -> list[Line]:
         value = float(tree.value_sum[lane, root, place]) / count
         variation = _variation(tree, lane, root, place)
         lines.append(Line(variation, (1 + value) / 2, count, prior, utility=value))
-    return sorted(lines, key=lambda line: (line.action != best, -line.visits, -line.utility))
+    return sorted(lines, key=lambda line: (-line.visits, -line.utility))
 
 
 def _variation(tree: Tree, lane: int, node: int, place: int) -> list[int]:

@@ -14,8 +14,8 @@ MOVES = ["A2", "E5", "B1", "E6", "C3", "D3", "J9", "H9", "C4"]  # A1 is barred; 
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("size", [9, 19])
-def test_it_agrees_with_jax(tmp_path, size):
+def test_it_agrees_with_jax_on_another_board_than_its_own(tmp_path):
+    size = 19
     done = commands.kosumi("export", "bundled", "--to", path := tmp_path / "a.onnx", "--size", size)
     assert done.returncode == 0, done.stderr
     net, position = kosumi.load_network(), kosumi.Position.go(size).play(MOVES)
