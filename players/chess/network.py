@@ -1,8 +1,9 @@
-"""A network as an analyst of chess, with the endings of three pieces solved."""
+"""A network as an analyst of chess, with tablebases for the mates that are too long for it."""
 
 import threading
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
-from functools import cache
+from functools import lru_cache
 
 import chess
 
@@ -16,6 +17,8 @@ from search.alphabeta.state import MATE
 from search.alphabeta.tablebases.folder import Tablebases
 from search.alphabeta.tablebases.materials import Material
 from search.line import Line
+
+KEPT_ENDINGS = 4  # of about 8 MB each
 
 
 class ChessAnalyst(NetworkAnalyst[chess.Board]):
@@ -32,7 +35,7 @@ class ChessAnalyst(NetworkAnalyst[chess.Board]):
         first: chess.Board | None = None,
     ) -> None:
         super().__init__(file, simulations, seed, first)
-        self._tablebases = _three_pieces()
+        self._three_pieces = _solving(Material.named("KPK")).result()  # a pawn leads to the others
 
     def analysis(self, with_set_aside: bool = False) -> Analysis:
         """The network's lead is a count of pieces of any kind, which nobody would understand."""
@@ -45,33 +48,46 @@ class ChessAnalyst(NetworkAnalyst[chess.Board]):
         stop: threading.Event | None = None,
         report: Report | None = None,
     ) -> Analysis:
-        if self._tablebases.score(board) is None:
+        if (tablebases := self._tablebases_for(board, limits)).score(board) is None:
             return super().analyse(board, limits, stop, report)
         actions = limits.actions or self.arena.legal_actions(board)
-        scores = {action: self._score_after(board, action) for action in actions}
+        scores = {action: _score_after(tablebases, board, action) for action in actions}
         lines = [_line(each, scores[each]) for each in sorted(scores, key=lambda a: -scores[a])]
         found = Analysis(lines, depth=1, tablebase_hits=len(lines))
         if report:
             report(found)
         return found
 
-    def _score_after(self, board: chess.Board, action: int) -> int:
-        """Give a move's score on alpha-beta's scale. The tables know nothing of the game's past."""
-        (after := board.copy()).push(move_of(action, board))
-        score = -(self._tablebases.score(after) or 0)
-        if not score or after.is_repetition():
-            return 0
-        plies = MATE - abs(score)
-        if not after.pawns and clock_in_force(after) + plies > MAY_CLAIM:
-            return (MAY_CLAIM - plies) * (1 if score > 0 else -1)  # a draw, unless one side errs
-        return score - 1 if score > 0 else score + 1
+    def _tablebases_for(self, board: chess.Board, limits: Limits) -> Tablebases:
+        """Two pieces against a bare king take seconds to solve. A clock is not kept waiting."""
+        men = [each for each in board.piece_map().values() if each.piece_type != chess.KING]
+        if len(men) == 2 and men[0].color == men[1].color and not board.pawns:
+            solving = _solving(Material.of(tuple(each.piece_type for each in men), ()))
+            if solving.done() or (limits.seconds is None and not limits.until_stopped):
+                return solving.result()
+        return self._three_pieces
 
 
-@cache
-def _three_pieces() -> Tablebases:
-    tablebases = Tablebases.solved(Material.named("KPK"))  # a pawn leads to all the others
-    tablebases.score(chess.Board())  # so that this is not compiled on the clock
-    return tablebases
+@lru_cache(KEPT_ENDINGS)
+def _solving(material: Material) -> Future[Tablebases]:
+    def solved() -> Tablebases:
+        tablebases = Tablebases.solved(material)
+        tablebases.score(chess.Board())  # so that this is not compiled on the clock
+        return tablebases
+
+    return ThreadPoolExecutor(1).submit(solved)
+
+
+def _score_after(tablebases: Tablebases, board: chess.Board, action: int) -> int:
+    """Give a move's score on alpha-beta's scale. The tables know nothing of the game's past."""
+    (after := board.copy()).push(move_of(action, board))
+    score = -(tablebases.score(after) or 0)
+    if not score or after.is_repetition():
+        return 0
+    plies = MATE - abs(score)
+    if not after.pawns and clock_in_force(after) + plies > MAY_CLAIM:
+        return (MAY_CLAIM - plies) * (1 if score > 0 else -1)  # a draw, unless one side errs
+    return score - 1 if score > 0 else score + 1
 
 
 def _line(action: int, score: int) -> Line:

@@ -30,6 +30,11 @@ def test_a_queen_or_a_rook_mates_a_bare_king_by_the_shortest_way(analyst, fen, m
     assert board.is_checkmate()
 
 
+def test_a_rook_and_a_bishop_have_a_mate_in_hand_too(analyst):
+    best = analyst.analyse(chess.Board("8/8/8/4k3/8/8/8/RB2K3 w - - 0 1"), Limits()).lines[0]
+    assert 5 < best.mate <= 16
+
+
 def test_a_mate_that_the_fifty_move_rule_would_cut_off_is_not_promised(analyst):
     best = analyst.analyse(chess.Board("8/8/8/4k3/8/8/8/R3K3 w - - 90 80"), Limits()).lines[0]
     assert (best.mate, best.win_rate) == (None, 0.5)
