@@ -89,8 +89,9 @@ class GoArena(Arena[Goban]):
         return after
 
     def ending(self, board: Goban, dead_stones: DeadStones) -> Ending | None:
-        if board.rules.ko == "simple" and board.repeats():
-            return Ending(0.5, "Void")  # no result, as after a triple ko
+        # A cycle has no result, as after a triple ko. In a dispute it only tests the dead stones.
+        if board.rules.ko == "simple" and board.repeats() and not board.stops():
+            return Ending(0.5, "Void")
         dead, is_long = frozenset[int](), len(board.moves()) >= MOST_MOVES_PER_POINT * board.size**2
         if board.stops() < 1 + board.rules.is_agreed and not is_long:
             if board.passes != 2 or (dead := dead_stones(0)) != dead_stones(1):

@@ -11,7 +11,7 @@ from players.go.outside import GtpEngine
 from players.matches.loop import play_game
 from players.matches.score import Score
 from players.player import Player
-from tests.diagrams import SETTLED, fault, goban
+from tests.diagrams import SETTLED, after, fault, goban
 
 
 def test_the_interval_is_wilsons_and_repeated_games_do_not_narrow_it():
@@ -88,3 +88,12 @@ def test_katago_is_told_the_referees_rules_in_full(monkeypatch, rules, bonus):
     engine.begin(GoArena(9, 7.5, rules).first)
     told = json.loads(heard[-1].removeprefix("kata-set-rules "))
     assert (told["ko"], told["suicide"], told["whiteHandicapBonus"]) == ("POSITIONAL", False, bonus)
+
+
+def test_a_ko_that_is_retaken_in_a_dispute_does_not_void_the_game():
+    board = goban("O X . . .  . O . . .  O . . . .  . . . . .  . . . . .").with_terms(
+        rules=JAPANESE
+    )
+    board = after(board, "A4 pass pass A5")
+    assert board.repeats()
+    assert GoArena(5, 0).ending(board, lambda _: frozenset()) is None
