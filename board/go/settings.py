@@ -1,7 +1,7 @@
 """The `[game]` section of a Go recipe."""
 
-from dataclasses import dataclass, field, replace
-from numbers import Integral
+from dataclasses import dataclass, field, fields, replace
+from numbers import Integral, Real
 from typing import Annotated, Literal, get_args
 
 from pydantic import Field
@@ -52,6 +52,9 @@ class GoSettings:
     def __post_init__(self) -> None:
         """Raise ValueError for a game that cannot be played. A recipe has narrower limits."""
         most = MOST_MOVES_PER_POINT
+        for each in fields(self):
+            if isinstance(each.default, Real) and not isinstance(getattr(self, each.name), Real):
+                raise TypeError(f"{each.name} must be a number, not {getattr(self, each.name)!r}")
         for key, is_right, wanted in (
             ("name", self.name == "go", "go"),
             ("size", isinstance(self.size, Integral) and self.size in PLAYABLE_SIZES, "2 to 22"),

@@ -10,6 +10,7 @@ from kosumi import Go, Position
 from tests import tiny
 
 CALLS = [
+    ("komi", lambda net, run: kosumi.GoSettings(komi="7")),
     ("position", lambda net, run: net.evaluate([Position.go(5)])),
     ("position", lambda net, run: net.evaluate([["C3"], ["B2"]])),
     ("position", lambda net, run: net.evaluate([12])),
