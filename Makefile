@@ -64,8 +64,7 @@ check-browser: .venv/installed-dev
 check-deploy: .venv/installed-dev
 	PYTHON=$(BIN)/python bash .ci/check-deploy $(ARGS)
 
-# After check-deploy if both are asked for, as they install into one folder.
-check-image: .venv/installed-dev | $(filter check-deploy,$(MAKECMDGOALS))
+check-image: .venv/installed-dev
 	PYTHON=$(BIN)/python bash .ci/check-image $(ARGS)
 
 check-accelerators: .venv/installed-dev build/cuda/installed

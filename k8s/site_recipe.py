@@ -26,7 +26,8 @@ def read(name: str) -> SiteRecipe:
     path = _find(name, Path())
     game, *others = (_setting(path, section, key, []) for section, key in CODE_KEYS)
     code = [each for each in (game, *others) if ":" in each and not each.startswith("pgx:")]
-    extras = "chess" if game == "chess" else "pgx" if game.startswith("pgx:") else ""
+    # Each bundled game but Go needs the extra that has its name.
+    extras = "" if game == "go" or game in code else game.partition(":")[0]
     in_image = name if path.parent == BUNDLED else _in_image(path)
     return SiteRecipe(in_image, [_allowance(each, path.parent) for each in code], extras)
 
