@@ -50,9 +50,8 @@ def test_agz19_has_the_published_architecture():
 @pytest.mark.parametrize("shape", [GO_LIKE, CHESS_LIKE])
 @pytest.mark.parametrize("modern", [False, True])
 def test_heads_fit_the_game_and_are_optional(shape, modern):
-    network = architecture_for(
-        NetworkSettings(2, 8, not modern, modern, modern, modern), Heads(shape)
-    )
+    settings = NetworkSettings(2, 8, not modern, modern, ownership=modern, score=modern)
+    network = architecture_for(settings, Heads(shape))
     weights = jax.eval_shape(lambda: network.random_weights(0))
     found = jax.eval_shape(lambda weights: network.predict(weights, random_planes(shape)), weights)
     assert (found.policy_logits.shape, found.value.shape) == ((3, shape.actions), (3,))
