@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from board.go.goban import Goban
+from board.go.goban import Goban, neighbours
 from board.go.life import plainly_dead
 from infra.recipe.search import USUAL_SIMULATIONS
 from players.go.settled import (
@@ -112,7 +112,7 @@ def think(analyst: "GoAnalyst", goban: Goban, policy: PassPolicy) -> Generator[N
                 return last.action
         if choices:
             return best.action
-        is_early = _is_early_to_pass(goban, ownership)
+        is_early = _is_early_to_pass(goban, ownership) and not _fills_an_eye(goban, best.action)
         best = yield from search(points if is_early else actions, PASSING_SHARE)
 
     is_late = sum(map(bool, goban.stones)) > passing // 3  # a handicap game starts out hopeless
@@ -150,3 +150,8 @@ def _is_early_to_pass(goban: Goban, ownership: np.ndarray) -> bool:
     theirs = 2 - goban.to_play
     has_prey = any(goban.stones[point] == theirs for point in plainly_dead(goban, ownership))
     return is_open or is_young(goban) or (has_prey and not goban.rules.is_agreed)
+
+
+def _fills_an_eye(goban: Goban, point: int) -> bool:
+    """Such a move may be a sacrifice, but must never be played just because a pass is barred."""
+    return all(goban.stones[each] == 1 + goban.to_play for each in neighbours(goban.size)[point])
