@@ -20,9 +20,7 @@ class Prediction(NamedTuple):
     score: Float[Array, " batch"] | None  # predicts `squashed_score`
     ownership: Float[Array, "batch points"] | None
     draw: Float[Array, " batch"] | None = None
-    counted: Float[Array, " batch"] | None = (
-        None  # the lead in points that the ownership adds up to
-    )
+    counted: Float[Array, " batch"] | None = None  # the ownership's sum, as a lead in points
 
     def lead(self, shape: Shape) -> Float[Array, " batch"] | None:
         """Give the expected lead in points.

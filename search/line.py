@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+LONGEST_VARIATION = 15  # moves that a search reports of each line
+
 
 class Line(NamedTuple):
     """A move and its expected sequel, as judged for the player who would make it."""

@@ -19,8 +19,7 @@ def lost_ladders(board: Goban) -> set[int]:
         if board.stones[chain[0]] == 1 + board.to_play and len(liberties) == 1:
             run = min(liberties)
             after = placed(board, board.to_play, run)
-            is_caught = after and falls(after, run, LONGEST_LADDER)
-            if after and is_caught and not falls(after, run, SHORT_LADDER):
+            if after and falls(after, run, LONGEST_LADDER) and not falls(after, run, SHORT_LADDER):
                 lost.add(run)
     return lost
 

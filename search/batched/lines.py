@@ -3,9 +3,7 @@
 import numpy as np
 
 from search.batched.tree import UNEXPANDED, Tree
-from search.line import Line
-
-LONGEST_VARIATION = 15
+from search.line import LONGEST_VARIATION, Line
 
 
 def lines_of(tree: Tree, lane: int) -> list[Line]:

@@ -16,10 +16,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from infra.recipe.search import AnalysisSettings
-from search.line import Line
+from search.line import LONGEST_VARIATION, Line
 from search.single.leaves import STAY, Leaves, Row
 
-LONGEST_VARIATION = 15
 BARRED = -math.inf
 DRAW = 0.0, 0.0, 0.0, 0.0, 1.0  # as `Evaluated.values`
 SHUNNED = 100.0  # comes off the Q of a proven win or loss, which has nothing left to tell
