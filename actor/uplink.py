@@ -1,6 +1,7 @@
 """An actor's stream to the learner, which keeps each game until it is acknowledged."""
 
 import logging
+import socket
 import threading
 from collections import deque
 from collections.abc import Callable, Iterator
@@ -13,6 +14,7 @@ from infra.service import rpc
 from infra.service.access import Access
 from infra.stubs.selfplay_pb2 import ExchangeRequest, ExchangeResponse, GameRecord, Greeting
 from infra.stubs.selfplay_pb2_grpc import LearnerServiceStub
+from infra.text import printable
 
 RETRY_SECONDS = 0.5
 
@@ -29,7 +31,8 @@ class Uplink:
         self.is_connected = False
         self.on_refusal: Callable[[], None] = lambda: None
         self._learner = Connection(address, access)
-        self._greeting = Greeting(protocol=rpc.PROTOCOL, run_id=run_id, actor=actor)
+        host = printable(socket.gethostname())
+        self._greeting = Greeting(protocol=rpc.PROTOCOL, run_id=run_id, actor=actor, host=host)
         self._channel = self._learner.channel()
         self._flushing = False
         self._changed = threading.Condition()

@@ -17,6 +17,7 @@ from evaluator.matches import MatchLog, MatchPlay
 from evaluator.metrics import Metrics
 from infra.run.ending import ending_of, has_ended
 from infra.run.layout import Run
+from infra.run.limit import RecentMeans
 from infra.run.standings import Match
 from infra.service.compiling import free_memory_after_compiling
 from infra.service.monitor import Monitor
@@ -39,6 +40,7 @@ def evaluate(
         try:
             while not (stop.is_set() or rating.done()):
                 evaluator.attend()
+                is_waiting = False
                 if time.monotonic() < rested_at and evaluator.may_rest:
                     stop.wait(run.store.poll_seconds)
                 elif match := evaluator.next_match():
@@ -48,7 +50,9 @@ def evaluate(
                     logger.info("%s", has_ended(limit))
                     break
                 else:
+                    is_waiting = True
                     stop.wait(run.store.poll_seconds)
+                evaluator.time_use.note(waiting=is_waiting)
         finally:
             stop.set()
         evaluator.beat(stopped=True)  # now, as the rater may be compiling
@@ -66,10 +70,8 @@ class Evaluator:
         self.standings = self.log.standings
         self.rater = rater.Rater(run, self.log, allowed)
         self._matches = MatchPlay(run, self.log)
-        rounds = self.rater.ladder_rater.journal.totals
-        self._monitor.registry.register(
-            Metrics(self.standings, rounds, lambda: self._matches.revision.recipe)
-        )
+        self.time_use = RecentMeans()
+        self._monitor.registry.register(Metrics(Run(run.location, run.store), self.time_use))
         self._beat_due, self._is_outdated, self._learner = 0.0, False, dict[str, Any]()
         self._done_with: int | None = None  # the newest network, when there was last nothing to do
         self.beat()  # before it compiles, so that a young learner knows to wait for it
@@ -90,8 +92,12 @@ class Evaluator:
         A young run's rests are shorter in proportion. It improves only as fast as its champions
         reach the actors, and then a few hundred steps are a large part of all its training.
         """
-        age = min(1, self._learner.get("steps", 0) / FULL_REST_STEPS)
-        return age * seconds * (1 / self._matches.settings.time_share - 1) / (1 - rater.SHARE)
+        return (
+            self.rater.age
+            * seconds
+            * (1 / self._matches.settings.time_share - 1)
+            / (1 - rater.SHARE)
+        )
 
     def next_match(self) -> Match | None:
         """Take up the newest revision, and choose what to play under it."""
@@ -124,6 +130,7 @@ class Evaluator:
         self._is_outdated = self.run.newest_revision() > self._matches.revision.number
         self._learner = self.run.heartbeat("learner")
         self.rater.is_alone = bool(self._learner.get("stopped"))
+        self.rater.age = min(1, self._learner.get("steps", 0) / FULL_REST_STEPS)
 
     def beat(self, stopped: bool = False) -> None:
         match = self._matches.in_hand or self.rater.matches.in_hand
@@ -132,10 +139,8 @@ class Evaluator:
             match=match.to_json() if match else None,
             revision=self._matches.revision.number,
             done_with=self._done_with,
-            entries={
-                "matches": self.log.journal.length,
-                "ladder": self.rater.ladder_rater.journal.length,
-            },
+            entries={"matches": self.log.journal.length},
+            waiting=round(self.time_use["waiting"], 3),
             stopped=stopped,
         )
 

@@ -11,13 +11,13 @@ import numpy as np
 from prometheus_client import Counter
 
 from evaluator import gate
-from evaluator.ladder import LONGEST_CALL_SECONDS
 from infra.errors import DamagedError
 from infra.recipe.network import NetworkSettings
 from infra.run.layout import Run
 from infra.run.records import to_shard
+from infra.run.results import Result, results_of_old_logs
 from infra.run.revision import Revision
-from infra.run.standings import VERDICTS, Match
+from infra.run.standings import VERDICTS, Match, Standings, payload_of
 from infra.service.monitor import Monitor
 from infra.store.envelope import seal
 from nets.architectures import check_weights
@@ -28,6 +28,7 @@ from players.matches.pairs import PairPlay
 from search.memory import check_trees
 
 SAVE_SECONDS = 10.0
+LONGEST_CALL_SECONDS = 10.0  # a longer one was paused
 
 logger = logging.getLogger(__name__)
 
@@ -39,6 +40,8 @@ class MatchLog:
         self.journal, self._lock = run.standings(), threading.Lock()
         self.journal.take_over()
         self.standings = self.journal.totals
+        if not self.standings.results and (old := results_of_old_logs(run.store)):
+            self.journal.append(payload_of(old))
         self.games = monitor.metric(Counter, "evaluator_games", "Games played.")
         self._ended = monitor.metric(Counter, "evaluator_matches", "Matches ended.", "verdict")
         for verdict in VERDICTS:
@@ -54,6 +57,19 @@ class MatchLog:
             self._ended.labels(match.verdict).inc()
             logger.info("%s", match)
 
+    def add(self, result: Result) -> None:
+        with self._lock:
+            self.journal.append(payload_of([result]))
+        if result.games:
+            score = result.points, result.games, result.opponent
+            logger.info("Network %d took %g of %d against %s.", result.network, *score)
+
+    def copy(self) -> Standings:
+        """Give the standings as they are now, since the other thread may add to them."""
+        with self._lock:
+            now = self.standings
+            return replace(now, matches=list(now.matches), champions=list(now.champions))
+
 
 class MatchPlay:
     """One thread's matches. It follows the run's revisions, and its networks' sizes and boards."""
@@ -64,6 +80,7 @@ class MatchPlay:
         self.recipe = self.revision.recipe  # once it is prepared, the one that it has compiled for
         self._compiled_for: object = None
         self.in_hand: Match | None = None
+        self.followed_steps = 0  # of the champion whose board it plays on
         self._run, self._log = run, log
 
     def prepare(self) -> None:
@@ -144,6 +161,7 @@ class MatchPlay:
 
     def _follow(self, champion: NetworkFile) -> None:
         """Choose the board that this champion plays most, for all that is compiled from now."""
+        self.followed_steps = champion.steps
         self._board = self.revision.recipe.at(champion.steps).leading_board
 
     def _fitted(self, network: NetworkFile) -> Weights:

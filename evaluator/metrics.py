@@ -1,24 +1,26 @@
 """What the evaluator tells Prometheus."""
 
 import threading
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
 
 from prometheus_client.core import GaugeMetricFamily, Metric
 from prometheus_client.registry import Collector
 
-from evaluator.strength import StrengthEstimator
-from infra.recipe.recipe import Recipe
-from infra.run.rounds import Rounds
-from infra.run.standings import Standings
+from evaluator.assessment import Assessment
+from infra.errors import KosumiError
+from infra.run.layout import Run
+from infra.run.limit import RecentMeans
 
 STRENGTH = {
     "elo": "The newest placed champion's Elo on the ladder.",
     "error": "Half the width of its 95% interval.",
     "simulations": "The simulations that it is for.",
-    "playing_elo": "A guess at its Elo as it plays people.",
+    "playing_elo": "Its Elo as it plays people.",
+    "playing_error": "Half the width of that 95% interval.",
 }
 TREND = {
-    "gain": "Elo gained over the last third of the run.",
+    "gain": "Elo gained in the last doubling of the run's time.",
     "error": "Half the width of its 95% interval.",
 }
 STATES = {True: "still improving", False: "not improving", None: "no clear gain"}
@@ -28,14 +30,14 @@ TOO_EARLY = "too early to say"
 class Metrics(Collector):
     """The evaluator's collector for Prometheus. What is unknown has no sample."""
 
-    def __init__(self, standings: Standings, rounds: Rounds, recipe: Callable[[], Recipe]) -> None:
-        self._standings, self._rounds, self._recipe = standings, rounds, recipe
-        self._estimator, self._lock = StrengthEstimator(), threading.Lock()
+    def __init__(self, run: Run, time_use: RecentMeans) -> None:
+        self._assessment, self._time_use, self._lock = Assessment(run), time_use, threading.Lock()
 
     def collect(self) -> Iterator[Metric]:
         with self._lock:
-            found = self._estimator.estimate(self._recipe(), self._standings, self._rounds)
-            champions, ratings = set(self._standings.champions), self._estimator.fit.ratings
+            with suppress(OSError, KosumiError):  # while the store is away, the last figures stand
+                self._assessment.catch_up()
+            found, ratings = self._assessment.to_json(), self._assessment.ratings
         for part, meanings in (("strength", STRENGTH), ("trend", TREND)):
             for key, meaning in meanings.items():
                 yield _gauge(f"{part}_{key}", meaning, (found[part] or {}).get(key))
@@ -44,9 +46,11 @@ class Metrics(Collector):
         yield _labelled("trend", "1 for the state that holds.", "state", states)
         marks = {each["name"]: each["elo"] for each in (found["strength"] or {}).get("marks", [])}
         yield _labelled("reference_elo", "Where others stand on the ladder.", "player", marks)
-        yield _gauge("champion", "The champion's number.", self._standings.champion)
-        rated = [each.elo for each in ratings if each.network in champions]
-        yield _gauge("champion_elo", "The newest rated champion's Elo, from network 0.", rated[-1])
+        yield _gauge("champion", "The champion's number.", ratings.standings.champion)
+        rated = [each for each in ratings.standings.champions if each in ratings.fit]
+        (own,) = ratings.fit.from_network_zero(rated[-1:])
+        yield _gauge("champion_elo", "The newest rated champion's Elo, from network 0.", own.elo)
+        yield _gauge("waiting_share", "Of its time, for a candidate.", self._time_use["waiting"])
 
 
 def _gauge(name: str, meaning: str, value: float | None) -> Metric:

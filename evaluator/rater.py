@@ -1,127 +1,164 @@
-"""Measuring champions: against older ones, on the ladder, and against the yardsticks.
+"""Playing the games that rate a run's champions. Only their scores are kept.
 
 This has a thread of its own. A rung or a yardstick may take a minute to compile or to move, and
 the actors would play an old champion for all that time if the gate had to wait.
 """
 
+import logging
+import math
 import threading
 import time
 from collections.abc import Collection
-from contextlib import suppress
+from contextlib import closing, suppress
+from dataclasses import replace
 from functools import partial
-from typing import Any
 
-from board.registry import arena_for
-from evaluator import ratings
-from evaluator.ladder import LadderRater
-from evaluator.matches import MatchLog, MatchPlay
-from evaluator.yardsticks import Yardsticks
-from infra.errors import StoppedError
+from evaluator import schedule
+from evaluator.matches import LONGEST_CALL_SECONDS, MatchLog, MatchPlay
+from evaluator.strength import RunRatings
+from evaluator.yardsticks import YardstickGames
+from infra.errors import StoppedError, UserError
+from infra.recipe.evaluator import Yardstick
 from infra.run.layout import Run
+from infra.run.results import Result
 from infra.run.standings import Match
-from players.matches.gate_player import GatePlayer
+from players.ladder.file import Ladder, Rung, ladder_for
+from players.ladder.games import RungGames
 
 SHARE = 0.35  # of the evaluator's time for play
+ROUND_GAMES = 32
+RETRY_SECONDS = 600  # after a yardstick has failed
+
+logger = logging.getLogger(__name__)
 
 
 class Rater:
-    """The games that rate a run's champions. The gate's thread sets `revision` and `is_alone`."""
+    """The rating thread. The gate's thread sets `revision`, `is_alone` and `age`."""
 
     def __init__(self, run: Run, log: MatchLog, allowed: Collection[str]) -> None:
         """`allowed` are the yardsticks' commands that may be run."""
-        self.matches, self.ladder_rater = MatchPlay(run, log), LadderRater(run)
-        self.yardsticks = Yardsticks(run, allowed)
+        self.matches, self.yardsticks = MatchPlay(run, log), YardstickGames(allowed)
         self.revision = self.matches.revision.number
         self.is_alone = False  # once the learner has stopped, nobody needs the time of a rest
-        self.done_with: int | None = None  # a champion that is rated and placed
-        self._run, self._standings = run, log.standings
+        self.age = 0.0  # less in a young run, which changes too fast for long rests
+        self.done_with: int | None = None  # a champion that has played enough
+        self._run, self._log, self._standings = run, log, log.standings
+        self._known: tuple[object, RunRatings] | None = None
         self._followed: tuple[int, int] | None = None  # a champion, and a revision
-        self._player: GatePlayer[Any] | None = None
+        self._failed_at: dict[Yardstick, float] = {}
+        self._has_rungs = self._can_play = True
 
     def work(self, stop: threading.Event) -> None:
-        rested_at = 0.0
-        try:
+        rate_at = meet_at = 0.0
+        with closing(self.yardsticks):
             while not stop.is_set():
-                seconds = 0.0
-                if self.is_alone or time.monotonic() >= rested_at:
-                    seconds = self.rate(stop) + self.play_on_ladder(stop)
-                    share = SHARE * self.matches.settings.time_share
-                    rested_at = time.monotonic() + seconds * (1 / share - 1)
-                if not seconds + self.meet_a_yardstick(stop):
+                settings, rating, meeting = self.matches.settings, 0.0, 0.0
+                if self.is_alone or time.monotonic() >= rate_at:
+                    rest = self.age * (1 / (SHARE * settings.time_share) - 1)
+                    rating = self.rate(stop)
+                    rate_at = time.monotonic() + rating * rest
+                if time.monotonic() >= meet_at:
+                    rest = 1 / (settings.yardstick_share * settings.time_share) - 1
+                    meeting = self.meet_a_yardstick(stop)
+                    meet_at = time.monotonic() + meeting * rest
+                if not rating + meeting:
                     stop.wait(self._run.store.poll_seconds)
-        finally:
-            self.yardsticks.close()
 
     def rate(self, stop: threading.Event) -> float:
-        """Have a champion meet an older one, if that is due, and return the seconds of play."""
-        if not (match := self._next_match()):
+        """Have the champion play a rung or an older champion, if due, and return the seconds."""
+        ratings, revision = self._ratings(), self.matches.revision
+        champion = ratings.standings.champion
+        opponent = schedule.next_opponent(ratings, bool(revision.origin), self.is_alone)
+        if unfinished := self._standings.unfinished_rating:
+            match = self.matches.resumed(unfinished)
+        elif isinstance(opponent, int):
+            match = Match(champion, opponent, "rating", revision.number)
+        elif opponent and ratings.ladder and self._has_rungs and self._can_play:
+            with suppress(StoppedError):
+                return self._play_round(champion, ratings.ladder, opponent, stop)
+            return 0
+        else:
+            self.done_with = champion
             return 0
         return self.matches.play(match, lambda: stop.is_set() or self.revision != match.revision)
 
-    def play_on_ladder(self, stop: threading.Event) -> float:
-        """Play one round on the ladder, if one is due, and return its seconds."""
-        champion = self._follow_champion()
-        # Network 0 is worth placing only if it was trained elsewhere.
-        is_worth_placing = bool(champion or self.matches.revision.origin)
-        if (
-            not is_worth_placing or self.ladder_rater.is_settled(champion)
-        ) and not self._next_match():
-            self.done_with = champion
-        due = self.ladder_rater.due(champion, self.is_alone) if is_worth_placing else None
-        if stop.is_set() or due is None:
-            return 0
-        number, weights = self.matches.seat(due)
-        if number != due:  # its file is lost, and the next champion will have a turn
-            self.ladder_rater.pass_over(due)
-            return 0
-        own = {each.network: each.elo for each in ratings.fit(self._standings.matches)}
-        with suppress(StoppedError):
-            between_calls = partial(_raise_if_set, stop)
-            return self.ladder_rater.play_round(
-                number, self.matches.player, weights, own, between_calls
-            )
-        return 0
-
     def meet_a_yardstick(self, stop: threading.Event) -> float:
         """Have the champion play one game, if one is due, and return its seconds."""
-        number = self._follow_champion()
-        due = self.yardsticks.due(self.matches.settings, number) if number else None
-        if stop.is_set() or due is None:
+        ratings, started = self._ratings(), time.monotonic()
+        champion = ratings.standings.champion
+        failing = [each for each, at in self._failed_at.items() if started < at + RETRY_SECONDS]
+        due = schedule.next_yardstick(ratings, failing) if champion else None
+        if not (due and self._can_play):
             return 0
-        number, weights = self.matches.seat(number)
-        model, recipe = self.matches.player.model, self.matches.recipe
-        arena = arena_for(recipe.game)
-        if self._player is None or self._player.model is not model:
-            self._player = GatePlayer("the champion", model, arena)
-        self._player.use(weights)
-        with suppress(StoppedError):
-            between_moves = partial(_raise_if_set, stop)
-            return self.yardsticks.meet(due, recipe, (number, self._player), arena, between_moves)
-        return 0
+        number = sum(each.games for each in ratings.meetings if each.opponent == due.name)
+        ours = self.matches.player.model, self.matches.seat(champion)[1]
+        result = replace(self._no_result(champion, due.name), player=due.player)
+        try:
+            points = self.yardsticks.play(
+                due, self.matches.recipe, ours, number, partial(_check, stop)
+            )
+        except StoppedError:
+            return 0
+        except (UserError, OSError) as error:
+            logger.warning("No game against %s: %s", due.name, error)
+            self._failed_at[due] = time.monotonic()
+            self._log.add(replace(result, trouble=str(error)))
+        else:
+            self._log.add(replace(result, points=points, games=1))
+        return time.monotonic() - started
 
-    def _next_match(self) -> Match | None:
-        champion = self._follow_champion()
-        if match := self._standings.unfinished_rating:
-            return self.matches.resumed(match)
-        spacing = self.matches.settings.rating_spacing
-        if (opponent := ratings.rating_opponent(self._standings, champion, spacing)) is None:
-            return None
-        return Match(champion, opponent, "rating", self.matches.revision.number)
+    def _play_round(
+        self, champion: int, ladder: Ladder, rung: Rung, stop: threading.Event
+    ) -> float:
+        lanes, weights = self.matches.settings.lanes, self.matches.seat(champion)[1]
+        games = max(ROUND_GAMES, 2 * math.ceil(lanes / 2))
+        try:
+            scores = RungGames(ladder).in_lanes(self.matches.player, weights, rung, games, lanes)
+        except (UserError, OSError) as error:
+            logger.warning("Champions will not be placed, as a rung cannot be read: %s", error)
+            self._has_rungs = False
+            return 0
+        points, seconds, started = 0.0, 0.0, time.monotonic()
+        for score in scores:
+            _check(stop)
+            seconds += min(time.monotonic() - started, LONGEST_CALL_SECONDS)
+            points, started = points + 2 * (score or 0), time.monotonic()
+        result = replace(self._no_result(champion, rung.name), ladder=ladder.name, elo=rung.elo)
+        self._log.add(replace(result, points=points, games=games))
+        return seconds
 
-    def _follow_champion(self) -> int:
-        """Take up the newest revision and the champion's board, and give the champion's number."""
-        champion, revision = self._standings.champion, self.revision
-        if (champion, revision) != self._followed:
-            if self._followed is None:
-                self.matches.prepare()
-            self.matches.revise(revision)
-            if champion or self.matches.revision.origin:
-                self.matches.seat(champion, on_its_board=True)
-            self.ladder_rater.configure(self.matches.settings, self.matches.recipe.game)
-            self._followed = champion, revision
-        return champion
+    def _no_result(self, champion: int, opponent: str) -> Result:
+        board, simulations = self.matches.recipe.leading_board, self.matches.settings.simulations
+        return Result(champion, opponent, 0, 0, board, simulations)
+
+    def _ratings(self) -> RunRatings:
+        """Take up the newest revision and the champion's board, and fit what has been played."""
+        standings = self._log.copy()
+        if (followed := (standings.champion, self.revision)) != self._followed:
+            self._follow(*followed)
+        state = followed, standings.count, len(standings.results)
+        if not self._known or self._known[0] != state:
+            recipe, steps = self.matches.revision.recipe, self.matches.followed_steps
+            self._known = state, RunRatings(recipe, steps, standings)
+        return self._known[1]
+
+    def _follow(self, champion: int, revision: int) -> None:
+        is_revised = self._followed is None or self._followed[1] != revision
+        if self._followed is None:
+            self.matches.prepare()
+        self.matches.revise(revision)
+        self._followed = champion, revision
+        if champion or self.matches.revision.origin:
+            # If its file is lost, the next champion will have a turn.
+            self._can_play = self.matches.seat(champion, on_its_board=True)[0] == champion
+        if is_revised:
+            self._has_rungs = True
+            try:
+                ladder_for(self.matches.recipe.game, self.matches.settings.ladder)
+            except UserError as error:
+                logger.warning("Champions will not be placed. %s", error)
 
 
-def _raise_if_set(stop: threading.Event) -> None:
+def _check(stop: threading.Event) -> None:
     if stop.is_set():
         raise StoppedError

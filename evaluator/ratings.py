@@ -1,23 +1,17 @@
-"""Elo ratings: one Bradley-Terry fit over all of a run's matches, with network 0 at 0.
+"""Elo ratings: one Bradley-Terry fit of any games, in which some players' ratings are fixed.
 
-Champions are picked for having won, so the matches that promoted them hold more than their share
-of luck, and a chain of them overstates the gain. The fit therefore leans on the matches that
-champions play afterwards, and gives a promoting match less weight. Firth's correction keeps ratings
-finite after a clean sweep, and a weak prior places a network that no match links to network 0.
-The error is half the width of a 95% interval for the distance from network 0.
+Those are the rungs of a ladder or, where there is none, one player at Elo 0. Firth's correction
+keeps ratings finite after a clean sweep. An *error* is half the width of a 95% interval.
 """
 
 import math
-from collections.abc import Callable, Sequence
-from itertools import takewhile
-from typing import NamedTuple
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from evaluator.chain import Chain
-from infra.run.standings import Match, Standings
-from infra.run.yardsticks import Tally
-from players.ladder.placing import Placing, place
+from infra.run.standings import Match
 from players.matches.score import ELO_PER_LOGIT, INTERVAL_DEVIATIONS
 
 PROMOTION_WEIGHT = 0.25  # with 1, benchmarks/checks/gate_accuracy.py finds the intervals too narrow
@@ -26,122 +20,126 @@ VAGUE_ELO = 50_000.0  # in its place, for players that come in no order
 NEWTON_STEPS = 100
 LONGEST_STEP = 1.0  # in logits, between any two opponents
 TOLERANCE = 1e-3
-INFORMATIVE_ELO = 400.0  # a match across a wider gap is mostly a sweep, and says little
+ERROR_PER_LOGIT = INTERVAL_DEVIATIONS * ELO_PER_LOGIT
 
-
-class Rating(NamedTuple):
-    """A network's Elo, and half the width of its 95% interval."""
-
-    network: int
-    elo: float
-    error: float
+Player = int | str
+"""A run's network by its number, or anyone else by name."""
+NOBODY = ""  # stands at Elo 0, and holds any player that nothing else does
 
 
 class Link(NamedTuple):
-    """What the fit counts of a match."""
+    """What the fit counts of some games."""
 
-    network: int
-    opponent: int
+    player: Player
+    opponent: Player
     points: float
     games: float
 
 
-class Fit(NamedTuple):
-    """The ratings of a run's networks, and what is known of the gaps between them."""
+class Placing(NamedTuple):
+    """Where a player stands."""
 
-    ratings: list[Rating]
-    solve: Callable[[np.ndarray], np.ndarray]  # multiplies by their covariance, in logits
+    elo: float
+    error: float
+    bound: str | None = None  # "above" if it has won every game, and "below" if it has lost all
+    games: int = 0
 
-    def gain(self, older: int, newer: int) -> tuple[float, float]:
-        """Give one network's lead over another, and an error far less than either one's own."""
-        networks, elos, _ = np.array(self.ratings).T
-        signs = (networks == newer).astype(float) - (networks == older)
-        deviation = math.sqrt(signs @ self.solve(signs))
-        return float(signs @ elos), INTERVAL_DEVIATIONS * ELO_PER_LOGIT * deviation
+    @staticmethod
+    def of(figures: Mapping[str, Any], prefix: str = "") -> "Placing":
+        """Read `to_json`, or with a `prefix` other figures of the same games."""
+        return Placing(figures[f"{prefix}elo"], figures[f"{prefix}error"], figures.get("bound"))
 
+    def to_json(self) -> dict[str, object]:
+        return self._asdict() | {"elo": round(self.elo, 1), "error": round(self.error, 1)}
 
-def fit(matches: Sequence[Match]) -> list[Rating]:
-    """Rate network 0 and each network that has played, oldest first."""
-    return whole_fit(matches).ratings
+    def after(self, points: float, games: int) -> "Placing":
+        """Add what its own games say of the figure."""
+        bounds: dict[float, str] = {0: "below", games: "above"}
+        return self._replace(bound=bounds.get(points), games=games)
 
-
-def whole_fit(matches: Sequence[Match]) -> Fit:
-    weighted = ((m, _weight(m)) for m in matches if m.games)
-    return _fit([Link(m.network, m.opponent, w * m.points, w * m.games) for m, w in weighted])
-
-
-def fit_players(results: Sequence[tuple[str, str, float, int]], anchor: str) -> dict[str, Rating]:
-    """Rate any players from `anchor`. A result is two names, the first's points, and the games."""
-    names = list(dict.fromkeys([anchor, *(name for each in results for name in each[:2])]))
-    links = [Link(names.index(one), names.index(other), *score) for one, other, *score in results]
-    return dict(zip(names, _fit(links, is_a_run=False).ratings, strict=True))
+    def widened(self, error: float) -> "Placing":
+        return self._replace(error=math.hypot(self.error, error))
 
 
-def _fit(played: Sequence[Link], is_a_run: bool = True) -> Fit:
-    networks = sorted({0} | {n for link in played for n in (link.network, link.opponent)})
-    if not played:
-        return Fit([Rating(0, 0.0, 0.0)], np.zeros_like)
-    index_of = {network: index for index, network in enumerate(networks)}
-    # Each network is tied to one older one: its first opponent, or else the one just before it.
-    ties = {index: index - 1 for index in range(1, len(networks))}
-    ties |= {
-        index_of[m.network]: index_of[m.opponent] for m in played[::-1] if m.opponent < m.network
-    }
-
-    first = np.array([index_of[match.network] for match in played] + list(ties))
-    second = np.array([index_of[match.opponent] for match in played] + list(ties.values()))
-    counted = [(link.games, link.points) for link in played]
-    games, points = np.array(counted + [(0, 0)] * len(ties)).T
-    stiffness = (games == 0) * (ELO_PER_LOGIT / (PRIOR_ELO if is_a_run else VAGUE_ELO)) ** 2
-
-    count, strength = len(networks), np.zeros(len(networks))
-    chain = Chain(count, first, second)
-    for _ in range(NEWTON_STEPS):
-        lead = strength[first] - strength[second]
-        chance = (1 + np.tanh(lead / 2)) / 2
-        information = games * chance * (1 - chance)
-        variance, lead_variance, solve = chain.invert(information + stiffness)
-        # Firth's correction: up to one drawn game is added to a match, by how much rests on it.
-        draws = information * lead_variance
-        pull = points + draws / 2 - (games + draws) * chance - stiffness * lead
-        step = solve(np.bincount(first, pull, count) - np.bincount(second, pull, count))
-        strength += step / max(1, np.abs(step[first] - step[second]).max() / LONGEST_STEP)
-        if np.abs(step).max() < TOLERANCE:
-            break
-    deviation = np.sqrt(variance)
-    elos, errors = ELO_PER_LOGIT * strength, INTERVAL_DEVIATIONS * ELO_PER_LOGIT * deviation
-    return Fit(list(map(Rating, networks, elos.tolist(), errors.tolist())), solve)
+def link_of(match: Match) -> Link:
+    """Champions are picked for having won, so their promotions hold more than a share of luck."""
+    weight = PROMOTION_WEIGHT if match.verdict == "promoted" else 1.0
+    return Link(match.network, match.opponent, weight * match.points, weight * match.games)
 
 
-def place_yardstick(tally: Tally, ratings: Sequence[Rating]) -> Placing | None:
-    """Say where an outside player stands among a run's networks."""
-    elo, scores = {rating.network: rating.elo for rating in ratings}, tally.scores.items()
-    rows = [(elo[n], games - points, games) for n, (points, games) in scores if n in elo]
-    return place(rows) if rows else None
+class Fit:
+    """The ratings of all who have played, and what is known of the gaps between them."""
 
+    def __init__(self, links: Sequence[Link], fixed: Mapping[Player, float]) -> None:
+        played = [link for link in links if link.games]
+        free = {player for link in played for player in link[:2]} - {*fixed}
+        self._fixed = fixed
+        self.networks = sorted({0, *(each for each in free if isinstance(each, int))})
+        # All the fixed players are node 0. Others come before the networks, which meet them often.
+        order = [*sorted(free - {*self.networks}), *(n for n in self.networks if n not in fixed)]
+        self._nodes = {player: node for node, player in enumerate(order, start=1)}
+        self._solve_for(played, self._ties(played))
 
-def _weight(match: Match) -> float:
-    return PROMOTION_WEIGHT if match.verdict == "promoted" else 1.0
+    def __contains__(self, player: Player) -> bool:
+        return player in self._nodes or player in self._fixed
 
+    def placing(self, player: Player) -> Placing:
+        node = self._nodes.get(player, 0)
+        elo = ELO_PER_LOGIT * float(self._strength[node]) + self._fixed.get(player, 0)
+        return Placing(elo, ERROR_PER_LOGIT * math.sqrt(self._variance[node]))
 
-def rating_opponent(standings: Standings, champion: int, spacing: int = 0) -> int | None:
-    """Choose an older champion for this one to meet, unless it has met one since its gate.
+    def weighted_sum(self, players: Sequence[Player], weights: Sequence[float]) -> Placing:
+        """A gain is such a sum. Its error is far less than those of the ratings in it."""
+        force = self._force(players, weights)
+        elo = np.dot(weights, [self.placing(player).elo for player in players])
+        return Placing(float(elo), ERROR_PER_LOGIT * math.sqrt(max(0, force @ self._solve(force))))
 
-    The older the better, as one match then checks several links of the chain. With a `spacing`,
-    the gate must first have played so many games since the last such match, and the opponent is
-    old enough to check every link that was passed over.
-    """
-    older = [network for network in standings.champions if network < champion]
-    own = [match for match in standings.matches if match.network == champion]
-    if not older or any(match.purpose == "rating" for match in own):
-        return None
-    since = takewhile(lambda match: match.purpose == "gate", reversed(standings.matches))
-    if any(match.games for match in own) and sum(match.games for match in since) < spacing:
-        return None
-    elo = {rating.network: rating.elo for rating in fit(standings.matches)}
-    rated = [network for network in older if network in elo]
-    if champion not in elo or len(rated) == 1:  # the gate is off, or this is the first promotion
-        return rated[-1]
-    within_reach = (n for n in rated[:-1] if elo[champion] - elo[n] <= INFORMATIVE_ELO)
-    checked = [0, *(match.network for match in standings.matches if match.purpose == "rating")]
-    return min(next(within_reach, rated[-2]), checked[-1] if spacing else champion)
+    def from_network_zero(self, players: Sequence[Player]) -> list[Placing]:
+        covariance, zero = self._solve(self._force([0], [1])), self._nodes.get(0, 0)
+        errors = ERROR_PER_LOGIT * np.sqrt(abs(self._variance + covariance[zero] - 2 * covariance))
+        base = self.placing(0).elo
+        return [
+            Placing(self.placing(each).elo - base, float(errors[self._nodes.get(each, 0)]))
+            for each in players
+        ]
+
+    def _force(self, players: Sequence[Player], weights: Sequence[float]) -> np.ndarray:
+        nodes = [self._nodes.get(player, 0) for player in players]
+        return np.bincount(nodes, weights, 1 + len(self._nodes))
+
+    def _ties(self, played: Sequence[Link]) -> dict[Player, Player]:
+        """A weak prior ties each network to its first opponent, or else to the one before it."""
+        ties: dict[Player, Player] = dict.fromkeys(self._nodes, NOBODY)
+        ties.update(zip(self.networks[1:], self.networks, strict=False))
+        for player, opponent, _, _ in reversed(played):
+            if isinstance(player, int) and isinstance(opponent, int) and opponent < player:
+                ties[player] = opponent
+        return ties
+
+    def _solve_for(self, played: Sequence[Link], ties: Mapping[Player, Player]) -> None:
+        """Take Newton's steps. Ratings are in logits here."""
+        pairs = [*(link[:2] for link in played), *ties.items()]
+        nodes = [[self._nodes.get(player, 0) for player in pair] for pair in pairs]
+        known = [[self._fixed.get(player, 0) for player in pair] for pair in pairs]
+        first, second = np.array(nodes, int).reshape(-1, 2).T
+        known_lead = np.subtract(*np.reshape(known, (-1, 2)).T) / ELO_PER_LOGIT
+        points, games = np.reshape([link[2:] for link in played] + [(0, 0)] * len(ties), (-1, 2)).T
+        priors = [VAGUE_ELO if older == NOBODY else PRIOR_ELO for older in ties.values()]
+        stiffness = (ELO_PER_LOGIT / np.array([math.inf] * len(played) + priors)) ** 2
+
+        count = 1 + len(self._nodes)
+        chain, strength = Chain(count, first, second), np.zeros(count)
+        strength[1:] = np.mean([*self._fixed.values()]) / ELO_PER_LOGIT
+        for _ in range(NEWTON_STEPS):
+            lead = strength[first] - strength[second] + known_lead
+            chance = (1 + np.tanh(lead / 2)) / 2
+            information = games * chance * (1 - chance)
+            self._variance, lead_variance, self._solve = chain.invert(information + stiffness)
+            # Firth's correction: up to one drawn game is added to a match, by how much rests on it.
+            draws = information * lead_variance
+            pull = points + draws / 2 - (games + draws) * chance - stiffness * lead
+            step = self._solve(np.bincount(first, pull, count) - np.bincount(second, pull, count))
+            strength += step / np.abs((step[first] - step[second]) / LONGEST_STEP).max(initial=1)
+            if np.abs(step).max() < TOLERANCE:
+                break
+        self._strength = strength

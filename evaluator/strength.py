@@ -1,121 +1,124 @@
-"""How strong a run is on a fixed scale, and whether it is still improving, in figures and words."""
+"""A run's ratings: all its matches and results in one fit, on a ladder's scale if it has one."""
 
-import contextlib
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from contextlib import suppress
+from functools import cached_property
 from typing import Any
 
-from board.sizes import board_name
-from evaluator.ratings import Fit, whole_fit
-from evaluator.trend import trend
+from evaluator.ratings import Fit, Link, Placing, Player, link_of
 from infra.errors import UserError
 from infra.recipe.recipe import Recipe
-from infra.recipe.search import USUAL_SIMULATIONS
-from infra.run.rounds import Rounds
-from infra.run.standings import Standings
-from infra.text import counted
-from players.ladder.file import Ladder, ladder_for
-from players.ladder.placing import Placing, Row, place
-
-ROUGHLY = 50  # a guess is a multiple of this
-SAME_RANK_ELO = 100
+from infra.run.results import Result
+from infra.run.standings import Match, Standings
+from players.ladder.file import BUNDLED, OFF, Ladder, ladder_for
 
 Json = dict[str, Any]
 
 
-class StrengthEstimator:
-    """What a run's results come to. It works out again only what has changed since it was asked."""
+class RunRatings:
+    """What a run's games say, on the board that its champion plays most."""
 
-    def __init__(self) -> None:
-        self.fit: Fit = whole_fit([])
-        self.placings: dict[int, Placing] = {}
-        self._matches, self._rows = 0, dict[int, list[Row]]()
+    def __init__(self, recipe: Recipe, steps: int, standings: Standings) -> None:
+        """`steps` are the champion's."""
+        self.standings, self.settings = standings, recipe.evaluator
+        self.board = recipe.at(steps).leading_board
+        self.ladder: Ladder | None = None
+        with suppress(UserError):  # a user's own ladder may be on the evaluator's machine alone
+            self.ladder = ladder_for(recipe.on(self.board).game, self.settings.ladder)
+        results = list(filter(self._is_comparable, standings.results))
+        names = [each.ladder for each in results if each.ladder]
+        self.ladder_name = self.ladder.name if self.ladder else next(reversed(names), None)
+        self.has_ladder = bool(self.ladder_name) or self.settings.ladder not in (BUNDLED, OFF)
+        self.rounds = [each for each in results if each.ladder and each.ladder == self.ladder_name]
+        named = {each.name: each.player for each in self.settings.yardsticks}
+        met = {each.opponent: each.player for each in standings.results if each.player}
+        self._players = named | {name: met[name] for name in sorted(met) if name not in named}
+        self.meetings = [r for r in results if r.player and r.player == self._players[r.opponent]]
 
-    def estimate(self, recipe: Recipe, standings: Standings, rounds: Rounds) -> Json:
-        """Give `strength` and `trend`, as `status --json` has them. Either may be None."""
-        if len(matches := list(standings.matches)) != self._matches:
-            self._matches, self.fit = len(matches), whole_fit(matches)
-        rows = {n: each for n, each in list(rounds.rows.items()) if n <= standings.champion}
-        self.placings = {
-            n: self.placings[n] if each == self._rows.get(n) else place(each)
-            for n, each in sorted(rows.items())
+        rungs = {rung.name: rung.elo for rung in self.ladder.rungs} if self.ladder else {}
+        fixed: dict[Player, float] = {
+            each.opponent: rungs.get(each.opponent, each.elo or 0) for each in self.rounds
         }
-        self._rows, found = rows, trend(standings, self.fit, self.placings)
-        return {"strength": self._strength(recipe, rounds), "trend": found and found.to_json()}
+        links = [Link(r.network, _name(r), r.points, r.games) for r in self.rounds + self.meetings]
+        self.fit = Fit([*map(link_of, standings.matches), *links], fixed or {0: 0})
 
-    def _strength(self, recipe: Recipe, rounds: Rounds) -> Json | None:
-        if not self.placings:
+    def _is_comparable(self, result: Result) -> bool:
+        is_same_search = result.simulations in (None, self.settings.simulations)
+        return is_same_search and result.board in (None, self.board)
+
+    @cached_property
+    def placings(self) -> dict[int, Placing]:
+        """Give the champions that have been measured on the ladder's scale, oldest first.
+
+        They have played a rung or, past the top one, a rating match. The gate had no say in those
+        games. The errors leave out the ladder's own, which `on_ladder` adds.
+        """
+        points, games = defaultdict[int, float](float), Counter[int]()
+        first = min((each.network for each in self.rounds), default=self.standings.champion + 1)
+        matches = [m for m in self.standings.matches if m.purpose == "rating" and m.network > first]
+        played: list[Result | Match] = [*self.rounds, *matches]
+        for each in played:
+            points[each.network] += each.points
+            games[each.network] += each.games
+        return {
+            network: self.fit.placing(network).after(points[network], games[network])
+            for network in self.standings.champions
+            if games[network]
+        }
+
+    def on_this_board(self) -> list[int]:
+        """List the networks that have played on it. The fit says little of the others there."""
+        matches = (m for m in self.standings.matches if m.board in (None, self.board) and m.games)
+        return sorted({*self.placings, *(n for m in matches for n in (m.network, m.opponent))})
+
+    def on_ladder(self, placing: Placing) -> Placing:
+        return placing.widened(self.ladder.error_at(placing.elo)) if self.ladder else placing
+
+    def playing(self, placing: Placing) -> Placing | None:
+        """Estimate the strength of that network as it plays people, if the ladder can."""
+        if not (self.ladder and self.ladder.playing_marks):
             return None
-        placing = self.placings[network := max(self.placings)]
-        ladder = _installed(recipe, rounds.ladder)
-        playing = None
-        if ladder and not placing.bound:
-            playing = ladder.when_playing(placing.elo, rounds.simulations)
-        strength = placing.to_json() | {
-            "network": network,
-            "simulations": rounds.simulations,
-            "ladder": rounds.ladder,
-            "board": ladder.settings.sizes.rules if ladder and recipe.has_mix else None,
-            "playing_elo": playing and ROUGHLY * round(playing / ROUGHLY),
-            "playing_simulations": USUAL_SIMULATIONS,
-            "marks": marks_of(ladder, rounds.simulations) if ladder else [],
-        }
-        return strength | {"sentences": sentences(strength)}
-
-
-def _installed(recipe: Recipe, name: str) -> Ladder | None:
-    """A user's own ladder may be on the evaluator's machine alone."""
-    games = [recipe.on(board).game for board in recipe.boards] if recipe.has_mix else [recipe.game]
-    for game in games:
-        with contextlib.suppress(UserError):
-            if (ladder := ladder_for(game, recipe.evaluator.ladder)) and ladder.name == name:
-                return ladder
-    return None
-
-
-def marks_of(ladder: Ladder, simulations: int) -> list[Json]:
-    """Say where the players that people know stand. A network has `simulations`, or is playing."""
-    return [
-        {
-            "name": mark.name,
-            "elo": round(ladder.elo_of(mark.network, simulations) if mark.network else mark.elo),
-            "playing_elo": round(mark.elo),
-            "rank": mark.rank or None,
-        }
-        for mark in ladder.marks
-        if mark.name
-    ]
-
-
-def written(placing: Json) -> str:
-    elo = f"{placing['elo']:,.0f}"
-    return f"{placing['bound']} {elo}" if placing["bound"] else f"{elo} +/- {placing['error']:,.0f}"
-
-
-def sentences(strength: Json) -> list[str]:
-    search, marks = counted(strength["simulations"], "simulation"), strength["marks"]
-    where = f" on {board_name(board)}" if (board := strength.get("board")) else ""
-    told = [f"Network {strength['network']} is {written(strength)} Elo{where}, at {search} a move."]
-    if marks:
-        told.append(f"On this fixed scale {standing(marks, 'elo')}.")
-    if (playing := strength["playing_elo"]) is not None:
-        others = [each for each in marks if each["playing_elo"] != each["elo"]]
-        told.append(
-            f"At {USUAL_SIMULATIONS} simulations, as it plays you, expect about {playing:,}"
-            + "".join(f": {each}" for each in ranks(playing, marks))
-            + (f". There {standing(others, 'playing_elo')}." if others else ".")
+        low, elo, high = (
+            self.ladder.when_playing(placing.elo + shift, self.settings.simulations)
+            for shift in (-placing.error, 0, placing.error)
         )
-    return told
+        return placing._replace(elo=elo[0], error=(high[0] - low[0]) / 2).widened(elo[1])
+
+    def shown(self, placing: Placing) -> Placing:
+        """Give the one figure that people are shown."""
+        return self.playing(placing) or self.on_ladder(placing)
+
+    def to_json(self, network: int) -> Json:
+        playing = self.playing(placing := self.placings[network])
+        return self.on_ladder(placing).to_json() | {
+            "network": network,
+            "playing_elo": playing and round(playing.elo),
+            "playing_error": playing and round(playing.error),
+        }
+
+    def yardsticks(self) -> list[Json]:
+        """Describe those that have played, and those that the recipe names."""
+        named, rows = {each.name for each in self.settings.yardsticks}, []
+        for name in self._players:
+            results = [each for each in self.meetings if each.opponent == name]
+            if (row := self._yardstick(name, results))["games"] or name in named:
+                rows.append(row)
+        return rows
+
+    def _yardstick(self, name: str, results: Sequence[Result]) -> Json:
+        points, games = sum(each.points for each in results), sum(each.games for each in results)
+        row = dict.fromkeys(("elo", "error", "bound", "strength", "strength_error"))
+        if games:
+            (own,) = self.fit.from_network_zero([player := _name(results[0])])
+            row |= own.after(games - points, games).to_json()
+            if self.rounds:
+                elo, error, *_ = self.on_ladder(self.fit.placing(player))
+                row |= {"strength": round(elo, 1), "strength_error": round(error, 1)}
+        trouble = results[-1].trouble if results else None
+        return row | {"name": name, "games": games, "points": points, "trouble": trouble}
 
 
-def standing(marks: list[Json], key: str) -> str:
-    return ", and ".join(f"{each['name']} is {each[key]:,}" for each in marks)
-
-
-def ranks(elo: float, marks: list[Json]) -> list[str]:
-    """Elo among programs does not convert to ranks, so only compare with a player that has one."""
-
-    def compared(mark: Json) -> str:
-        if abs(lead := elo - mark["elo"]) <= SAME_RANK_ELO:
-            return f"roughly {mark['rank']}, like {mark['name']}"
-        return f"{'stronger' if lead > 0 else 'weaker'} than {mark['name']}'s {mark['rank']}"
-
-    return [compared(mark) for mark in marks if mark["rank"]]
+def _name(result: Result) -> str:
+    """Keep a yardstick apart from a rung of the same name."""
+    return f"yardstick {result.opponent}" if result.player else result.opponent

@@ -1,24 +1,20 @@
-"""Whether a run is still improving: the gain of its champions over the last third of it."""
+"""Whether a run is still improving: the Elo that it gained in the last doubling of its time."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from evaluator.ratings import Fit
-from infra.run.standings import Standings
-from players.ladder.placing import Placing
-from players.matches.score import INTERVAL_DEVIATIONS
+from evaluator.strength import RunRatings
+from infra.run.history import Moment
 
-RECENT_SHARE = 1 / 3  # of the candidates
-FEWEST_CANDIDATES = 3
-USEFUL_ERROR = 160  # a placing that is less sure is at an end of the ladder, or has only begun
+FEWEST_VERDICTS = 3
 NEGLIGIBLE_ELO = 50
 
 
 class Trend(NamedTuple):
-    """What the champion has gained between two networks' times, give or take `error` at 95%."""
+    """The gain, give or take `error` at 95%, and the networks between which it is measured."""
 
     gain: float
     error: float
@@ -33,50 +29,60 @@ class Trend(NamedTuple):
             return True
         return False if self.gain + self.error < NEGLIGIBLE_ELO else None
 
-    @property
-    def sentence(self) -> str:
-        if not self.error:
-            return f"Not improving: no candidate from {self.start + 1} to {self.end} was promoted."
-        words = {True: "Still improving", False: "Not improving", None: "No clear gain lately"}
-        figures = f"{self.gain:+,.0f} +/- {self.error:,.0f} Elo"
-        return f"{words[self.is_improving]}: {figures} from network {self.start} to {self.end}."
-
     def to_json(self) -> dict[str, Any]:
-        rounded = {"gain": round(self.gain, 1), "error": round(self.error, 1)}
-        return (
-            self._asdict() | rounded | {"improving": self.is_improving, "sentence": self.sentence}
+        words = {True: "Still improving", False: "Not improving", None: "No clear gain"}
+        news = f"{self.gain:+,.0f} +/- {self.error:,.0f} Elo" if self.error else "no promotion"
+        return self._asdict() | {
+            "gain": round(self.gain, 1),
+            "error": round(self.error, 1),
+            "improving": self.is_improving,
+            "sentence": f"{words[self.is_improving]}: {news} in the last doubling of its time.",
+        }
+
+
+def trend(ratings: RunRatings, moments: Sequence[Moment]) -> Trend | None:
+    """Fit a line to the champions' Elo against the logarithm of time, up to the last verdict."""
+    standings = ratings.standings
+    verdicts = [match.network for match in standings.matches if match.purpose == "gate"]
+    if len(verdicts) < FEWEST_VERDICTS:
+        return None
+    now = _times([standings.last_candidate], moments)[0]
+    crowned = _times(standings.champions, moments)
+    if crowned[-1] <= now / 2:
+        if (_times(verdicts, moments) > now / 2).sum() < FEWEST_VERDICTS:
+            return None
+        return Trend(0, 0, standings.champion, standings.last_candidate, "matches")
+
+    is_placed = len(ratings.placings) > 1
+    known = ratings.placings if is_placed else ratings.fit
+    reigns = zip(standings.champions, crowned, [*crowned[1:], now], strict=True)
+    # Each champion counts at the moment of its reign that is nearest to half time.
+    times = {n: np.clip(now / 2, start, end) for n, start, end in reigns if n in known and end}
+    earlier = [n for n in times if now / 4 <= times[n] <= now / 2][-1:]
+    networks = earlier + [n for n in times if times[n] > now / 2]
+    doublings = np.log2([times[n] for n in networks])
+    if len(networks) < 2:
+        return None
+    if networks[-1] == standings.champion:
+        networks, doublings = [*networks, networks[-1]], np.append(doublings, math.log2(now))
+    offsets = doublings - doublings.mean()
+    gain = ratings.fit.weighted_sum(networks, offsets / max(offsets @ offsets, 1e-9))
+    start, end = (ratings.fit.placing(networks[at])._replace(error=0) for at in (0, -1))
+    if (
+        is_placed
+    ):  # so put it on the scale that is shown, and add the part of its error between them
+        first, last = ratings.shown(start), ratings.shown(end)
+        stretch = (last.elo - first.elo) / (end.elo - start.elo) if end.elo != start.elo else 1
+        between = abs(ratings.on_ladder(end).error ** 2 - ratings.on_ladder(start).error ** 2)
+        gain = gain._replace(
+            elo=stretch * gain.elo, error=stretch * gain.widened(between**0.5).error
         )
+    return Trend(*gain[:2], networks[0], networks[-1], "ladder" if is_placed else "matches")
 
 
-def trend(standings: Standings, fit: Fit, placings: Mapping[int, Placing]) -> Trend | None:
-    if (last := standings.last_candidate) < FEWEST_CANDIDATES:
-        return None
-    start = int(last * (1 - RECENT_SHARE))
-    if standings.champion <= start:
-        return Trend(0, 0, start, last, "matches")
-    return _on_the_ladder(placings, start) or _from_matches(standings, fit, start)
-
-
-def _on_the_ladder(placings: Mapping[int, Placing], start: int) -> Trend | None:
-    """Fit a line through the recent placings, beginning with the last that is not recent."""
-    useful = sorted(n for n, each in placings.items() if each.error <= USEFUL_ERROR)
-    numbers = [n for n in useful if n <= start][-1:] + [n for n in useful if n > start]
-    has_left_it = len([n for n in placings if n > max(useful, default=0)]) > 1
-    if len(numbers) < 2 or has_left_it:
-        return None
-    along = (np.array(numbers) - numbers[0]) / (numbers[-1] - numbers[0])
-    elos, errors = np.array([placings[n][:2] for n in numbers]).T
-    line, covariance = np.polyfit(along, elos, 1, w=1 / errors, cov="unscaled")
-    # Champions do not lie on a line. Where they scatter more than luck explains, say so.
-    misses = INTERVAL_DEVIATIONS * (elos - np.polyval(line, along)) / errors
-    scatter = max(1, misses @ misses / max(1, len(numbers) - 2))
-    error = math.sqrt(scatter * covariance[0, 0])
-    return Trend(float(line[0]), error, numbers[0], numbers[-1], "ladder")
-
-
-def _from_matches(standings: Standings, fit: Fit, start: int) -> Trend | None:
-    rated = sorted({each.network for each in fit.ratings} & {*standings.champions})
-    older = max(n for n in rated if n <= start)
-    if older == rated[-1]:  # the gate is off, and no later champion has played yet
-        return None
-    return Trend(*fit.gain(older, rated[-1]), older, rated[-1], "matches")
+def _times(networks: Sequence[int], moments: Sequence[Moment]) -> np.ndarray:
+    """Say when each was published. In a run with no history, their numbers stand in."""
+    known = [(each.network, each.seconds) for each in moments if each.network and each.seconds]
+    if not known or known[-1][0] < max(networks):
+        return np.array(networks, float)
+    return np.interp(networks, *np.transpose([(0, 0), *known]))

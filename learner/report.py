@@ -1,39 +1,21 @@
-"""What the learner says of itself: its heartbeat, its metrics, and how many actors it could use."""
+"""What the learner says of itself: its heartbeat and its metrics."""
 
 import math
 import time
 from collections.abc import Iterator
+from typing import Any
 
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
 from prometheus_client.registry import Collector
 
+from infra.run.limit import ROLES, limiting_role
 from infra.run.symptoms import KINDS, symptoms
 from infra.service.monitor import Monitor
+from learner.demand import Demand, HostRates
 from learner.intake.server import News, Server
 from learner.learner import Learner
 
-DEMAND_SECONDS = 120  # how long the averages of `Demand` remember
-MOST_GROWTH = 2
 RECENT_GAMES, FEWEST_REFUSALS = 1000, 10
-
-
-class Demand:
-    """An estimate of the actors worth having. Their CPU cannot tell, as it is always full."""
-
-    def __init__(self) -> None:
-        self.starved_seconds = 0.0
-        self._busy = self._playing = 0.0  # decaying sums of seconds, and of actors times seconds
-
-    def note(self, seconds: float, actors: int, starved: bool, held_back: bool) -> None:
-        fading = math.exp(-seconds / DEMAND_SECONDS)
-        self._busy = fading * self._busy + seconds * (not starved)
-        self._playing = fading * self._playing + seconds * actors * (not held_back)
-        self.starved_seconds += seconds * starved
-
-    def wanted(self, actors: int) -> int:
-        """Return the seconds of play that each second of training has used up."""
-        ratio = self._playing / self._busy if self._busy else actors
-        return max(1, min(math.ceil(round(ratio, 2)), MOST_GROWTH * actors))
 
 
 class RefusalRate:
@@ -65,7 +47,7 @@ class LearnerReport(Collector):
     def __init__(self, learner: Learner, server: Server, monitor: Monitor) -> None:
         self._learner, self._server, self._monitor = learner, server, monitor
         self._demand, self._refusal_rate = Demand(), RefusalRate(learner.intake.ledger.games)
-        self._updated_at = time.monotonic()
+        self._hosts, self._updated_at = HostRates(), time.monotonic()
         self._steps, self._stepped_at = learner.progress.steps, time.monotonic()
         self._started_at = time.monotonic()
         self._counts_at_start = self._counts()
@@ -76,9 +58,10 @@ class LearnerReport(Collector):
         self._monitor.pulse()
         learner.history.actors = self._server.actors
         self._refusal_rate.note(learner.intake.ledger.games, self._server.refusals.games)
+        self._hosts.note(seconds := now - self._updated_at, self._server.streams)
         if learner.reloaded:
-            starved, held_back = learner.is_starved, news.credit == 0
-            self._demand.note(now - self._updated_at, self._server.actors, starved, held_back)
+            waits = learner.is_starved, news.credit == 0, learner.awaits_verdict
+            self._demand.note(seconds, self._server.actors, *waits)
         if learner.progress.steps > self._steps:
             self._steps, self._stepped_at = learner.progress.steps, now
         self._updated_at = now
@@ -100,6 +83,8 @@ class LearnerReport(Collector):
             idle_seconds=round(time.monotonic() - self._stepped_at),
             actors=actors,
             actors_wanted=self._demand.wanted(actors),
+            **self._pace(),
+            hosts=[] if stopped else self._hosts.to_json(),
             stopped=stopped,
             ended=ended,
             failure=failure,
@@ -137,7 +122,30 @@ class LearnerReport(Collector):
         )
         for cause, count in self._server.refusals.by_cause.items():
             refused.add_metric([cause], count)
-        yield from (losses, refused, self._symptoms())
+        yield from (losses, refused, self._symptoms(), *self._limits())
+
+    def _pace(self) -> dict[str, Any]:
+        learner = self._learner
+        judged = learner.standings.totals.last_candidate
+        return {
+            "waits": self._demand.waits(),
+            "unjudged_candidates": learner.newest - judged,
+            "unjudged_steps": learner.progress.steps - learner.history.steps_of(judged),
+        }
+
+    def _limits(self) -> Iterator[Metric]:
+        pace = self._pace()
+        role = limiting_role(pace | self._counts())
+        hosts = {each["host"]: each["positions_per_second"] for each in self._hosts.to_json()}
+        for name, meaning, label, values in (
+            ("limit", "1 for what limits the run.", "role", {r: r == role for r in ROLES}),
+            ("waiting_share", "Of the last two minutes.", "wait", pace["waits"]),
+            ("host_positions_per_second", "From each machine's actors.", "host", hosts),
+        ):
+            gauge = GaugeMetricFamily(_named(name), meaning, labels=[label])
+            for key, value in values.items():
+                gauge.add_metric([key], value)
+            yield gauge
 
     def _symptoms(self) -> Metric:
         learner, beat = self._learner, {"refused_share": self._refusal_rate.share}

@@ -134,13 +134,16 @@ class PlayableChampions:
 
     def __init__(self, run: Run) -> None:
         self._run, self._titled, self._playing = run, 0, 0
+        self.steps = 0  # of the one that plays
+        self._has_read = False
 
     def of(self, standings: Standings) -> Standings:
         """Leave out the last champions, if they are lost. Each new one's file is read once."""
-        if standings.champion != self._titled:
+        if standings.champion != self._titled or not (self._has_read or standings.champion):
             self._titled = self._playing = standings.champion
-            with contextlib.suppress(DamagedError):  # whoever needs one will say that none is left
-                self._playing, _ = first_intact(self._run, reversed(standings.champions))
+            with contextlib.suppress(UserError):  # whoever needs one will say that none is left
+                self._playing, file = first_intact(self._run, reversed(standings.champions))
+                self.steps, self._has_read = file.steps, True
             if self._playing != self._titled:
                 logger.warning("Network %d stands in as champion.", self._playing)
         if self._playing == self._titled:

@@ -1,5 +1,6 @@
 """A game, a network's architecture and a search, put together as a recipe says."""
 
+import jax.numpy as jnp
 from jaxtyping import Array, Int
 
 from board.game import State
@@ -27,9 +28,13 @@ class Model:
         self.search = Search(self.game, settings)
 
     def evaluator(self, weights: Weights) -> Evaluate:
-        def evaluate(planes: Array) -> tuple[Array, Array]:
-            prediction = self.playing.predict(weights, planes)
-            return prediction.policy_logits, prediction.utility(self.search.settings.score_weight)
+        def evaluate(planes: Array) -> tuple[Array, ...]:
+            prediction, share = (
+                self.playing.predict(weights, planes),
+                self.search.settings.score_weight,
+            )
+            found = prediction.policy_logits, prediction.utility(share)
+            return found if prediction.score is None else (*found, jnp.tanh(prediction.score))
 
         return evaluate
 

@@ -63,6 +63,6 @@ def _played(
     outcomes: Array
     state, (legal, outcomes) = lax.scan(move, state, lots)
     planes = game.planes(game.pack(state.position))
-    logits, values = model.evaluator(weights)(planes)
+    logits, values, *_ = model.evaluator(weights)(planes)
     rules = {"legal moves": legal, "results": outcomes, "planes": planes}
     return rules, {"network's policy": logits, "network's values": values}

@@ -2,12 +2,15 @@
 
 import math
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
-from evaluator import gate, ratings
+from evaluator import gate, schedule
+from evaluator.strength import RunRatings
 from infra.recipe.evaluator import EvaluatorSettings
+from infra.recipe.recipe import Recipe
 from infra.run.standings import Match, Standings
 from players.matches.score import expected_score
 
@@ -68,6 +71,7 @@ def coverage(
 ) -> Coverage:
     """Simulate whole runs, where network n is `n * gain` strong, give or take `spread`."""
     rng = np.random.default_rng(0)
+    recipe = replace(Recipe.read({}), evaluator=replace(settings, ladder="off"))
     covered, champions = [], []
     for _ in range(runs):
         true = [0.0, *rng.normal(gain * np.arange(1, CANDIDATES_IN_A_RUN + 1), spread)]
@@ -77,11 +81,15 @@ def coverage(
             while match:
                 scores = pair_scores(true[match.network] - true[match.opponent], Games(), rng)
                 standings.record(played_out(settings, match, scores, steps))
-                older = ratings.rating_opponent(
-                    standings, standings.champion, settings.rating_spacing
+                older = schedule.next_opponent(RunRatings(recipe, 0, standings), False, False)
+                match = (
+                    Match(standings.champion, older, "rating", 0)
+                    if isinstance(older, int)
+                    else None
                 )
-                match = None if older is None else Match(standings.champion, older, "rating", 0)
-        for network, elo, error in ratings.fit(standings.matches)[1:]:
+        fit = RunRatings(recipe, 0, standings).fit
+        for network in fit.networks[1:]:
+            elo, error, *_ = fit.placing(network)
             covered.append(abs(elo - true[network]) <= error)
             if network == standings.champion:
                 champions.append((covered[-1], elo - true[network], error))

@@ -1,20 +1,24 @@
 """How often the intervals of `strength` and `trend` hold the truth, in simulated runs.
 
-The gate, the choice of rungs, the rule for stopping and the fits are the real ones.
+The gate, the choice of rungs, the rule for stopping and the fits are the real ones. The rungs'
+ratings are taken to be true, so the ladder's own error is left out of the strength's interval.
 """
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from benchmarks.checks.gate_accuracy import YOUNG, Games, pair_scores, played_out
-from board.go.settings import GoSettings
-from evaluator import ratings
-from evaluator.ladder import ROUND_GAMES, is_settled
+from evaluator.rater import ROUND_GAMES
+from evaluator.ratings import Placing
+from evaluator.schedule import next_opponent
+from evaluator.strength import RunRatings
 from evaluator.trend import trend
+from infra.recipe.recipe import Recipe
+from infra.run.results import Result, with_result
 from infra.run.standings import Match, Standings
-from players.ladder.file import Ladder, ladder_for
-from players.ladder.placing import Placing, Row, place
+from players.ladder.file import Rung
 from players.matches.score import expected_score
 
 CANDIDATES, STEPS, FIRST_ELO = 45, 2000, 600
@@ -27,57 +31,74 @@ class Coverage(NamedTuple):
     strength: float
     bias: float
     error: float
-    trend: float  # from the ladder
+    trend: float
     trend_error: float
-    own_trend: float  # from the run's matches alone
-    own_trend_error: float
 
 
-def placed(ladder: Ladder, elo: float, guess: float, rng: np.random.Generator) -> Placing:
-    rows: list[Row] = []
-    while not is_settled(ladder, rows):
-        rung = ladder.next_rung(rows, guess)
-        points = rng.binomial(ROUND_GAMES, expected_score(elo - rung.elo))
-        rows.append((rung.elo, points, ROUND_GAMES))
-    return place(rows)
+def simulated(recipe: Recipe, true: list[float], rng: np.random.Generator) -> RunRatings:
+    """Every few candidates the champion plays once to be rated, and the last plays on."""
+    standings = Standings()
 
+    def play(match: Match) -> None:
+        scores = pair_scores(true[match.network] - true[match.opponent], Games(), rng)
+        standings.record(played_out(YOUNG, match, scores, STEPS))
 
-def one_run(ladder: Ladder, true: list[float], rng: np.random.Generator) -> list[float]:
-    standings, placings, guess = Standings(), dict[int, Placing](), true[0]
+    def rate() -> bool:
+        ratings, champion = RunRatings(recipe, 0, standings), standings.champion
+        opponent = next_opponent(ratings, is_trained=False, is_last=True)
+        if isinstance(opponent, Rung):
+            points = rng.binomial(ROUND_GAMES, expected_score(true[champion] - opponent.elo))
+            result = Result(
+                champion, opponent.name, points, ROUND_GAMES, ladder=ratings.ladder_name
+            )
+            standings.results = with_result(standings.results, result)
+        elif opponent is not None:
+            play(Match(champion, opponent, "rating", 0))
+        return opponent is not None
+
     for candidate in range(1, len(true)):
-        match: Match | None = Match(candidate, standings.champion, "gate", 0)
-        while match:
-            scores = pair_scores(true[match.network] - true[match.opponent], Games(), rng)
-            standings.record(played_out(YOUNG, match, scores, STEPS))
-            older = ratings.rating_opponent(standings, standings.champion, YOUNG.rating_spacing)
-            match = None if older is None else Match(standings.champion, older, "rating", 0)
-        is_due = candidate % PLACED_EVERY == 0 or candidate == len(true) - 1
-        if is_due and (champion := standings.champion) not in placings:
-            placings[champion] = placed(ladder, true[champion], guess, rng)
-            guess = placings[champion].elo
-    elo, error, *_ = placings[standings.champion]
-    found = [abs(miss := elo - true[standings.champion]) <= error, miss, error]
-    for known in (placings, {}):
-        recent = trend(standings, ratings.whole_fit(standings.matches), known)
-        assert recent
-        gain = true[recent.end] - true[recent.start] if recent.error else 0
-        found += [abs(recent.gain - gain) <= recent.error, recent.error]
-    return found
+        play(Match(candidate, standings.champion, "gate", 0))
+        if candidate % PLACED_EVERY == 0:
+            rate()
+    while rate():
+        pass
+    return RunRatings(recipe, 0, standings)
 
 
-def coverage(gain: float, spread: float, runs: int) -> Coverage:
+def one_run(recipe: Recipe, true: list[float], rng: np.random.Generator) -> list[float]:
+    ratings = simulated(recipe, true, rng)
+    champions, placing = (
+        ratings.standings.champions,
+        ratings.fit.placing(ratings.standings.champion),
+    )
+    miss = placing.elo - true[champions[-1]] + (0 if ratings.placings else true[0])
+    halfway = max(each for each in champions if each <= CANDIDATES / 2)
+    truth = [Placing(true[each], 0) for each in (halfway, champions[-1])]
+    first, last = (ratings.shown(each).elo for each in truth)
+    gain, error, *_ = trend(ratings, moments=[]) or (0, 0)
+    return [
+        abs(miss) <= placing.error,
+        miss,
+        placing.error,
+        abs(gain - last + first) <= error,
+        error,
+    ]
+
+
+def coverage(gain: float, spread: float, runs: int, ladder: str = "bundled") -> Coverage:
     """Network n is `n * gain` above the first, give or take `spread`."""
-    rng, ladder = np.random.default_rng(0), ladder_for(GoSettings(size=9))
-    assert ladder
+    rng = np.random.default_rng(0)
+    recipe = replace(Recipe.read({}), evaluator=replace(YOUNG, simulations=2, ladder=ladder))
     line = FIRST_ELO + gain * np.arange(CANDIDATES + 1)
-    found = [one_run(ladder, rng.normal(line, spread).tolist(), rng) for _ in range(runs)]
+    found = [one_run(recipe, rng.normal(line, spread).tolist(), rng) for _ in range(runs)]
     return Coverage(*np.mean(found, axis=0).tolist())
 
 
 def main() -> None:
-    for gain, spread in ((30, 30), (5, 20), (0, 0)):
-        found = coverage(gain, spread, runs=500)
-        print(f"gain {gain}:", {key: round(each, 3) for key, each in found._asdict().items()})
+    for ladder in ("bundled", "off"):
+        for gain, spread in ((30, 30), (5, 20), (0, 0)):
+            found = coverage(gain, spread, runs=300, ladder=ladder)._asdict()
+            print(ladder, f"gain {gain}:", {key: round(each, 3) for key, each in found.items()})
 
 
 if __name__ == "__main__":

@@ -19,7 +19,7 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.harness.cluster import ROOT
-from evaluator.strength import written
+from evaluator.assessment import written
 from infra.run.history import Moment
 from infra.run.layout import Run
 from kosumi.operations.rate import place_network
@@ -62,7 +62,7 @@ def elos(run: Run) -> str:
         champion = [each for each in champions if each.steps <= steps][-1]
         simulations = status["strength"]["simulations"]
         placing = place_network(ladder, champion, simulations, RATING_GAMES)
-        told.append(f"{written(placing.to_json())} at step {steps}")
+        told.append(f"{written(placing)} at step {steps}")
     return ", ".join(told)
 
 

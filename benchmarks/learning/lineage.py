@@ -21,8 +21,7 @@ from benchmarks.harness import duels
 from benchmarks.harness.duels import ARENA, duel
 from benchmarks.harness.pictures import svg
 from board.go.goban import Goban
-from evaluator.ratings import fit
-from infra.run.standings import Match
+from evaluator.ratings import Fit, Link
 from players.names import NetworkSpec, parse
 from players.player import Player
 
@@ -85,14 +84,9 @@ def picture(rungs: list[Rung]) -> str:
 
 def rated(points: dict[tuple[str, str], int], games: int, anchor: str) -> list[Rung]:
     """Fit one rating to each player, from the points that the first of each two has made."""
-    labels, matches = list(dict.fromkeys([anchor, *chain(*points)])), []
-    for pair, made in points.items():
-        first, second = map(labels.index, pair)
-        # The fit reads only the totals, and with komi 7.5 there is no draw.
-        sweeps, splits = divmod(made if first > second else games - made, 2)
-        pairs = games // 2 - sweeps - splits, 0, splits, 0, sweeps
-        matches.append(Match(max(first, second), min(first, second), "rating", 0, pairs, "rated"))
-    return [Rung(labels[number], round(elo), round(error)) for number, elo, error in fit(matches)]
+    fit = Fit([Link(*pair, made, games) for pair, made in points.items()], {anchor: 0})
+    placings = {label: fit.placing(label) for label in (anchor, *chain(*points))}
+    return [Rung(label, round(each.elo), round(each.error)) for label, each in placings.items()]
 
 
 def main() -> None:

@@ -13,10 +13,10 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from benchmarks.learning.sprint import sprint
+from evaluator.ratings import Placing
 from kosumi.operations.compare import difference
 from kosumi.operations.rate import place_network
 from players.ladder.file import ladder_for
-from players.ladder.placing import Placing
 
 RECIPE = "go9"
 GAMES, SIMULATIONS = 512, 8

@@ -39,7 +39,7 @@ class EvaluatorSettings:
     lanes: Annotated[int, Field(ge=1, le=65_536)] = 16
     """Games played at once."""
     rating_games: Annotated[int, Field(ge=2, le=1_000_000, multiple_of=2)] = 32
-    """Games that each new champion plays against an older one. Fewer, and ratings inflate."""
+    """Where no rung is near, a new champion plays so many games against an older one."""
     time_share: Annotated[float, Field(ge=0.01, le=1)] = 1.0
     """The evaluator rests between matches so as to play for about this share of the time."""
     yardsticks: tuple[Yardstick, ...] = ()

@@ -13,9 +13,7 @@ from infra.recipe.recipe import Recipe
 from infra.run.history import History
 from infra.run.records import Ledger
 from infra.run.revision import Revision
-from infra.run.rounds import Rounds
 from infra.run.standings import Standings
-from infra.run.yardsticks import Tallies
 from infra.store.envelope import seal, unseal, unseal_arrays
 from infra.store.folder import Store, numbered, open_store
 from infra.store.journal import Journal, Log
@@ -113,14 +111,8 @@ class Run:
     def history(self) -> Journal[History]:
         return Journal(Log(self.store, "history"), History)
 
-    def yardsticks(self) -> Journal[Tallies]:
-        return Journal(Log(self.store, "yardsticks"), Tallies)
-
-    def rounds(self) -> Journal[Rounds]:
-        return Journal(Log(self.store, "ladder"), Rounds)
-
     def journals(self) -> list[Journal[Any]]:
-        return [self.ledger(), self.standings(), self.history(), self.yardsticks(), self.rounds()]
+        return [self.ledger(), self.standings(), self.history()]
 
     @staticmethod
     def match_games_name(network: int, purpose: str) -> str:

@@ -40,6 +40,11 @@ def read_moves(record: GameRecord) -> Moves:
     return Moves._make(np.frombuffer(getattr(record, n), kind) for n, kind in WIRE_TYPES.items())
 
 
+def win_rates(record: GameRecord) -> Float[np.ndarray, " moves"]:
+    """Give the mover's chances at each move, as the search saw them."""
+    return (1 + np.frombuffer(record.win_values or record.root_values, "<f2").astype(float)) / 2
+
+
 def move_count(record: GameRecord) -> int:
     return len(record.actions) // np.dtype(WIRE_TYPES["actions"]).itemsize
 

@@ -1,11 +1,13 @@
-"""The matches of a run, and the champions that came of them."""
+"""A run's log of matches: all its scores, and the champions that came of them."""
 
 from dataclasses import dataclass, field, replace
+from functools import reduce
 from typing import Any, Literal, get_args
 
 from pydantic import TypeAdapter
 
 from board.sizes import board_name
+from infra.run.results import Result, with_result
 
 Verdict = Literal["promoted", "rejected", "rated"]
 VERDICTS = get_args(Verdict)
@@ -51,18 +53,23 @@ class Match:
         return _ADAPTER.dump_json(self, exclude=None if self.board else {"board"})
 
 
-_ADAPTER = TypeAdapter(Match)
+_ADAPTER: TypeAdapter[Match | list[Result]] = TypeAdapter(Match | list[Result])
+
+
+def payload_of(results: list[Result]) -> bytes:
+    return _ADAPTER.dump_json(results, exclude_none=True)
 
 
 @dataclass
 class Standings:
-    """The totals of a run's log of matches, in which each entry is one match's latest state."""
+    """The totals of the log. An entry is one match's latest state, or a list of results."""
 
     matches: list[Match] = field(default_factory=list)  # finished ones, oldest first
     unfinished: Match | None = None  # the gate's
     champions: list[int] = field(default_factory=lambda: [0])
     last_candidate: int = 0
     unfinished_rating: Match | None = None
+    results: list[Result] = field(default_factory=list)  # against players from outside the run
 
     def __post_init__(self) -> None:
         """A stored summary may have either kind of match as `unfinished`."""
@@ -80,10 +87,13 @@ class Standings:
 
     @property
     def count(self) -> int:
-        return len(self.matches)
+        return len(self.matches) + sum(result.games for result in self.results)
 
     def add(self, payload: bytes) -> None:
-        self.record(_ADAPTER.validate_json(payload))
+        if isinstance(entry := _ADAPTER.validate_json(payload), Match):
+            self.record(entry)
+        else:
+            self.results = reduce(with_result, entry, self.results)
 
     def record(self, match: Match) -> None:
         going_on = None if match.verdict else match

@@ -24,15 +24,15 @@ _sym_db = _symbol_database.Default()
 
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1ainfra/stubs/selfplay.proto\x12\tkosumi.v1\"$\n\x10GetRecipeRequest\x12\x10\n\x08protocol\x18\x01 \x01(\r\"F\n\x11GetRecipeResponse\x12\x10\n\x08revision\x18\x01 \x01(\x0c\x12\x10\n\x08\x63hampion\x18\x02 \x01(\r\x12\r\n\x05steps\x18\x03 \x01(\x04\"6\n\x12GetChampionRequest\x12\x10\n\x08protocol\x18\x01 \x01(\r\x12\x0e\n\x06run_id\x18\x02 \x01(\t\"G\n\x13GetChampionResponse\x12\x10\n\x08\x63hampion\x18\x01 \x01(\r\x12\x0f\n\x07network\x18\x02 \x01(\r\x12\r\n\x05\x63hunk\x18\x03 \x01(\x0c\"l\n\x0f\x45xchangeRequest\x12\'\n\x08greeting\x18\x01 \x01(\x0b\x32\x13.kosumi.v1.GreetingH\x00\x12%\n\x04game\x18\x02 \x01(\x0b\x32\x15.kosumi.v1.GameRecordH\x00\x42\t\n\x07\x63ontent\";\n\x08Greeting\x12\x10\n\x08protocol\x18\x01 \x01(\r\x12\x0e\n\x06run_id\x18\x02 \x01(\t\x12\r\n\x05\x61\x63tor\x18\x03 \x01(\x06\"\xce\x01\n\x10\x45xchangeResponse\x12\x14\n\x0c\x61\x63knowledged\x18\x01 \x01(\x04\x12$\n\x08refusals\x18\x02 \x03(\x0b\x32\x12.kosumi.v1.Refusal\x12\x0e\n\x06\x63redit\x18\x03 \x01(\r\x12\x10\n\x08\x63hampion\x18\x04 \x01(\r\x12\x10\n\x08revision\x18\x05 \x01(\r\x12\x19\n\x0cresign_below\x18\x06 \x01(\x02H\x00\x88\x01\x01\x12\x13\n\x06\x65nding\x18\x07 \x01(\tH\x01\x88\x01\x01\x42\x0f\n\r_resign_belowB\t\n\x07_ending\"+\n\x07Refusal\x12\x10\n\x08sequence\x18\x01 \x01(\x04\x12\x0e\n\x06reason\x18\x02 \x01(\t\"\xb4\x02\n\nGameRecord\x12\r\n\x05\x61\x63tor\x18\x01 \x01(\x06\x12\x10\n\x08sequence\x18\x02 \x01(\x04\x12\r\n\x05rules\x18\x03 \x01(\t\x12\r\n\x05setup\x18\x04 \x01(\t\x12!\n\x06\x65nding\x18\x05 \x01(\x0e\x32\x11.kosumi.v1.Ending\x12\x0f\n\x07outcome\x18\x06 \x01(\x11\x12\r\n\x05score\x18\x07 \x01(\x02\x12\x12\n\nmay_resign\x18\x08 \x01(\x08\x12\x0f\n\x07\x61\x63tions\x18\t \x01(\x0c\x12\x10\n\x08networks\x18\n \x01(\x0c\x12\x13\n\x0bsimulations\x18\x0b \x01(\x0c\x12\x13\n\x0broot_values\x18\x0c \x01(\x0c\x12\x14\n\x0cpolicy_sizes\x18\r \x01(\x0c\x12\x16\n\x0epolicy_actions\x18\x0e \x01(\x0c\x12\x15\n\rpolicy_shares\x18\x0f \x01(\x0c\"-\n\x05Shard\x12$\n\x05games\x18\x01 \x03(\x0b\x32\x15.kosumi.v1.GameRecord*J\n\x06\x45nding\x12\x16\n\x12\x45NDING_UNSPECIFIED\x10\x00\x12\x10\n\x0c\x45NDING_RULES\x10\x01\x12\x16\n\x12\x45NDING_RESIGNATION\x10\x02\x32\xf1\x01\n\x0eLearnerService\x12G\n\x08\x45xchange\x12\x1a.kosumi.v1.ExchangeRequest\x1a\x1b.kosumi.v1.ExchangeResponse(\x01\x30\x01\x12\x46\n\tGetRecipe\x12\x1b.kosumi.v1.GetRecipeRequest\x1a\x1c.kosumi.v1.GetRecipeResponse\x12N\n\x0bGetChampion\x12\x1d.kosumi.v1.GetChampionRequest\x1a\x1e.kosumi.v1.GetChampionResponse0\x01\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1ainfra/stubs/selfplay.proto\x12\tkosumi.v1\"$\n\x10GetRecipeRequest\x12\x10\n\x08protocol\x18\x01 \x01(\r\"F\n\x11GetRecipeResponse\x12\x10\n\x08revision\x18\x01 \x01(\x0c\x12\x10\n\x08\x63hampion\x18\x02 \x01(\r\x12\r\n\x05steps\x18\x03 \x01(\x04\"6\n\x12GetChampionRequest\x12\x10\n\x08protocol\x18\x01 \x01(\r\x12\x0e\n\x06run_id\x18\x02 \x01(\t\"G\n\x13GetChampionResponse\x12\x10\n\x08\x63hampion\x18\x01 \x01(\r\x12\x0f\n\x07network\x18\x02 \x01(\r\x12\r\n\x05\x63hunk\x18\x03 \x01(\x0c\"l\n\x0f\x45xchangeRequest\x12\'\n\x08greeting\x18\x01 \x01(\x0b\x32\x13.kosumi.v1.GreetingH\x00\x12%\n\x04game\x18\x02 \x01(\x0b\x32\x15.kosumi.v1.GameRecordH\x00\x42\t\n\x07\x63ontent\"I\n\x08Greeting\x12\x10\n\x08protocol\x18\x01 \x01(\r\x12\x0e\n\x06run_id\x18\x02 \x01(\t\x12\r\n\x05\x61\x63tor\x18\x03 \x01(\x06\x12\x0c\n\x04host\x18\x04 \x01(\t\"\xce\x01\n\x10\x45xchangeResponse\x12\x14\n\x0c\x61\x63knowledged\x18\x01 \x01(\x04\x12$\n\x08refusals\x18\x02 \x03(\x0b\x32\x12.kosumi.v1.Refusal\x12\x0e\n\x06\x63redit\x18\x03 \x01(\r\x12\x10\n\x08\x63hampion\x18\x04 \x01(\r\x12\x10\n\x08revision\x18\x05 \x01(\r\x12\x19\n\x0cresign_below\x18\x06 \x01(\x02H\x00\x88\x01\x01\x12\x13\n\x06\x65nding\x18\x07 \x01(\tH\x01\x88\x01\x01\x42\x0f\n\r_resign_belowB\t\n\x07_ending\"+\n\x07Refusal\x12\x10\n\x08sequence\x18\x01 \x01(\x04\x12\x0e\n\x06reason\x18\x02 \x01(\t\"\xc8\x02\n\nGameRecord\x12\r\n\x05\x61\x63tor\x18\x01 \x01(\x06\x12\x10\n\x08sequence\x18\x02 \x01(\x04\x12\r\n\x05rules\x18\x03 \x01(\t\x12\r\n\x05setup\x18\x04 \x01(\t\x12!\n\x06\x65nding\x18\x05 \x01(\x0e\x32\x11.kosumi.v1.Ending\x12\x0f\n\x07outcome\x18\x06 \x01(\x11\x12\r\n\x05score\x18\x07 \x01(\x02\x12\x12\n\nmay_resign\x18\x08 \x01(\x08\x12\x0f\n\x07\x61\x63tions\x18\t \x01(\x0c\x12\x10\n\x08networks\x18\n \x01(\x0c\x12\x13\n\x0bsimulations\x18\x0b \x01(\x0c\x12\x13\n\x0broot_values\x18\x0c \x01(\x0c\x12\x14\n\x0cpolicy_sizes\x18\r \x01(\x0c\x12\x16\n\x0epolicy_actions\x18\x0e \x01(\x0c\x12\x15\n\rpolicy_shares\x18\x0f \x01(\x0c\x12\x12\n\nwin_values\x18\x10 \x01(\x0c\"-\n\x05Shard\x12$\n\x05games\x18\x01 \x03(\x0b\x32\x15.kosumi.v1.GameRecord*J\n\x06\x45nding\x12\x16\n\x12\x45NDING_UNSPECIFIED\x10\x00\x12\x10\n\x0c\x45NDING_RULES\x10\x01\x12\x16\n\x12\x45NDING_RESIGNATION\x10\x02\x32\xf1\x01\n\x0eLearnerService\x12G\n\x08\x45xchange\x12\x1a.kosumi.v1.ExchangeRequest\x1a\x1b.kosumi.v1.ExchangeResponse(\x01\x30\x01\x12\x46\n\tGetRecipe\x12\x1b.kosumi.v1.GetRecipeRequest\x1a\x1c.kosumi.v1.GetRecipeResponse\x12N\n\x0bGetChampion\x12\x1d.kosumi.v1.GetChampionRequest\x1a\x1e.kosumi.v1.GetChampionResponse0\x01\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'infra.stubs.selfplay_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
-  _globals['_ENDING']._serialized_start=1063
-  _globals['_ENDING']._serialized_end=1137
+  _globals['_ENDING']._serialized_start=1097
+  _globals['_ENDING']._serialized_end=1171
   _globals['_GETRECIPEREQUEST']._serialized_start=41
   _globals['_GETRECIPEREQUEST']._serialized_end=77
   _globals['_GETRECIPERESPONSE']._serialized_start=79
@@ -44,15 +44,15 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_EXCHANGEREQUEST']._serialized_start=280
   _globals['_EXCHANGEREQUEST']._serialized_end=388
   _globals['_GREETING']._serialized_start=390
-  _globals['_GREETING']._serialized_end=449
-  _globals['_EXCHANGERESPONSE']._serialized_start=452
-  _globals['_EXCHANGERESPONSE']._serialized_end=658
-  _globals['_REFUSAL']._serialized_start=660
-  _globals['_REFUSAL']._serialized_end=703
-  _globals['_GAMERECORD']._serialized_start=706
-  _globals['_GAMERECORD']._serialized_end=1014
-  _globals['_SHARD']._serialized_start=1016
-  _globals['_SHARD']._serialized_end=1061
-  _globals['_LEARNERSERVICE']._serialized_start=1140
-  _globals['_LEARNERSERVICE']._serialized_end=1381
+  _globals['_GREETING']._serialized_end=463
+  _globals['_EXCHANGERESPONSE']._serialized_start=466
+  _globals['_EXCHANGERESPONSE']._serialized_end=672
+  _globals['_REFUSAL']._serialized_start=674
+  _globals['_REFUSAL']._serialized_end=717
+  _globals['_GAMERECORD']._serialized_start=720
+  _globals['_GAMERECORD']._serialized_end=1048
+  _globals['_SHARD']._serialized_start=1050
+  _globals['_SHARD']._serialized_end=1095
+  _globals['_LEARNERSERVICE']._serialized_start=1174
+  _globals['_LEARNERSERVICE']._serialized_end=1415
 # @@protoc_insertion_point(module_scope)

@@ -59,14 +59,16 @@ class ExchangeRequest(_message.Message):
     def __init__(self, greeting: _Optional[_Union[Greeting, _Mapping]] = ..., game: _Optional[_Union[GameRecord, _Mapping]] = ...) -> None: ...
 
 class Greeting(_message.Message):
-    __slots__ = ("protocol", "run_id", "actor")
+    __slots__ = ("protocol", "run_id", "actor", "host")
     PROTOCOL_FIELD_NUMBER: _ClassVar[int]
     RUN_ID_FIELD_NUMBER: _ClassVar[int]
     ACTOR_FIELD_NUMBER: _ClassVar[int]
+    HOST_FIELD_NUMBER: _ClassVar[int]
     protocol: int
     run_id: str
     actor: int
-    def __init__(self, protocol: _Optional[int] = ..., run_id: _Optional[str] = ..., actor: _Optional[int] = ...) -> None: ...
+    host: str
+    def __init__(self, protocol: _Optional[int] = ..., run_id: _Optional[str] = ..., actor: _Optional[int] = ..., host: _Optional[str] = ...) -> None: ...
 
 class ExchangeResponse(_message.Message):
     __slots__ = ("acknowledged", "refusals", "credit", "champion", "revision", "resign_below", "ending")
@@ -95,7 +97,7 @@ class Refusal(_message.Message):
     def __init__(self, sequence: _Optional[int] = ..., reason: _Optional[str] = ...) -> None: ...
 
 class GameRecord(_message.Message):
-    __slots__ = ("actor", "sequence", "rules", "setup", "ending", "outcome", "score", "may_resign", "actions", "networks", "simulations", "root_values", "policy_sizes", "policy_actions", "policy_shares")
+    __slots__ = ("actor", "sequence", "rules", "setup", "ending", "outcome", "score", "may_resign", "actions", "networks", "simulations", "root_values", "policy_sizes", "policy_actions", "policy_shares", "win_values")
     ACTOR_FIELD_NUMBER: _ClassVar[int]
     SEQUENCE_FIELD_NUMBER: _ClassVar[int]
     RULES_FIELD_NUMBER: _ClassVar[int]
@@ -111,6 +113,7 @@ class GameRecord(_message.Message):
     POLICY_SIZES_FIELD_NUMBER: _ClassVar[int]
     POLICY_ACTIONS_FIELD_NUMBER: _ClassVar[int]
     POLICY_SHARES_FIELD_NUMBER: _ClassVar[int]
+    WIN_VALUES_FIELD_NUMBER: _ClassVar[int]
     actor: int
     sequence: int
     rules: str
@@ -126,7 +129,8 @@ class GameRecord(_message.Message):
     policy_sizes: bytes
     policy_actions: bytes
     policy_shares: bytes
-    def __init__(self, actor: _Optional[int] = ..., sequence: _Optional[int] = ..., rules: _Optional[str] = ..., setup: _Optional[str] = ..., ending: _Optional[_Union[Ending, str]] = ..., outcome: _Optional[int] = ..., score: _Optional[float] = ..., may_resign: _Optional[bool] = ..., actions: _Optional[bytes] = ..., networks: _Optional[bytes] = ..., simulations: _Optional[bytes] = ..., root_values: _Optional[bytes] = ..., policy_sizes: _Optional[bytes] = ..., policy_actions: _Optional[bytes] = ..., policy_shares: _Optional[bytes] = ...) -> None: ...
+    win_values: bytes
+    def __init__(self, actor: _Optional[int] = ..., sequence: _Optional[int] = ..., rules: _Optional[str] = ..., setup: _Optional[str] = ..., ending: _Optional[_Union[Ending, str]] = ..., outcome: _Optional[int] = ..., score: _Optional[float] = ..., may_resign: _Optional[bool] = ..., actions: _Optional[bytes] = ..., networks: _Optional[bytes] = ..., simulations: _Optional[bytes] = ..., root_values: _Optional[bytes] = ..., policy_sizes: _Optional[bytes] = ..., policy_actions: _Optional[bytes] = ..., policy_shares: _Optional[bytes] = ..., win_values: _Optional[bytes] = ...) -> None: ...
 
 class Shard(_message.Message):
     __slots__ = ("games",)

@@ -16,7 +16,7 @@ from board.machine import extras
 from board.registry import arena_for, under
 from infra.errors import KosumiError, UserError
 from infra.run import layout
-from infra.run.records import read_moves
+from infra.run.records import read_moves, win_rates
 from infra.text import user_path
 from kosumi.api.arguments import (
     MAPPING,
@@ -86,10 +86,10 @@ class Run:
                 dict(zip(map(position._named, actions.tolist()), shares.tolist(), strict=True))
                 for position, actions, shares in zip(positions, *targets, strict=False)
             ]
-            win_rates = ((1 + moves.root_values.astype(float)) / 2).tolist()
+            chances = win_rates(record).tolist()
             told = players_of(record, is_match=False), result_of(record, writer), record.outcome
             yield PlayedGame(
-                *told, positions, policies, win_rates, f"{record.actor:016x}-{record.sequence}"
+                *told, positions, policies, chances, f"{record.actor:016x}-{record.sequence}"
             )
 
     def batches(

@@ -7,7 +7,7 @@ import typer
 
 from board.errors import GameError
 from infra.errors import KosumiError, UserError
-from kosumi.cli import INTERRUPTED, chess, pages, playing, records, roles, runs, strength
+from kosumi.cli import INTERRUPTED, chess, ladders, pages, playing, records, roles, runs, strength
 
 app = typer.Typer(
     help="Kosumi teaches itself Go and chess by self-play. Begin with: kosumi train --minutes 5",
@@ -16,7 +16,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for commands in (runs, pages, playing, strength, chess, roles, records):
+for commands in (runs, pages, playing, strength, ladders, chess, roles, records):
     app.add_typer(commands.app)
 
 

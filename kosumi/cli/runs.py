@@ -114,13 +114,13 @@ def status(
     from infra.run.layout import Run
     from kosumi.display.summary import ratings_csv, summary
     from kosumi.runs.gaps import warn_of_gaps
-    from kosumi.runs.status import read_status, status_with_store
+    from kosumi.runs.status import rating_rows, status_with_store
 
     if as_json and as_csv:
         raise UserError("Give --json or --csv, not both.")
     opened = Run.existing(run)
     if as_csv:
-        print(ratings_csv(read_status(opened)))
+        print(ratings_csv(rating_rows(opened)))
     else:
         found = status_with_store(opened)
         print(json.dumps(found) if as_json else summary(found))

@@ -8,10 +8,10 @@ import plotille
 COLUMNS, ROWS = 60, 12
 
 
-def elo_curve(points: Sequence[tuple[int, float]], yardsticks: Mapping[str, float]) -> str:
-    """Join each champion's number and Elo to the next's. Yardsticks are named beside their rows."""
-    elos = [elo for _, elo in points] + list(yardsticks.values())
-    low, high, last = min(elos), max(*elos, min(elos) + 1), points[-1][0]
+def elo_curve(stretches: Sequence[Sequence[tuple[int, float]]], levels: Mapping[str, float]) -> str:
+    """Join the champions' numbers and Elo within each stretch. Other players are dotted lines."""
+    elos = [elo for points in stretches for _, elo in points] + list(levels.values())
+    low, high, last = min(elos), max(*elos, min(elos) + 1), stretches[-1][-1][0]
     step = (high - low) / (ROWS - 1)  # each row is labelled with the Elo at its middle
     canvas = plotille.Canvas(
         COLUMNS,
@@ -21,14 +21,15 @@ def elo_curve(points: Sequence[tuple[int, float]], yardsticks: Mapping[str, floa
         ymin=low - step / 2,
         ymax=high + step / 2,
     )
-    for start, end in pairwise(points):
-        canvas.line(*start, *end)
-    names = [""] * ROWS
-    for name, elo in yardsticks.items():
-        names[round((high - elo) / step)] += f" {name}"
+    for points in stretches:
+        canvas.point(*points[0])
+        for start, end in pairwise(points):
+            canvas.line(*start, *end)
+    for elo in levels.values():
         for column in range(0, COLUMNS, 2):
             canvas.point(last * column / COLUMNS, elo)
-    rows = enumerate(zip(canvas.plot().splitlines(), names, strict=True))
-    lines = [f"{round(high - row * step):7} |{dots}{name}" for row, (dots, name) in rows]
+    rows = enumerate(canvas.plot().splitlines())
+    lines = [f"{round(high - row * step):7} |{dots}" for row, dots in rows]
     axis = f"{'Elo':>7} +{'-' * COLUMNS}\n{'':9}0{'network':^{COLUMNS - 8}}{last:>7}"
-    return "\n".join([*lines, axis])
+    ranked = sorted(levels.items(), key=lambda level: -level[1])
+    return "\n".join([*lines, axis, *(f"{round(elo):7} is {name}, dotted" for name, elo in ranked)])

@@ -8,15 +8,15 @@ from rich.console import Console
 from rich.live import Live
 from rich.text import Text
 
-from evaluator.strength import StrengthEstimator, written
+from evaluator.assessment import Assessment, nearby_marks, written
 from infra.run.layout import Run
+from infra.run.limit import limiting_role
 from infra.run.symptoms import symptoms
 from infra.store.folder import FolderStore
 from infra.text import printable
 from kosumi.display.summary import evaluator_activity, learner_activity
 from kosumi.operations.train import Watcher
 from kosumi.runs.counts import GameCounter
-from nets.file import PlayableChampions
 
 PLAIN_LINE_SECONDS = 10
 FULL_BYTES = 32 << 20  # the largest shard. A write that fails leaves its room free again.
@@ -28,18 +28,12 @@ class LiveProgress(Watcher):
 
     def __init__(self, run: Run, seconds: float | None, terminal: TextIO | None) -> None:
         self._run, self._seconds, self._started = run, seconds, time.time()
-        self._counter, self._standings, self._rounds = (
-            GameCounter(run),
-            run.standings(),
-            run.rounds(),
-        )
-        self._estimator, self._recipe = StrengthEstimator(), run.revision().recipe
-        self._playable = PlayableChampions(run)
-        self._matches_told = len(self._standings.totals.matches)
+        self._counter, self._assessment = GameCounter(run), Assessment(run)
+        self._matches_told = len(self._assessment.standings.matches)
         self._positions_at_start = self._counter.counts({}).positions
         self._line_due = self._look_due = 0.0
         self._troubled = False
-        self._history, self._symptoms = run.history(), dict[str, str]()
+        self._symptoms = dict[str, str]()
         self._symptoms_told = set[str]()
         self._console = Console(
             file=terminal,
@@ -63,7 +57,7 @@ class LiveProgress(Watcher):
         self._console.print(f"{_clock(time.time() - self._started)}  {printable(event)}")
 
     def tell_matches(self) -> None:
-        matches = self._standings.catch_up().matches
+        matches = self._assessment.catch_up().standings.matches
         fresh, self._matches_told = matches[self._matches_told :], len(matches)
         for match in fresh:
             if match.purpose == "gate":
@@ -107,6 +101,8 @@ class LiveProgress(Watcher):
                 "learner": trained,
                 "evaluator": evaluator_activity(evaluator) if evaluator else "starting",
             }
+            if role := limiting_role(learner):
+                rows["limit"] = f"the {role}"
             panel = "".join(f"\n{label:10} {text}" for label, text in rows.items())
             panel += "".join(f"\n{'warning':10} {printable(s)}" for s in self._symptoms.values())
             self._live.update(Text(panel, no_wrap=True, overflow="ellipsis"), refresh=True)
@@ -117,8 +113,8 @@ class LiveProgress(Watcher):
 
     def _tell_symptoms(self, learner: dict[str, Any]) -> None:
         """Say each once, as it may come and go. The panel shows it for as long as it lasts."""
-        moments = self._history.catch_up().moments
-        self._symptoms = symptoms(moments, learner, self._recipe.game.sides)
+        sides = self._assessment.revision.recipe.game.sides
+        self._symptoms = symptoms(self._assessment.moments, learner, sides)
         for kind, sentence in self._symptoms.items():
             if kind not in self._symptoms_told:
                 self._symptoms_told.add(kind)
@@ -130,16 +126,17 @@ class LiveProgress(Watcher):
 
     def _estimates(self) -> dict[str, str]:
         """Give the panel's first rows. With no ladder, the champion is rated from network 0."""
-        standings = self._playable.of(self._standings.totals)
-        found = self._estimator.estimate(self._recipe, standings, self._rounds.catch_up())
-        rows, champion = {}, f"network {standings.champion}"
+        found, ratings = self._assessment.to_json(), self._assessment.ratings
+        number = ratings.standings.champion
+        rows, champion = {}, f"network {number}"
         if strength := found["strength"]:
-            marks = "".join(f"; {each['name']} {each['elo']:,}" for each in strength["marks"])
-            rows["strength"] = printable(f"Elo {written(strength)}{marks}")
-        else:
-            for network, elo, error in self._estimator.fit.ratings:
-                if network and network == standings.champion:
-                    champion += f", Elo {elo:.0f} +/- {error:.0f} from network 0"
+            shown = ratings.shown(ratings.placings[strength["network"]])
+            marks = nearby_marks(shown.elo, strength["marks"])[:1]
+            others = "".join(f"; {each['name']} {each['playing_elo']:,}" for each in marks)
+            rows["strength"] = printable(f"Elo {written(shown)}{others}")
+        elif number and number in ratings.fit and not ratings.has_ladder:
+            (own,) = ratings.fit.from_network_zero([number])
+            champion += f", Elo {written(own)} from network 0"
         if found["trend"]:
             rows["trend"] = found["trend"]["sentence"]
         return rows | {"champion": champion}

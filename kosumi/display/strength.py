@@ -2,7 +2,8 @@
 
 from typing import Any
 
-from evaluator.strength import ranks, standing, written
+from evaluator.assessment import headline, written
+from evaluator.ratings import Placing
 from infra.text import counted, printable
 from kosumi.operations.match import Contest
 from kosumi.operations.rate import RatedRound
@@ -45,20 +46,19 @@ def score_summary(score: Score) -> str:
 
 
 def round_line(played: RatedRound) -> str:
-    rung, placing = played.rung, played.placing
+    rung, placing = played.rung, played.on_ladder
     score = f"{played.points:g} of {played.games} against {rung.name} (Elo {rung.elo:,.0f})"
-    return printable(f"{score}: {written(placing.to_json())} after {placing.games}")
+    return printable(f"{score}: {written(placing)} after {placing.games}")
 
 
 def rating_summary(rating: dict[str, Any], is_batched: bool) -> str:
-    line = f"{rating['player']} is {written(rating)} Elo on {rating['ladder']}"
+    marks = rating["marks"]
+    if is_batched:  # so compare it with networks that search as it did
+        marks = [mark | {"playing_elo": mark["elo"]} for mark in marks]
+    method = f"That is from {counted(rating['games'], 'game')} on the ladder {rating['ladder']}"
     if rating["simulations"]:
-        line += f", at {counted(rating['simulations'], 'simulation')}"
-    lines = [f"{line}."]
-    if marks := rating["marks"]:
-        lines.append(f"On this scale {standing(marks, 'elo' if is_batched else 'playing_elo')}.")
-    if not rating["bound"]:
-        lines += [f"That is {each}." for each in ranks(rating["elo"], marks)]
+        method += f", at {counted(rating['simulations'], 'simulation')} a move"
+    lines = headline(rating["player"], Placing.of(rating), marks), f"{method}."
     return "\n".join(map(printable, lines))
 
 
@@ -66,7 +66,8 @@ def comparison_summary(found: dict[str, Any]) -> str:
     lines = [f"Elo against {found['ladder']}, at {found['simulations']} simulations:"]
     for side in ("first", "second"):
         variant = " ".join([found[side]["recipe"], *found[side]["assignments"]])
-        lines.append(f"{side:7} {variant}: {'; '.join(map(written, found[side]['runs']))}")
+        runs = "; ".join(written(Placing.of(run)) for run in found[side]["runs"])
+        lines.append(f"{side:7} {variant}: {runs}")
     lead, error = found["difference"], found["error"]
     verdict = "stronger" if lead > error else "weaker" if lead < -error else "not shown to differ"
     lines.append(f"The second is {verdict}: {lead:+,.0f} +/- {error:,.0f} Elo, at 95%.")

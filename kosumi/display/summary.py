@@ -1,19 +1,22 @@
 """A run's status as text."""
 
 import sys
+from collections.abc import Sequence
 from typing import Any
 
 from rich.filesize import decimal
 
 from board.sizes import board_name
-from evaluator.strength import written
+from evaluator.assessment import nearby_marks, written
+from evaluator.ratings import Placing
 from infra.recipe.recipe import Recipe
 from infra.text import counted, printable
 from kosumi.display.curve import elo_curve
+from kosumi.runs.curve import stretches
 from kosumi.runs.health import is_fresh, retention_notice
 from kosumi.runs.status import Status, title
 
-MOST_TABLE_ROWS = 25
+MOST_TABLE_ROWS, MOST_HOSTS = 25, 10
 
 
 def learner_activity(beat: dict[str, Any]) -> str:
@@ -56,6 +59,7 @@ def summary(status: Status) -> str:
     if is_fresh(learner := status["learner"]):
         wanted = learner.get("actors_wanted", 1)
         lines.append(f"It has {counted(learner.get('actors', 0), 'actor')}, and wants {wanted}.")
+        lines += _host_lines(status["hosts"])
         for actor, causes in list(status["learner"].get("refused_by_actor", {}).items())[-5:]:
             counts = ", ".join(f"{count:,} {cause}" for cause, count in causes.items())
             lines.append(f"Refused from actor {actor}: {counts}")
@@ -76,58 +80,80 @@ def _store_line(store: dict[str, Any], retained: int) -> str:
     return f"{line}. {retention_notice(retained)}" if retained else f"{line}."
 
 
+def _host_lines(hosts: Sequence[dict[str, Any]]) -> list[str]:
+    lines = [
+        printable(
+            f"  {each['host'] or 'unnamed'}: {counted(each['actors'], 'actor')}, "
+            f"{each['positions_per_second']:,.0f} positions a second"
+        )
+        for each in hosts[:MOST_HOSTS]
+    ]
+    if others := hosts[MOST_HOSTS:]:
+        lines.append(f"  and {counted(len(others), 'more host')}, which --json lists")
+    return lines
+
+
 def _assessment(status: Status) -> str:
-    strength, trend = status["strength"], status["trend"]
-    told = [*(strength["sentences"] if strength else []), *([trend["sentence"]] if trend else [])]
+    told = list(status["strength"]["sentences"]) if status["strength"] else []
+    if status["trend"]:
+        told.append(status["trend"]["sentence"])
+    if limit := status["limit"]:
+        shares = ", ".join(f"{role} {share:.0%}" for role, share in limit["waiting"].items())
+        told += [limit["sentence"], f"Time spent waiting: {shares}."]
     return "\n".join(map(printable, told))
 
 
-def ratings_csv(status: Status) -> str:
-    champions = set(status["champions"])
-    rows = (
-        f"{each['network']},{each['elo']},{each['error']},{int(each['network'] in champions)}"
-        for each in status["ratings"]
-    )
-    return "\n".join(["network,elo,error,promoted", *rows])
+def ratings_csv(rows: Sequence[tuple[int, float, float, bool]]) -> str:
+    lines = (f"{network},{elo},{error},{int(promoted)}" for network, elo, error, promoted in rows)
+    return "\n".join(["network,elo,error,promoted", *lines])
 
 
 def _yardstick_line(yardstick: dict[str, Any]) -> str:
     standing = "has not been met yet"
-    if yardstick["elo"] is not None:
-        elo = (
-            f"{yardstick['bound'] or 'at'} Elo {yardstick['elo']:.0f} +/- {yardstick['error']:.0f}"
-        )
-        score = f"{yardstick['points']:g} of {yardstick['games']}"
-        standing = f"is {elo} from network 0: champions took {score}"
+    if yardstick["games"]:
+        elo = f"{written(Placing.of(yardstick))} Elo from network 0"
+        if yardstick["strength"] is not None:
+            placing = Placing(
+                yardstick["strength"], yardstick["strength_error"], yardstick["bound"]
+            )
+            elo = f"{written(placing)} Elo"
+        standing = f"is {elo}: champions took {yardstick['points']:g} of {yardstick['games']}"
     trouble = f" Its last game failed: {yardstick['trouble']}" if yardstick["trouble"] else ""
     return printable(f"Yardstick {yardstick['name']} {standing}.{trouble}")
 
 
-def _curve(status: Status) -> str:
-    """Draw the champions on the ladder's scale, if they have been placed on it."""
-    placed = status["strength"] and len(status["placings"]) > 1
-    points = [(each["network"], each["elo"]) for each in _champions(status, placed)]
-    if len(points) < 2 or "utf" not in (sys.stdout.encoding or "").lower():  # it is in Braille
-        return ""
-    others = status["strength"]["marks"] if placed else status["yardsticks"]
-    return elo_curve(
-        points, {printable(o["name"]): o["elo"] for o in others if o["elo"] is not None}
-    )
-
-
-def _champions(status: Status, placed: bool) -> list[dict[str, Any]]:
+def _champions(status: Status) -> tuple[str, dict[int, Placing]]:
+    """Name the scale of the headline, and give the champions on it."""
+    scale, rows, prefix = "from network 0", status["ratings"], ""
+    if strength := status["strength"]:
+        scale, rows = "on the ladder", status["placings"]
+        if strength["playing_elo"] is not None:
+            scale, prefix = "as it plays people", "playing_"
     champions = set(status["champions"])
-    return [r for r in status["placings" if placed else "ratings"] if r["network"] in champions]
+    return scale, {r["network"]: Placing.of(r, prefix) for r in rows if r["network"] in champions}
+
+
+def _curve(status: Status) -> str:
+    _, placings = _champions(status)
+    if len(placings) < 2 or "utf" not in (sys.stdout.encoding or "").lower():  # it is in Braille
+        return ""
+    levels = {each["name"]: each["elo"] for each in status["yardsticks"] if each["games"]}
+    if status["strength"]:
+        marks = nearby_marks(placings[max(placings)].elo, status["strength"]["marks"])
+        levels = {each["name"]: each["playing_elo"] for each in marks}
+    parts = stretches(list(placings), status["champions"])
+    points = [[(network, placings[network].elo) for network in part] for part in parts]
+    return elo_curve(points, {printable(name): elo for name, elo in levels.items()})
 
 
 def elo_table(status: Status) -> str:
     """Tabulate the champions, evenly thinned if there are many."""
-    placed = bool(status["strength"])
-    rows = {each["network"]: written({"bound": None} | each) for each in _champions(status, placed)}
+    scale, placings = _champions(status)
+    rows = {network: written(placing) for network, placing in placings.items()}
     rows.setdefault(status["champion"], "unrated")
     numbers = sorted(rows)
     stride = -(-len(numbers) // MOST_TABLE_ROWS)
-    lines = [f"network   Elo {'on the ladder' if placed else 'from network 0'}, at 95%"]
+    lines = [f"network   Elo {scale}, at 95%"]
     for number in sorted({numbers[0], *numbers[::-stride]}):
         elo, _, error = rows[number].partition(" +/- ")
         mark = "champion" if number == status["champion"] else ""

@@ -19,7 +19,8 @@ from scipy import stats
 
 from board.machine.files import write_file
 from board.registry import is_same_game
-from evaluator.strength import written
+from evaluator.assessment import written
+from evaluator.ratings import Placing
 from infra.errors import UserError
 from infra.run.layout import Run
 from infra.text import printable
@@ -28,7 +29,6 @@ from kosumi.operations.train import LocalCluster, Watcher
 from kosumi.runs import planning
 from nets.file import NetworkFile, champion_of
 from players.ladder.file import Ladder, Rung, ladder_for
-from players.ladder.placing import Placing
 from players.matches.score import INTERVAL_DEVIATIONS
 
 SIDES = "first", "second"
@@ -82,7 +82,7 @@ def compare(
             ladder = ladder or _ladder_of_one(run, champion, terms.simulations)
             file = NetworkFile.of_run(run, champion)
             own.append(place_network(ladder, file, terms.simulations, terms.games))
-            say(f"Its champion, network {champion}, is {written(own[-1].to_json())}.")
+            say(f"Its champion, network {champion}, is {written(own[-1])}.")
     assert ladder
     found = _figures(variants, placings) | terms._asdict() | {"ladder": ladder.name}
     write_file(folder / "comparison.json", json.dumps(found).encode())

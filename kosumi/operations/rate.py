@@ -1,5 +1,6 @@
 """Putting any player on a ladder's scale."""
 
+from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import closing
 from functools import partial
@@ -7,12 +8,12 @@ from statistics import median
 from typing import Any, NamedTuple
 
 from board.registry import GameSettings
-from evaluator.strength import marks_of
+from evaluator.assessment import marks_of
+from evaluator.ratings import Fit, Link, Placing, Player
 from infra.errors import UserError
 from nets.file import NetworkFile
 from players.ladder.file import Ladder, Rung, ladder_for
 from players.ladder.games import LANES, RungGames
-from players.ladder.placing import Placing, Row, place
 from players.names import Effort, NetworkSpec, Spec
 
 Play = Callable[[Rung, int], float]
@@ -25,7 +26,8 @@ class RatedRound(NamedTuple):
     rung: Rung
     points: float
     games: int
-    placing: Placing
+    placing: Placing  # without the ladder's own error, which two players near each other share
+    on_ladder: Placing  # with it
 
 
 def rate(
@@ -36,42 +38,51 @@ def rate(
         raise UserError(
             f"There is no ladder for {game.title}. Name one with --ladder, or use `kosumi match`."
         )
+    simulations = effort.simulations if isinstance(spec, NetworkSpec) else None
     if not is_batched:
-        rounds = _one_by_one(ladder, spec, effort, games)
+        rounds = _one_by_one(ladder, spec, effort, simulations, games)
     elif isinstance(spec, NetworkSpec):
-        rounds = batched_rounds(ladder, spec.tuned(), effort.simulations, games)
+        rounds = _batched(ladder, spec.tuned(), effort.simulations, games)
     else:
         raise UserError(f"--batched is for networks, and {spec.name} is not one.")
-    simulations = effort.simulations if isinstance(spec, NetworkSpec) else None
     about = {"player": spec.name, "ladder": ladder.name, "simulations": simulations}
     marks = marks_of(ladder, effort.simulations)
     for played in rounds:
-        yield played, about | played.placing.to_json() | {"marks": marks}
-
-
-def batched_rounds(
-    ladder: Ladder, file: NetworkFile, simulations: int, games: int
-) -> Iterator[RatedRound]:
-    """Rate a network as the evaluator does."""
-    return _rounds(ladder, partial(RungGames(ladder).at_once, file, simulations), games, LANES)
+        yield played, about | played.on_ladder.to_json() | {"marks": marks}
 
 
 def place_network(ladder: Ladder, file: NetworkFile, simulations: int, games: int) -> Placing:
-    *_, last = batched_rounds(ladder, file, simulations, games)
+    """Rate a network as the evaluator does, for a comparison with others on the same ladder."""
+    *_, last = _batched(ladder, file, simulations, games)
     return last.placing
 
 
-def _one_by_one(ladder: Ladder, spec: Spec, effort: Effort, games: int) -> Iterator[RatedRound]:
+def _batched(
+    ladder: Ladder, file: NetworkFile, simulations: int, games: int
+) -> Iterator[RatedRound]:
+    play = partial(RungGames(ladder).at_once, file, simulations)
+    return _rounds(ladder, play, simulations, games, LANES)
+
+
+def _one_by_one(
+    ladder: Ladder, spec: Spec, effort: Effort, simulations: int | None, games: int
+) -> Iterator[RatedRound]:
     rungs = RungGames(ladder)
     with closing(spec.player(rungs.arena, effort)) as player:
-        yield from _rounds(ladder, partial(rungs.one_by_one, player), games, 2)
+        yield from _rounds(ladder, partial(rungs.one_by_one, player), simulations, games, 2)
 
 
-def _rounds(ladder: Ladder, play: Play, games: int, at_a_time: int) -> Iterator[RatedRound]:
+def _rounds(
+    ladder: Ladder, play: Play, simulations: int | None, games: int, at_a_time: int
+) -> Iterator[RatedRound]:
     """Begin at the middle, and go to wherever the games so far point."""
-    rows, middle = list[Row](), median(rung.elo for rung in ladder.rungs)
-    for played in range(0, games, at_a_time):
-        rung, count = ladder.next_rung(rows, middle), min(at_a_time, games - played)
-        points = play(rung, count)
-        rows.append((rung.elo, points, count))
-        yield RatedRound(rung, points, count, place(rows))
+    fixed: dict[Player, float] = {rung.name: rung.elo for rung in ladder.rungs}
+    links, played, elo = list[Link](), Counter[str](), median(fixed.values())
+    while (count := min(at_a_time, games - played.total())) > 0:
+        rung = ladder.next_rung(elo, simulations, played)
+        links.append(Link(0, rung.name, points := play(rung, count), count))
+        played[rung.name] += count
+        total = sum(link.points for link in links)
+        placing = Fit(links, fixed).placing(0).after(total, played.total())
+        elo = placing.elo
+        yield RatedRound(rung, points, count, placing, placing.widened(ladder.error_at(elo)))

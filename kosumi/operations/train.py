@@ -100,6 +100,8 @@ class LocalCluster:
                 watcher.update()
                 time.sleep(TICK_SECONDS)
             watcher.say("stopping: saving the last games and a checkpoint")
+            with suppress(OSError):  # `_note_the_stop` reports that
+                run.beat("start", finishing=True)
             has_last_matches = self._has_ladder or supervisor.ending
             if has_last_matches and supervisor.has_had_an_actor and not must_stop():
                 self._finish_matches(watcher, must_stop)
@@ -108,7 +110,8 @@ class LocalCluster:
             self._note_the_stop()
         supervisor.check_outcome()
         status = status_with_store(run)
-        status.update(learner={}, evaluator={})  # neither is running, whatever its last heartbeat
+        # No role is running, whatever its last heartbeat says.
+        status.update(learner={}, evaluator={}, limit=None, hosts=[])
         return Trained(status, supervisor.ending, None if status["games"] else self._why_no_games())
 
     def _finish_matches(self, watcher: Watcher, must_stop: Callable[[], bool]) -> None:

@@ -14,13 +14,14 @@ from infra.store.folder import numbered
 from infra.store.journal import Log
 from nets.file import unretained
 
+OLD_RESULTS = "Unless an evaluator has copied them into matches/, those results are lost."
 COSTS = {
     "recipes": "The revision before stands in, or for the first the recipe in a network.",
     "games": "Those games cannot be exported or trained on.",
     "matches": "Unless a summary holds them, their scores are lost and their promotions undone.",
     "history": "Unless a summary holds them, the charts lack those points.",
-    "yardsticks": "Unless a summary holds them, those results are lost.",
-    "ladder": "Unless a summary holds them, those champions' strength is less sure, or unknown.",
+    "yardsticks": OLD_RESULTS,
+    "ladder": OLD_RESULTS,
     "records": "Those games are not trained on until `imitate` is given their files again.",
     "held-out-records": "Those games are left out of the report of `imitate`.",
 }

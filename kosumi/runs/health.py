@@ -23,7 +23,7 @@ Heartbeat = dict[str, Any]
 class Health(NamedTuple):
     """How a run is doing, in a word and in a sentence."""
 
-    state: Literal["starting", "learning", "stalled", "stopped"]
+    state: Literal["starting", "learning", "stalled", "finishing", "stopped"]
     sentence: str
 
 
@@ -38,10 +38,13 @@ def health_of(
     standings: Standings,
     symptoms: Mapping[str, str],
 ) -> Health:
-    """A learner is silent while it compiles, so whoever starts one first leaves a note."""
-    now, note = time.time(), {} if is_fresh(learner) else run.heartbeat("start")
-    began = 0 if note.get("stopped") else note.get("time", 0)
-    if began > max(learner.get("time", 0), now - COMPILING_SECONDS):
+    """`train` leaves a note as it starts, since a learner compiles in silence, and as it ends."""
+    now, note = time.time(), run.heartbeat("start")
+    is_recent = not note.get("stopped") and note.get("time", 0) > now - COMPILING_SECONDS
+    is_judging = is_fresh(evaluator) and evaluator.get("done_with") != learner.get("network")
+    if (is_recent and note.get("finishing")) or (learner.get("ended") and is_judging):
+        state, sentence = Health("finishing", "It is saving, and playing its last matches.")
+    elif is_recent and not is_fresh(learner) and note["time"] > learner.get("time", 0):
         state, sentence = Health("starting", "Its learner is starting.")
     else:
         state, sentence = health(learner, evaluator, standings, now)

@@ -3,10 +3,9 @@
 from dataclasses import asdict
 from typing import Any
 
-from evaluator.strength import StrengthEstimator
+from evaluator.assessment import Assessment
 from infra.run.history import Moment
 from infra.run.layout import Run
-from nets.file import PlayableChampions
 
 Row = dict[str, Any]
 
@@ -15,28 +14,24 @@ class HistoryRows:
     """A follower of a run's log of moments, which it reads whole, and of its ratings."""
 
     def __init__(self, run: Run) -> None:
-        self._run, self._log, self._read = run, run.history().log, 0
-        self._standings, self._rounds, self._estimator = (
-            run.standings(),
-            run.rounds(),
-            StrengthEstimator(),
-        )
-        self._playable, self._moments = PlayableChampions(run), list[Moment]()
+        self._log, self._read, self._moments = run.history().log, 0, list[Moment]()
+        self._assessment = Assessment(run)
 
     def rows(self) -> list[Row]:
         """What is not known of a candidate is None."""
         numbers = self._log.numbers(self._read)
         self._moments += map(Moment.of, self._log.readable(numbers))
         self._read = numbers[-1] + 1 if numbers else self._read
-        standings = self._playable.of(self._standings.catch_up())
-        self._estimator.estimate(self._run.revision().recipe, standings, self._rounds.catch_up())
-        ratings = {network: figures for network, *figures in self._estimator.fit.ratings}
-        placings, champions = self._estimator.placings, set(standings.champions)
-        rows = [_flat(moment) for moment in self._moments]
+        ratings = self._assessment.catch_up().ratings
+        networks, standings = ratings.fit.networks, ratings.standings
+        own = dict(zip(networks, ratings.fit.from_network_zero(networks), strict=True))
+        placed = {network: ratings.on_ladder(each) for network, each in ratings.placings.items()}
+        rows, champions = [_flat(moment) for moment in self._moments], set(standings.champions)
         for row in rows:
-            row["elo"], row["elo_error"] = ratings.get(row["network"], (None, None))
-            row["strength"], row["strength_error"] = placings.get(row["network"], (None, None))[:2]
-            row["promoted"] = row["network"] in champions
+            network = row["network"]
+            row["elo"], row["elo_error"] = own.get(network, (None, None))[:2]
+            row["strength"], row["strength_error"] = placed.get(network, (None, None))[:2]
+            row["promoted"] = network in champions if network <= standings.last_candidate else None
         keys = dict.fromkeys(key for row in rows for key in row)
         return [keys | row for row in rows]
 

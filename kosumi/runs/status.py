@@ -1,32 +1,31 @@
 """A run's state, read from the summaries, heartbeats and the tails of its logs."""
 
-from collections.abc import Sequence
 from typing import Any
 
-from evaluator.ratings import Rating, place_yardstick
-from evaluator.strength import StrengthEstimator
+from evaluator.assessment import Assessment
 from infra.recipe.recipe import Recipe
 from infra.run.layout import Run
+from infra.run.limit import limit_of
 from infra.run.symptoms import symptoms
-from infra.run.yardsticks import Tallies
-from kosumi.runs.health import health_of
-from nets.file import PlayableChampions
+from kosumi.runs.health import health_of, is_fresh
 
 Status = dict[str, Any]
 
 
 def read_status(run: Run) -> Status:
-    ledger, revision = run.ledger().totals, run.revision()
-    standings = PlayableChampions(run).of(run.standings().totals)
+    ledger, assessment = run.ledger().totals, Assessment(run)
+    revision, standings, ratings = assessment.revision, assessment.standings, assessment.ratings
     learner, evaluator = run.heartbeat("learner"), run.heartbeat("evaluator")
-    estimator = StrengthEstimator()
-    estimates = estimator.estimate(revision.recipe, standings, run.rounds().totals)
-    ratings, placings = estimator.fit.ratings, estimator.placings.items()
-    signs = symptoms(run.history().totals.moments, learner, revision.recipe.game.sides)
+    signs = symptoms(assessment.moments, learner, revision.recipe.game.sides)
+    own = zip(
+        ratings.fit.networks, ratings.fit.from_network_zero(ratings.fit.networks), strict=True
+    )
     return {
         "run": run.location,
-        **estimates,
-        "placings": [{"network": network} | each.to_json() for network, each in placings],
+        **assessment.to_json(),
+        "placings": list(map(ratings.to_json, ratings.placings)),
+        "limit": limit_of(learner, evaluator) if is_fresh(learner) else None,
+        "hosts": learner.get("hosts", []) if is_fresh(learner) else [],
         "games": ledger.games,
         "positions": ledger.positions,
         "steps": learner.get("steps", 0),
@@ -35,9 +34,9 @@ def read_status(run: Run) -> Status:
         "champions": standings.champions,
         "ratings": [
             {"network": network, "elo": round(elo, 1), "error": round(error, 1)}
-            for network, elo, error in ratings
+            for network, (elo, error, *_) in own
         ],
-        "yardsticks": yardstick_rows(revision.recipe, run.yardsticks().totals, ratings),
+        "yardsticks": ratings.yardsticks(),
         "health": health_of(run, learner, evaluator, standings, signs)._asdict(),
         "symptoms": signs,
         "matches": [match.to_json() for match in standings.matches],
@@ -58,26 +57,16 @@ def status_with_store(run: Run) -> Status:
     return read_status(run) | {"store": store}
 
 
-def yardstick_rows(
-    recipe: Recipe, tallies: Tallies, ratings: Sequence[Rating]
-) -> list[dict[str, Any]]:
-    """Describe those that have played, and those that the recipe names."""
-    named = {each.name: each.player for each in recipe.evaluator.yardsticks}
-    players = {name: tally.player for name, tally in tallies.by_name.items()} | named
-    rows = []
-    for name, player in players.items():
-        placing = place_yardstick(tally := tallies.of(name, player), ratings)
-        if name in named or placing:
-            points = sum(points for points, _ in tally.scores.values())
-            rows.append(
-                {"name": name, "games": tally.games, "points": points, "trouble": tally.trouble}
-                | {
-                    "elo": placing and round(placing.elo, 1),
-                    "error": placing and round(placing.error, 1),
-                }
-                | {"bound": placing and placing.bound}
-            )
-    return rows
+def rating_rows(run: Run) -> list[tuple[int, float, float, bool]]:
+    """Give each network's number, Elo, error and whether it was promoted, on the best scale."""
+    ratings = Assessment(run).ratings
+    networks, champions = ratings.fit.networks, set(ratings.standings.champions)
+    placings = ratings.fit.from_network_zero(networks)
+    if ratings.placings:
+        networks = ratings.on_this_board()
+        placings = [ratings.on_ladder(ratings.fit.placing(network)) for network in networks]
+    rows = zip(networks, placings, strict=True)
+    return [(n, round(each.elo, 1), round(each.error, 1), n in champions) for n, each in rows]
 
 
 def title(recipe: Recipe, steps: int) -> str:

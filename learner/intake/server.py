@@ -26,7 +26,7 @@ from infra.stubs.selfplay_pb2 import (
 from learner.intake.admission import Admission
 from learner.intake.downloads import Downloads
 from learner.intake.refusals import Refusals, Refused
-from learner.intake.streams import CREDIT_GAMES, Arrival, Inbox, News, Streams
+from learner.intake.streams import CREDIT_GAMES, Arrival, Inbox, News, Stream, Streams
 
 __all__ = ["CREDIT_GAMES", "News", "Server"]
 
@@ -79,6 +79,10 @@ class Server:
     @property
     def actors(self) -> int:
         return len(self._streams.open)
+
+    @property
+    def streams(self) -> list[Stream]:
+        return list(self._streams.open)
 
     def open(self, take: Take, run: Run | None = None) -> None:
         """`run` has the recipe and the champions, for actors that ask for them."""

@@ -10,6 +10,7 @@ from typing import NamedTuple
 import grpc
 from google.protobuf.message import DecodeError
 
+from infra.run.records import move_count
 from infra.service import rpc
 from infra.stubs.selfplay_pb2 import ExchangeRequest, ExchangeResponse, GameRecord, Refusal
 from learner.intake.admission import Admission
@@ -18,6 +19,7 @@ from learner.intake.refusals import Cause
 CREDIT_GAMES = 1024  # that one stream may have unacknowledged
 MOST_GAMES_PER_SECOND = 2000  # from one stream
 GREETING_SECONDS = 30
+LONGEST_HOST = 64
 
 logger = logging.getLogger(__name__)
 
@@ -37,6 +39,8 @@ class Stream:
     """One actor's connection, and how far its games have got."""
 
     actor: int
+    host: str = ""
+    positions: int = 0  # in the games that were stored
     acknowledged: int = 0
     refusals: list[Refusal] = field(default_factory=list)
     received: int = 0  # this and the next two count games
@@ -104,6 +108,8 @@ class Streams:
         stream, sequence = arrival.stream, arrival.record.sequence
         if refusal:
             stream.refusals.append(Refusal(sequence=sequence, reason=refusal))
+        else:
+            stream.positions += move_count(arrival.record)
         stream.acknowledged = max(stream.acknowledged, sequence)
         stream.settled += 1
         stream.has_news.set()
@@ -145,7 +151,7 @@ class Streams:
         if len(self.open) >= rpc.MOST_STREAMS:
             reason = f"it has {rpc.MOST_STREAMS} actors already, which is the limit."
             await context.abort(grpc.StatusCode.RESOURCE_EXHAUSTED, reason)
-        return Stream(greeting.actor)
+        return Stream(greeting.actor, greeting.host[:LONGEST_HOST])
 
     async def _answer(self, stream: Stream, news: News, context: grpc.aio.ServicerContext) -> None:
         refusals, stream.refusals, settled = stream.refusals, [], stream.settled

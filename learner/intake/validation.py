@@ -12,7 +12,7 @@ from jaxtyping import Array, Float, Int
 
 from board.game import LONGEST_SETUP, Game, Packed, Result, State, select
 from infra.devices import host_device
-from infra.run.records import Moves, read_moves
+from infra.run.records import Moves, read_moves, win_rates
 from infra.stubs.selfplay_pb2 import ENDING_RESIGNATION, ENDING_RULES, GameRecord
 from learner.intake.refusals import Cause, Refused
 
@@ -145,6 +145,10 @@ class Validator:
             raise _FaultError("non_finite", "its score is not a finite number")
         if not (largest := np.abs(moves.root_values.astype(np.float32)).max()) <= 1:
             raise _FaultError(cause(largest), "a root value is not a number from -1 to 1")
+        if len(record.win_values) not in (0, len(record.root_values)):
+            raise _FaultError("malformed", "its arrays differ in length")
+        if not (largest := np.abs(2 * win_rates(record) - 1).max()) <= 1:
+            raise _FaultError(cause(largest), "a win value is not a number from -1 to 1")
         shares = self._widened.take(moves.policy_shares.view("<u2"))
         starts = moves.policy_sizes.cumsum(dtype=np.intp) - moves.policy_sizes
         with np.errstate(invalid="ignore"):

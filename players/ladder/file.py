@@ -5,7 +5,7 @@ default of a later release can change how it plays. Importing this does not impo
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Annotated, Any
@@ -20,11 +20,12 @@ from infra.recipe.search import MOST_SIMULATIONS
 from infra.recipe.sections import read_game
 from infra.text import user_path
 from nets.file import NetworkFile
-from players.ladder.placing import Row, place
 
 FOLDER = Path(__file__).with_name("bundled")
 BUNDLED, OFF = "bundled", "off"  # in place of a file's path
 NEAR_ELO = 200  # against a rung within this, a game says at least 70% of what an even one does
+PLAYING_ERROR = 80  # networks that are level with few simulations differ so much with many
+ERROR_BEYOND_MARKS = 0.3  # for each Elo
 
 Elo = Annotated[float, Field(allow_inf_nan=False)]
 
@@ -36,6 +37,7 @@ class Rung:
     network: str  # a file beside the ladder's
     simulations: Annotated[int, Field(ge=1, le=MOST_SIMULATIONS)]
     elo: Elo = 0
+    error: Elo = 0  # of its distance from the ladder's anchor
 
     @property
     def name(self) -> str:
@@ -51,6 +53,11 @@ class Mark:
     error: Elo = 0
     network: str = ""  # if it is a rung's, as it plays people, with the usual simulations
     rank: str = ""  # among people, if a source gives one
+
+    @property
+    def label(self) -> str:
+        """Its name in the ladder's results."""
+        return f"{Path(self.network).stem} playing" if self.network else self.name
 
 
 @dataclass(frozen=True)
@@ -77,12 +84,27 @@ class Ladder:
     def seated(self, file: NetworkFile) -> NetworkFile:
         return file.playing(self.settings)
 
-    def next_rung(self, rows: Sequence[Row], guess: float) -> Rung:
-        """Choose among the near ones that which has been played least, or else the nearest."""
-        elo = place(rows).elo if rows else guess
+    @property
+    def playing_marks(self) -> list[Mark]:
+        return sorted((mark for mark in self.marks if mark.network), key=lambda mark: mark.elo)
+
+    def next_rung(self, elo: float, simulations: int | None, played: Mapping[str, int]) -> Rung:
+        """Choose among the near ones that which has been played least, or else the nearest.
+
+        A player that searches does better against one that does not than their Elo suggests. So a
+        network meets the rungs whose `simulations` are most like its own.
+        """
         ranked = sorted(self.rungs, key=lambda rung: abs(rung.elo - elo))
         near = [rung for rung in ranked if abs(rung.elo - elo) <= NEAR_ELO] or ranked[:1]
-        return min(near, key=lambda rung: sum(games for at, _, games in rows if at == rung.elo))
+
+        def unlikeness(rung: Rung) -> float:
+            return abs(math.log(rung.simulations / simulations)) if simulations else 0
+
+        return min(near, key=lambda rung: (unlikeness(rung), played.get(rung.name, 0)))
+
+    def error_at(self, elo: float) -> float:
+        elos, errors = zip(*sorted((rung.elo, rung.error) for rung in self.rungs), strict=True)
+        return float(np.interp(elo, elos, errors))
 
     def elo_of(self, network: str, simulations: int) -> float:
         """Say how strong one of its networks is with the batched search, between its rungs."""
@@ -90,21 +112,17 @@ class Ladder:
         counts, elos = zip(*own, strict=True)
         return float(np.interp(math.log(simulations), np.log(counts), elos))
 
-    def when_playing(self, elo: float, simulations: int) -> float | None:
-        """Guess how strong a network would be as it plays people, from what its own networks gain.
+    def when_playing(self, elo: float, simulations: int) -> tuple[float, float]:
+        """Estimate a network's Elo as it plays people, from what the ladder's own networks gain.
 
-        They were measured with the fewest simulations. One that already has more gains less, as
-        the strongest does. Beyond the weakest and the strongest of them there is no guess.
+        Also give the error that this adds, which includes the ladder's own.
         """
-        if not (marks := sorted((m for m in self.marks if m.network), key=lambda m: m.elo)):
-            return None
-        top = marks[-1]
-        used = self.elo_of(top.network, simulations) - self.elo_of(top.network, 1)
-        elos = [self.elo_of(mark.network, 1) + used for mark in marks]
-        if not elos[0] - NEAR_ELO <= elo <= elos[-1] + 2 * NEAR_ELO:
-            return None
-        gains = [mark.elo - each for mark, each in zip(marks, elos, strict=True)]
-        return elo + float(np.interp(elo, elos, gains))
+        marks = self.playing_marks
+        elos = sorted(self.elo_of(mark.network, simulations) for mark in marks)
+        gain = np.interp(elo, elos, [m.elo - each for m, each in zip(marks, elos, strict=True)])
+        beyond = ERROR_BEYOND_MARKS * max(0, elos[0] - elo, elo - elos[-1])
+        own_error = np.interp(elo, elos, [mark.error for mark in marks])
+        return elo + float(gain), math.hypot(own_error, PLAYING_ERROR, beyond)
 
     def to_bytes(self) -> bytes:
         return _ADAPTER.dump_json(self, indent=1) + b"\n"

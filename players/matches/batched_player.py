@@ -33,7 +33,9 @@ class MoveResult(NamedTuple):
     to_play: Int[Array, " batch"]
     is_over: Bool[Array, " batch"]
     outcome: Float[Array, " batch"]  # for the mover
-    details: tuple[Decision, Array, Array]  # and then the score and the outcome, for player 0
+    details: tuple[
+        Decision, Array, Array, Array
+    ]  # the win's value, and player 0's score and outcome
 
 
 class BatchedPlayer:
@@ -117,7 +119,8 @@ class BatchedPlayer:
         mover = sign_of(game.to_play(state.position))
         state = game.play(state, action)
         result = game.result(state.position)
-        details = decision._replace(action=action), result.score, result.outcome
+        win_value = self.model.search.win_value(tree, decision.value)
+        details = decision._replace(action=action), win_value, result.score, result.outcome
         to_play, is_over = game.to_play(state.position), game.is_over(state.position)
         return MoveResult(state, to_play, is_over, result.outcome * mover, details)
 

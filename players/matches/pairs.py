@@ -127,12 +127,12 @@ class PairPlay:
         network: int,
         side: BatchedPlayer,
     ) -> None:
-        (action, policy, value), score, outcome = jax.device_get(turn.details)
+        (action, policy, value), win, score, outcome = jax.device_get(turn.details)
         simulations = side.model.search.settings.simulations
         for lane, seat in enumerate(seats):
             if seat and (recorder := seat.recorder):
                 (target,) = targets_of(policy[lane])
-                recorder.add(action[lane], network, simulations, value[lane], target)
+                recorder.add(action[lane], network, simulations, value[lane], target, win[lane])
                 if over[lane]:
                     result = {"outcome": int(outcome[lane]), "score": float(score[lane])}
                     self.games.append(

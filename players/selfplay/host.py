@@ -62,14 +62,14 @@ class SelfPlay:
             self._lanes, stacked = self._play(weights, self._lanes, games, threshold, rounds)
             stacked = jax.device_get(stacked)
         made = np.nonzero(stacked.made)  # move by move
-        columns = stacked.action, stacked.searched, stacked.value, stacked.ended
+        columns = stacked.action, stacked.searched, stacked.value, stacked.win_value, stacked.ended
         records, endings = [], {}
-        for turn, lane, action, searched, value, ended, target in zip(
+        for turn, lane, action, searched, value, win, ended, target in zip(
             *(each.tolist() for each in (*made, *(column[made] for column in columns))),
             targets_of(stacked.policy[made]),
             strict=True,
         ):
-            self._recorders[lane].add(action, network, simulations * searched, value, target)
+            self._recorders[lane].add(action, network, simulations * searched, value, target, win)
             if ended:
                 records.append(self._record(self._recorders[lane], stacked, (turn, lane)))
                 endings[lane], following = records[-1], self._following[lane]

@@ -39,6 +39,7 @@ class Move(NamedTuple):
     action: Int[Array, " batch"]
     policy: Float[Array, "batch actions"]
     value: Float[Array, " batch"]
+    win_value: Float[Array, " batch"]
     ended: Bool[Array, " batch"]
     resigned: Bool[Array, " batch"]
     outcome: Float[Array, " batch"]  # from player 0's view, where the game has ended
@@ -113,6 +114,7 @@ def _move(
         action=decision.action,
         policy=decision.policy.astype(jnp.float16),
         value=decision.value,
+        win_value=search.win_value(lanes.tree, decision.value),
         ended=ended,
         resigned=resigned,
         outcome=jnp.where(resigned, opponent_wins, result.outcome),

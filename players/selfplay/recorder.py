@@ -37,8 +37,19 @@ class Recorder:
     setup: str
     may_resign: bool
     moves: list[tuple[Any, ...]] = field(default_factory=list)
+    win_values: list[float] = field(default_factory=list)
 
-    def add(self, action: Any, network: int, simulations: int, value: Any, target: Target) -> None:
+    def add(
+        self,
+        action: Any,
+        network: int,
+        simulations: int,
+        value: Any,
+        target: Target,
+        win: Any = None,
+    ) -> None:
+        """`win` is the value without the margin's share, if it has one."""
+        self.win_values.append(value if win is None else win)
         self.moves.append((action, network, simulations, value, len(target[0]), *target))
 
     def record(self, **ending: Any) -> GameRecord:
@@ -46,4 +57,6 @@ class Recorder:
         *singles, actions, shares = zip(*self.moves, strict=True)
         arrays = [*map(np.array, singles), np.concatenate(actions), np.concatenate(shares)]
         write_moves(record, Moves._make(arrays))
+        if (wins := np.array(self.win_values, "<f2").tobytes()) != record.root_values:
+            record.win_values = wins
         return record

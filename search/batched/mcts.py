@@ -35,8 +35,11 @@ SIMULATIONS_PER_SPARE_ROUND = 9
 SEARCHING_SHARE = 0.6  # of the lanes, as a rule, when settled games are hurried
 ENDLESS = 2**31 - 1  # rounds
 
-Evaluate = Callable[[Array], tuple[Float[Array, "batch actions"], Float[Array, " batch"]]]
-"""Maps planes to move logits and a value, from the view of the player to move."""
+Evaluate = Callable[[Array], tuple[Array, ...]]
+"""Maps planes to move logits and a value, from the view of the player to move.
+
+If a value is partly a margin, that margin comes third.
+"""
 
 Rounds = Int[Array, ""] | int
 """A round is one call of the network, for one simulation in nearly every lane."""
@@ -166,6 +169,14 @@ class Search:
         policy = task.moves.scatter(policy, self.game.shape.actions)
         return Decision(task.moves.action_at(place), policy, value)
 
+    def win_value(self, tree: Tree, value: Float[Array, " batch"]) -> Float[Array, " batch"]:
+        """Take the margin's share out of a root's value, which leaves the expected outcome."""
+        share = self.settings.score_weight
+        if share in (0, 1):
+            return value
+        margin = jnp.nan_to_num(tree.margin[tree.lanes, tree.root])
+        return jnp.clip((value - share * margin) / (1 - share), -1, 1)
+
     def _expand(
         self,
         evaluate: Evaluate,
@@ -184,19 +195,22 @@ class Search:
         ended = game.is_over(leaf) & ~is_root
         worthy = materialise(game.worth_searching(leaf))
         moves = listed(worthy, game.most_moves)
-        logits, value, seated = self._evaluate_neediest(evaluate, leaf, moves, remaining * ~ended)
+        need = remaining * ~ended
+        seated, (logits, value, *margin) = self._evaluate_neediest(evaluate, leaf, moves, need)
         log_prior = _log_prior(jnp.nan_to_num(logits), moves.marked(worthy))
         result = game.result(leaf)
-        margin = squashed_score(result.score, game.shape)
-        exact = result.outcome + self.settings.score_weight * (margin - result.outcome)
+        final = squashed_score(result.score, game.shape)
+        exact = result.outcome + self.settings.score_weight * (final - result.outcome)
         value = jnp.clip(jnp.nan_to_num(value), -1, 1)
-        tree = trees.add_leaves(tree, seated, parent, action, leaf, log_prior, value, moves)
+        tree = trees.add_leaves(
+            tree, seated, parent, action, leaf, log_prior, value, moves, *margin
+        )
         value = jnp.where(ended, exact, value * sign_of(game.to_play(leaf)))
         return tree, value, seated | (ended & (remaining > 0))
 
     def _evaluate_neediest(
         self, evaluate: Evaluate, leaf: Position, moves: Listing, need: Int[Array, " batch"]
-    ) -> tuple[Float[Array, "batch actions"], Float[Array, " batch"], Bool[Array, " batch"]]:
+    ) -> tuple[Bool[Array, " batch"], tuple[Array, ...]]:
         """Seat the lanes with the most need in the network's batch, and say which they were."""
         simulations = self.settings.simulations
         evaluations = simulations + (not self.settings.reuse_subtree)  # in a lane, as a rule
@@ -205,9 +219,12 @@ class Search:
         seats = math.ceil(searching * evaluations / rounds)
         _, lanes = lax.top_k(need.astype(jnp.float32), seats)
         packed = materialise(jax.tree.map(lambda part: part[lanes], self.game.pack(leaf)))
-        logits, value = evaluate(self.game.planes(packed))
+        logits, *scalars = evaluate(self.game.planes(packed))
         seat = jnp.full(len(need), -1).at[lanes].set(jnp.arange(seats))
-        return moves.gather(logits, seat), value[seat], (seat >= 0) & (need > 0)
+        return (seat >= 0) & (need > 0), (
+            moves.gather(logits, seat),
+            *(each[seat] for each in scalars),
+        )
 
     def _back_up(self, tree: Tree, paths: Paths, leaf_value: Float[Array, " batch"]) -> Tree:
         """Count the visit at each root, then lay the rest of all paths end to end."""

@@ -28,6 +28,7 @@ class Tree(NamedTuple):
 
     positions: Position  # with the batch first, then the node
     value: Float[Array, "batch nodes"]  # the network's
+    margin: Float[Array, "batch nodes"]  # the network's squashed score, if that is part of a value
     parent: Int[Array, "batch nodes"]
     action_in: Int[Array, "batch nodes"]
     next_action: Int[Array, "batch nodes"]  # the one that the next simulation will take from here
@@ -98,6 +99,7 @@ def empty_tree(position: Position, actions: int, capacity: int, listing: bool = 
             lambda leaf: jnp.zeros(nodes + leaf.shape[:-1], leaf.dtype), position
         ),
         value=jnp.zeros(nodes),
+        margin=jnp.zeros(nodes),
         parent=jnp.zeros(nodes, jnp.int32),
         action_in=jnp.zeros(nodes, jnp.int32),
         next_action=jnp.zeros(nodes, jnp.int32),
@@ -134,6 +136,7 @@ def add_leaves(
     log_prior: Float[Array, "batch actions"],
     value: Float[Array, " batch"],
     moves: Listing = UNLISTED,
+    margin: Float[Array, " batch"] | None = None,
 ) -> Tree:
     """Add a node in the marked lanes. In an empty tree it becomes the root."""
     slot = tree.order[tree.lanes, tree.size]  # free, so other lanes may write it too
@@ -150,6 +153,7 @@ def add_leaves(
             lambda array, leaf: put(array, jnp.moveaxis(leaf, -1, 0)), tree.positions, position
         ),
         value=put(tree.value, value),
+        margin=tree.margin if margin is None else put(tree.margin, margin),
         parent=put(tree.parent, parent),
         action_in=put(tree.action_in, action),
         next_action=put(tree.next_action, first_largest(log_prior)),  # so every rule begins

@@ -1,8 +1,8 @@
 import json
 
 from benchmarks.learning.techniques import RECIPE, VARIANTS, report
+from evaluator.ratings import Placing
 from kosumi.recipes.composing import load_recipe
-from players.ladder.placing import Placing
 
 
 def recipe_of(name):

@@ -55,7 +55,7 @@ def test_a_real_run_is_watched_from_its_start_and_read_after_its_end(page, servi
         check_the_viewer(page)
         page.get_by_role("button", name="Watch", exact=True).first.click()
         expect(page.locator("#source")).to_contain_text("match of network")
-        expect(page.locator("#games")).to_contain_text("(Black) against")
+        expect(page.locator("#players")).to_contain_text("(Black) against")
         check_the_viewer(page)
 
         page.set_viewport_size({"width": 360, "height": 740})

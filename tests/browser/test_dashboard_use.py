@@ -9,8 +9,8 @@ from playwright.sync_api import expect
 
 from benchmarks.speed.dashboard import build
 from infra.run.records import to_shard
-from infra.run.rounds import Round
-from infra.run.standings import Match
+from infra.run.results import Result
+from infra.run.standings import Match, payload_of
 from infra.store.envelope import seal
 from tests import tiny
 from tests.tiny import eventually
@@ -18,12 +18,17 @@ from tests.tiny import eventually
 PHONE = {"width": 390, "height": 740}
 
 
+def round_of(network, points=200_000, games=400_000):
+    elo = 100 * network
+    return payload_of([Result(network, f"rung {elo}", points, games, ladder="ours", elo=elo)])
+
+
 def made_up(folder, networks):
     run = build(str(folder), networks, shards=3, records=tiny.games(4), recipe="go5")
-    rounds = run.rounds()
+    matches = run.standings()
     for number in range(1, networks, 2):
         run.store.replace(run.network_name(number), tiny.network().to_bytes())
-        rounds.append(Round("ours", 2, number, "a rung", 100 * number, 32, 64).payload())
+        matches.append(round_of(number))
         run.store.create(run.match_games_name(number, "rating"), seal(to_shard(tiny.games(4))))
     return run
 
@@ -52,7 +57,7 @@ def hover(page, x, chart="#elo"):
 
 
 def test_the_address_holds_the_run_the_game_the_move_and_the_axis(page, runs):
-    expect(page.locator("#tiles")).to_contain_text(re.compile("1,100 ± 85.*Still improving"))
+    expect(page.locator("#tiles")).to_contain_text(re.compile("1,100 ± 1.*Still improving"))
     page.get_by_role("button", name=runs[1].location).click()
     page.get_by_role("button", name="Steps").click()
     watch(page)
@@ -78,7 +83,7 @@ def test_a_tip_has_the_values_of_the_time_pointed_at_and_outlasts_an_update(page
     (button := page.get_by_role("button", name="Watch", exact=True).nth(1)).focus()
     focused = button.element_handle()
     hover(page, 90)
-    runs[0].rounds().append(Round("ours", 2, 11, "a rung", 1100, 64, 64).payload())
+    runs[0].standings().append(round_of(11, 400_000))
     runs[0].standings().append(Match(12, 11, "gate", 0, (9, 0, 0, 0, 0), "rejected").payload())
     expect(page.locator("#matches")).to_contain_text("0 of 18")
     expect(page.locator("#tiles")).not_to_contain_text("1,100")
@@ -101,13 +106,72 @@ def test_each_run_has_one_colour_and_a_missing_run_leaves_the_other(page, runs):
     expect(page.locator("#matches")).to_have_text("No match has been played yet.")
 
 
-def test_the_viewer_recovers_from_a_dropped_connection(page, runs):
+def test_the_game_on_show_stays_while_the_server_is_away(page, runs):
+    caption = page.locator("#caption").inner_text()
     page.route("**/api/**", lambda route: route.abort())
-    page.locator("#shard").fill("0")
-    expect(page.locator("#caption")).to_contain_text("does not answer")
+    page.get_by_role("button", name="Watch", exact=True).first.click()
+    expect(page.locator("#notice")).to_contain_text("does not answer")
+    page.locator("#board").click()
+    page.keyboard.press("Home")
+    page.keyboard.press("ArrowRight")
+    expect(page.locator("#caption")).to_contain_text("Move 1 of")
+    assert caption.startswith("The start of the game")
     page.unroute("**/api/**")
-    expect(page.locator("#caption")).to_contain_text("The start of the game")
     expect(page.locator("#notice")).to_be_hidden()
+    watch(page)
+
+
+def test_a_server_that_hangs_is_noticed(page, runs):
+    page.route("**/api/**", lambda route: None)
+    expect(page.locator("#notice")).to_contain_text("does not answer", timeout=60_000)
+    expect(page.locator("#games")).to_be_visible()
+
+
+def test_a_shared_game_opens_in_view_in_its_own_run_or_else_the_page_says_so(page, runs):
+    assert "games=" not in page.url
+    page.get_by_role("button", name=runs[1].location).click()
+    watch(page)
+    shared = page.url.replace("short", "short%2F")
+    page.set_viewport_size(PHONE)
+    page.goto("about:blank")
+    page.goto(shared)
+    expect(page.locator("#source")).to_have_text("The rating match of network 5")
+    expect(page.locator("#board")).to_be_in_viewport(ratio=0.95)
+    expect(page.locator("#absent")).to_be_hidden()
+
+    page.goto(re.sub("id=[0-9a-f]+", "id=other", shared))
+    expect(page.locator("#absent")).to_contain_text("is not served here")
+
+
+def test_the_move_that_was_played_is_always_marked(page, runs):
+    page.locator("#board").click()
+    for move in range(1, 13):
+        page.keyboard.press("ArrowRight")
+        expect(page.locator("#caption")).to_contain_text(f"Move {move} of")
+        expect(page.locator("#board .mark.best")).to_have_count(1)
+
+
+def test_the_curve_is_open_where_champions_were_not_measured(page, serving, tmp_path):
+    matches = (run := tiny.new_run(tmp_path)).standings()
+    tiny.publish(run, 0)
+    for number in range(1, 30):
+        tiny.publish(run, number)
+        matches.append(Match(number, number - 1, "gate", 0, (1, 0, 0, 0, 3), "promoted").payload())
+    for number in (1, 27, 29):
+        matches.append(round_of(number))
+    with serving("dashboard", run.location, "--listen=127.0.0.1:0") as url:
+        page.goto(url)
+        expect(hover(page, 13)).to_contain_text("not measured")
+        expect(hover(page, 27)).to_contain_text("network 27, 2,700")
+
+
+@pytest.mark.parametrize("width", [320, 390])
+def test_on_a_phone_nothing_is_cut_off(page, runs, width):
+    page.set_viewport_size({"width": width, "height": 740})
+    cut_off = "nodes => nodes.filter(n => n.scrollWidth > n.clientWidth).map(n => n.outerHTML)"
+    parts = page.locator("html, header p, .scroll, #games")
+    eventually(lambda: page.locator("#elo canvas").bounding_box()["width"] < width, 10)
+    assert parts.evaluate_all(cut_off) == []
 
 
 def test_on_a_phone_the_tip_and_the_board_are_whole(page, runs):

@@ -139,7 +139,7 @@ def test_a_match_that_was_made_too_long_is_begun_again_once_that_is_corrected(
     assert [(each.games, each.revision) for each in run.standings().totals.matches] == [(4, 1)]
 
 
-@pytest.mark.parametrize("rating", ["rate", "play_on_ladder", "meet_a_yardstick"])
+@pytest.mark.parametrize("rating", ["rate", "meet_a_yardstick"])
 def test_the_gate_gives_its_verdicts_however_long_rating_takes(tmp_path, monkeypatch, rating):
     run = tiny.new_run(tmp_path, "evaluator.gate=fixed", "evaluator.games=2")
     tiny.publish(run, 0)

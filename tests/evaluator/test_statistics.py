@@ -8,10 +8,12 @@ import pytest
 from benchmarks.checks.gate_accuracy import KINDS, YOUNG, coverage, played_out, promotion_rate
 from evaluator import gate
 from evaluator.chain import Chain
-from evaluator.ratings import Rating, fit, place_yardstick, rating_opponent
+from evaluator.ratings import Fit, Link, link_of
+from evaluator.schedule import next_opponent
+from evaluator.strength import RunRatings
 from infra.recipe.evaluator import EvaluatorSettings
+from infra.recipe.recipe import Recipe
 from infra.run.standings import Match, Standings
-from infra.run.yardsticks import Tally
 
 SEQUENTIAL, FIXED = EvaluatorSettings(), EvaluatorSettings(gate="fixed")
 CHALLENGE = Match(1, 0, "gate", 0)
@@ -20,6 +22,16 @@ CHALLENGE = Match(1, 0, "gate", 0)
 def match(network, opponent, wins, losses, verdict="promoted"):
     purpose = "rating" if verdict == "rated" else "gate"
     return Match(network, opponent, purpose, 0, (losses // 2, 0, 0, 0, wins // 2), verdict)
+
+
+def fit(matches):
+    found = Fit(list(map(link_of, matches)), {0: 0})
+    return list(map(found.placing, found.networks))
+
+
+def rating_opponent(standings, spacing=0):
+    recipe = Recipe.read({"evaluator": {"ladder": "off", "rating_spacing": spacing}})
+    return next_opponent(RunRatings(recipe, 0, standings), is_trained=False, is_last=False)
 
 
 @pytest.mark.slow
@@ -78,7 +90,7 @@ def test_spaced_rating_matches_check_every_promotion_that_was_passed_over():
     standings, met = Standings(), []
     for network in range(1, 10):
         standings.record(match(network, network - 1, 14, 2))
-        if (older := rating_opponent(standings, standings.champion, spacing=64)) is not None:
+        if (older := rating_opponent(standings, spacing=64)) is not None:
             met.append((network, older))
             standings.record(match(network, older, 30, 2, "rated"))
     assert met == [(4, 0), (8, 4)]
@@ -86,14 +98,14 @@ def test_spaced_rating_matches_check_every_promotion_that_was_passed_over():
 
 def test_three_wins_in_four_are_191_elo_with_the_binomial_error():
     anchor, rating = fit([match(1, 0, 3000, 1000, "rated")])
-    assert anchor == (0, 0, 0)
+    assert anchor[:2] == (0, 0)
     assert rating.elo == pytest.approx(400 * math.log10(3), abs=0.2)
     assert rating.error == pytest.approx(1.96 * 173.7 / math.sqrt(4000 * 3 / 16), abs=0.1)
 
 
 def test_clean_sweeps_give_finite_ratings_in_order():
     ratings = fit([match(n + 1, n, 400, 0) for n in range(30)] + [match(31, 30, 0, 400)])
-    assert all(math.isfinite(elo + error) for _, elo, error in ratings)
+    assert all(math.isfinite(elo + error) for elo, error, *_ in ratings)
     assert all(500 < b.elo - a.elo < 1500 for a, b in itertools.pairwise(ratings[:-1]))
     assert ratings[31].elo < ratings[30].elo - 500
 
@@ -103,10 +115,10 @@ def test_a_match_against_an_older_champion_deflates_a_lucky_chain():
     for network in range(1, 7):
         standings.record(match(network, network - 1, 24, 16))
     assert fit(standings.matches)[-1].elo > 350
-    assert rating_opponent(standings, standings.champion) == 0  # the oldest within reach
+    assert rating_opponent(standings) == 0  # the oldest within reach
     standings.record(match(6, 0, 200, 200, "rated"))
     assert fit(standings.matches)[-1].elo < 20
-    assert rating_opponent(standings, standings.champion) is None
+    assert rating_opponent(standings) is None
 
 
 @pytest.mark.slow
@@ -134,13 +146,24 @@ def test_the_chain_inverts_a_long_run_as_a_dense_inverse_does():
     np.testing.assert_allclose(solve(force), dense @ force)
 
 
-def test_a_yardstick_is_placed_by_the_champions_scores_and_a_sweep_is_only_a_bound():
-    ratings = [Rating(1, 100, 50), Rating(2, 482, 50)]
-    placed = place_yardstick(Tally("random", {1: (100, 400), 2: (300, 400)}), ratings)
-    assert placed[:3] == (pytest.approx(291, abs=1), pytest.approx(28, abs=1), None)
-    assert place_yardstick(Tally("random", {2: (8, 8)}), ratings).bound == "below"
-    assert place_yardstick(Tally("random", {2: (0, 8)}), ratings).bound == "above"
-    assert place_yardstick(Tally("random", {3: (1, 2)}), ratings) is None
+@pytest.mark.parametrize(
+    ("scores", "elo", "error"),
+    [({1000: 750}, 1191, 25), ({800: 760, 1200: 240}, 1000, 18), ({-3000: 500}, -3000, 22)],
+)
+def test_scores_against_fixed_players_give_the_elo_at_which_they_are_expected(scores, elo, error):
+    links = [Link(0, str(rung), points, 1000) for rung, points in scores.items()]
+    placing = Fit(links, {str(rung): rung for rung in scores}).placing(0)
+    assert placing[:2] == pytest.approx((elo, error), abs=1)
+
+
+def test_a_ladder_holds_a_chain_of_matches_and_the_gaps_are_surer_than_the_chain_makes_them():
+    chain = [link_of(match(n, n - 1, 24, 8)) for n in range(1, 9)]
+    rounds = [Link(n, "rung", 200, 400) for n in (1, 8)]
+    loose, held = Fit(chain, {0: 0}), Fit(chain + rounds, {"rung": 1500})
+    assert loose.weighted_sum([8, 1], [1, -1]).elo > 1000
+    assert held.weighted_sum([8, 1], [1, -1])[:2] == pytest.approx((0, 48), abs=8)
+    (eighth,) = held.from_network_zero([8])
+    assert eighth[:2] == pytest.approx(held.weighted_sum([8, 0], [1, -1])[:2])
 
 
 @pytest.mark.parametrize("changes", [{}, {"error_rate": 0.2}, {"weaker_elo": 200}])

@@ -1,10 +1,10 @@
 import json
 import threading
 from contextlib import closing
+from types import SimpleNamespace
 
 import pytest
 
-from evaluator import yardsticks
 from evaluator.loop import Evaluator
 from infra.run.standings import Match
 from kosumi.display.summary import summary
@@ -48,21 +48,30 @@ def test_champions_meet_yardsticks_in_turn_and_run_only_the_commands_allowed(tmp
     assert (broken["elo"], smuggled["elo"]) == (None, None)
     assert "out of memory" in broken["trouble"]
     assert "--allow" in smuggled["trouble"]
-    assert "Yardstick Weak is below Elo" in summary(status)
+    assert "Yardstick Weak is below " in summary(status)
 
 
 def test_a_game_earns_a_wait_in_proportion_and_a_stop_abandons_it(tmp_path, monkeypatch):
-    run = run_with(tmp_path, naming(Chance="random"), "evaluator.yardstick_share=0.1")
+    changes = "evaluator.yardstick_share=0.0101", "evaluator.yardstick_games=9"
+    run = run_with(tmp_path, naming(Chance="random"), *changes)
     rater, stop = Evaluator(run).rater, threading.Event()
-    with monkeypatch.context() as patch:
-        patch.setattr(stop, "is_set", iter([False, False, True]).__next__)
-        assert rater.meet_a_yardstick(stop) == 0
-    assert run.yardsticks().totals.by_name == {}
+    stop.set()
+    assert rater.meet_a_yardstick(stop) == 0
+    assert run.standings().totals.results == []
 
-    seconds, now = rater.meet_a_yardstick(threading.Event()), yardsticks.time.monotonic()
-    for wait, is_due in ((5, False), (9, True)):
-        monkeypatch.setattr(yardsticks.time, "monotonic", lambda wait=wait: now + wait * seconds)
-        assert bool(rater.yardsticks.due(rater.matches.settings, champion=1)) == is_due
+    stop, clock = threading.Event(), SimpleNamespace(now=0, games=[])
+
+    def wait(_):
+        clock.now += 1
+        if clock.now > 250:
+            stop.set()
+
+    monkeypatch.setattr("evaluator.rater.time", SimpleNamespace(monotonic=lambda: clock.now))
+    monkeypatch.setattr(stop, "wait", wait)
+    monkeypatch.setattr(rater, "rate", lambda _: 0)
+    monkeypatch.setattr(rater, "meet_a_yardstick", lambda _: clock.games.append(clock.now) or 1)
+    rater.work(stop)
+    assert clock.games == [0, 99, 198]
 
 
 def test_a_command_line_allows_what_it_names_itself(tmp_path):

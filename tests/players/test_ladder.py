@@ -1,4 +1,4 @@
-"""Ladders: their files, placing a player among rungs, and the bundled ones' promise to stay."""
+"""Ladders: their files, choosing a rung, and the bundled ones' promise to stay."""
 
 import hashlib
 import json
@@ -6,30 +6,21 @@ from itertools import pairwise
 
 import pytest
 
-from benchmarks.learning.make_ladder import rated
 from board.chess.settings import ChessSettings
 from board.go.settings import GoSettings
 from infra.errors import UserError
+from kosumi.operations.ladder import rated
 from kosumi.recipes.assignments import changed
 from kosumi.recipes.composing import load_recipe
 from nets.file import NetworkFile
-from players.ladder.file import FOLDER, ladder_for, read_ladder
+from players.ladder.file import FOLDER, Ladder, Mark, Rung, ladder_for, read_ladder
 from players.ladder.games import RungGames
-from players.ladder.placing import place
 from players.matches.gate_player import GatePlayer
-from players.matches.score import expected_score
 from players.model import Model
 from tests import tiny
 
-RELEASED = {FOLDER: "fef1ea1e4b9d3f65", FOLDER / "chess": "9e93b539896b1b37"}
+RELEASED = {FOLDER: "9d549207829a320e", FOLDER / "chess": "f314eebbd1969a56"}
 """Of the bundled ladders' rungs. Ratings that people have quoted rest on these, so add a ladder."""
-
-
-def test_a_score_gives_the_elo_at_which_it_is_expected():
-    assert place([(1000, 75, 100)]).elo == pytest.approx(1190.8, abs=0.1)
-    assert place([(800, 76, 100), (1200, 24, 100)]).elo == pytest.approx(1000, abs=0.1)
-    assert place([(1000, 50, 100)]).error == pytest.approx(68.1, abs=0.1)
-    assert [place([(1000, points, 32)]).bound for points in (0, 1, 32)] == ["below", None, "above"]
 
 
 @pytest.mark.parametrize("folder", RELEASED, ids=["go", "chess"])
@@ -38,7 +29,9 @@ def test_the_bundled_rungs_are_small_and_are_those_that_were_released(folder):
     digest = hashlib.sha256()
     for ladder in map(read_ladder, sorted(folder.glob("*.json"))):
         for rung in ladder.rungs:
-            digest.update(f"{ladder.game} {rung}".encode() + (folder / rung.network).read_bytes())
+            digest.update(
+                f"{ladder.game} {rung.name}".encode() + (folder / rung.network).read_bytes()
+            )
     assert digest.hexdigest()[:16] == RELEASED[folder]
 
 
@@ -101,10 +94,22 @@ def test_a_wrong_ladder_is_refused_with_the_cause(tmp_path, change, size, cause)
         ladder_for(GoSettings(size=size), str(path))
 
 
-def test_a_network_that_met_gnu_go_as_it_plays_is_rated_by_those_games_alone():
-    ladder = ladder_for(GoSettings(size=9))
-    assert rated(ladder, 1800) == ladder
-    real = {rival: 1 - lost / of for first, rival, lost, of in ladder.results if first == "GNU Go"}
-    for network in ("rung-11", "rung-12"):
-        elo = ladder.when_playing(ladder.elo_of(f"{network}.safetensors", 2), 2)
-        assert expected_score(elo - 1800) == pytest.approx(real[f"{network} playing"], abs=0.01)
+@pytest.mark.parametrize("path", sorted(FOLDER.rglob("*.json")), ids=lambda path: path.stem)
+def test_a_bundled_ladders_ratings_are_those_that_its_results_give(path):
+    assert rated(ladder := read_ladder(path)) == ladder
+
+
+def test_a_network_meets_the_near_rungs_that_search_as_much_as_it_does():
+    rungs = [Rung("a", 2, 1800), Rung("b", 128, 1900), Rung("c", 128, 1700), Rung("d", 400, 2500)]
+    ladder = Ladder("ours", {}, 4, rungs)
+    assert ladder.next_rung(1800, 2, {"a at 2": 99}).name == "a at 2"
+    assert ladder.next_rung(1800, 400, {"b at 128": 2}).name == "c at 128"
+    assert ladder.next_rung(3000, 2, {}).name == "d at 400"
+
+
+def test_a_search_that_has_met_a_stranger_is_not_flattered_by_its_family():
+    results = [("Stranger", "a at 2", 200, 400), ("a at 64", "a at 2", 990, 1000)]
+    ladder = Ladder("ours", {}, 4, [Rung("a", 2), Rung("a", 64)], [Mark("Stranger", 1800)], results)
+    assert rated(ladder).rungs[1].elo > 2500
+    results.append(("Stranger", "a at 64", 24, 100))
+    assert rated(ladder).rungs[1].elo == pytest.approx(2000, abs=5)

@@ -5,25 +5,27 @@ import threading
 import time
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import pairwise
 from typing import Any, TypeVar
 
 import numpy as np
 
-from evaluator.ratings import Rating
-from evaluator.strength import StrengthEstimator
+from evaluator.assessment import Assessment, nearby_marks
+from evaluator.ratings import Placing
+from evaluator.strength import RunRatings
 from infra.errors import UserError
 from infra.run.history import Moment
 from infra.run.layout import Run
+from infra.run.limit import limit_of
 from infra.run.symptoms import symptoms
 from kosumi.runs.counts import GameCounter
+from kosumi.runs.curve import stretches
 from kosumi.runs.health import health_of, is_fresh
-from kosumi.runs.status import title, yardstick_rows
+from kosumi.runs.status import title
 from kosumi.web.dashboard.changes import Changes
-from nets.file import PlayableChampions
 
 MOST_POINTS = 300  # of each kind
 MOST_SPANS = 120
+STEADY_GAMES, FEWEST_GAMES = 200, 50  # that a rate or a share of wins is taken over
 LISTED_MATCHES = 100
 FOLLOW_SECONDS = 30  # after a longer gap, a summary is quicker than the entries since
 AXES = ("seconds", "games", "steps")
@@ -57,26 +59,14 @@ class Overview:
     def _open(self) -> None:
         self._read_at = -float("inf")  # so that if this fails, it is tried again
         self.run = run = Run(self.run.location, self.run.store).checked()
-        self._id, self._counter, self._playable = (
-            self._stored_id(),
-            GameCounter(run),
-            PlayableChampions(run),
-        )
-        self._standings, self._history = run.standings(), run.history()
-        self._changes = Changes(run)
-        self._tallies, self._rounds, self._estimator = (
-            run.yardsticks(),
-            run.rounds(),
-            StrengthEstimator(),
-        )
+        self._id, self._counter = self._stored_id(), GameCounter(run)
+        self._assessment, self._changes = Assessment(run), Changes(run)
 
     def _read(self) -> dict[str, Any]:
-        run, standings = self.run, self._playable.of(self._standings.catch_up())
-        moments, revision = self._history.catch_up().moments, run.revision()
+        run, assessment = self.run, self._assessment.catch_up()
+        standings, moments, revision = assessment.standings, assessment.moments, assessment.revision
         learner, evaluator = run.heartbeat("learner"), run.heartbeat("evaluator")
-        estimates = self._estimator.estimate(revision.recipe, standings, self._rounds.catch_up())
-        ratings, champions = self._estimator.fit.ratings, set(standings.champions)
-        placed = [Rating(n, *each[:2]) for n, each in self._estimator.placings.items()]
+        estimates, ratings = assessment.to_json(), assessment.ratings
         is_live, sides = is_fresh(learner), revision.recipe.game.sides
         signs = symptoms(moments, learner, sides)
         return {
@@ -93,15 +83,12 @@ class Overview:
             "champion": standings.champion,
             "promotions": len(standings.champions) - 1,
             "has_history": bool(moments),
-            "placed": _curve(placed, moments),
-            "promoted": _curve([each for each in ratings if each.network in champions], moments),
-            "rejected": _curve(
-                [each for each in ratings if each.network not in champions], moments
-            ),
-            "yardsticks": yardstick_rows(revision.recipe, self._tallies.catch_up(), ratings),
-            "spans": [
-                _span(*each) for each in pairwise(_thinned(_from_the_start(moments), MOST_SPANS))
-            ],
+            "has_ladder": ratings.has_ladder,
+            **_elo_chart(ratings, estimates["strength"], moments),
+            "yardsticks": ratings.yardsticks(),
+            "limit": limit_of(learner, evaluator) if is_live else None,
+            "hosts": learner.get("hosts", []) if is_live else [],
+            "spans": _spans(_thinned(_from_the_start(moments), MOST_SPANS)),
             "changes": self._changes.between(moments),
             "matches": [match.to_json() for match in standings.matches[: -LISTED_MATCHES - 1 : -1]],
             "playing": evaluator.get("match") if is_live else None,
@@ -110,14 +97,44 @@ class Overview:
         }
 
 
-def _curve(ratings: list[Rating], moments: list[Moment]) -> dict[str, Any]:
+def _elo_chart(
+    ratings: RunRatings, strength: dict[str, Any] | None, moments: list[Moment]
+) -> dict[str, Any]:
+    """All is on one scale: the ladder's if the run has one, or else that from network 0."""
+    fit, champions = ratings.fit, ratings.standings.champions
+    yardsticks = [each for each in ratings.yardsticks() if each["games"]]
+    placings, levels = dict[int, Placing](), []
+    if not ratings.has_ladder:
+        placings = dict(zip(fit.networks, fit.from_network_zero(fit.networks), strict=True))
+        levels = [(each["name"], each["elo"], each["bound"]) for each in yardsticks]
+    elif strength:
+        rejected = _thinned(sorted({*ratings.on_this_board()} - {*champions}), MOST_POINTS)
+        measured = _thinned(list(ratings.placings), MOST_POINTS)
+        placings = {n: ratings.shown(fit.placing(n)) for n in sorted([*measured, *rejected])}
+        marks = nearby_marks(placings[strength["network"]].elo, strength["marks"])
+        levels = [(each["name"], each["playing_elo"], None) for each in marks]
+        levels += [(each["name"], each["strength"], each["bound"]) for each in yardsticks]
+    promoted = sorted({*placings} & {*champions})
+    shown = _thinned(promoted, MOST_POINTS)
+    after_gaps = [part[0] for part in stretches(shown, champions)[1:]]
+    rejected = _thinned(sorted({*placings} - {*champions}), MOST_POINTS)
+    return {
+        "promoted": _curve(shown, placings, moments) | {"after_gaps": after_gaps},
+        "rejected": _curve(rejected, placings, moments),
+        "levels": [{"name": name, "elo": elo, "bound": bound} for name, elo, bound in levels],
+    }
+
+
+def _curve(
+    networks: Sequence[int], placings: dict[int, Placing], moments: list[Moment]
+) -> dict[str, Any]:
     """Place each rated network on every axis, between the moments on either side of it."""
-    shown, known = _thinned(ratings, MOST_POINTS), _from_the_start(moments)
-    networks, numbers = [each.network for each in shown], [each.network for each in known]
+    known = _from_the_start(moments)
+    numbers = [each.network for each in known]
     return {
         "network": networks,
-        "elo": [round(rating.elo, 1) for rating in shown],
-        "error": [round(rating.error, 1) for rating in shown],
+        "elo": [round(placings[network].elo, 1) for network in networks],
+        "error": [round(placings[network].error, 1) for network in networks],
     } | {
         axis: np.interp(networks, numbers, [getattr(m, axis) for m in known]).round(1).tolist()
         for axis in AXES
@@ -129,6 +146,17 @@ def _from_the_start(moments: list[Moment]) -> list[Moment]:
     return moments if moments and not moments[0].network else [Moment(), *moments]
 
 
+def _spans(moments: Sequence[Moment]) -> list[dict[str, Any]]:
+    """Games come in bursts, so each span reaches back far enough to hold a good many."""
+    spans = []
+    for place, end in enumerate(moments[1:], start=1):
+        earlier = (
+            each for each in reversed(moments[:place]) if end.games - each.games >= STEADY_GAMES
+        )
+        spans.append(_span(next(earlier, moments[0]), end))
+    return spans
+
+
 def _span(start: Moment, end: Moment) -> dict[str, Any]:
     """Describe the stretch between two moments."""
     if not start.network:  # a run that is older than its history did not play it all just now
@@ -138,7 +166,7 @@ def _span(start: Moment, end: Moment) -> dict[str, Any]:
     outcomes = np.subtract(end.outcomes, start.outcomes).tolist()
 
     def ratio(top: float, bottom: float) -> float | None:
-        return round(top / bottom, 4) if bottom > 0 else None
+        return round(top / bottom, 4) if bottom > 0 and games >= FEWEST_GAMES else None
 
     return {
         **{axis: getattr(end, axis) for axis in ("network", *AXES)},

@@ -7,7 +7,7 @@ import numpy as np
 
 from board.records.writer import RecordWriter
 from infra.run.layout import Run
-from infra.run.records import from_shard, move_count, read_moves
+from infra.run.records import from_shard, move_count, read_moves, win_rates
 from infra.store.envelope import unseal
 from infra.stubs.selfplay_pb2 import GameRecord
 from kosumi.runs.export import players_of, result_of
@@ -64,14 +64,14 @@ def replay(
     *positions, end = writer.frames(record.setup, moves.actions.tolist())
     ends = np.cumsum(moves.policy_sizes, dtype=int)[:-1]
     policies = zip(*(np.split(each, ends) for each in moves[-2:]), strict=True)
-    for position, value, (actions, shares) in zip(
-        positions, moves.root_values.tolist(), policies, strict=True
-    ):
+    steps = zip(positions, moves.actions.tolist(), win_rates(record), policies, strict=True)
+    for position, played, chance, (actions, shares) in steps:
         ranked = sorted(zip(shares.tolist(), actions.tolist(), strict=True), reverse=True)
-        shown = [(each, round(share, 3)) for share, each in ranked if share >= SMALLEST_SHARE]
-        position["shares"] = shown[:SHOWN_SHARES]
+        shown = {each: share for share, each in ranked[:SHOWN_SHARES] if share >= SMALLEST_SHARE}
+        shown[played] = float(shares[actions == played].sum())
+        position["shares"] = [(action, round(share, 3)) for action, share in shown.items()]
         if position["to_play"] is not None:
-            position[first] = round((1 + value * (1 - 2 * position["to_play"])) / 2, 3)
+            position[first] = round(1 - chance if position["to_play"] else chance, 3)
     positions.append(end | {"shares": [], first: (1 + record.outcome) / 2})
     about = listing(record, writer, opening is not None) | writer.about(record.setup)
     return about | {"positions": positions, "random_moves": opening or 0}

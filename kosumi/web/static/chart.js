@@ -25,6 +25,7 @@ export class Chart {
 
   /**
    * lines: {label, colour, x, y}, and perhaps error, notes, dashed, dots (alone), marked or isUnlisted.
+   * A line that hasGaps is open at each null.
    * levels: {label, y}, drawn across the chart. events: {label, note, x}, drawn up it.
    * The rest say how to write and bound the axes.
    */
@@ -61,11 +62,11 @@ export class Chart {
     const tables = lines.map(({ x, y }) => [x, y]);
     const series = [{}, ...lines.map(stroke)];
     const bands = [];
-    for (const { x, y, error, colour } of lines.filter((line) => line.error)) {
+    for (const { x, y, error, colour, hasGaps } of lines.filter((line) => line.error)) {
       bands.push({ series: [series.length, series.length + 1], fill: faint(colour) });
       for (const way of [1, -1]) {
-        tables.push([x, y.map((value, at) => value + way * error[at])]);
-        series.push({ auto: false, stroke: "transparent", spanGaps: true, points: { show: false } });
+        tables.push([x, y.map((value, at) => (value == null ? null : value + way * error[at]))]);
+        series.push({ auto: false, stroke: "transparent", spanGaps: !hasGaps, points: { show: false } });
       }
     }
     const axis = (write) => ({
@@ -117,6 +118,7 @@ export class Chart {
       rule(x, bbox.top, x, bbox.top + bbox.height);
     }
     this.drawEvents(plot, rule);
+    this.drawLoneErrors(plot, rule);
     Object.assign(ctx, { font: `600 ${13 * scale}px system-ui, sans-serif`, textAlign: "left", textBaseline: "bottom" });
     ctx.setLineDash([5 * scale, 4 * scale]);
     let free = { x: 0, y: -Infinity }; // beside the last label, for one that would cover it
@@ -126,6 +128,22 @@ export class Chart {
       rule(bbox.left, y, bbox.left + bbox.width, y);
       ctx.fillText(level.label, x, y - 3 * scale);
       free = { x: x + ctx.measureText(level.label).width + 16 * scale, y };
+    }
+    ctx.restore();
+  }
+
+  /** A point with no neighbour has no band, so its interval is a bar. */
+  drawLoneErrors(plot, rule) {
+    const { ctx, bbox } = plot;
+    const height = (value) => Math.min(Math.max(plot.valToPos(value, "y", true), bbox.top), bbox.top + bbox.height);
+    ctx.save();
+    for (const { x, y, error, colour } of this.spec.lines.filter((line) => line.error)) {
+      ctx.strokeStyle = colourOf(colour);
+      y.forEach((value, at) => {
+        if (value == null || y[at - 1] != null || y[at + 1] != null) return;
+        const across = plot.valToPos(x[at], "x", true);
+        rule(across, height(value - error[at]), across, height(value + error[at]));
+      });
     }
     ctx.restore();
   }
@@ -170,21 +188,22 @@ export class Chart {
 }
 
 /** Write what a line shows at this x: a point, or a place between two. Beyond its ends, nothing. */
-function valueAt({ x, y, notes, dots }, wanted, write) {
+function valueAt({ x, y, notes, dots, hasGaps }, wanted, write) {
   const before = x.findLastIndex((each, at) => each <= wanted && y[at] != null);
   const after = x.findIndex((each, at) => each > wanted && y[at] != null);
   if (x[before] === wanted) return notes?.[before] ?? write(y[before]);
   if (dots || before < 0 || after < 0) return null;
+  if (hasGaps && after > before + 1) return "not measured";
   return `about ${write(y[before] + ((y[after] - y[before]) * (wanted - x[before])) / (x[after] - x[before]))}`;
 }
 
-function stroke({ colour, dashed, dots, marked, x }) {
+function stroke({ colour, dashed, dots, marked, hasGaps, x }) {
   const shade = colourOf(colour);
   const show = Boolean(dots || (marked && x.length < 80) || x.length < 3);
   return {
     stroke: shade,
     width: 2,
-    spanGaps: true,
+    spanGaps: !hasGaps,
     dash: dashed ? [5, 4] : undefined,
     points: { show, size: 7, width: 1.5, fill: dots ? colourOf("card") : shade },
     ...(dots && { paths: () => null }),

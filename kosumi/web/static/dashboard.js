@@ -2,8 +2,8 @@
 
 import { readAddress, writeAddress } from "./address.js";
 import { Chart } from "./chart.js";
-import { $, ask, counted, duration, html, notify, percent, refill, refillRows, whole } from "./page.js";
-import { AXES, colourOfRun, eloChart, SCALES, trendChart, TRENDS } from "./trends.js";
+import { $, counted, duration, html, look, notify, percent, refill, refillRows, whole } from "./page.js";
+import { aboutScale, AXES, colourOfRun, eloChart, trendChart, TRENDS } from "./trends.js";
 import { NO_GAME, Viewer, boardName } from "./viewer.js";
 
 const REFRESH_MS = 2000;
@@ -22,36 +22,53 @@ const charts = TRENDS.map(({ title, isAlone }) => {
 
 function draw() {
   const wanted = readAddress();
-  const run = runs.find(({ location }) => location === wanted.run) ?? runs[0];
+  const run = chosenRun(wanted);
   // A run with no history knows only its networks' numbers.
   const axes = runs.every((each) => each.has_history || !each.candidates) ? Object.keys(AXES) : ["network"];
   const axis = axes.includes(wanted.axis) ? wanted.axis : axes[0];
-  const scales = run.strength ? Object.keys(SCALES) : ["own"];
-  const scale = scales.includes(wanted.scale) ? wanted.scale : scales[0];
-  if (wanted.run && wanted.run !== run.location) writeAddress({ run: run.location, ...NO_GAME });
   document.title = `${run.location} · Kosumi`;
   $("name").textContent = run.location;
   $("title").textContent = run.title;
   if (!training?.has_ended) tell(run.state, run.sentence);
   $("runs").hidden = runs.length < 2;
-  $("scales").hidden = scales.length < 2;
   choices("runs", runs.map((each) => [each.location, each.location, each.place]), "run", run.location);
   choices("axes", axes.map((each) => [each, AXES[each].name]), "axis", axis);
-  choices("scales", scales.map((each) => [each, SCALES[each].name]), "scale", scale);
   for (const label of document.querySelectorAll(".whose")) {
     label.hidden = runs.length < 2;
     refill(label, [run.place, run.location], () => [swatch(run.place), run.location]);
   }
   refillRows($("tiles"), tiles(run), tile);
   refillRows($("assessment"), run.strength?.sentences ?? [], (sentence) => html("span", {}, `${sentence} `));
-  elo.show(eloChart(runs, run, axis, scale));
-  $("scale").textContent = [SCALES[scale].about, ...run.yardsticks.map(describeYardstick)].join(" ");
+  elo.show(eloChart(runs, run, axis));
+  $("scale").textContent = [aboutScale(run), ...run.yardsticks.map(describeYardstick)].join(" ");
+  showLimit(run);
   TRENDS.forEach((trend, place) => charts[place].show(trendChart(trend, runs, run, axis)));
   const matches = [...(run.playing ? [run.playing] : []), ...run.matches];
   refillRows($("matches"), matches.length ? matches : [null], matchRow);
   $("revision").textContent = `Recipe, revision ${run.revision}`;
   refill($("recipe"), run.recipe, () => [written(run.recipe)]);
   viewer.follow(run);
+}
+
+/** An address names a run by its id too, as its path may be spelt otherwise, or be another's now. */
+function chosenRun(wanted) {
+  const alike = runs.filter(({ id }) => !wanted.id || id?.startsWith(wanted.id));
+  const found = alike.find(({ location }) => location === wanted.run) ?? (wanted.id || !wanted.run ? alike[0] : null);
+  if (found) return found;
+  const run = runs.find(({ location }) => location === wanted.run) ?? runs[0];
+  const whose = run.location === wanted.run ? `an earlier run at ${wanted.run}` : `the run ${wanted.run ?? wanted.id}`;
+  Object.assign($("absent"), { hidden: false, textContent: `This address was for ${whose}, which is not served here. You see ${run.location} instead.` });
+  writeAddress({ run: run.location, ...NO_GAME });
+  return run;
+}
+
+function showLimit({ limit, hosts }) {
+  $("pace").hidden = !limit;
+  if (!limit) return;
+  $("limit").textContent = limit.sentence;
+  $("waiting").textContent = `Time spent waiting: ${Object.entries(limit.waiting).map(([role, share]) => `${role} ${percent(share)}`).join(", ")}.`;
+  refillRows($("hosts"), hosts, ({ host, actors, positions_per_second: rate }) =>
+    html("tr", {}, ...[host || "unnamed", whole(actors), whole(rate)].map((text) => html("td", {}, text))));
 }
 
 function tell(state, ...sentence) {
@@ -69,6 +86,7 @@ function swatch(place) {
 function choices(id, options, key, current) {
   const choose = (value) => () => {
     const isAnotherRun = key === "run" && value !== $("name").textContent;
+    $("absent").hidden = true;
     writeAddress({ [key]: value, ...(isAnotherRun && NO_GAME) });
     draw();
   };
@@ -82,30 +100,35 @@ function tiles(run) {
   const gain = trend?.error ? `${trend.gain < 0 ? "" : "+"}${whole(trend.gain)} ± ${whole(trend.error)} Elo` : "No promotion";
   return [
     strengthTile(run),
-    trend ? ["Trend", TREND_WORDS[trend.improving], `${gain} since network ${trend.start}`] : ["Trend", "Too early", "It needs a few more matches"],
+    trend ? ["Trend", TREND_WORDS[trend.improving], `${gain} in the last doubling of its time`] : ["Trend", "Too early", "It needs a few more matches"],
     ["Promotions", whole(promotions), `from ${counted(candidates, "candidate")}`],
     ["Games", whole(games), `${counted(steps, "step")}${spans.length ? ` in ${duration(spans.at(-1).seconds)}` : ""}, ${counted(actors, "actor")} now`],
   ];
 }
 
-function strengthTile({ strength, promoted, champion }) {
+function strengthTile({ strength, has_ladder, promoted, champion }) {
   if (strength) {
-    const { elo, error, bound, network, simulations } = strength;
-    const figure = bound ? `${bound} ${whole(elo)}` : `${whole(elo)} ± ${whole(error)}`;
-    return ["Strength, in Elo", figure, `network ${network}, at ${counted(simulations, "simulation")}`];
+    const { bound, network, simulations } = strength;
+    const isPlaying = strength.playing_elo != null;
+    const figure = isPlaying ? writtenElo(strength.playing_elo, strength.playing_error, bound) : writtenElo(strength.elo, strength.error, bound);
+    return ["Strength, in Elo", figure, `network ${network}, ${isPlaying ? "as it plays people" : `at ${counted(simulations, "simulation")}`}`];
   }
+  if (has_ladder) return ["Strength, in Elo", "Not measured yet", "A champion must play first"];
   const isRated = promoted.network.at(-1) === champion;
   const error = isRated && champion ? `± ${whole(promoted.error.at(-1))}, ` : "";
   return ["Elo from network 0", isRated ? whole(promoted.elo.at(-1)) : "unrated", `${error}network ${champion}`];
 }
 
+/** After a clean sweep, only one end of the interval means anything. */
+const writtenElo = (elo, error, bound) =>
+  bound ? `${bound} ${whole(bound === "above" ? elo - error : elo + error)}` : `${whole(elo)} ± ${whole(error)}`;
+
 const tile = ([name, figure, aside]) =>
   html("div", { class: "card" }, html("p", { class: "muted" }, name), html("p", { class: "figure" }, figure), html("p", { class: "muted" }, aside));
 
-function describeYardstick({ name, games, points, elo, error, bound, trouble }) {
-  const standing = elo == null
-    ? `${name} has not been met yet.`
-    : `${name} is ${bound ?? "at"} ${whole(elo)} ± ${whole(error)} from network 0: champions took ${points} of ${games}.`;
+function describeYardstick({ name, games, points, elo, error, strength, strength_error, bound, trouble }) {
+  const figure = strength == null ? `${writtenElo(elo, error, bound)} from network 0` : writtenElo(strength, strength_error, bound);
+  const standing = games ? `${name} is ${figure}: champions took ${points} of ${games}.` : `${name} has not been met yet.`;
   return trouble ? `${standing} Its last game failed: ${trouble}` : standing;
 }
 
@@ -113,8 +136,7 @@ function matchRow(match) {
   if (!match) return html("tr", {}, html("td", { colspan: 6, class: "muted" }, "No match has been played yet."));
   const { network, opponent, purpose, points, games, verdict, board } = match;
   const watch = async () => {
-    await viewer.show({ source: purpose, number: network });
-    $("board").scrollIntoView({ behavior: "smooth", block: "start" });
+    if (await viewer.choose({ source: purpose, number: network })) $("board").scrollIntoView({ behavior: "smooth", block: "start" });
   };
   const cell = (text, kind = "") => html("td", { class: kind }, text);
   return html(
@@ -135,9 +157,9 @@ const written = (recipe) => Object.entries(recipe)
 
 /** A run that cannot be read is named, and leaves the others. */
 async function read() {
-  training = await ask("training");
-  const locations = await ask("runs");
-  const answers = await Promise.allSettled(locations.map((_, place) => ask(`runs/${place}`)));
+  training = await look("training");
+  const locations = await look("runs");
+  const answers = await Promise.allSettled(locations.map((_, place) => look(`runs/${place}`)));
   const failures = answers.flatMap(({ reason }) => reason ?? []);
   const outage = failures.find(({ status }) => !status);
   if (outage) throw outage;
@@ -156,11 +178,12 @@ async function refresh() {
   } catch (error) {
     // A hidden page is woken too seldom to be sure of hearing that the training has ended.
     if (training && !error.status) tell("training finished, or out of reach", ...farewell());
-    notify(training && !error.status ? null : error);
+    if (!training?.has_ended) notify(error);
   }
   if (training?.has_ended) tell("training finished", ...farewell());
   setTimeout(refresh, REFRESH_MS);
 }
 
+$("notice").onclick = () => notify(null);
 addEventListener("hashchange", () => runs.length && draw());
 refresh();

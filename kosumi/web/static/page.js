@@ -45,14 +45,14 @@ export function refillRows(node, items, build) {
 }
 
 /** GET, or POST a file or JSON. Throws an error that is fit to show, and has a `status` if one came. */
-export async function request(path, body) {
+export async function request(path, body, signal) {
   const isFile = body instanceof Blob;
   const options = body && {
     method: "POST",
     headers: { "Content-Type": isFile ? "application/octet-stream" : "application/json" },
     body: isFile ? body : JSON.stringify(body),
   };
-  const response = await fetch(`api/${path}`, options).catch(() => {
+  const response = await fetch(`api/${path}`, { ...options, signal }).catch(() => {
     throw new Error("Kosumi does not answer. Is its command still running?");
   });
   if (response.ok) return response;
@@ -63,6 +63,11 @@ export async function request(path, body) {
 }
 
 export const ask = async (path, body) => (await request(path, body)).json();
+
+const PATIENCE_MS = 15000;
+
+/** GET what should come at once, and give up on a server that hangs. */
+export const look = async (path) => (await request(path, undefined, AbortSignal.timeout(PATIENCE_MS))).json();
 
 /** What a reload keeps or, in `localStorage`, what outlasts the tab. A full store only means that it does not. */
 export const recall = (key, store = sessionStorage) => JSON.parse(store.getItem(key));

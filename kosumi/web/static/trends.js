@@ -1,6 +1,6 @@
 // What each of the dashboard's charts shows. The chosen run is drawn in full, and others over it.
 
-import { compact, counted, duration, percent, whole } from "./page.js";
+import { compact, duration, percent, whole } from "./page.js";
 
 const CLOCK_STEPS = [1, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 21600, 43200, 86400, 172800, 604800, 2592000, 31536000];
 const WHOLE_STEPS = Array.from({ length: 12 }, (_, power) => [1, 2, 5].map((step) => step * 10 ** power)).flat();
@@ -13,10 +13,11 @@ export const AXES = {
   network: { name: "Networks", writeX: compact, stepsX: WHOLE_STEPS },
 };
 
-export const SCALES = {
-  fixed: { name: "Fixed scale", about: "Champions are placed by games against a ladder of reference players, so any two runs on this board compare. The band is the 95% interval." },
-  own: { name: "From network 0", about: "These ratings come from the run's own matches, with its first network at 0. The band is the 95% interval of that distance, so neighbours are known far better than it suggests." },
-};
+export function aboutScale({ has_ladder, strength }) {
+  if (!has_ladder) return "With no ladder, ratings come from the run's own matches, with its first network at 0, so they do not compare with another run's. The band is the 95% interval of that distance, and neighbours are known far better than it suggests.";
+  const how = strength?.playing_elo == null ? "" : " Each is shown as it would play a person.";
+  return `Champions are measured against a ladder of reference players, so any two runs on this board compare.${how} The band is the 95% interval, and the line is open where many champions were not measured.`;
+}
 
 export const colourOfRun = (place) => `series-${place % SERIES_COLOURS}`;
 const colourOfTerm = (place) => `term-${place % TERM_COLOURS}`; // which no run has
@@ -80,26 +81,32 @@ export function trendChart({ lines, isAlone, ...looks }, runs, chosen, axis) {
   return { ...AXES[axis], ...looks, empty: empty ?? "Nothing yet.", lines: drawn, events: changesOf(chosen, axis) };
 }
 
-export function eloChart(runs, chosen, axis, scale) {
-  const [isFixed, several] = [scale === "fixed", runs.length > 1];
-  const line = (run, points, look) => ({
-    x: points[axis],
-    y: points.elo,
-    colour: colourOfRun(run.place),
-    notes: points.network.map((number, at) => `network ${number}, ${whole(points.elo[at])} ± ${whole(points.error[at])}`),
-    ...look,
+/** Other runs are drawn too, if they are on the same ladder. */
+export function eloChart(runs, chosen, axis) {
+  const drawn = runs.filter((run) => run === chosen || (run.strength && run.strength.ladder === chosen.strength?.ladder));
+  const several = drawn.length > 1;
+  const lines = drawn.map((run) => {
+    const { error, ...line } = eloLine(run, run.promoted, axis);
+    return { ...line, label: several ? run.location : "Champions", error: run === chosen ? error : undefined, marked: true, hasGaps: true };
   });
-  const name = ({ location, strength }) => (isFixed ? `${location}, at ${counted(strength.simulations, "simulation")}` : location);
-  const lines = runs.filter(({ strength }) => !isFixed || strength?.ladder === chosen.strength.ladder).map((run) => {
-    const points = isFixed ? run.placed : run.promoted;
-    return line(run, points, { label: several ? name(run) : "Champions", error: run === chosen ? points.error : undefined, marked: true });
-  });
-  if (!isFixed) lines.push(line(chosen, chosen.rejected, { label: several ? `${chosen.location}, rejected` : "Rejected candidates", dots: true }));
-  const hasRatings = isFixed || runs.some(({ promoted, rejected }) => promoted.elo.length + rejected.elo.length > 1);
-  const levels = (isFixed ? chosen.strength.marks : chosen.yardsticks).filter(({ elo }) => elo != null).map(({ name, elo, bound }) => ({
-    y: elo,
-    label: bound ? `${name}: ${bound} this` : name,
-  }));
-  const empty = "Every run begins at Elo 0. The curve appears when the first candidate has played its match.";
+  const { error, ...rejected } = eloLine(chosen, chosen.rejected, axis);
+  lines.push({ ...rejected, label: several ? `${chosen.location}, rejected` : "Rejected candidates", dots: true });
+  const hasRatings = chosen.strength || chosen.promoted.elo.length + chosen.rejected.elo.length > 1;
+  const levels = chosen.levels.map(({ name, elo, bound }) => ({ y: elo, label: bound ? `${name}: ${bound} this` : name }));
+  const empty = chosen.has_ladder
+    ? "The curve begins when the first champion has played on the ladder."
+    : "Every run begins at Elo 0. The curve appears when the first candidate has played its match.";
   return { ...AXES[axis], lines: hasRatings ? lines : [], levels, events: changesOf(chosen, axis), writeY: whole, leastY: 100, empty };
+}
+
+/** A point with no Elo, halfway across each gap, opens the line there. */
+function eloLine(run, points, axis) {
+  const line = { x: [], y: [], error: [], notes: [], colour: colourOfRun(run.place) };
+  const add = (...point) => ["x", "y", "error", "notes"].forEach((key, at) => line[key].push(point[at] ?? null));
+  points.network.forEach((number, at) => {
+    const [x, elo, error] = [points[axis][at], points.elo[at], points.error[at]];
+    if (points.after_gaps?.includes(number)) add((line.x.at(-1) + x) / 2);
+    add(x, elo, error, `network ${number}, ${whole(elo)} ± ${whole(error)}`);
+  });
+  return line;
 }

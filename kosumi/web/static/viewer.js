@@ -4,11 +4,11 @@ import { readAddress, writeAddress } from "./address.js";
 import { drawBoard } from "./board.js";
 import { drawChessboard, squaresOf } from "./chessboard.js";
 import { drawGrid } from "./grid.js";
-import { $, ask, COLOURS, counted, firstChances, html, percent, refill, setSides } from "./page.js";
+import { $, COLOURS, counted, firstChances, html, look, notify, percent, refill, setSides } from "./page.js";
 import { Stepper } from "./stepper.js";
 import { colourOfRun } from "./trends.js";
 
-export const NO_GAME = { games: null, game: null, move: null }; // as an address has it
+export const NO_GAME = { id: null, games: null, game: null, move: null }; // as an address has it
 
 /** For each game: the name of its files, what its marks mean, an empty board, and a position with the search's marks. */
 const GAMES = {
@@ -46,74 +46,107 @@ export class Viewer {
   constructor() {
     this.stepper = new Stepper((at) => this.draw(at));
     this.asked = 0; // so that a slow answer cannot replace a later one
-    $("games").onchange = () => this.show({ ...this.wanted, place: +$("games").value, move: 0 });
-    $("shard").onchange = () => this.show({ source: "self-play", number: +$("shard").value });
-    $("newest").onclick = () => this.show({ source: "self-play", number: +$("shard").max });
+    $("games").onchange = () => this.choose({ ...this.wanted, place: +$("games").value, move: 0 });
+    $("shard").onchange = () => this.choose({ source: "self-play", number: +$("shard").value });
+    $("newest").onclick = () => this.choose({ source: "self-play", number: +$("shard").max });
   }
 
   /** Take in a run's news, and the address. A game that is being looked at stays. */
   follow({ id, place, location, shards, games, recipe, sides }) {
     $("shard").max = Math.max(0, shards - 1);
     if (id !== this.id || place !== this.run) {
-      if (place === this.run) writeAddress(NO_GAME); // another run has taken the name
-      const look = GAMES[recipe.game.name] ?? OTHER_GAME;
-      Object.assign(this, { id, location, look, run: place, settings: recipe.game, wanted: null });
+      const style = GAMES[recipe.game.name] ?? OTHER_GAME;
+      Object.assign(this, { id, location, style, run: place, settings: recipe.game, wanted: null, isChosen: false });
       this.isMixed = [recipe.game, ...(recipe.growth?.stages ?? [])].some(({ mix }) => Object.keys(mix ?? {}).length);
       this.asked++;
       setSides(sides);
-      $("download").textContent = `Download ${look.format}`;
-      $("key").textContent = look.key;
+      $("download").textContent = `Download ${style.format}`;
+      $("key").textContent = style.key;
       this.clear("The first games will appear here.");
     }
     const asked = wantedBy(readAddress());
-    if (asked && JSON.stringify(asked) !== JSON.stringify(this.wanted)) this.show(asked);
+    if (asked && JSON.stringify(asked) !== JSON.stringify(this.wanted)) this.open(asked);
     else if (this.wanted ? this.mayRecover : games) this.show(this.wanted ?? { source: "self-play", number: shards - 1 });
   }
 
-  /** Show a move of a game, which has a `place` among those of a shard or of a match. */
+  /** Show the game that an address names, and bring it into view. */
+  async open(wanted) {
+    const isReload = !this.wanted && performance.getEntriesByType("navigation")[0]?.type === "reload";
+    await this.choose(wanted);
+    if (!isReload) requestAnimationFrame(() => $("board").scrollIntoView({ block: "start" }));
+  }
+
+  /** The address names only a game that someone has chosen, or stepped through. */
+  choose(wanted) {
+    this.isChosen = true;
+    return this.show(wanted);
+  }
+
+  /** Show a move of a game, which has a `place` among those of a shard or of a match. Say if it could. */
   async show({ source, number, place = 0, move = 0 }) {
-    if (!this.look) return; // no run has been heard of yet
+    if (!this.style) return false; // no run has been heard of yet
     const [asked, isMatch] = [++this.asked, source !== "self-play"];
+    if (this.game) this.onShow = { game: this.game, wanted: this.wanted };
     Object.assign(this, { game: null, mayRecover: false });
     this.want({ source, number, place, move });
     try {
-      const found = await ask(`runs/${this.run}/${source}/${number}`);
+      const found = await look(`runs/${this.run}/${source}/${number}`);
       const path = `runs/${this.run}/${source}/${found.number}/${place}`;
-      const game = found.games.length && (await ask(path));
-      if (asked !== this.asked) return;
+      const game = found.games.length && (await look(path));
+      if (asked !== this.asked) return false;
       this.want({ ...this.wanted, number: found.number });
       if (!isMatch) $("shard").value = found.number;
       $("source").textContent = isMatch ? `The ${source} match of network ${number}` : "Self-play games";
-      if (!game) return this.clear(NO_GAMES[source]);
-      refill($("games"), [isMatch, found.games], () => found.games.map((each, at) => option(each, at, isMatch, this.isMixed)));
+      if (!game) {
+        this.clear(NO_GAMES[source]);
+        return true;
+      }
+      refill($("games"), [isMatch, found.games], () => found.games.map((each, at) => option(each, at, this.isMixed)));
       Object.assign($("games"), { value: place, hidden: false });
       Object.assign($("download"), { href: `api/${path}/file`, hidden: false });
+      $("players").textContent = isMatch ? `${game.players[0]} (${COLOURS[0]}) against ${game.players[1]}` : game.players[0];
       this.game = game;
       this.stepper.begin(game.positions.length, move);
       this.stepper.plot(game.positions.map((each) => firstChances(each) ?? null), colourOfRun(this.run));
+      return true;
     } catch (error) {
-      if (asked !== this.asked) return;
+      if (asked === this.asked) this.fail(error);
+      return false;
+    }
+  }
+
+  /** If the server is gone, the game on show is the only one to be had, so it stays. */
+  fail(error) {
+    if (error.status || !this.onShow) {
       this.clear(error.message);
       this.mayRecover = !(error.status < 500);
+      return;
     }
+    this.game = this.onShow.game;
+    this.want(this.onShow.wanted);
+    $("games").value = this.wanted.place;
+    notify(error);
   }
 
   want(wanted) {
     const { source, number, place, move } = (this.wanted = wanted);
-    writeAddress({ run: this.location, games: `${source}-${number}`, game: place + 1, move });
+    if (this.isChosen) writeAddress({ run: this.location, id: this.id?.slice(0, 8), games: `${source}-${number}`, game: place + 1, move });
   }
 
   clear(reason) {
+    this.onShow = null;
+    $("players").textContent = "";
     this.game = null;
     $("games").hidden = $("download").hidden = true;
     this.stepper.begin(1);
     this.stepper.plot([]);
     $("caption").textContent = reason;
-    this.look.empty(this.settings);
+    this.style.empty(this.settings);
   }
 
   draw(at) {
     if (!this.game) return;
+    this.isChosen ||= at !== this.wanted.move;
     this.want({ ...this.wanted, move: at });
     const { size, komi, positions, result, random_moves: opening } = this.game;
     const shares = at < opening ? [] : positions[at].shares;
@@ -121,8 +154,8 @@ export class Viewer {
     const marks = shares.map(([action, share]) => ({ action, text: Math.round(100 * share), weight: share, best: action === next }));
     const random = positions.slice(1, Math.min(at, opening) + 1).map(({ last }) => last.action)
       .filter((action) => !positions.slice(opening + 1, at + 1).some(({ last }) => last.action === action));
-    this.look.draw(positions[at], marks, this.game, random);
-    const passing = shares.find(([action]) => action === size * size);
+    this.style.draw(positions[at], marks, this.game, random);
+    const passing = shares.find(([action, share]) => action === size * size && share >= 0.01);
     const chances = firstChances(positions[at]);
     const outlook = chances == null ? "" : `${COLOURS[0]}'s chances: ${percent(chances)}.`;
     $("caption").textContent = [
@@ -141,10 +174,8 @@ function wantedBy({ games = "", game, move }) {
   return source && { source, number: +number, place: Math.max(0, count(game) - 1), move: count(move) };
 }
 
-function option({ players: [first, second], result, moves, rules }, place, isMatch, isMixed) {
-  const who = isMatch ? `${first} (${COLOURS[0]}) against ${second}` : first;
-  return html("option", { value: place }, `${isMixed ? `${boardName(rules)}, ` : ""}${written(result)} in ${moves} moves: ${who}`);
-}
+const option = ({ result, moves, rules }, place, isMixed) =>
+  html("option", { value: place }, `${isMixed ? `${boardName(rules)}, ` : ""}${written(result)} in ${moves} moves`);
 
 const written = (result) => (["0", "1/2-1/2"].includes(result) ? "A draw" : result);
 

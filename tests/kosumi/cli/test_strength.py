@@ -1,4 +1,4 @@
-"""`kosumi rate` and `kosumi compare`."""
+"""`kosumi rate`, `ladder` and `compare`."""
 
 import json
 import os
@@ -7,12 +7,12 @@ import numpy as np
 import pytest
 from scipy import stats
 
+from evaluator.ratings import Placing
 from infra.run.layout import Run
 from kosumi.display.strength import comparison_summary
 from kosumi.operations import compare
 from kosumi.operations.compare import Variant, difference, train_for
-from players.ladder.file import FOLDER
-from players.ladder.placing import Placing
+from players.ladder.file import FOLDER, read_ladder
 from tests import tiny
 from tests.commands import kosumi
 
@@ -24,7 +24,8 @@ def test_a_rungs_network_is_rated_where_it_stands():
     found = json.loads(done.stdout)
     marks = {each["name"]: each["elo"] for each in found["marks"]}
     assert (found["ladder"], found["games"], marks["GNU Go"]) == ("go-9x9", 256, 1800)
-    assert abs(found["elo"] - marks["an hour of go9"]) < 2.5 * found["error"] < 200
+    stands = read_ladder(FOLDER / "go-9x9.json").elo_of(rung.name, 2)
+    assert abs(found["elo"] - stands) < 2 * found["error"] < 200
 
 
 @pytest.mark.slow
@@ -32,7 +33,24 @@ def test_any_player_can_be_rated_on_a_ladder_of_ones_own(tmp_path):
     ladder = tiny.ladder(tmp_path / "ladder", 500)
     done = kosumi("rate", "uct:300", "--size=5", "--games=6", f"--ladder={ladder}")
     assert "after 6" in done.stdout
-    assert done.stdout.splitlines()[-1].startswith("uct:300 is ")
+    assert done.stdout.splitlines()[-2].startswith("uct:300 is ")
+
+
+@pytest.mark.slow
+def test_a_ladder_is_made_from_networks_and_tied_to_an_outside_player(tmp_path):
+    tiny.ladder(tmp_path / "old", 0, 0)
+    networks = [tmp_path / "old" / f"{seed}.safetensors" for seed in (0, 1)]
+    path = tmp_path / "new" / "five.json"
+    assert kosumi("ladder", "choose", path, *networks, "--simulations=2").returncode == 0
+    assert "exists" in kosumi("ladder", "choose", path, *networks).stderr
+    assert "NAME=PLAYER" in kosumi("ladder", "play", path, "--outside=random").stderr
+    options = "--games=32", "--outside=Chance=random", "--outside-games=4", "--anchor-elo=500"
+    done = kosumi("ladder", "play", path, *options)
+    assert "    500 +/- 0    Chance" in done.stdout.splitlines(), done.stderr
+    ladder = read_ladder(path)
+    assert sum(games for *_, games in ladder.results) == 36
+    assert all(100 < rung.error < 2000 for rung in ladder.rungs)
+    assert " against " not in kosumi("ladder", "play", path, *options).stdout  # it lacks no more
 
 
 @pytest.mark.parametrize(

@@ -33,7 +33,7 @@ def work(location, shards, actor):
             evaluator.play(match, threading.Event())
             evaluator.rater.rate(threading.Event())
     learner.save()
-    server = SimpleNamespace(actors=0, refusals=Refusals())
+    server = SimpleNamespace(actors=0, streams=[], refusals=Refusals())
     LearnerReport(learner, server, Monitor()).beat(stopped=True)
     evaluator.beat(stopped=True)
     return learner

@@ -3,6 +3,7 @@
 import json
 import lzma
 import re
+import shutil
 import tarfile
 import threading
 from pathlib import Path
@@ -12,12 +13,15 @@ import numpy as np
 import pytest
 
 from evaluator.loop import Evaluator
+from evaluator.matches import MatchLog
 from infra.errors import UserError
 from infra.run.layout import Run
+from infra.service.monitor import Monitor
 from kosumi.recipes.assignments import flattened, values_of
 from kosumi.runs import planning
 from kosumi.runs.export import export_games
 from kosumi.runs.status import read_status
+from kosumi.runs.verify import verify
 from learner.learner import Learner
 from players.model import Model
 from players.names import network_named
@@ -77,8 +81,11 @@ def released(tmp_path, request):
 
 def test_a_run_of_the_released_commit_reads_as_that_commit_read_it(released, tmp_path):
     then, now = json.loads((tmp_path / "status.json").read_text()), read_status(released)
-    for key in ("run", "health"):  # which name the folder, and the time since
-        del then[key], now[key]
+    for key in ("run", "health", "trend"):  # the folder, the time since, and a new estimate
+        then.pop(key, None)
+    for old, new in zip(then.pop("yardsticks"), now["yardsticks"], strict=True):
+        assert abs(new["elo"] - old["elo"]) < new["error"]
+        assert all(new[key] == old[key] for key in old.keys() - {"elo", "error"})
     for name, section in then.pop("recipe").items():  # which now has the newer settings too
         stored = {key: each for key, each in section.items() if key != "stages"}
         assert stored.items() <= now["recipe"][name].items()
@@ -114,3 +121,24 @@ def test_a_rating_match_that_the_released_commit_left_unfinished_goes_on(release
     evaluator.rater.rate(threading.Event())
     (match,) = released.standings().totals.matches[before:]
     assert (match.verdict, match.games, evaluator.log.games._value.get()) == ("rated", 4, 2)
+
+
+def test_the_released_commits_results_against_rungs_and_yardsticks_are_kept(tmp_path):
+    with tarfile.open(Path(__file__).parents[2] / "data/results-of-afc20d5.tar.xz") as archive:
+        archive.extractall(tmp_path, filter="data")
+    run, then = Run(str(tmp_path / "run")), json.loads((tmp_path / "status.json").read_text())
+    before = read_status(run)
+    for key, kept in (
+        ("placings", ("network", "games")),
+        ("yardsticks", ("name", "points", "games")),
+    ):
+        assert [[row[each] for each in kept] for row in before[key]] == [
+            [row[each] for each in kept] for row in then[key]
+        ]
+    assert verify(run).faults == verify(run).strays == []
+
+    MatchLog(run.leased("evaluator"), Monitor())
+    for folder in ("ladder", "yardsticks"):
+        shutil.rmtree(tmp_path / "run" / folder)
+    after = read_status(run)
+    assert all(after[key] == before[key] for key in ("strength", "placings", "yardsticks"))

@@ -11,9 +11,9 @@ import pytest
 from actor.uplink import Uplink
 from infra.service import rpc
 from infra.stubs.selfplay_pb2 import ExchangeRequest, ExchangeResponse, GameRecord, Greeting
+from learner.demand import Demand
 from learner.intake.refusals import MOST_ACTORS, Refusals
 from learner.intake.server import CREDIT_GAMES, News, Server
-from learner.report import Demand
 from tests.tiny import eventually
 
 NEWS = News(credit=CREDIT_GAMES, champion=0, revision=0, resign_below=None)
