@@ -33,6 +33,8 @@ class SearchSettings:
     """Gumbel: if the best and the worst value are closer than this, that gain shrinks in step."""
     match_value_scale: Annotated[float, Field(ge=0, le=100)] = 0.0
     """Gumbel: outside self-play, use this `value_scale` and no `least_value_range`. 0: off."""
+    late_noise: Annotated[float, Field(ge=0, le=1)] = 1.0
+    """Gumbel: after the opening, self-play chooses its move with only this share of the noise."""
     exploration: Annotated[float, Field(gt=0, le=100)] = 1.5
     """PUCT: c_puct, the weight of the prior against values that run from -1 to 1."""
     first_play: Literal["parent", "draw"] = "parent"
@@ -59,7 +61,7 @@ class SearchSettings:
         settings = replace(self, simulations=simulations, considered_moves=considered)
         if self.match_value_scale:
             settings = replace(settings, value_scale=self.match_value_scale, least_value_range=0)
-        return replace(settings, reuse_subtree=False, settled_value=0)
+        return replace(settings, reuse_subtree=False, settled_value=0, late_noise=1)
 
 
 @dataclass(frozen=True)

@@ -49,8 +49,22 @@ class Gumbel:
 
     def decide(self, root: Root, key: PRNGKeyArray | None, move: Int[Array, " batch"]) -> Decision:
         action = self._best_with(root, root.new_visits.max(axis=1, keepdims=True))
+        if root.noise is not None and self.settings.late_noise < 1:
+            action = self._best_with_less_noise(root, root.noise, move)
         policy = jax.nn.softmax(self._improved_logits(root.node))
         return Decision(action, policy, (policy * _completed_values(root.node)).sum(axis=1))
+
+    def _best_with_less_noise(
+        self, root: Root, noise: Float[Array, "batch actions"], move: Int[Array, " batch"]
+    ) -> Int[Array, " batch"]:
+        """The noise has chosen what to try. In the move played, it only makes the result less true.
+
+        So it fades towards `late_noise`, by half in as many moves as the board has lines.
+        """
+        late, lines = self.settings.late_noise, math.sqrt(noise.shape[1])
+        share = late + (1 - late) * 0.5 ** (move[..., None] / lines)
+        tried = (root.new_visits > 0) | ~root.new_visits.any(axis=1, keepdims=True)
+        return best(self._improved_logits(root.node) + share * noise, root.node.allowed & tried)
 
     def _best_with(self, root: Root, visits: Float[Array, "batch 1"]) -> Int[Array, " batch"]:
         scores = self._improved_logits(root.node) + (0 if root.noise is None else root.noise)
