@@ -8,7 +8,7 @@ BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
 PROTOC := $(BIN)/python -m grpc_tools.protoc -Iinfra/stubs=proto/kosumi/v1 infra/stubs/selfplay.proto
 
-.PHONY: train test test-quick bench install install-chess lint format stubs check-stubs settings check-wheel check-browser check-deploy check-image check-accelerators bench-gpu site
+.PHONY: train test test-quick bench install install-chess lint format stubs check-stubs settings check-wheel check-browser check-deploy check-image check-manual check-accelerators bench-gpu site
 
 train: .venv/installed
 	$(BIN)/kosumi train --minutes $(MINUTES) $(ARGS)
@@ -57,6 +57,9 @@ settings: .venv/installed-dev
 
 check-wheel: .venv/installed-dev
 	bash .ci/train-from-wheel $(BIN)/python
+
+check-manual: .venv/installed-dev
+	$(BIN)/pytest -q tests/manual $(ARGS)
 
 check-browser: .venv/installed-dev
 	PYTHON=$(BIN)/python bash .ci/check-browser $(ARGS)

@@ -8,16 +8,18 @@ A record that names no rules is counted by Japanese rules, and one with no komi 
 import argparse
 import json
 import random
+import re
 from collections import Counter
 from pathlib import Path
 
-from benchmarks.checks.endings import COUNTED
 from board.go.counting import count
 from board.go.record import Record
 from board.go.rulesets import JAPANESE
 from board.records.reading import games_in
 from players.go.analyst import GoAnalyst
 from players.names import BUNDLED, network_named
+
+COUNTED = re.compile(r"([BW])\+([\d.]+)")
 
 
 def main() -> None:

@@ -35,17 +35,17 @@ class GoSettings:
     moves_per_point: Annotated[float, Field(ge=0.1, le=MOST_MOVES_PER_POINT)] = 2.0
     """The move limit, as a multiple of the board's points. The board is then scored as it is."""
     earliest_pass: Annotated[int, Field(ge=0, le=10_000)] = 0
-    """Before this move the search passes only in reply to a pass, or if it has nothing else."""
+    """Before this move, the search passes only in reply to a pass or when it has no other move."""
     spare_eyes: bool = False
     """Self-play and the gate never fill a chain's own eye, except to sacrifice it in a corner."""
     mix: Mix = field(default_factory=dict, hash=False)
     """Sizes to play in place of `size`, with their shares of the time: `{9 = 1, 13 = 3}`."""
     half_points: bool = False
-    """Komi that varies does so in half points, and is whole as often as not."""
+    """Vary the komi in steps of half a point, so that the network also learns whole numbers."""
     handicap_share: Share = 0.0
     """The share of self-play's new games that begin with handicap stones."""
     fork_share: Annotated[float, Field(ge=0, le=0.9)] = 0.0
-    """The share of its games that begin late in an earlier one, with a komi that makes it close."""
+    """The share of games that begin late in the previous game, with a komi that makes it close."""
 
     sides = ("Black", "White")
 

@@ -8,4 +8,4 @@ class CpuSettings:
     """How a network is run where there is no accelerator."""
 
     kernels: bool = True
-    """Play and train in 8 bits, with code that is made for this CPU. Or else use XLA."""
+    """Play and train in 8 bits, with code that is generated for this CPU. If false, use XLA."""

@@ -29,11 +29,11 @@ class EvaluatorSettings:
     weaker_elo: Annotated[float, Field(ge=1, le=1000)] = 35.0
     """Sequential: a candidate this far below the champion is clearly weaker."""
     stronger_elo: Annotated[float, Field(ge=1, le=1000)] = 70.0
-    """Sequential: one this far above is clearly stronger."""
+    """Sequential: a candidate this far above the champion is clearly stronger."""
     error_rate: Annotated[float, Field(gt=0, lt=0.5)] = 0.05
-    """Sequential: at most this share of the weaker pass, or of the stronger fail early."""
+    """Sequential: the chance of promoting a clearly weaker one, or stopping a stronger early."""
     simulations: Annotated[int, Field(ge=1, le=MOST_SIMULATIONS)] = 8
-    """For each move of a match. AlphaGo Zero: 1,600."""
+    """Simulations for each move of a match. AlphaGo Zero: 1,600."""
     opening_moves: Annotated[int, Field(ge=1, le=1000)] = 4
     """Random moves that begin each pair of games. Too few, and games repeat."""
     lanes: Annotated[int, Field(ge=1, le=65_536)] = 16
@@ -45,13 +45,13 @@ class EvaluatorSettings:
     yardsticks: tuple[Yardstick, ...] = ()
     """Players from outside the run for champions to meet. Each has a `name` and a `player`."""
     yardstick_share: Annotated[float, Field(ge=0.01, le=1)] = 0.5
-    """Their games add at most this share to the evaluator's time for play."""
+    """Games against yardsticks add at most this share to the evaluator's time for play."""
     yardstick_games: Annotated[int, Field(ge=1, le=1_000_000)] = 16
-    """The most that one champion plays against one of them."""
+    """The most games that one champion plays against one yardstick."""
     young_steps: Annotated[int, Field(ge=0, le=10**12)] = 0
-    """Sequential: before this step the cap is lower in proportion, and a lead there wins."""
+    """Sequential: before this step, matches are shorter in proportion, and any lead wins."""
     rating_spacing: Annotated[int, Field(ge=0, le=10**9)] = 0
-    """A champion skips its `rating_games` until the gate has played this many since the last."""
+    """The gate plays at least this many games between two matches against older champions."""
     ladder: Annotated[str, Field(min_length=1)] = "bundled"
     """The fixed scale on which champions are placed: bundled, off, or the path of a ladder."""
     noise: bool = False

@@ -18,69 +18,69 @@ class LearnerSettings:
     optimiser: Literal["muon", "adam", "sgd"] = "muon"
     """Muon trains the convolutions and leaves the rest to Adam. AlphaGo Zero: SGD."""
     learning_rate: Annotated[float, Field(gt=0, le=1e30)] = 0.003
-    """AlphaGo Zero: 0.01."""
+    """The learning rate before any decay. AlphaGo Zero: 0.01."""
     drop_steps: tuple[Count, ...] = ()
     """At each, the learning rate falls to a tenth. AlphaGo Zero: 400,000 and 600,000."""
     halving_steps: Annotated[int, Field(ge=0, le=10**12)] = 0
-    """The learning rate is a half after this many steps, then falls as their root. 0: off."""
+    """The learning rate halves by this step, then falls as the root of the steps. 0: off."""
     warmup_steps: Annotated[int, Field(ge=0, le=10**9)] = 20
     """The learning rate rises from zero over these first steps."""
     tied_steps: Annotated[int, Field(ge=0, le=10**12)] = 2000
     """With `network.symmetric`, the weights stay tied for this many steps."""
     momentum: Annotated[float, Field(ge=0, lt=1)] = 0.9
-    """AlphaGo Zero: 0.9."""
+    """The optimiser's momentum. AlphaGo Zero: 0.9."""
     weight_decay: Annotated[float, Field(ge=0, le=1)] = 0.01
-    """Each step takes off this times the learning rate. For SGD, twice the L2 weight."""
+    """Each step shrinks the weights by this times the learning rate."""
     batch_size: Annotated[int, Field(ge=1, le=65_536)] = 128
-    """AlphaGo Zero: 2,048."""
+    """Samples in each training step. AlphaGo Zero: 2,048."""
     samples_per_position: Annotated[float, Field(ge=0.01, le=1000)] = 3.0
-    """Ties training to self-play. The learner waits for games, or slows the actors, to keep it."""
+    """Training samples for each position played. The learner or the actors wait to keep to it."""
     backlog_steps: Count = 1000
     """The actors are held back while the learner is more steps behind than this."""
     first_positions: Count = 2000
-    """Training starts when this many have been played."""
+    """Training starts when this many positions have been played."""
     window_games: Count = 100_000
     """Training draws on at most this many of the newest games. AlphaGo Zero: 500,000."""
     window_start: Annotated[int, Field(ge=0, le=10**12)] = 10_000
     """Beyond this many positions the window grows more slowly than the run. 0: no such limit."""
     retained_games: Annotated[int, Field(ge=0, le=10**12)] = 0
-    """Keep this many games, or the window if more. Delete the rest, and old candidates. 0: off."""
+    """Delete rejected candidates, and all games but this many and the window's. 0: keep all."""
     stale_promotions: Count = 50
     """A game is refused if its last move's network is more promotions than this behind."""
     held_out_share: Annotated[float, Field(ge=0, le=0.5)] = 0.02
     """The share of games that are never trained on, to measure the losses fairly."""
     policy_loss: Literal["cross_entropy", "squared"] = "cross_entropy"
-    """Squared is of a sigmoid for each move, as in early networks."""
+    """`squared` is the squared error of a sigmoid for each move, as in early networks."""
     value_loss: Literal["cross_entropy", "squared"] = "cross_entropy"
-    """AlphaGo Zero: squared."""
+    """The loss of the value head. AlphaGo Zero: squared."""
     loss: Annotated[str, Field(pattern=f"^({NAME})?$")] = ""
     """`FILE.py:function`, which is given the usual losses and returns those to train on."""
     value_weight: Weight = 1.0
-    """Weights are relative to the policy loss. AlphaGo Zero: 1."""
+    """The weight of the value loss, where the policy loss has 1. AlphaGo Zero: 1."""
     score_weight: Weight = 0.5
-    """Counts if the network has a score head."""
+    """The weight of the score loss, if the network has that head."""
     ownership_weight: Weight = 3.0
-    """Counts if the network has an ownership head."""
+    """The weight of the ownership loss, if the network has that head."""
     search_value_share: Annotated[float, Field(ge=0, le=1)] = 0.0
     """The share of the value target that is later root values, not the result. AlphaGo Zero: 0."""
     score_in_search: Annotated[float, Field(ge=0, le=0.9)] = 0.0
-    """The score's share of search values, which is removed first. At most `search.score_weight`."""
+    """How much of `search.score_weight` to remove from search values that are used as targets."""
     average_steps: Count = 1
     """Candidates are a moving average of the weights over about this many steps."""
     publish_steps: Count = 100
     """Steps between candidates. AlphaGo Zero: 1,000."""
     publish_growth: Annotated[float, Field(ge=0, le=1)] = 0.02
-    """Or this share of all steps so far, if that is more."""
+    """Candidates are also at least this share of all the steps so far apart."""
     false_resignations: Annotated[float, Field(ge=0, le=0.5)] = 0.05
-    """The share of resignations that may be of games not lost. AlphaGo Zero: 0.05."""
+    """The share of resignations that may be mistakes. AlphaGo Zero: 0.05."""
     blank_start: bool = False
-    """Zero the outputs of a random network 0, whose whims can win a gate with little search."""
+    """Start with a network that prefers no move. A random one can beat the first candidates."""
     end_hours: Annotated[float, Field(ge=0, le=10**6)] = 0.0
     """The run ends when its learners have run for this long in all. Raise it to go on. 0: never."""
     end_steps: Annotated[int, Field(ge=0, le=10**12)] = 0
-    """Or at this step. 0: never."""
+    """The run ends at this step. 0: never."""
     end_games: Annotated[int, Field(ge=0, le=10**12)] = 0
-    """Or when it has stored this many games. 0: never."""
+    """The run ends when it has stored this many games. 0: never."""
     seed: Annotated[int, Field(ge=0, lt=2**28)] | None = None
     """Fixes the first weights, the batches, the gate's openings and each numbered actor's play."""
 

@@ -29,15 +29,15 @@ class NetworkSettings:
     draws: bool = False
     """Predict the chances of a win, a draw and a loss, not only their balance."""
     counting: bool = False
-    """With `ownership`: add it up, with the komi, and read the value and score from that too."""
+    """The value and score also read the sum of the ownership and the komi. Needs `ownership`."""
     landings: bool = False
     """Chess, with `global_pooling`: a move's logit also weighs the square on which it lands."""
     totals: bool = False
     """With `global_pooling`: the value and score also read each plane's sum, such as of rooks."""
     dangers: bool = False
-    """Chess's `attacks` planes, with `global_pooling`: count each kind's pieces in danger."""
+    """Chess: the heads also read which pieces are in danger. Needs the `attacks` planes."""
     symmetric: bool = False
-    """With `global_pooling` and no `batch_norm`: start with weights that treat symmetries alike."""
+    """Start with exactly symmetric weights. Needs `global_pooling` and no `batch_norm`."""
     kind: Annotated[str, Field(pattern=f"^(residual|plain|perceptron|patterns|{NAME})$")] = (
         "residual"
     )
@@ -51,7 +51,7 @@ class NetworkSettings:
     activation: Literal["relu", "sigmoid"] = "relu"
     """For a plain network or a perceptron."""
     dropout: Annotated[float, Field(ge=0, le=0.9)] = 0.0
-    """For those two: the share of each layer's outputs that training leaves out."""
+    """For a plain network or a perceptron: the share of outputs that training leaves out."""
     first_kernel: Literal[3, 5, 7] = 3
     """Plain: the width of the first convolution. AlphaGo: 5."""
     max_pooling: bool = False

@@ -18,7 +18,7 @@ class SearchSettings:
     rule: Literal["gumbel", "puct"] = "gumbel"
     """Gumbel search learns from very few simulations. AlphaGo Zero: PUCT."""
     simulations: Annotated[int, Field(ge=1, le=MOST_SIMULATIONS)] = 16
-    """For each move of self-play. AlphaGo Zero: 1,600."""
+    """Simulations for each move of self-play. AlphaGo Zero: 1,600."""
     reuse_subtree: bool = True
     """Keep the tree below the move played, up to as many nodes as there are simulations."""
     score_weight: Annotated[float, Field(ge=0, le=1)] = 0.0
@@ -28,9 +28,9 @@ class SearchSettings:
     considered_moves: Annotated[int, Field(ge=1, le=256)] = 8
     """Gumbel: how many root moves enter sequential halving."""
     value_scale: Annotated[float, Field(gt=0, le=100)] = 0.1
-    """Gumbel: the best move's logit gains (50 + most visits) times this over the worst's."""
+    """Gumbel: how strongly the search's values change the policy. The paper's c_scale."""
     least_value_range: Annotated[float, Field(ge=0, le=2)] = 0.0
-    """Gumbel: if the best and the worst value are closer than this, that gain shrinks in step."""
+    """Gumbel: values are normalised by their range, or by this if their range is smaller."""
     match_value_scale: Annotated[float, Field(ge=0, le=100)] = 0.0
     """Gumbel: outside self-play, use this `value_scale` and no `least_value_range`. 0: off."""
     late_noise: Annotated[float, Field(ge=0, le=1)] = 1.0
@@ -40,7 +40,7 @@ class SearchSettings:
     first_play: Literal["parent", "draw"] = "parent"
     """PUCT's first-play urgency: its parent's value, or that of a draw. AlphaGo Zero: a draw."""
     first_play_reduction: Annotated[float, Field(ge=0, le=2)] = 0.2
-    """PUCT: it then loses this, times the root of the prior already tried. AlphaGo Zero: 0."""
+    """PUCT: lowers untried moves by this times the root of the prior tried. AlphaGo Zero: 0."""
     noise_alpha: Annotated[float, Field(ge=0.001, le=100)] = 0.15
     """PUCT: the Dirichlet noise's concentration on each root move. AlphaGo Zero: 0.03."""
     noise_share: Annotated[float, Field(ge=0, le=1)] = 0.25
@@ -50,9 +50,9 @@ class SearchSettings:
     temperature_moves: Annotated[int, Field(ge=0, le=10_000)] = 30
     """PUCT: from this move on, the most visited is played. AlphaGo Zero: 30."""
     settled_value: Annotated[float, Field(ge=0, le=1)] = 0.0
-    """Self-play hurries once a value is this far from 0: no search, and no training. 0: off."""
+    """Once the value is this far from 0, most moves are neither searched nor trained on. 0: off."""
     settled_share: Annotated[float, Field(ge=0, le=1)] = 0.2
-    """The share of those moves that are searched all the same, so that endings are learnt."""
+    """The share of moves that are still searched after `settled_value`, to learn endings."""
 
     def for_match(self, simulations: int) -> "SearchSettings":
         """Search afresh at each move, and never hurry."""
@@ -73,14 +73,14 @@ class AnalysisSettings:
     first_play_reduction: Annotated[float, Field(ge=0, le=2)] = 0.2
     """An untried move has its parent's value less this, times the root of the prior tried."""
     usual_spread: Annotated[float, Field(ge=0, le=2)] = 0.0
-    """Scale the last two by the standard deviation of a node's values, over this. 0: off."""
+    """Explore more where a node's values have a standard deviation above this. 0: off."""
     prior_temperature: Annotated[float, Field(ge=0.1, le=100)] = 1.5
-    """Over 1 flattens the policy, which a few simulations have made too sure of itself for many."""
+    """A value over 1 flattens the policy, which is too sharp for a long search."""
     virtual_loss: Annotated[float, Field(ge=0, le=10)] = 0.5
     """What a descent costs a move until its leaf is evaluated, so that the next goes elsewhere."""
     caution: Annotated[float, Field(ge=0, le=100)] = 2.0
-    """Standard errors that a move's mean loses when the best is chosen."""
+    """The move played has the best mean value less this many standard errors."""
     fewest_visits_share: Annotated[float, Field(ge=0, le=1)] = 0.15
     """A move is chosen only with this share of the visits of the most visited."""
     leaves: Annotated[int, Field(ge=0, le=1024)] = 0
-    """In each call of the network. More are faster, and worse chosen. 0: 8, and 16 from 800 on."""
+    """Positions in each call of the network. 0: 8, or 16 for a search of 800 or more."""
