@@ -67,17 +67,16 @@ def trend(ratings: RunRatings, moments: Sequence[Moment]) -> Trend | None:
         networks, doublings = [*networks, networks[-1]], np.append(doublings, math.log2(now))
     offsets = doublings - doublings.mean()
     gain = ratings.fit.weighted_sum(networks, offsets / max(offsets @ offsets, 1e-9))
+    if not is_placed:
+        return Trend(gain.elo, gain.error, networks[0], networks[-1], "matches")
+
+    # Put the gain on the scale that is shown, and add the ladder's error between its two ends.
     start, end = (ratings.fit.placing(networks[at])._replace(error=0) for at in (0, -1))
-    if (
-        is_placed
-    ):  # so put it on the scale that is shown, and add the part of its error between them
-        first, last = ratings.shown(start), ratings.shown(end)
-        stretch = (last.elo - first.elo) / (end.elo - start.elo) if end.elo != start.elo else 1
-        between = abs(ratings.on_ladder(end).error ** 2 - ratings.on_ladder(start).error ** 2)
-        gain = gain._replace(
-            elo=stretch * gain.elo, error=stretch * gain.widened(between**0.5).error
-        )
-    return Trend(*gain[:2], networks[0], networks[-1], "ladder" if is_placed else "matches")
+    shown = ratings.shown(end).elo - ratings.shown(start).elo
+    stretch = shown / (end.elo - start.elo) if end.elo != start.elo else 1
+    between = abs(ratings.on_ladder(end).error ** 2 - ratings.on_ladder(start).error ** 2)
+    error = math.sqrt(gain.error**2 + between)
+    return Trend(stretch * gain.elo, stretch * error, networks[0], networks[-1], "ladder")
 
 
 def _times(networks: Sequence[int], moments: Sequence[Moment]) -> np.ndarray:

@@ -25,12 +25,12 @@ def uci(
     simulations: Annotated[
         int | None,
         typer.Option(
-            metavar="N", min=1, max=MOST_SIMULATIONS, help="The most for a network's move."
+            metavar="N", min=1, max=MOST_SIMULATIONS, help="The most simulations for a move."
         ),
     ] = None,
     book: Annotated[str, typer.Option(metavar="FILE", help="A Polyglot book.")] = "",
     tablebases: Annotated[
-        str, typer.Option(metavar="FOLDER", help="What kosumi tablebases wrote.")
+        str, typer.Option(metavar="FOLDER", help="Tablebases from `kosumi tablebases`.")
     ] = "",
     syzygy: Annotated[str, typer.Option(metavar="FOLDER", help="Syzygy tablebases.")] = "",
     assignments: AnalysisOption = None,
@@ -62,8 +62,10 @@ def _send(line: str) -> None:
 
 @app.command()
 def perft(
-    fen: Annotated[str, typer.Argument(metavar="FEN", help="In quotes, or startpos.")],
-    depth: Annotated[int, typer.Argument(metavar="DEPTH", min=0, max=20, help="In plies.")],
+    fen: Annotated[str, typer.Argument(metavar="FEN", help="A quoted position, or startpos.")],
+    depth: Annotated[
+        int, typer.Argument(metavar="DEPTH", min=0, max=20, help="The depth in plies.")
+    ],
 ) -> None:
     """Count the lines of play from a chess position: after each move, and last in all."""
     extras.require("chess")
@@ -92,7 +94,9 @@ def book(
         list[Path], typer.Argument(metavar="FILE...", help="PGN files, folders or archives.")
     ],
     to: Annotated[Path, typer.Option(metavar="BOOK", help="The file to write.")],
-    plies: Annotated[int, typer.Option(metavar="N", min=1, help="From each game's start.")] = 20,
+    plies: Annotated[
+        int, typer.Option(metavar="N", min=1, help="Plies to take from each game.")
+    ] = 20,
     fewest_games: Annotated[
         int, typer.Option(metavar="N", min=1, help="Leave out moves that fewer games played.")
     ] = 1,
@@ -131,7 +135,7 @@ def tablebases(
     folder: Annotated[Path, typer.Argument(metavar="FOLDER", help="Where to write.")],
     endings: Annotated[
         list[str] | None,
-        typer.Argument(metavar="[ENDING]...", help="Such as KQKR. By default all 35."),
+        typer.Argument(metavar="[ENDING]...", help="Endings such as KQKR. By default, all 35."),
     ] = None,
 ) -> None:
     """Solve endings of three and four pieces, and those that they lead to."""

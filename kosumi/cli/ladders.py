@@ -16,7 +16,9 @@ app = typer.Typer()
 app.add_typer(commands := typer.Typer(help="Make a fixed Elo scale of your own."), name="ladder")
 
 FileArgument = Annotated[Path, typer.Argument(metavar="FILE.json")]
-Games = Annotated[int, typer.Option(metavar="N", min=0, max=100_000, help="For each such player.")]
+Games = Annotated[
+    int, typer.Option(metavar="N", min=0, max=100_000, help="Games for each such player.")
+]
 
 
 @commands.command()
@@ -27,7 +29,9 @@ def choose(
     ],
     simulations: Annotated[
         list[int] | None,
-        typer.Option(metavar="N", min=1, max=MOST_SIMULATIONS, help="By default 2, 8 and 32."),
+        typer.Option(
+            metavar="N", min=1, max=MOST_SIMULATIONS, help="A rung's search. By default 2, 8, 32."
+        ),
     ] = None,
     size: SizeOption = None,
     allowed: AllowOption = None,
@@ -46,17 +50,19 @@ def choose(
 def play(
     file: FileArgument,
     games: Annotated[
-        int, typer.Option(metavar="N", min=0, max=100_000, help="Between the cheapest neighbours.")
+        int, typer.Option(metavar="N", min=0, max=100_000, help="Games between neighbouring rungs.")
     ] = 400,
     outside: Annotated[
         list[str] | None,
-        typer.Option(metavar="NAME=PLAYER", help="Rate this one too. The first is the anchor."),
+        typer.Option(metavar="NAME=PLAYER", help="Also rate this player. The first is the anchor."),
     ] = None,
     outside_games: Games = 200,
-    anchor_elo: Annotated[int, typer.Option(metavar="ELO", min=-100_000, max=100_000)] = 1800,
+    anchor_elo: Annotated[
+        int, typer.Option(metavar="ELO", min=-100_000, max=100_000, help="The anchor's Elo.")
+    ] = 1800,
     playing: Annotated[
         list[str] | None,
-        typer.Option(metavar="NETWORK", help="Rate this rung's file as it plays people too."),
+        typer.Option(metavar="NETWORK", help="Also rate this rung's network as it plays people."),
     ] = None,
     playing_games: Games = 60,
     allowed: AllowOption = None,

@@ -43,7 +43,7 @@ RecipeOption = Annotated[
     str | None,
     typer.Option(
         metavar="NAME|FILE",
-        help="A name such as go5 or go19, or a TOML file. By default the run's own, or go9.",
+        help="A bundled recipe such as go, or a TOML file. A new run uses go9 by default.",
     ),
 ]
 SetOption = Annotated[
@@ -70,7 +70,7 @@ RulesOption = Annotated[
     str | None,
     typer.Option(
         metavar="NAME",
-        help="Go's: chinese, japanese, korean, aga, new-zealand or tromp-taylor. By default area.",
+        help="area (the default), chinese, japanese, korean, aga, new-zealand or tromp-taylor.",
     ),
 ]
 AllowOption = Annotated[
@@ -87,26 +87,32 @@ TensorboardOption = Annotated[
     typer.Option(metavar="FOLDER", callback=_for_tensorboard, help="Log the run for TensorBoard."),
 ]
 GameOption = Annotated[
-    str | None, typer.Option(metavar="go|chess|pgx:NAME", help="By default the players', or go.")
+    str | None, typer.Option(metavar="go|chess|pgx:NAME", help="By default, the players' game.")
 ]
 SizeOption = Annotated[
     int | None,
-    typer.Option(metavar="N", min=SMALLEST, max=LARGEST, help="By default the networks', or 9."),
+    typer.Option(
+        metavar="N",
+        min=SMALLEST,
+        max=LARGEST,
+        help="The board's size. By default, the network's or 9.",
+    ),
 ]
 MoveSecondsOption = Annotated[
-    float, typer.Option(metavar="SECONDS", help="For uci:COMMAND, and alphabeta with no depth.")
+    float,
+    typer.Option(metavar="SECONDS", help="Time for each move of uci:COMMAND or plain alphabeta."),
 ]
 TimeoutOption = Annotated[
-    float, typer.Option(metavar="SECONDS", help="For each reply of an outside engine.")
+    float, typer.Option(metavar="SECONDS", help="How long an outside engine may take to reply.")
 ]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
 TokenOption = Annotated[
     Path | None,
-    typer.Option(metavar="FILE", help="Holds the shared token. By default KOSUMI_TOKEN does."),
+    typer.Option(metavar="FILE", help="Read the shared token here, and not from KOSUMI_TOKEN."),
 ]
 InsecureOption = Annotated[
     bool,
-    typer.Option("--insecure", help="Need no token beyond loopback, and do not encrypt with one."),
+    typer.Option("--insecure", help="Allow other machines without a token, and do not encrypt."),
 ]
 HealthOption = Annotated[
     str | None, typer.Option(metavar="HOST:PORT", help="Answer gRPC health checks here.")

@@ -41,7 +41,7 @@ def listen_option(usual: str) -> object:
 @app.command()
 def dashboard(
     runs: Annotated[
-        list[str], typer.Argument(metavar="RUN...", help="Any after the first are drawn over it.")
+        list[str], typer.Argument(metavar="RUN...", help="One run, or several to compare.")
     ],
     listen: Annotated[str | None, listen_option(DASHBOARD_ADDRESS)] = None,
     insecure: InsecureOption = False,

@@ -59,7 +59,7 @@ def gtp(
             metavar="N",
             min=1,
             max=MOST_SIMULATIONS,
-            help="For each move. By default 400, or what a clock allows, up to 20,000.",
+            help="Simulations for each move. By default 400, or up to 20,000 on a clock.",
         ),
     ] = None,
     resign_below: Annotated[
@@ -72,7 +72,7 @@ def gtp(
     rules: RulesOption = None,
     name: Annotated[
         str,
-        typer.Option("--name", metavar="NAME", help="What it calls itself. Lizzie needs KataGo."),
+        typer.Option("--name", metavar="NAME", help="The engine's name. Lizzie needs KataGo."),
     ] = "Kosumi",
     allowed: AllowOption = None,
     assignments: AnalysisOption = None,
@@ -101,23 +101,26 @@ def match(
     second: PlayerArgument,
     games: Annotated[int, typer.Option(metavar="N", min=1, max=100_000)] = 20,
     simulations: Annotated[
-        int, typer.Option(metavar="N", min=1, max=MOST_SIMULATIONS, help="For a network's moves.")
+        int, typer.Option(metavar="N", min=1, max=MOST_SIMULATIONS, help="Simulations a move.")
     ] = 100,
     move_seconds: MoveSecondsOption = 0.1,
     game: GameOption = None,
     size: SizeOption = None,
     komi: Annotated[
         float | None,
-        typer.Option(metavar="POINTS", help="By default the rules', the networks', or 7.5."),
+        typer.Option(
+            metavar="POINTS", help="By default, the komi of the rules or of the networks."
+        ),
     ] = None,
     rules: RulesOption = None,
     opening_moves: Annotated[
-        int, typer.Option(metavar="N", min=0, max=20, help="Random moves that begin each pair.")
+        int, typer.Option(metavar="N", min=0, max=20, help="Random moves in each opening.")
     ] = 2,
     seed: Annotated[int, typer.Option(metavar="N", min=0, help="Chooses the openings.")] = 0,
     timeout: TimeoutOption = 60,
     to: Annotated[
-        Path | None, typer.Option(metavar="FOLDER", help="For the records. By default in matches/.")
+        Path | None,
+        typer.Option(metavar="FOLDER", help="Where to save games. By default, matches/."),
     ] = None,
     as_json: JsonOption = False,
     allowed: AllowOption = None,

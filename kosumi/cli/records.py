@@ -56,12 +56,12 @@ def analyse(
     player: Annotated[
         str | None,
         typer.Option(
-            "--player", metavar="PLAYER", help="By default bundled, or for chess alphabeta."
+            "--player", metavar="PLAYER", help="The analyst. By default bundled, or alphabeta."
         ),
     ] = None,
-    to: Annotated[Path, typer.Option(metavar="FOLDER", help="For the reviews.")] = Path("reviews"),
+    to: Annotated[Path, typer.Option(metavar="FOLDER", help="Where to write.")] = Path("reviews"),
     simulations: Annotated[
-        int, typer.Option(metavar="N", min=1, max=MOST_SIMULATIONS, help="For each position.")
+        int, typer.Option(metavar="N", min=1, max=MOST_SIMULATIONS, help="Simulations a position.")
     ] = USUAL_SIMULATIONS,
     rules: RulesOption = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print an object for each game.")] = False,
@@ -97,7 +97,8 @@ def imitate(
     run: RunArgument,
     files: Annotated[list[Path] | None, FILES] = None,
     recipe: Annotated[
-        str | None, typer.Option(metavar="NAME|FILE", help="By default one that suits the records.")
+        str | None,
+        typer.Option(metavar="NAME|FILE", help="By default, a recipe that suits the records."),
     ] = None,
     minutes: Annotated[
         float | None, typer.Option(metavar="M", help="Train for this long, and then stop.")
@@ -105,7 +106,7 @@ def imitate(
     passes: Annotated[
         float | None,
         typer.Option(
-            metavar="N", help=f"Stop when the run has made N in all. With no limit, {USUAL_PASSES}."
+            metavar="N", help=f"Stop after N passes over the records. By default {USUAL_PASSES}."
         ),
     ] = None,
     assignments: SetOption = None,
@@ -130,10 +131,12 @@ def imitate(
 
 @app.command()
 def alphago(
-    folder: Annotated[Path, typer.Argument(metavar="FOLDER", help="For each stage's network.")],
+    folder: Annotated[Path, typer.Argument(metavar="FOLDER", help="Where to keep the networks.")],
     files: Annotated[list[Path] | None, FILES] = None,
-    recipe: Annotated[str, typer.Option(metavar="NAME|FILE", help="Or alphago19.")] = "alphago9",
-    minutes: Annotated[float, typer.Option(metavar="M", help="For all stages together.")] = 30,
+    recipe: Annotated[
+        str, typer.Option(metavar="NAME|FILE", help="alphago9 or alphago19.")
+    ] = "alphago9",
+    minutes: Annotated[float, typer.Option(metavar="M", help="Time for all the stages.")] = 30,
     assignments: SetOption = None,
 ) -> None:
     """Train AlphaGo of 2016 from game records, or go on from the last stage that is done."""

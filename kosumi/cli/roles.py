@@ -54,7 +54,9 @@ def learner(
     tls_cert: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Use TLS, with this PEM certificate chain.")
     ] = None,
-    tls_key: Annotated[Path | None, typer.Option(metavar="FILE", help="Its PEM key.")] = None,
+    tls_key: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="The certificate's key.")
+    ] = None,
     coordinator: Annotated[
         str | None, typer.Option(metavar="HOST:PORT", help="With --hosts: an address of host 0.")
     ] = None,
@@ -133,7 +135,7 @@ def actor(
     ] = DEFAULT_ADDRESS,
     number: Annotated[
         int | None,
-        typer.Option(metavar="N", min=0, help="Its own, if learner.seed is to fix its play."),
+        typer.Option(metavar="N", min=0, help="This actor's number, which learner.seed needs."),
     ] = None,
     insecure: InsecureOption = False,
     token_file: TokenOption = None,
@@ -146,7 +148,7 @@ def actor(
         typer.Option(
             metavar="SECONDS",
             min=0,
-            help=f"For the run to exist. By default {WAIT_SECONDS}, or with no RUN for ever.",
+            help=f"Time to wait for the run. By default {WAIT_SECONDS}, or no limit with no RUN.",
         ),
     ] = None,
     allowed: AllowOption = None,
@@ -171,11 +173,16 @@ def actor(
 @app.command()
 def join(
     learner: Annotated[
-        str, typer.Argument(metavar="HOST:PORT", help="As `kosumi train --listen` printed it.")
+        str,
+        typer.Argument(
+            metavar="HOST:PORT", help="The address that `kosumi train --listen` printed."
+        ),
     ],
     actors: Annotated[
         int | None,
-        typer.Option(metavar="N", min=1, max=MOST_ACTORS, help="By default, to fill the machine."),
+        typer.Option(
+            metavar="N", min=1, max=MOST_ACTORS, help="By default, enough to fill the machine."
+        ),
     ] = None,
     insecure: InsecureOption = False,
     token_file: TokenOption = None,
@@ -224,7 +231,8 @@ def evaluator(
 def release(
     run: RunArgument,
     kubernetes: Annotated[
-        bool, typer.Option("--kubernetes", help="Stay, and scale the roles to nothing at each end.")
+        bool,
+        typer.Option("--kubernetes", help="Keep running, and scale the roles to zero at the end."),
     ] = False,
     insecure: InsecureOption = False,
     token_file: TokenOption = None,

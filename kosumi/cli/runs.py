@@ -43,7 +43,9 @@ def train(
     ] = None,
     actors: Annotated[
         int | None,
-        typer.Option(metavar="N", min=0, max=MOST_ACTORS, help="By default, to suit the machine."),
+        typer.Option(
+            metavar="N", min=0, max=MOST_ACTORS, help="By default, enough to fill the machine."
+        ),
     ] = None,
     listen: Annotated[
         str | None,
@@ -171,7 +173,7 @@ def export(
     ] = None,
     form: Annotated[
         Format | None,
-        typer.Option("--format", help="By default that of --to's suffix, or records."),
+        typer.Option("--format", help="By default, the suffix of --to chooses the format."),
     ] = None,
     size: SizeOption = None,
     allowed: AllowOption = None,

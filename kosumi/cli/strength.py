@@ -38,10 +38,11 @@ def _in_pairs(games: int) -> int:
 
 
 GamesOption = Annotated[
-    int, typer.Option(metavar="N", min=2, max=100_000, callback=_in_pairs, help="For a rating.")
+    int,
+    typer.Option(metavar="N", min=2, max=100_000, callback=_in_pairs, help="Games for a rating."),
 ]
 SimulationsOption = Annotated[
-    int, typer.Option(metavar="N", min=1, max=MOST_SIMULATIONS, help="For a network's moves.")
+    int, typer.Option(metavar="N", min=1, max=MOST_SIMULATIONS, help="Simulations a move.")
 ]
 LadderOption = Annotated[str, typer.Option(metavar="FILE", help="A ladder of your own.")]
 
@@ -87,24 +88,26 @@ def rate(
 def compare(
     first: Annotated[str, typer.Argument(metavar="RECIPE", help="A name, or a TOML file.")],
     second: Annotated[
-        str | None, typer.Argument(metavar="[RECIPE]", help="By default the first again.")
+        str | None, typer.Argument(metavar="[RECIPE]", help="By default, the first recipe again.")
     ] = None,
     changes: Annotated[
         list[str] | None,
         typer.Option("--change", metavar="KEY=VALUE", help="Change a setting of the second."),
     ] = None,
     assignments: Annotated[
-        list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Change one of both.")
+        list[str] | None,
+        typer.Option("--set", metavar="KEY=VALUE", help="Change a setting of both."),
     ] = None,
     cpu_minutes: Annotated[
-        float, typer.Option(metavar="M", help="For each run, summed over its cores.")
+        float, typer.Option(metavar="M", help="CPU time for each run, over all its cores.")
     ] = 10,
-    seeds: Annotated[int, typer.Option(metavar="N", min=2, max=1000, help="Runs of each.")] = 3,
+    seeds: Annotated[int, typer.Option(metavar="N", min=2, max=1000, help="Runs per recipe.")] = 3,
     games: GamesOption = 256,
     simulations: SimulationsOption = 8,
     ladder: LadderOption = "bundled",
     to: Annotated[
-        Path | None, typer.Option(metavar="FOLDER", help="For the runs. By default in runs/.")
+        Path | None,
+        typer.Option(metavar="FOLDER", help="Where to keep the runs. By default, runs/."),
     ] = None,
     as_json: JsonOption = False,
     allowed: AllowOption = None,

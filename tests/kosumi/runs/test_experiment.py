@@ -7,6 +7,7 @@ import pytest
 
 import kosumi
 from infra.run.history import Moment
+from infra.run.standings import Match
 from kosumi.display.summary import summary
 from kosumi.runs import planning
 from kosumi.runs.status import read_status
@@ -42,6 +43,13 @@ def test_each_row_of_the_history_has_the_settings_that_were_in_force(revised):
     ]
     assert (rows[-1]["blocks"], rows[-1]["channels"]) == (1, 8)
     assert rows[-1]["parameters"] > 2 * 9 * 8 * 8
+
+
+def test_the_history_does_not_say_whether_a_candidate_was_promoted_before_its_verdict(revised):
+    matches = revised.standings()
+    matches.append(Match(1, 0, "gate", 0, verdict="rejected").payload())
+    rows = kosumi.open_run(revised.location).history()
+    assert [row["promoted"] for row in rows] == [False, None, None, None, None]
 
 
 def test_the_dashboard_marks_stages_and_revisions(revised):

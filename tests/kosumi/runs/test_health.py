@@ -42,3 +42,16 @@ def test_a_run_that_is_resumed_is_starting_before_its_learner_speaks(run):
     assert state() == "starting"
     run.beat("start", stopped=True)
     assert state() == "stopped"
+
+
+def test_a_run_is_finishing_until_its_last_matches_are_played(run):
+    def state():
+        return health_of(run, run.heartbeat("learner"), {}, Standings(), {}).state
+
+    run.beat("learner", steps=500, actors=0)
+    run.beat("start", finishing=True)
+    assert state() == "finishing"
+    run.beat("learner", steps=500, stopped=True)
+    assert state() == "finishing"
+    run.beat("start", stopped=True)
+    assert state() == "stopped"

@@ -12,6 +12,7 @@ from benchmarks.speed.dashboard import build
 from board.go.counting import count
 from board.go.notation import score_text
 from evaluator.loop import Evaluator
+from infra.run.history import Moment
 from infra.run.layout import Run
 from infra.run.records import read_moves, to_shard
 from infra.run.standings import Match
@@ -121,6 +122,17 @@ def test_a_long_run_is_thinned_but_keeps_its_ends(tmp_path):
     assert (promoted["network"][0], promoted["network"][-1]) == (0, facts["champion"])
     assert promoted["seconds"] == sorted(set(promoted["seconds"]))
     assert len(facts["spans"]) < overview.MOST_SPANS
+
+
+def test_rates_and_wins_are_taken_over_many_games_though_games_come_in_bursts():
+    games = [0, 6, 6, 306, 306, 312]
+    moments = [
+        Moment(number, 10.0 * number, count, 100 * count, outcomes=(count // 2, 0, count // 2))
+        for number, count in enumerate(games)
+    ]
+    spans = overview._spans(moments)
+    assert [each["positions_rate"] for each in spans] == [None, None, 3000, 1500, 1020]
+    assert [each["outcomes"][0] for each in spans] == [None, None, 0.5, 0.5, 0.5]
 
 
 def test_a_page_needs_the_token_or_else_a_loopback_name(run):

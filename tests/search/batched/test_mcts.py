@@ -183,3 +183,34 @@ def test_values_that_barely_differ_move_the_target_less(least_range, gain):
     rule = Gumbel(SearchSettings(least_value_range=least_range))
     policy = rule.decide(Root(node, ones, None), None, jnp.zeros(1)).policy[0]
     assert np.log(policy[0] / policy[1]) == pytest.approx(gain, rel=1e-3)
+
+
+def test_late_in_a_game_the_noise_has_less_say_in_the_move_and_the_same_in_the_target():
+    state = jax.tree.map(lambda leaf: jnp.repeat(leaf, 2000, axis=-1), position(""))
+    search = Search(GO5, SearchSettings(simulations=2, considered_moves=2, late_noise=0.25))
+    logits = jnp.array([1.0, 0, *[-50] * 24])
+
+    @jax.jit
+    def decide(move):
+        def evaluate(planes):
+            return jnp.tile(logits, (len(planes), 1)), jnp.zeros(len(planes))
+
+        return search.run(evaluate, state, search.new_tree(state), jax.random.key(0), move)[0]
+
+    first, late = decide(0), decide(100)
+    assert np.mean(first.action == 0).item() == pytest.approx(1 / (1 + np.exp(-1)), abs=0.03)
+    assert np.mean(late.action == 0).item() == pytest.approx(1 / (1 + np.exp(-4)), abs=0.01)
+    np.testing.assert_array_equal(first.policy, late.policy)
+
+
+def test_the_chance_of_winning_is_told_apart_from_the_margin():
+    def evaluate(planes):
+        """Black expects an outcome of 0.6, and a margin of 0.2."""
+        for_black = 1 - 2 * (planes[..., :2].sum(axis=(1, 2, 3)) % 2)
+        logits = jnp.zeros((len(planes), 26)).at[:, 25].set(-50)
+        return logits, for_black * (0.75 * 0.6 + 0.25 * 0.2), for_black * 0.2
+
+    search, state = Search(GO5, SearchSettings(simulations=2, score_weight=0.25)), position("")
+    decision, tree = jax.jit(lambda: search.run(evaluate, state, search.new_tree(state)))()
+    assert decision.value.item() == pytest.approx(0.5, abs=1e-3)
+    assert search.win_value(tree, decision.value).item() == pytest.approx(0.6, abs=1e-3)
