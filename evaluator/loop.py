@@ -73,6 +73,7 @@ class Evaluator:
         self.time_use = RecentMeans()
         self._monitor.registry.register(Metrics(Run(run.location, run.store), self.time_use))
         self._beat_due, self._is_outdated, self._learner = 0.0, False, dict[str, Any]()
+        self._match_seconds = 0.0
         self._done_with: int | None = None  # the newest network, when there was last nothing to do
         self.beat()  # before it compiles, so that a young learner knows to wait for it
         logger.info("Compiling the matches.")
@@ -112,13 +113,23 @@ class Evaluator:
         return Match(newest, self.standings.champion, "gate", revision)
 
     def play(self, match: Match, stop: threading.Event) -> float:
-        """Play until a verdict, a `stop` or a new revision, and return the seconds of play."""
+        """Play until a verdict, a `stop` or a new revision, and return the seconds of play.
+
+        While the rater plays, each of the gate's calls waits for one of the rater's, which can be
+        far longer. That wait must earn no rest, so such a match counts as the last undisturbed one.
+        """
+        is_disturbed = False
 
         def must_end() -> bool:
+            nonlocal is_disturbed
+            is_disturbed |= self.rater.is_playing
             self.attend()
             return stop.is_set() or self._is_outdated
 
-        return self._matches.play(match, must_end)
+        seconds = self._matches.play(match, must_end)
+        if not is_disturbed:
+            self._match_seconds = seconds
+        return min(seconds, self._match_seconds)
 
     def attend(self) -> None:
         """Write the heartbeat and read the news, if it is time to."""

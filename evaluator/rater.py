@@ -47,6 +47,12 @@ class Rater:
         self._followed: tuple[int, int] | None = None  # a champion, and a revision
         self._failed_at: dict[Yardstick, float] = {}
         self._has_rungs = self._can_play = True
+        self._is_in_a_round = False
+
+    @property
+    def is_playing(self) -> bool:
+        """Say whether it is playing a batch of games, against a rung or an older champion."""
+        return self._is_in_a_round or self.matches.in_hand is not None
 
     def work(self, stop: threading.Event) -> None:
         rate_at = meet_at = 0.0
@@ -119,10 +125,12 @@ class Rater:
             self._has_rungs = False
             return 0
         points, seconds, started = 0.0, 0.0, time.monotonic()
+        self._is_in_a_round = True
         for score in scores:
             _check(stop)
             seconds += min(time.monotonic() - started, LONGEST_CALL_SECONDS)
             points, started = points + 2 * (score or 0), time.monotonic()
+        self._is_in_a_round = False
         result = replace(self._no_result(champion, rung.name), ladder=ladder.name, elo=rung.elo)
         self._log.add(replace(result, points=points, games=games))
         return seconds

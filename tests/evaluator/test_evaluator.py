@@ -8,6 +8,7 @@ import pytest
 
 from evaluator import loop
 from evaluator.loop import Evaluator
+from evaluator.matches import MatchPlay
 from evaluator.rater import Rater
 from infra.run.standings import Match
 from nets.file import NetworkFile
@@ -162,6 +163,21 @@ def test_the_gate_gives_its_verdicts_however_long_rating_takes(tmp_path, monkeyp
             stop.set()
     evaluating.result()
     assert run.heartbeat("evaluator")["stopped"]
+
+
+def test_waiting_for_the_raters_games_earns_the_gate_no_rest(tmp_path, monkeypatch):
+    run = tiny.new_run(tmp_path)
+    tiny.publish(run, 0)
+    evaluator, match = Evaluator(run.leased("evaluator")), Match(1, 0, "gate", 0)
+
+    def charged(seconds, rating):
+        evaluator.rater.matches.in_hand = rating
+        monkeypatch.setattr(MatchPlay, "play", lambda _, match, must_end: must_end() or seconds)
+        return evaluator.play(match, threading.Event())
+
+    assert charged(5, rating=None) == 5
+    assert charged(90, rating=Match(1, 0, "rating", 0)) == 5
+    assert charged(8, rating=None) == 8
 
 
 def test_a_gate_and_a_rating_match_are_both_resumed(tmp_path):
