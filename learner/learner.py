@@ -70,7 +70,7 @@ class Learner:
         self.settings = self.recipe.learner
         self._precision, self._in_bytes = PrecisionCheck(), True
         self.trainer, self._leading = self._new_trainer(), self.recipe.leading_board
-        self.intake = Intake(run, self._boards(), self.settings)
+        self.intake = Intake(run, self._boards(), self.settings, self._published.steps)
         if not threaded:
             self.intake.reload()
         self.reloaded = not threaded

@@ -26,7 +26,10 @@ logger = logging.getLogger(__name__)
 class Intake:
     """The path from a game's arrival to the window. One thread may `take` during the `reload`."""
 
-    def __init__(self, run: Run, boards: Sequence[GameSettings], settings: LearnerSettings) -> None:
+    def __init__(
+        self, run: Run, boards: Sequence[GameSettings], settings: LearnerSettings, steps: int = 0
+    ) -> None:
+        """The network's `steps` may be from an earlier run, and its window then goes on growing."""
         self.settings = settings
         self.window = Window(*map(game_for, boards))
         self.resign_below: float | None = None
@@ -35,6 +38,8 @@ class Intake:
         self._journal = run.ledger()
         self._journal.take_over()
         self.ledger = self._journal.totals
+        trained_on = int(steps * settings.batch_size / settings.samples_per_position)
+        self._earlier_positions = max(0, trained_on - self.ledger.positions)
         self.retention = Retention(run, self._journal)
         self._earlier_shards = self._journal.length
         self.validators = ValidationWorkers(boards)
@@ -117,7 +122,7 @@ class Intake:
         """Return whether the window had room."""
         self._resignation.add(validated.cases, older)
         self.resign_below = self._resignation.threshold(self.settings.false_resignations)
-        terms = self.settings, self.ledger.positions, older
+        terms = self.settings, self._earlier_positions + self.ledger.positions, older
         fitted = [self.window.put(examples, *terms) for examples in validated.examples]
         return all(fitted)
 

@@ -11,6 +11,7 @@ from infra.run.standings import Match
 from learner.learner import Learner
 from learner.training.trainer import learning_rate
 from nets import symmetry
+from nets.architectures import network_for
 from nets.file import NetworkFile
 from tests import tiny
 
@@ -54,6 +55,20 @@ def test_it_trains_as_much_as_games_allow_and_resumes_exactly(tmp_path):
     older, newest = run.store.names("checkpoints")
     run.store.replace(newest, run.store.read(newest)[:100])
     assert f"{Learner(run).progress.steps:012d}" in older
+
+
+def test_a_trained_network_begins_a_new_run_with_a_window_for_its_age(tmp_path):
+    records, held = tiny.games(40), {}
+    for steps in (0, 10_000):
+        run = tiny.new_run(tmp_path / str(steps), "learner.window_start=100")
+        recipe = run.revision().recipe
+        weights = network_for(recipe, tiny.model().game).random_weights(seed=0)
+        run.store.create(run.network_name(0), NetworkFile(weights, recipe, steps).to_bytes())
+        learner = Learner(run)
+        learner.intake.take(records)
+        held[steps] = learner.intake.window.games
+    assert held[0] < 20
+    assert held[10_000] == 40
 
 
 def test_a_revision_reaches_the_optimiser_and_divergence_publishes_nothing(run):
