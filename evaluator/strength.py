@@ -6,6 +6,7 @@ from contextlib import suppress
 from functools import cached_property
 from typing import Any
 
+from board.plugin import PluginSettings
 from evaluator.ratings import Fit, Link, Placing, Player, link_of
 from infra.errors import UserError
 from infra.recipe.recipe import Recipe
@@ -22,10 +23,14 @@ class RunRatings:
     def __init__(self, recipe: Recipe, steps: int, standings: Standings) -> None:
         """`steps` are the champion's."""
         self.standings, self.settings = standings, recipe.evaluator
-        self.board = recipe.at(steps).leading_board
+        game, self.board = recipe.game, ""
+        # A game from outside has one board, and only its own code could name that board.
+        if not isinstance(game, PluginSettings):
+            self.board = recipe.at(steps).leading_board
+            game = recipe.on(self.board).game
         self.ladder: Ladder | None = None
         with suppress(UserError):  # a user's own ladder may be on the evaluator's machine alone
-            self.ladder = ladder_for(recipe.on(self.board).game, self.settings.ladder)
+            self.ladder = ladder_for(game, self.settings.ladder)
         results = list(filter(self._is_comparable, standings.results))
         names = [each.ladder for each in results if each.ladder]
         self.ladder_name = self.ladder.name if self.ladder else next(reversed(names), None)
@@ -45,7 +50,7 @@ class RunRatings:
 
     def _is_comparable(self, result: Result) -> bool:
         is_same_search = result.simulations in (None, self.settings.simulations)
-        return is_same_search and result.board in (None, self.board)
+        return is_same_search and (not self.board or result.board in (None, self.board))
 
     @cached_property
     def placings(self) -> dict[int, Placing]:

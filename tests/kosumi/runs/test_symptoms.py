@@ -67,9 +67,8 @@ def test_train_status_the_dashboard_and_the_metrics_all_say_it(run, capfd):
     for moment in history(*[HEALTHY] * 4, *[COLLAPSED] * 2):
         journal.append(moment.payload())
     learner, monitor = Learner(run), Monitor()
-    report = LearnerReport(
-        learner, SimpleNamespace(actors=1, refusals=(refusals := Refusals())), monitor
-    )
+    server = SimpleNamespace(actors=1, streams=[], refusals=(refusals := Refusals()))
+    report = LearnerReport(learner, server, monitor)
     progress = LiveProgress(run, None, None)
     refusals.games = 50
     report.update(learner.news())

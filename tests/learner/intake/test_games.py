@@ -41,6 +41,7 @@ def without_last_move(record):
     *per_move, actions, shares = moves = read_moves(record)
     cut = -int(moves.policy_sizes[-1])
     write_moves(record, moves._make([*(a[:-1] for a in per_move), actions[:cut], shares[:cut]]))
+    record.win_values = record.win_values[:-2]
 
 
 @pytest.mark.parametrize(
@@ -59,6 +60,7 @@ def without_last_move(record):
         (with_field("setup", lambda _: "{}"), "setup.komi"),
         (with_field("actions", lambda data: data[:-1]), "middle of a number"),
         (with_field("networks", lambda data: data[:-4]), "differ in length"),
+        (with_field("win_values", lambda data: data[:-2]), "differ in length"),
         (with_field("actions", lambda _: b""), "0 moves"),
         (with_field("ending", lambda _: 0), "how it ended"),
         (with_field("ending", lambda _: ENDING_RESIGNATION), "over before"),
