@@ -84,11 +84,8 @@ class RunRatings:
         """Estimate the strength of that network as it plays people, if the ladder can."""
         if not (self.ladder and self.ladder.playing_marks):
             return None
-        low, elo, high = (
-            self.ladder.when_playing(placing.elo + shift, self.settings.simulations)
-            for shift in (-placing.error, 0, placing.error)
-        )
-        return placing._replace(elo=elo[0], error=(high[0] - low[0]) / 2).widened(elo[1])
+        elo, error = self.ladder.when_playing(placing.elo, self.settings.simulations)
+        return placing._replace(elo=elo).widened(error)
 
     def shown(self, placing: Placing) -> Placing:
         """Give the one figure that people are shown."""

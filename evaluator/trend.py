@@ -70,13 +70,11 @@ def trend(ratings: RunRatings, moments: Sequence[Moment]) -> Trend | None:
     if not is_placed:
         return Trend(gain.elo, gain.error, networks[0], networks[-1], "matches")
 
-    # Put the gain on the scale that is shown, and add the ladder's error between its two ends.
+    # Add the ladder's own error between the two ends.
     start, end = (ratings.fit.placing(networks[at])._replace(error=0) for at in (0, -1))
-    shown = ratings.shown(end).elo - ratings.shown(start).elo
-    stretch = shown / (end.elo - start.elo) if end.elo != start.elo else 1
     between = abs(ratings.on_ladder(end).error ** 2 - ratings.on_ladder(start).error ** 2)
     error = math.sqrt(gain.error**2 + between)
-    return Trend(stretch * gain.elo, stretch * error, networks[0], networks[-1], "ladder")
+    return Trend(gain.elo, error, networks[0], networks[-1], "ladder")
 
 
 def _times(networks: Sequence[int], moments: Sequence[Moment]) -> np.ndarray:

@@ -11,7 +11,6 @@ import numpy as np
 
 from benchmarks.checks.gate_accuracy import YOUNG, Games, pair_scores, played_out
 from evaluator.rater import ROUND_GAMES
-from evaluator.ratings import Placing
 from evaluator.schedule import next_opponent
 from evaluator.strength import RunRatings
 from evaluator.trend import trend
@@ -73,8 +72,7 @@ def one_run(recipe: Recipe, true: list[float], rng: np.random.Generator) -> list
     )
     miss = placing.elo - true[champions[-1]] + (0 if ratings.placings else true[0])
     halfway = max(each for each in champions if each <= CANDIDATES / 2)
-    truth = [Placing(true[each], 0) for each in (halfway, champions[-1])]
-    first, last = (ratings.shown(each).elo for each in truth)
+    first, last = true[halfway], true[champions[-1]]
     gain, error, *_ = trend(ratings, moments=[]) or (0, 0)
     return [
         abs(miss) <= placing.error,

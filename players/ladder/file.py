@@ -115,11 +115,13 @@ class Ladder:
     def when_playing(self, elo: float, simulations: int) -> tuple[float, float]:
         """Estimate a network's Elo as it plays people, from what the ladder's own networks gain.
 
-        Also give the error that this adds, which includes the ladder's own.
+        Also give the error that this adds, which includes the ladder's own. The gain is one mean
+        for the whole ladder: a curve through so few noisy gains would put false bends in a trend.
         """
         marks = self.playing_marks
         elos = sorted(self.elo_of(mark.network, simulations) for mark in marks)
-        gain = np.interp(elo, elos, [m.elo - each for m, each in zip(marks, elos, strict=True)])
+        gains = [mark.elo - self.elo_of(mark.network, simulations) for mark in marks]
+        gain = np.average(gains, weights=[1 / (m.error**2 + PLAYING_ERROR**2) for m in marks])
         beyond = ERROR_BEYOND_MARKS * max(0, elos[0] - elo, elo - elos[-1])
         own_error = np.interp(elo, elos, [mark.error for mark in marks])
         return elo + float(gain), math.hypot(own_error, PLAYING_ERROR, beyond)

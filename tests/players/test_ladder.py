@@ -113,3 +113,11 @@ def test_a_search_that_has_met_a_stranger_is_not_flattered_by_its_family():
     assert rated(ladder).rungs[1].elo > 2500
     results.append(("Stranger", "a at 64", 24, 100))
     assert rated(ladder).rungs[1].elo == pytest.approx(2000, abs=5)
+
+
+def test_the_gain_from_a_long_search_is_the_same_at_every_strength():
+    rungs = [Rung("a", 2, 1000), Rung("b", 2, 1500), Rung("c", 2, 2000)]
+    marks = [Mark("", 1300, 50, "a"), Mark("", 2000, 50, "b"), Mark("", 2900, 5000, "c")]
+    ladder = Ladder("ours", {}, 4, rungs, marks)
+    gains = [ladder.when_playing(elo, 2)[0] - elo for elo in (0, 1000, 1500, 2000)]
+    assert gains == pytest.approx([400] * 4, abs=1)
