@@ -87,12 +87,13 @@ def marks_of(ladder: Ladder, simulations: int) -> list[Json]:
 
 
 def nearby_marks(elo: float, marks: list[Json]) -> list[Json]:
-    """Choose the one to compare a player with, and the next one above it to aim for."""
+    """Choose the one to compare a player with, the next one above it, and the anchor."""
     nearest = sorted(marks, key=lambda mark: abs(mark["playing_elo"] - elo))
     is_familiar = marks and elo < marks[0]["playing_elo"] + FAMILIAR_ELO
     compared = marks[:1] if is_familiar else nearest[:1]
     floor = max([elo, *(mark["playing_elo"] for mark in compared)])
-    return compared + [mark for mark in nearest if mark["playing_elo"] > floor][:1]
+    above = [mark for mark in nearest if mark["playing_elo"] > floor][:1]
+    return compared + above + [mark for mark in marks[:1] if mark not in compared]
 
 
 def written(placing: Placing) -> str:

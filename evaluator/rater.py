@@ -28,6 +28,8 @@ from players.ladder.games import RungGames
 SHARE = 0.35  # of the evaluator's time for play
 ROUND_GAMES = 32
 RETRY_SECONDS = 600  # after a yardstick has failed
+WATCHED_SECONDS = 600  # someone probably watches a run for this long after starting it
+WATCHED_REST_SECONDS = 8  # until then, a rest ends after this if there is a new champion to rate
 
 logger = logging.getLogger(__name__)
 
@@ -55,14 +57,18 @@ class Rater:
         return self._is_in_a_round or self.matches.in_hand is not None
 
     def work(self, stop: threading.Event) -> None:
-        rate_at = meet_at = 0.0
+        started = rated_at = rate_at = meet_at = time.monotonic()
+        rated = self._standings.champion
         with closing(self.yardsticks):
             while not stop.is_set():
                 settings, rating, meeting = self.matches.settings, 0.0, 0.0
-                if self.is_alone or time.monotonic() >= rate_at:
+                champion, now = self._standings.champion, time.monotonic()
+                is_awaited = rated_at + WATCHED_REST_SECONDS <= now < started + WATCHED_SECONDS
+                if self.is_alone or now >= rate_at or (is_awaited and champion != rated):
                     rest = self.age * (1 / (SHARE * settings.time_share) - 1)
-                    rating = self.rate(stop)
-                    rate_at = time.monotonic() + rating * rest
+                    if rating := self.rate(stop):
+                        rated, rated_at = champion, time.monotonic()
+                        rate_at = rated_at + rating * rest
                 if time.monotonic() >= meet_at:
                     rest = 1 / (settings.yardstick_share * settings.time_share) - 1
                     meeting = self.meet_a_yardstick(stop)

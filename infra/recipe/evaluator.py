@@ -41,7 +41,8 @@ class EvaluatorSettings:
     rating_games: Annotated[int, Field(ge=2, le=1_000_000, multiple_of=2)] = 32
     """Where no rung is near, a new champion plays so many games against an older one."""
     time_share: Annotated[float, Field(ge=0.01, le=1)] = 1.0
-    """The evaluator rests between matches so as to play for about this share of the time."""
+    """The evaluator rests between matches so as to play for about this share of the time.
+    For its first ten minutes it plays a little more, to rate each new champion promptly."""
     yardsticks: tuple[Yardstick, ...] = ()
     """Players from outside the run for champions to meet. Each has a `name` and a `player`."""
     yardstick_share: Annotated[float, Field(ge=0.01, le=1)] = 0.5

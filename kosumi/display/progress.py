@@ -8,7 +8,7 @@ from rich.console import Console
 from rich.live import Live
 from rich.text import Text
 
-from evaluator.assessment import Assessment, nearby_marks, written
+from evaluator.assessment import Assessment, written
 from infra.run.layout import Run
 from infra.run.limit import limiting_role
 from infra.run.symptoms import symptoms
@@ -131,7 +131,7 @@ class LiveProgress(Watcher):
         rows, champion = {}, f"network {number}"
         if strength := found["strength"]:
             shown = ratings.shown(ratings.placings[strength["network"]])
-            marks = nearby_marks(shown.elo, strength["marks"])[:1]
+            marks = strength["marks"][:1]
             others = "".join(f"; {each['name']} {each['playing_elo']:,}" for each in marks)
             rows["strength"] = printable(f"Elo {written(shown)}{others}")
         elif number and number in ratings.fit and not ratings.has_ladder:

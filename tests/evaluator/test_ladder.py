@@ -3,13 +3,15 @@
 import json
 import threading
 from dataclasses import replace
+from types import SimpleNamespace
 
 import pytest
 from prometheus_client import generate_latest
 
 from benchmarks.checks.ladder_accuracy import coverage
 from board.go.settings import GoSettings
-from evaluator.assessment import headline
+from evaluator import rater
+from evaluator.assessment import headline, nearby_marks
 from evaluator.loop import Evaluator
 from evaluator.ratings import Placing
 from evaluator.schedule import SETTLED_ERROR, next_opponent
@@ -129,6 +131,12 @@ def test_the_headline_compares_with_a_known_player_as_far_as_the_games_allow(pla
     assert headline("It", placing, marks) == f"It is {words}."
 
 
+def test_a_chart_keeps_the_anchor_when_the_champion_has_left_it_behind():
+    marks = [{"playing_elo": elo} for elo in (1800, 1650, 2100, 2300, 2650)]
+    assert [mark["playing_elo"] for mark in nearby_marks(1500, marks)] == [1800, 2100]
+    assert [mark["playing_elo"] for mark in nearby_marks(2280, marks)] == [2300, 2650, 1800]
+
+
 def test_status_leads_with_the_strength_as_it_plays_and_its_csv_is_on_the_fixed_scale(tmp_path):
     planning.carry_out(plan := planning.plan(str(tmp_path), "go9", []))
     run, matches = plan.run, plan.run.standings()
@@ -177,6 +185,28 @@ def test_the_evaluator_places_its_champion_and_keeps_the_games_out_of_training(t
     evaluator = Evaluator(run)
     evaluator.rater.rate(threading.Event())
     assert evaluator.standings.matches[-1].purpose == "rating"
+
+
+def test_a_new_champion_cuts_a_rest_short_only_in_the_first_ten_minutes(tmp_path, monkeypatch):
+    run = tiny.new_run(tmp_path / "run", "evaluator.time_share=0.01")
+    tiny.publish(run, 0)
+    evaluator, clock, rounds = Evaluator(run), SimpleNamespace(now=0), []
+    promotions = {3: 1, 100: 2, 700: 3}  # by the second
+
+    def wait(_):
+        clock.now += 1
+        if network := promotions.get(clock.now):
+            tiny.publish(run, network)
+            evaluator.log.save(Match(network, network - 1, "gate", 0, WON, "promoted"))
+
+    def rate(_):
+        rounds.append(clock.now)
+        return 10  # seconds, which earn a rest of 47 minutes
+
+    monkeypatch.setattr(rater, "time", SimpleNamespace(monotonic=lambda: clock.now))
+    evaluator.rater.rate, evaluator.rater.age = rate, 1
+    evaluator.rater.work(SimpleNamespace(is_set=lambda: clock.now > 3000, wait=wait))
+    assert rounds == [0, 8, 100, 2948]
 
 
 @pytest.mark.parametrize(("origin", "first"), [(None, 0), ("ladder/0.safetensors", 2000)])
