@@ -12,9 +12,11 @@ from evaluator.assessment import marks_of
 from evaluator.ratings import Fit, Link, Placing, Player
 from infra.errors import UserError
 from nets.file import NetworkFile
-from players.ladder.file import Ladder, Rung, ladder_for
+from players.ladder.file import PLAYING_ERROR, Ladder, Rung, ladder_for
 from players.ladder.games import LANES, RungGames
 from players.names import Effort, NetworkSpec, Spec
+
+VARIETY = 0.1  # one rung's style may suit a player by 150 Elo, so a rating uses several
 
 Play = Callable[[Rung, int], float]
 """Plays so many games against a rung, and gives our points."""
@@ -61,7 +63,7 @@ def _batched(
     ladder: Ladder, file: NetworkFile, simulations: int, games: int
 ) -> Iterator[RatedRound]:
     play = partial(RungGames(ladder).at_once, file, simulations)
-    return _rounds(ladder, play, simulations, games, LANES)
+    return _rounds(ladder, play, simulations, games, LANES, 0)
 
 
 def _one_by_one(
@@ -69,17 +71,19 @@ def _one_by_one(
 ) -> Iterator[RatedRound]:
     rungs = RungGames(ladder)
     with closing(spec.player(rungs.arena, effort)) as player:
-        yield from _rounds(ladder, partial(rungs.one_by_one, player), simulations, games, 2)
+        play = partial(rungs.one_by_one, player)
+        for played in _rounds(ladder, play, simulations, games, 2, VARIETY):
+            yield played._replace(on_ladder=played.on_ladder.widened(PLAYING_ERROR))
 
 
 def _rounds(
-    ladder: Ladder, play: Play, simulations: int | None, games: int, at_a_time: int
+    ladder: Ladder, play: Play, simulations: int | None, games: int, at_a_time: int, variety: float
 ) -> Iterator[RatedRound]:
     """Begin at the middle, and go to wherever the games so far point."""
     fixed: dict[Player, float] = {rung.name: rung.elo for rung in ladder.rungs}
     links, played, elo = list[Link](), Counter[str](), median(fixed.values())
     while (count := min(at_a_time, games - played.total())) > 0:
-        rung = ladder.next_rung(elo, simulations, played)
+        rung = ladder.next_rung(elo, simulations, played, variety)
         links.append(Link(0, rung.name, points := play(rung, count), count))
         played[rung.name] += count
         total = sum(link.points for link in links)

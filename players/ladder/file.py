@@ -24,7 +24,7 @@ from nets.file import NetworkFile
 FOLDER = Path(__file__).with_name("bundled")
 BUNDLED, OFF = "bundled", "off"  # in place of a file's path
 NEAR_ELO = 200  # against a rung within this, a game says at least 70% of what an even one does
-PLAYING_ERROR = 80  # networks that are level with few simulations differ so much with many
+PLAYING_ERROR = 80  # players that are level on a ladder differ so much in play against a stranger
 ERROR_BEYOND_MARKS = 0.3  # for each Elo
 
 Elo = Annotated[float, Field(allow_inf_nan=False)]
@@ -88,19 +88,24 @@ class Ladder:
     def playing_marks(self) -> list[Mark]:
         return sorted((mark for mark in self.marks if mark.network), key=lambda mark: mark.elo)
 
-    def next_rung(self, elo: float, simulations: int | None, played: Mapping[str, int]) -> Rung:
+    def next_rung(
+        self, elo: float, simulations: int | None, played: Mapping[str, int], variety: float = 0
+    ) -> Rung:
         """Choose among the near ones that which has been played least, or else the nearest.
 
         A player that searches does better against one that does not than their Elo suggests. So a
-        network meets the rungs whose `simulations` are most like its own.
+        network meets the rungs whose `simulations` are most like its own. Each game that a rung
+        has played adds `variety` to that difference, which is a logarithm.
         """
         ranked = sorted(self.rungs, key=lambda rung: abs(rung.elo - elo))
         near = [rung for rung in ranked if abs(rung.elo - elo) <= NEAR_ELO] or ranked[:1]
 
-        def unlikeness(rung: Rung) -> float:
-            return abs(math.log(rung.simulations / simulations)) if simulations else 0
+        def priority(rung: Rung) -> tuple[float, int]:
+            games = played.get(rung.name, 0)
+            unlikeness = abs(math.log(rung.simulations / simulations)) if simulations else 0
+            return unlikeness + variety * games, games
 
-        return min(near, key=lambda rung: (unlikeness(rung), played.get(rung.name, 0)))
+        return min(near, key=priority)
 
     def error_at(self, elo: float) -> float:
         elos, errors = zip(*sorted((rung.elo, rung.error) for rung in self.rungs), strict=True)

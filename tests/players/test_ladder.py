@@ -107,6 +107,13 @@ def test_a_network_meets_the_near_rungs_that_search_as_much_as_it_does():
     assert ladder.next_rung(3000, 2, {}).name == "d at 400"
 
 
+def test_with_variety_a_network_turns_to_other_near_rungs_once_it_has_met_the_likest():
+    ladder = Ladder("ours", {}, 4, [Rung("a", 16, 1800), Rung("b", 128, 1900), Rung("c", 16, 2500)])
+    assert ladder.next_rung(1800, 16, {"a at 16": 20}, variety=0.1).name == "a at 16"
+    assert ladder.next_rung(1800, 16, {"a at 16": 22}, variety=0.1).name == "b at 128"
+    assert ladder.next_rung(1800, 16, {"a at 16": 99, "b at 128": 99}, 0.1).name == "a at 16"
+
+
 def test_a_search_that_has_met_a_stranger_is_not_flattered_by_its_family():
     results = [("Stranger", "a at 2", 200, 400), ("a at 64", "a at 2", 990, 1000)]
     ladder = Ladder("ours", {}, 4, [Rung("a", 2), Rung("a", 64)], [Mark("Stranger", 1800)], results)
