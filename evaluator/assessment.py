@@ -14,7 +14,6 @@ from nets.file import PlayableChampions
 from players.ladder.file import Ladder
 
 SAME_STRENGTH_ELO = 100
-FAMILIAR_ELO = 400  # within which the ladder's anchor is the player to compare with
 
 
 class Assessment:
@@ -86,14 +85,11 @@ def marks_of(ladder: Ladder, simulations: int) -> list[Json]:
     ]
 
 
-def nearby_marks(elo: float, marks: list[Json]) -> list[Json]:
-    """Choose the one to compare a player with, the next one above it, and the anchor."""
-    nearest = sorted(marks, key=lambda mark: abs(mark["playing_elo"] - elo))
-    is_familiar = marks and elo < marks[0]["playing_elo"] + FAMILIAR_ELO
-    compared = marks[:1] if is_familiar else nearest[:1]
-    floor = max([elo, *(mark["playing_elo"] for mark in compared)])
-    above = [mark for mark in nearest if mark["playing_elo"] > floor][:1]
-    return compared + above + [mark for mark in marks[:1] if mark not in compared]
+def chart_marks(elo: float, marks: list[Json]) -> list[Json]:
+    """Choose the anchor, and the next player to aim for beyond both it and this Elo."""
+    floor = max([elo, *(anchor["playing_elo"] for anchor in marks[:1])])
+    above = [mark for mark in marks if mark["playing_elo"] > floor]
+    return marks[:1] + sorted(above, key=lambda mark: mark["playing_elo"])[:1]
 
 
 def written(placing: Placing) -> str:
@@ -105,10 +101,10 @@ def written(placing: Placing) -> str:
 
 
 def headline(who: str, placing: Placing, marks: list[Json]) -> str:
-    """Elo among programs does not convert to ranks, so a rank is only quoted for another player."""
+    """Compare with the anchor. Elo among programs gives no rank, so only the anchor's is quoted."""
     if not marks:
         return f"{who} is {written(placing)} Elo."
-    mark = nearby_marks(placing.elo, marks)[0]
+    mark = marks[0]
     lead = placing.elo - mark["playing_elo"]
     rank = f", and often ranked {mark['rank']}" if mark["rank"] else ""
     figures = f"{written(placing)} Elo; {mark['name']} is {mark['playing_elo']:,}{rank}"

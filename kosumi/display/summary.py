@@ -7,7 +7,7 @@ from typing import Any
 from rich.filesize import decimal
 
 from board.sizes import board_name
-from evaluator.assessment import nearby_marks, written
+from evaluator.assessment import chart_marks, written
 from evaluator.ratings import Placing
 from infra.recipe.recipe import Recipe
 from infra.text import counted, printable
@@ -139,7 +139,7 @@ def _curve(status: Status) -> str:
         return ""
     levels = {each["name"]: each["elo"] for each in status["yardsticks"] if each["games"]}
     if status["strength"]:
-        marks = nearby_marks(placings[max(placings)].elo, status["strength"]["marks"])
+        marks = chart_marks(placings[max(placings)].elo, status["strength"]["marks"])
         levels = {each["name"]: each["playing_elo"] for each in marks}
     parts = stretches(list(placings), status["champions"])
     points = [[(network, placings[network].elo) for network in part] for part in parts]

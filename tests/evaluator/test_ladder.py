@@ -11,7 +11,7 @@ from prometheus_client import generate_latest
 from benchmarks.checks.ladder_accuracy import coverage
 from board.go.settings import GoSettings
 from evaluator import rater
-from evaluator.assessment import headline, nearby_marks
+from evaluator.assessment import chart_marks, headline
 from evaluator.loop import Evaluator
 from evaluator.ratings import Placing
 from evaluator.schedule import SETTLED_ERROR, next_opponent
@@ -121,11 +121,11 @@ def test_the_intervals_hold_the_truth_although_the_gate_selects(ladder):
         (Placing(1890, 90), "about as strong as GNU Go (1,890 +/- 90 Elo; GNU Go is 1,800)"),
         (Placing(900, 90), "weaker than GNU Go (900 +/- 90 Elo; GNU Go is 1,800)"),
         (Placing(1950, 200), "probably stronger than GNU Go (1,950 +/- 200 Elo; GNU Go is 1,800)"),
-        (Placing(2700, 90), "stronger than Rival (2,700 +/- 90 Elo; Rival is 2,500)"),
+        (Placing(2700, 90), "stronger than GNU Go (2,700 +/- 90 Elo; GNU Go is 1,800)"),
         (Placing(1000, 400, "above"), "above 600 Elo; GNU Go is 1,800"),
     ],
 )
-def test_the_headline_compares_with_a_known_player_as_far_as_the_games_allow(placing, words):
+def test_the_headline_compares_with_the_anchor_as_far_as_the_games_allow(placing, words):
     known = {"GNU Go": 1800, "Rival": 2500}
     marks = [{"name": name, "playing_elo": elo, "rank": None} for name, elo in known.items()]
     assert headline("It", placing, marks) == f"It is {words}."
@@ -133,8 +133,8 @@ def test_the_headline_compares_with_a_known_player_as_far_as_the_games_allow(pla
 
 def test_a_chart_keeps_the_anchor_when_the_champion_has_left_it_behind():
     marks = [{"playing_elo": elo} for elo in (1800, 1650, 2100, 2300, 2650)]
-    assert [mark["playing_elo"] for mark in nearby_marks(1500, marks)] == [1800, 2100]
-    assert [mark["playing_elo"] for mark in nearby_marks(2280, marks)] == [2300, 2650, 1800]
+    assert [mark["playing_elo"] for mark in chart_marks(1500, marks)] == [1800, 2100]
+    assert [mark["playing_elo"] for mark in chart_marks(2280, marks)] == [1800, 2300]
 
 
 def test_status_leads_with_the_strength_as_it_plays_and_its_csv_is_on_the_fixed_scale(tmp_path):

@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from evaluator.assessment import Assessment, nearby_marks
+from evaluator.assessment import Assessment, chart_marks
 from evaluator.ratings import Placing
 from evaluator.strength import RunRatings
 from infra.errors import UserError
@@ -111,7 +111,7 @@ def _elo_chart(
         rejected = _thinned(sorted({*ratings.on_this_board()} - {*champions}), MOST_POINTS)
         measured = _thinned(list(ratings.placings), MOST_POINTS)
         placings = {n: ratings.shown(fit.placing(n)) for n in sorted([*measured, *rejected])}
-        marks = nearby_marks(placings[strength["network"]].elo, strength["marks"])
+        marks = chart_marks(placings[strength["network"]].elo, strength["marks"])
         levels = [(each["name"], each["playing_elo"], None) for each in marks]
         levels += [(each["name"], each["strength"], each["bound"]) for each in yardsticks]
     promoted = sorted({*placings} & {*champions})
