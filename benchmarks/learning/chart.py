@@ -68,10 +68,10 @@ def picture(curves: dict[str, Curve], machine: str) -> str:
     def y(elo: float) -> int:
         return round(TOP + HEIGHT * (highest - elo) / (highest - lowest))
 
-    parts = [label(LEFT, 22, "Elo at 400 simulations a move, trained from zero", "start")]
-    for elo in range(lowest, highest + 1, GRID_ELO):
-        parts.append(f'<path d="M{LEFT} {y(elo)}h{WIDTH}" stroke="#e2e2de"/>')
-        parts.append(label(LEFT - 8, y(elo) + 5, f"{elo:,}", "end"))
+    parts = [label(LEFT, 22, "Estimated Elo at 400 simulations a move, from zero", "start")]
+    for level in range(lowest, highest + 1, GRID_ELO):
+        parts.append(f'<path d="M{LEFT} {y(level)}h{WIDTH}" stroke="#e2e2de"/>')
+        parts.append(label(LEFT - 8, y(level) + 5, f"{level:,}", "end"))
     parts += [
         f'<path d="M{LEFT} {y(GNU_GO)}h{WIDTH}" stroke="#1d1f24" stroke-dasharray="5 4"/>',
         label(LEFT + WIDTH, y(GNU_GO) + 17, "GNU Go", "end"),
