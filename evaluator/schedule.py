@@ -16,7 +16,7 @@ MOST_GAMES = 400  # for one that lasts
 def next_opponent(ratings: RunRatings, is_trained: bool, is_last: bool) -> Rung | int | None:
     """Choose a rung if one is near, or else an older champion. None if it has played enough.
 
-    A run that `is_trained` began from another network, and so begins at the top of the ladder.
+    A run that `is_trained` began from another network, and so begins high on the ladder.
     """
     ladder, champion = ratings.ladder, ratings.standings.champion
     if not (ladder and (champion or is_trained)):
@@ -51,7 +51,9 @@ def _guess(ratings: RunRatings, ladder: Ladder, is_trained: bool) -> float:
         rated = [each for each in ratings.standings.champions if each in ratings.fit]
         return ratings.fit.placing(rated[-1]).elo
     has_played_elsewhere = any(each.ladder for each in ratings.standings.results)
-    elos = [rung.elo for rung in ladder.rungs]
+    # The top rungs search so long that one round against them can take many minutes.
+    longest = max(ratings.settings.simulations, min(rung.simulations for rung in ladder.rungs))
+    elos = [rung.elo for rung in ladder.rungs if rung.simulations <= longest]
     return max(elos) if is_trained or has_played_elsewhere else min(elos)
 
 

@@ -88,6 +88,14 @@ def test_past_the_top_rung_champions_meet_older_ones_and_stay_on_the_scale():
     assert placings[4].error > placings[2].error
 
 
+@pytest.mark.parametrize("simulations", [1, 2, 16])
+def test_a_trained_networks_first_rung_searches_no_longer_than_it_does(simulations):
+    recipe = load_recipe("go9", [f"evaluator.simulations={simulations}"])
+    rung = next_opponent(RunRatings(recipe, 0, Standings()), is_trained=True, is_last=False)
+    assert rung.elo > 1800
+    assert rung.simulations <= max(2, simulations)
+
+
 def test_each_round_is_the_present_champions_however_unsure_the_last_one_is():
     recipe, standings = load_recipe("go9"), standings_of(*[LEVEL] * 9)
     rung = ladder_for(recipe.game).rungs[3]
@@ -210,7 +218,7 @@ def test_a_new_champion_cuts_a_rest_short_only_in_the_first_ten_minutes(tmp_path
 
 
 @pytest.mark.parametrize(("origin", "first"), [(None, 0), ("ladder/0.safetensors", 2000)])
-def test_a_run_from_a_trained_network_begins_at_the_top_rung(tmp_path, origin, first):
+def test_a_run_from_a_trained_network_begins_high_on_the_ladder(tmp_path, origin, first):
     ladder = tiny.ladder(tmp_path / "ladder", 0, 1000, 2000)
     settings = [*tiny.SETTINGS, f"evaluator.ladder={json.dumps(str(ladder))}"]
     plan = planning.plan(str(tmp_path / "run"), "go5", settings, origin and str(tmp_path / origin))
