@@ -28,7 +28,7 @@ from learner.training.precision import PrecisionCheck
 from learner.training.selfcheck import check_a_step
 from learner.training.trainer import Trainer, TrainingState
 from learner.window.examples import Batch, Layout
-from learner.window.memory import expected_positions
+from learner.window.memory import expected_positions, positions_to_wait_for
 from nets.architectures import check_weights, network_for
 from nets.file import NetworkFile, PlayableChampions, first_intact
 
@@ -87,7 +87,9 @@ class Learner:
         published = self._published
         blank, ledger = self.trainer.begin(published.weights), self.intake.ledger
         outside_window = ledger.positions - expected_positions(self.settings, ledger)
-        fresh = Progress(published.steps, published_at=published.steps, credited=outside_window)
+        self._waited_for = positions_to_wait_for(self.intake.earlier_positions)  # these pay nothing
+        credited = max(outside_window, self._waited_for)
+        fresh = Progress(published.steps, published_at=published.steps, credited=credited)
         resumed = checkpoints.load(run, blank, self.settings.optimiser)
         self.state, self.progress = resumed or (blank, fresh)
         self.rng = np.random.default_rng([self.revision.seed, self.progress.steps])
@@ -175,7 +177,8 @@ class Learner:
             self.waiting_for = "the evaluator's verdict"
             return False
         unpaid = (settings.batch_size - progress.owed) / settings.samples_per_position
-        lacking = math.ceil(max(unpaid, settings.first_positions - progress.credited))
+        needed = max(progress.credited + unpaid, settings.first_positions)
+        lacking = math.ceil(needed - self.intake.ledger.positions)
         block = None if lacking > 0 or not self.reloaded else self._block or self._next_block()
         if block is None:
             positions = f"{max(lacking, 1):,} more positions"
@@ -275,7 +278,7 @@ class Learner:
     def _credit_new_positions(self) -> None:
         played, progress = self.intake.ledger.positions, self.progress
         progress.owed += self.settings.samples_per_position * max(0, played - progress.credited)
-        progress.credited = played
+        progress.credited = max(played, self._waited_for)
 
     def _new_trainer(self) -> Trainer:
         recipe = replace(self.recipe, game=self.revision.recipe.game)  # with the first mix

@@ -39,7 +39,7 @@ class Intake:
         self._journal.take_over()
         self.ledger = self._journal.totals
         trained_on = int(steps * settings.batch_size / settings.samples_per_position)
-        self._earlier_positions = max(0, trained_on - self.ledger.positions)
+        self.earlier_positions = max(0, trained_on - self.ledger.positions)
         self.retention = Retention(run, self._journal)
         self._earlier_shards = self._journal.length
         self.validators = ValidationWorkers(boards)
@@ -122,7 +122,7 @@ class Intake:
         """Return whether the window had room."""
         self._resignation.add(validated.cases, older)
         self.resign_below = self._resignation.threshold(self.settings.false_resignations)
-        terms = self.settings, self._earlier_positions + self.ledger.positions, older
+        terms = self.settings, self.earlier_positions + self.ledger.positions, older
         fitted = [self.window.put(examples, *terms) for examples in validated.examples]
         return all(fitted)
 

@@ -11,6 +11,15 @@ from infra.service.limits import memory_limit
 # KataGo's window: at first it takes 40% of new positions in, and ever less after that.
 GROWTH_SLOPE, GROWTH_EXPONENT = 0.4, 0.75
 WINDOW_SHARE = 0.75  # of the memory. The rest is for JAX, the networks and games in transit.
+WAITED_SHARE, LONGEST_WAIT = 0.05, 200_000  # of a network's earlier positions, and in positions
+
+
+def positions_to_wait_for(earlier: int) -> int:
+    """Say how many a new run collects before it trains a network that has learnt from `earlier`.
+
+    The network would memorise the run's first few games, and misjudge groups for long afterwards.
+    """
+    return min(int(WAITED_SHARE * earlier), LONGEST_WAIT)
 
 
 def position_limit(settings: LearnerSettings, played: int) -> float:

@@ -57,14 +57,33 @@ def test_it_trains_as_much_as_games_allow_and_resumes_exactly(tmp_path):
     assert f"{Learner(run).progress.steps:012d}" in older
 
 
+def learner_from(steps, folder, *settings):
+    run = tiny.new_run(folder, *settings)
+    recipe = run.revision().recipe
+    weights = network_for(recipe, tiny.model().game).random_weights(seed=0)
+    run.store.create(run.network_name(0), NetworkFile(weights, recipe, steps).to_bytes())
+    return Learner(run)
+
+
+def test_a_trained_network_is_not_trained_on_a_new_runs_first_few_games(tmp_path):
+    settings = "learner.batch_size=16", "learner.samples_per_position=2"
+    learner, records = learner_from(1000, tmp_path, *settings), tiny.games(40)
+    learner.intake.take(records[:10])
+    played = learner.intake.ledger.positions
+    assert not learner.train()
+    assert learner.waiting_for == f"{400 + 8 - played} more positions"
+    learner.save()
+    learner = Learner(learner.run)
+    learner.intake.take(records[10:])
+    while learner.train():
+        pass
+    assert learner.progress.steps == 1000 + (learner.intake.ledger.positions - 400) // 8 > 1000
+
+
 def test_a_trained_network_begins_a_new_run_with_a_window_for_its_age(tmp_path):
     records, held = tiny.games(40), {}
     for steps in (0, 10_000):
-        run = tiny.new_run(tmp_path / str(steps), "learner.window_start=100")
-        recipe = run.revision().recipe
-        weights = network_for(recipe, tiny.model().game).random_weights(seed=0)
-        run.store.create(run.network_name(0), NetworkFile(weights, recipe, steps).to_bytes())
-        learner = Learner(run)
+        learner = learner_from(steps, tmp_path / str(steps), "learner.window_start=100")
         learner.intake.take(records)
         held[steps] = learner.intake.window.games
     assert held[0] < 20
