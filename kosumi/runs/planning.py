@@ -12,7 +12,7 @@ from infra.recipe.recipe import Recipe
 from infra.run.ending import ending
 from infra.run.history import Moment
 from infra.run.layout import Run
-from infra.run.records import Ledger, from_shard, to_shard
+from infra.run.records import from_shard, to_shard
 from infra.run.revision import Revision
 from infra.store.folder import is_bucket
 from infra.text import counted, printable, user_path
@@ -22,7 +22,7 @@ from kosumi.recipes.composing import Composed, for_a_new_run, for_a_resumed_run
 from kosumi.recipes.trust import CODE_PATHS, code_given, given, outside_code, yardsticks_given
 from kosumi.runs.gaps import warn_of_gaps
 from kosumi.runs.health import retention_notice
-from learner.window.memory import check_window, expected_positions
+from learner.window.memory import check_window
 from nets.file import NetworkFile, champion_of, first_intact
 from players.names import NetworkSpec, network_spec
 
@@ -107,7 +107,7 @@ def _plan_a_resumption(
         )
     changes = differences(revision.recipe, recipe)
     # A window that the run has had all along need only fit as it is now: the learner caps it.
-    _check_window(recipe, None if "learner.window_games" in changes else run.ledger().totals)
+    check_window(recipe, None if "learner.window_games" in changes else run.ledger().totals)
     if changes:
         number = revision.number + 1
         revision = replace(revision, number=number, recipe=recipe, source=composed.source)
@@ -209,7 +209,7 @@ def _check_start(
 ) -> None:
     if not is_bucket(location):
         _check_room(location)
-    _check_window(recipe, None)
+    check_window(recipe)
     if network and (clash := fixed_differences(_moved(network, origin, recipe), recipe)):
         raise UserError(
             f"--from {origin} does not fit the recipe, which changes {', '.join(clash)}. "
@@ -245,13 +245,6 @@ def _moved(network: NetworkFile, origin: str | None, recipe: Recipe) -> Recipe:
         return own
     NetworkSpec(f"--from {origin}", network).check(recipe.game)
     return replace(own, game=under(own.game, recipe.game.sizes.rules))
-
-
-def _check_window(recipe: Recipe, played: Ledger | None) -> None:
-    settings = recipe.learner
-    positions = expected_positions(settings, played) if played else None
-    for board in recipe.boards:
-        check_window(recipe.on(board).game, settings, positions)
 
 
 def _check_room(location: str) -> None:

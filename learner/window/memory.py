@@ -2,9 +2,11 @@
 
 import math
 
-from board.registry import GameSettings
+import numpy as np
+
 from infra.errors import UserError
 from infra.recipe.learner import LearnerSettings
+from infra.recipe.recipe import Recipe
 from infra.run.records import Ledger
 from infra.service.limits import memory_limit
 
@@ -42,14 +44,27 @@ def window_budget() -> int:
     return int(WINDOW_SHARE * memory_limit())
 
 
-def check_window(game: GameSettings, settings: LearnerSettings, positions: int | None) -> None:
-    """Refuse a window that cannot hold this many positions or, by default, all its games."""
-    budget, each, moves = window_budget(), game.sizes.position_bytes, game.sizes.usual_moves
-    full = settings.window_games * moves
-    needed = each * (full if positions is None else min(positions, full))
+def check_window(recipe: Recipe, played: Ledger | None = None) -> None:
+    """Refuse a window that cannot hold its part of these games or, by default, all that it may."""
+    settings, budget = recipe.learner, window_budget()
+    game_bytes, moves = max(_usual_game(recipe.at(step)) for step in recipe.stage_steps)
+    games = expected_positions(settings, played) / moves if played else math.inf
+    needed = game_bytes * min(games, settings.window_games)
     if needed > budget:
         raise UserError(
-            f"The replay window needs about {needed / 1e9:,.1f} GB, at {each:,} bytes a position, "
-            f"and may take {budget / 1e9:.1f} GB here. Give the learner more memory, or "
-            f"--set learner.window_games={budget // (each * moves)} at most."
+            f"The replay window needs about {needed / 1e9:,.1f} GB, at {game_bytes / moves:,.0f} "
+            f"bytes a position, and may take {budget / 1e9:.1f} GB here. Give the learner more "
+            f"memory, or --set learner.window_games={int(budget / game_bytes)} at most."
         )
+
+
+def _usual_game(recipe: Recipe) -> tuple[float, float]:
+    """Give the mean bytes and moves of the games of one stage.
+
+    Most of a mix's games are on its small boards, where moves are both fewer and quicker.
+    """
+    boards = [recipe.on(board).game.sizes for board in recipe.mix]
+    moves = np.array([board.usual_moves for board in boards])
+    rates = np.array([*recipe.mix.values()]) / moves**2
+    shares = rates / rates.sum()
+    return shares @ (moves * [board.position_bytes for board in boards]), shares @ moves

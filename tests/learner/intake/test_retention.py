@@ -12,6 +12,7 @@ from infra.run.records import from_shard, to_shard
 from infra.run.standings import Match
 from infra.service.rpc import Address
 from infra.store.journal import KEPT_SUMMARIES, SUMMARY_PERIOD
+from kosumi.recipes.composing import load_recipe
 from kosumi.runs.export import export_games
 from learner.intake.games import Intake
 from learner.intake.retention import Retention
@@ -78,6 +79,13 @@ def test_a_window_is_refused_when_asked_for_or_already_too_large(run, monkeypatc
     with pytest.raises(UserError, match="150 bytes a position"):
         tiny.revise(run)
     tiny.revise(run, "learner.window_games=26")
+
+
+def test_the_memory_for_a_mix_allows_for_most_games_being_small(monkeypatch):
+    monkeypatch.setattr(memory, "window_budget", lambda: 3_500_000_000)
+    memory.check_window(load_recipe("go", ["learner.window_games=30_000"]))
+    with pytest.raises(UserError, match=r"window_games=59\d\d at most"):
+        memory.check_window(load_recipe("go", ["learner.window_games=30_000", "game.mix={19=1}"]))
 
 
 def test_a_live_learner_deletes_old_games_as_new_ones_arrive(tmp_path, monkeypatch):
