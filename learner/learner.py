@@ -27,7 +27,7 @@ from learner.training.hosts import Team
 from learner.training.precision import PrecisionCheck
 from learner.training.selfcheck import check_a_step
 from learner.training.trainer import Trainer, TrainingState
-from learner.window.examples import Batch, Layout
+from learner.window.examples import Batch
 from learner.window.memory import expected_positions, positions_to_wait_for
 from nets.architectures import check_weights, network_for
 from nets.file import NetworkFile, PlayableChampions, first_intact
@@ -166,7 +166,7 @@ class Learner:
         """Compile the step on one CPU before there are games, while the actors compile too."""
         if self.trainer.is_one_cpu:
             game = next(b.game for b in self.trainer.boards if b.game.rules == self._leading)
-            block = self.trainer.load_block(Layout(game).blank(self.settings.batch_size))
+            block = self.trainer.load_block(self.trainer.blank_block(game))
             self.trainer.steps(self.state, block, self.progress.steps, 1)  # on a copy of the state
 
     def train(self) -> bool:
@@ -272,7 +272,7 @@ class Learner:
 
     def _next_block(self) -> Batch | None:
         size = self.settings.batch_size * self.trainer.block_steps
-        samples = self.intake.window.draw(size, self.rng)
+        samples = self.intake.window.draw(size, self.rng, with_sequel=self.trainer.needs_sequels)
         return samples and self.trainer.load_block(samples)
 
     def _credit_new_positions(self) -> None:

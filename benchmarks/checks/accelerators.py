@@ -21,7 +21,6 @@ from jax.experimental import topologies
 from infra.recipe.recipe import Recipe
 from kosumi.recipes.composing import load_recipe
 from learner.training.trainer import Trainer, as_block
-from learner.window.examples import Layout
 from players.matches.batched_player import BatchedPlayer
 from players.model import Model
 from players.selfplay.devices import LanesProgram
@@ -86,9 +85,9 @@ def gate(recipe: Recipe) -> Program:
 
 
 def training(recipe: Recipe) -> Program:
-    model, settings = Model(recipe), recipe.learner
+    model = Model(recipe)
     trainer, weights = Trainer(recipe.on(model.game.rules)), model.network.weight_shapes()
-    samples = Layout(model.game).blank(settings.batch_size * trainer.block_steps)
+    samples = trainer.blank_block(model.game)
     state, block = jax.eval_shape(trainer.begin, weights), as_block(samples, trainer.block_steps)
     sizes = frozenset(each.size for each in jax.tree.leaves(weights) if each.ndim == 4)
     return Program(
@@ -170,6 +169,7 @@ def main() -> None:
     has_failed = False
     for recipe in parser.parse_args().recipes:
         loaded = load_recipe(recipe)
+        loaded = loaded.at(loaded.stage_steps[-1])  # whose programs are the largest
         for name, room in RECIPES.get(recipe, dict.fromkeys(BUILDERS, L4_BYTES)).items():
             started = time.monotonic()
             found, taken = check(partial(BUILDERS[name], loaded), room)

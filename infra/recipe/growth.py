@@ -24,7 +24,9 @@ STAGED_SETTINGS = {
     "settled_value": "search",
     "samples_per_position": "learner",
     "score_in_search": "learner",
+    "later_ownership_share": "learner",
     "average_steps": "learner",
+    "window_start": "learner",
 }
 """Each key that a stage may name, and the section that it belongs to."""
 
@@ -44,6 +46,8 @@ class Stage:
     komi_spread: int = 0
     settled_value: float = 0
     score_in_search: float = 0
+    later_ownership_share: float = 0
+    window_start: int = 0
     handicap_share: float = 0
     fork_share: float = 0
     mix: dict[str, float] = field(default_factory=dict, hash=False)  # replaces the last

@@ -63,6 +63,8 @@ class LearnerSettings:
     """The weight of the ownership loss, if the network has that head."""
     search_value_share: Annotated[float, Field(ge=0, le=1)] = 0.0
     """The share of the value target that is later root values, not the result. AlphaGo Zero: 0."""
+    later_ownership_share: Annotated[float, Field(ge=0, le=0.95)] = 0.0
+    """The share of the ownership target that is the network's own prediction some moves later."""
     score_in_search: Annotated[float, Field(ge=0, le=0.9)] = 0.0
     """How much of `search.score_weight` to remove from search values that are used as targets."""
     average_steps: Count = 1

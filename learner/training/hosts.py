@@ -32,7 +32,7 @@ from infra.service.rpc import Address
 from learner.training.guard import leaving_if_alone
 from learner.training.losses import Losses
 from learner.training.trainer import Arrays, Trainer, TrainingState
-from learner.window.examples import Batch, Layout
+from learner.window.examples import Batch
 
 KEEPALIVE_SECONDS = 0.5
 HEAD_BYTES = 120  # a message that is no longer takes one collective call
@@ -183,9 +183,8 @@ def follow(monitor: Monitor) -> None:
         if message.kind == "recipe":
             sent, leader = message.detail
             trainer = _Member(leader, Recipe.read(sent))
-            size = trainer.settings.batch_size * trainer.block_steps
             rooms = {
-                each.game.rules: trainer.load_block(Layout(each.game).blank(size))
+                each.game.rules: trainer.load_block(trainer.blank_block(each.game))
                 for each in trainer.boards
             }
         elif message.kind == "state":

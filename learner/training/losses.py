@@ -39,6 +39,19 @@ def _widened(batch: Batch) -> Batch:
     return batch._replace(policy=policy, ownership=jnp.asarray(batch.ownership, jnp.float32))
 
 
+def with_later_ownership(batch: Batch, share: float, later: Prediction) -> Batch:
+    """Mix the final ownership with what a network predicts for the batch's sequel.
+
+    The final ownership mostly records fights that begin long after a position. It is the same for
+    every position of a game, so a network that sees few games memorises those accidents.
+    """
+    assert batch.sequel is not None
+    assert later.ownership is not None
+    sign, final = batch.sequel.sign[:, None], jnp.asarray(batch.ownership, jnp.float32)
+    predicted = jnp.where(sign == 0, final, sign * jnp.tanh(later.ownership))
+    return batch._replace(ownership=final + share * (predicted - final))
+
+
 def losses(heads: Heads, settings: LearnerSettings, prediction: Prediction, batch: Batch) -> Losses:
     """Return each loss, and their weighted sum as "total"."""
     target = _value_target(settings, prediction, batch)

@@ -25,7 +25,7 @@ def check_a_step(trainer: Trainer, state: TrainingState, window: Window, done: i
     """
     size = trainer.settings.batch_size
     count = max(n for n in range(1, MOST_POSITIONS + 1) if size % n == 0)
-    few = window.draw(count, np.random.default_rng(done))
+    few = window.draw(count, np.random.default_rng(done), with_sequel=trainer.needs_sequels)
     copies = size // count * trainer.block_steps
     block = trainer.load_block(jax.tree.map(lambda rows: rows.repeat(copies, axis=0), few))
     found, rows = jax.device_get(trainer.steps(state, block, done, 1))

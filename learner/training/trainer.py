@@ -17,9 +17,9 @@ from board.registry import game_for
 from infra.devices import BATCH, is_one_cpu, mesh_for
 from infra.recipe.learner import LearnerSettings
 from infra.recipe.recipe import Recipe
-from learner.training.losses import Losses, losses, symmetric
+from learner.training.losses import Losses, losses, symmetric, with_later_ownership
 from learner.training.optimisers import optimiser_for
-from learner.window.examples import Batch
+from learner.window.examples import Batch, Layout
 from nets.architectures import network_for
 from nets.cpu.choice import for_training
 from nets.heads import Heads, heads_for
@@ -33,6 +33,7 @@ NOT_COMPILED = {
     "learning_rate",
     "drop_steps",
     "score_in_search",
+    "window_start",
 }
 
 Arrays = TypeVar("Arrays")
@@ -71,6 +72,7 @@ class Trainer:
     def __init__(self, recipe: Recipe, in_bytes: bool = True) -> None:
         """It trains on each board of the recipe, and in 8 bits where it can if `in_bytes`."""
         self.settings = settings = recipe.learner
+        self.needs_sequels = recipe.network.ownership and settings.later_ownership_share > 0
         self.boards = [training_board(recipe.on(board), in_bytes) for board in recipe.boards]
         self.network = network = self.boards[0].network
         self._optimiser = optimiser_for(network, settings)
@@ -125,6 +127,11 @@ class Trainer:
         A *block* has the batch first, and then the step.
         """
         return self.load(as_block(samples, self.block_steps))
+
+    def blank_block(self, game: Game) -> Batch:
+        """Make samples with the shapes of a real block's, which is all that compiling needs."""
+        size = self.settings.batch_size * self.block_steps
+        return Layout(game).blank(size, self.needs_sequels)
 
     def measure(self, weights: Weights, batch: Batch) -> Losses:
         return self._measure_all(weights, batch, np.float32(self.settings.score_in_search))
@@ -188,10 +195,13 @@ class Trainer:
     def pure_step(
         self, state: TrainingState, batch: Batch, schedule: Schedule
     ) -> tuple[TrainingState, Losses]:
-        params = state.weights["params"]
+        params, board = state.weights["params"], self.board_of(batch)
         settings = replace(self.settings, score_in_search=schedule.score_in_search)
+        if batch.sequel is not None:
+            later = board.network.predict(state.average, board.game.planes(batch.sequel.packed))
+            batch = with_later_ownership(batch, settings.later_ownership_share, later)
         gradient, (measured, statistics) = gradient_of(
-            self.board_of(batch), settings, state.weights, batch, schedule.seed
+            board, settings, state.weights, batch, schedule.seed
         )
         gradient = self._tied(gradient, schedule.tied)
         updates, optimiser = self._optimiser.update(gradient, state.optimiser, params)

@@ -91,7 +91,12 @@ class Window:
         return self.bytes > self._budget
 
     def draw(
-        self, size: int, rng: np.random.Generator, held_out: bool = False, board: str | None = None
+        self,
+        size: int,
+        rng: np.random.Generator,
+        held_out: bool = False,
+        board: str | None = None,
+        with_sequel: bool = False,
     ) -> Batch | None:
         """Draw positions of one board uniformly, and give them oldest first, if it has any."""
         examples, ends, shifts = self._index(board := board or self._choose_board(rng), held_out)
@@ -102,7 +107,9 @@ class Window:
         numbers += shifts[owners]
         cuts = [0, *(np.flatnonzero(np.diff(owners)) + 1).tolist(), size]
         picks = [(examples[owners[start]], numbers[start:end]) for start, end in pairwise(cuts)]
-        return self.layouts[board].batch(picks, rng)
+        layout = self.layouts[board]
+        batch = layout.batch(picks, rng)
+        return batch._replace(sequel=layout.sequel(picks, rng)) if with_sequel else batch
 
     def _choose_board(self, rng: np.random.Generator) -> str:
         """Follow the newest games, so that each board is trained on as much as it is played."""

@@ -14,9 +14,17 @@ from learner.intake.validation import Replayed
 
 LATER_VALUE_DECAY = 0.9  # a move
 LATER_WEIGHTS = (1 - LATER_VALUE_DECAY) * LATER_VALUE_DECAY ** np.arange(160, dtype=np.float32)
+SEQUEL_MOVES = 0.06  # on average, for each point of the board: 5 on 9x9, and 22 on 19x19
 SPARSE_SHARE = 0.25  # of the actions. Targets with fewer entries than this are kept as lists.
 
 Values: TypeAlias = np.ndarray | jax.Array  # on the host, or inside the training step
+
+
+class Sequel(NamedTuple):
+    """For each sample, a position some moves later in the same game."""
+
+    packed: Packed
+    sign: Int[Values, " batch"]  # 1 if the same player is to move, or -1. 0 if the game has ended.
 
 
 class Batch(NamedTuple):
@@ -31,6 +39,7 @@ class Batch(NamedTuple):
     score: Float[Values, " batch"]
     ownership: Int[Values, "batch points"]
     judged: Float[Values, " batch"] | None = None  # 0 for a record that gives no result
+    sequel: Sequel | None = None
 
 
 class Examples(NamedTuple):
@@ -48,11 +57,15 @@ class Examples(NamedTuple):
         return sum(array.nbytes for array in self if isinstance(array, np.ndarray))
 
 
+Picks: TypeAlias = Sequence[tuple[Examples, np.ndarray]]  # each with the numbers of some rows
+
+
 class Layout:
     """How one game's positions are kept. A row is one run of bytes, so drawing it is one copy."""
 
     def __init__(self, game: Game) -> None:
         self._actions, self._symmetries = game.shape.actions, len(game.symmetries.points)
+        self._sequel_moves = max(1, SEQUEL_MOVES * game.shape.points)
         self._rules, position = game.rules, game.start([game.new_setup()]).position
         leaves, self._structure = jax.tree.flatten(jax.eval_shape(game.pack, position))
         self._parts = [f"part{number}" for number in range(len(leaves))]
@@ -102,9 +115,7 @@ class Layout:
         places = np.minimum(ends - sizes[:, None] + np.arange(widest), ends - 1)
         return shares[places], actions[places]
 
-    def batch(
-        self, picks: Sequence[tuple[Examples, np.ndarray]], rng: np.random.Generator
-    ) -> Batch:
+    def batch(self, picks: Picks, rng: np.random.Generator) -> Batch:
         """Read these rows of these examples, and give each a random symmetry."""
         size, end = sum(len(numbers) for _, numbers in picks), 0
         rows, games = np.empty(size, self.row), np.empty(size, self.game)
@@ -121,16 +132,32 @@ class Layout:
                 policy[lines, examples.actions[numbers]] = examples.shares[numbers]
         return self._batch(rows, games, policy, rng.integers(self._symmetries, size=size))
 
-    def blank(self, size: int) -> Batch:
+    def sequel(self, picks: Picks, rng: np.random.Generator) -> Sequel:
+        """Go on from each of these rows by a random number of rows."""
+        found, signs = [], []
+        for examples, numbers in picks:
+            ahead = numbers + rng.geometric(1 / self._sequel_moves, len(numbers))
+            rows, later = examples.rows.take(numbers), examples.rows.take(ahead, mode="clip")
+            is_in_game = (ahead < len(examples.rows)) & (later["game"] == rows["game"])
+            found.append(later)
+            signs.append(is_in_game * rows["sign"] * later["sign"])
+        return Sequel(self._packed(np.concatenate(found)), np.concatenate(signs))
+
+    def blank(self, size: int, with_sequel: bool = False) -> Batch:
         rows, games = np.zeros(size, self.row), np.zeros(size, self.game)
-        return self._batch(rows, games, np.zeros((size, self._actions), "f2"), np.zeros(size))
+        batch = self._batch(rows, games, np.zeros((size, self._actions), "f2"), np.zeros(size))
+        sequel = Sequel(batch.packed, rows["sign"].copy())
+        return batch._replace(sequel=sequel) if with_sequel else batch
+
+    def _packed(self, rows: np.ndarray) -> Packed:
+        return jax.tree.unflatten(self._structure, [rows[name].copy() for name in self._parts])
 
     def _batch(
         self, rows: np.ndarray, games: np.ndarray, policy: np.ndarray, symmetry: np.ndarray
     ) -> Batch:
         signs = rows["sign"]
         return Batch(
-            packed=jax.tree.unflatten(self._structure, [rows[name].copy() for name in self._parts]),
+            packed=self._packed(rows),
             symmetry=symmetry.astype(np.int32),
             policy=policy,
             outcome=signs * games["outcome"],

@@ -90,6 +90,18 @@ def test_a_trained_network_begins_a_new_run_with_a_window_for_its_age(tmp_path):
     assert held[10_000] == 40
 
 
+def test_a_stage_can_begin_to_train_ownership_on_later_predictions(tmp_path):
+    stage = "growth.stages=[{step = 1, later_ownership_share = 0.9}]"
+    found = []
+    for name, settings in {"final": [], "later": [stage]}.items():
+        learner = learner_from(1, tmp_path / name, "learner.seed=1", *settings)
+        learner.intake.take(tiny.games(20))
+        assert learner.train()
+        found.append(learner.losses)
+    assert found[1]["policy"] == pytest.approx(found[0]["policy"])
+    assert found[1]["ownership"] != pytest.approx(found[0]["ownership"], rel=1e-3)
+
+
 def test_a_revision_reaches_the_optimiser_and_divergence_publishes_nothing(run):
     learner = Learner(run)
     learner.intake.take(tiny.games(40))

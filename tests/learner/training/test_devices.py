@@ -27,6 +27,7 @@ from tests.commands import COMMAND, environment
 CHANGES = "network.batch_norm=true", "learner.optimiser=sgd", "learner.learning_rate=0.5"
 # The games are 5x5, which this makes the run's second board, so the hosts must be told which it is.
 CHANGES += "game.mix={6=1}", "growth.stages=[{step=1000, mix={5=1}}]"
+CHANGES += ("learner.later_ownership_share=0.5",)  # whose later positions are dealt out too
 
 
 def run_together(devices, *commands):

@@ -1,10 +1,11 @@
+import jax
 import numpy as np
 import pytest
 
 from infra.recipe.learner import LearnerSettings
 from infra.stubs.selfplay_pb2 import ENDING_RESIGNATION
 from learner.intake.validation import Validator
-from learner.training.losses import losses, symmetric
+from learner.training.losses import losses, symmetric, with_later_ownership
 from learner.window.buffer import Window, position_limit
 from nets.heads import Heads
 from nets.prediction import Prediction
@@ -37,6 +38,36 @@ def test_the_window_keeps_the_newest_games_within_both_limits(games):
     assert window_of(games, window_start=newest).games == 10
     assert 10 < window_of(games, played=10 * newest, window_start=newest).games < 60
     assert position_limit(LearnerSettings(window_start=100), 1600) == pytest.approx(473.3, abs=0.1)
+
+
+def test_a_sequel_is_a_later_position_of_the_same_game_or_else_its_end(games):
+    marked = []
+    for number, game in enumerate(games):
+        packed = numbered(game)
+        packed.numbers[:, 1], packed.numbers[:, 2] = number, game.signs
+        marked.append(game._replace(packed=packed))
+    window = window_of(marked[:30])
+    window.add(marked[30:], LearnerSettings(held_out_share=0.3), 0)
+    batch = window.draw(4000, RNG, with_sequel=True)
+    blank = window.layouts[tiny.model().game.rules].blank(4000, with_sequel=True)
+    assert jax.eval_shape(lambda: batch) == jax.eval_shape(lambda: blank)
+    goes_on = batch.sequel.sign != 0
+    move, game, sign = batch.packed.numbers[goes_on, :3].T
+    later_move, later_game, later_sign = batch.sequel.packed.numbers[goes_on, :3].T
+    assert 0.8 < goes_on.mean() < 0.99
+    assert (later_game == game).all()
+    assert (later_move > move).all()
+    assert (later_move - move).mean() == pytest.approx(1.5, abs=0.15)
+    assert (batch.sequel.sign[goes_on] == sign * later_sign).all()
+
+
+def test_later_ownership_is_turned_to_the_movers_view_and_ends_with_the_game(games):
+    batch = window_of(games).draw(3, RNG, with_sequel=True)
+    sequel = batch.sequel._replace(sign=np.int8([1, -1, 0]))
+    batch = batch._replace(ownership=np.ones((3, 25), np.int8), sequel=sequel)
+    later = Prediction(None, None, None, np.full((3, 25), np.arctanh(0.5), np.float32))
+    mixed = with_later_ownership(batch, 0.8, later).ownership
+    np.testing.assert_allclose(mixed[:, 0], [0.6, -0.2, 1], atol=1e-6)
 
 
 def test_the_window_stays_within_its_memory(games, monkeypatch, caplog):
