@@ -48,7 +48,7 @@ class LearnerReport(Collector):
         self._learner, self._server, self._monitor = learner, server, monitor
         self._demand, self._refusal_rate = Demand(), RefusalRate(learner.intake.ledger.games)
         self._hosts, self._updated_at = HostRates(), time.monotonic()
-        self._steps, self._stepped_at = learner.progress.steps, time.monotonic()
+        self._done, self._advanced_at = self._work_done(), time.monotonic()
         self._started_at = time.monotonic()
         self._counts_at_start = self._counts()
         monitor.registry.register(self)
@@ -62,9 +62,13 @@ class LearnerReport(Collector):
         if learner.reloaded:
             waits = learner.is_starved, news.credit == 0, learner.awaits_verdict
             self._demand.note(seconds, self._server.actors, *waits)
-        if learner.progress.steps > self._steps:
-            self._steps, self._stepped_at = learner.progress.steps, now
+        if (done := self._work_done()) != self._done:
+            self._done, self._advanced_at = done, now
         self._updated_at = now
+
+    def _work_done(self) -> int:
+        """Count the samples or, while a run collects games for its first step, those games."""
+        return self._learner.progress.samples or self._learner.intake.ledger.games
 
     def beat(
         self, stopped: bool = False, ended: str | None = None, failure: str | None = None
@@ -80,7 +84,7 @@ class LearnerReport(Collector):
             waiting_for=learner.waiting_for,
             awaits_verdict=learner.awaits_verdict,
             seconds=round(time.monotonic() - self._started_at),
-            idle_seconds=round(time.monotonic() - self._stepped_at),
+            idle_seconds=round(time.monotonic() - self._advanced_at),
             actors=actors,
             actors_wanted=self._demand.wanted(actors),
             **self._pace(),

@@ -20,7 +20,9 @@ MOST_TABLE_ROWS, MOST_HOSTS = 25, 10
 
 
 def learner_activity(beat: dict[str, Any]) -> str:
-    doing = f"waiting for {beat['waiting_for']}" if beat["waiting_for"] else "training"
+    doing = "training" if beat["losses"] else "starting"
+    if beat["waiting_for"]:
+        doing = f"waiting for {beat['waiting_for']}"
     losses = [
         f"{label} {beat[key]['total']:.2f}"
         for key, label in (("losses", "loss"), ("held_out_losses", "held out"))
@@ -46,6 +48,8 @@ def summary(status: Status) -> str:
     ]
     if status["origin"]:
         lines.append(f"It began from the network {printable(status['origin'])}.")
+        if status["networks"] <= 1:
+            lines.append("It collects games before it trains, so its first candidate takes longer.")
     if status["games_from"]:
         lines.append(f"It began with the games of {printable(status['games_from'])}.")
     if "store" in status:

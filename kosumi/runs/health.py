@@ -54,7 +54,7 @@ def health_of(
 def health(learner: Heartbeat, evaluator: Heartbeat, standings: Standings, now: float) -> Health:
     if not learner:
         return Health("starting", "It is waiting for its learner to start.")
-    silent, has_trained = now - learner["time"], learner.get("steps", 0) > 0
+    silent, has_trained = now - learner["time"], learner.get("samples", 0) > 0
     if learner.get("stopped"):
         ending = f"with network {standings.champion} as champion"
         if limit := learner.get("ended"):
@@ -89,9 +89,8 @@ def health(learner: Heartbeat, evaluator: Heartbeat, standings: Standings, now: 
         refused = sum(sum(each.values()) for each in learner.get("refused_by_actor", {}).values())
         aside = f", and has refused {counted(refused, 'game')}" if refused else ""
         playing = f"with {counted(actors, 'actor')} connected"
-        return Health(
-            state, f"It has waited {duration(idle)} for {lacking or 'games'}, {playing}{aside}."
-        )
+        waits = f"has waited {duration(idle)}" if state == "stalled" else "is waiting"
+        return Health(state, f"It {waits} for {lacking or 'games'}, {playing}{aside}.")
 
     newest = learner.get("network", 0)
     waiting = newest > standings.last_candidate

@@ -4,7 +4,7 @@ from infra.run.standings import Match, Standings
 from kosumi.runs.health import health, health_of
 
 NOW = 10_000
-LEARNER = {"time": NOW, "steps": 500, "network": 12, "actors": 2, "waiting_for": None}
+LEARNER = {"time": NOW, "samples": 500, "network": 12, "actors": 2, "waiting_for": None}
 STARVED = {"waiting_for": "40 more positions", "idle_seconds": 300}
 
 
@@ -16,8 +16,9 @@ STARVED = {"waiting_for": "40 more positions", "idle_seconds": 300}
         ({"stopped": True, "time": NOW - 7200}, {}, 0, "stopped", "2 hours ago"),
         ({"time": NOW - 600}, {}, 0, "stalled", "waiting for a learner"),
         (STARVED | {"actors": 0}, {}, 0, "stalled", "no actor is connected"),
-        (STARVED | {"actors": 0, "steps": 0, "idle_seconds": 9}, {}, 0, "starting", "no actor"),
+        (STARVED | {"actors": 0, "samples": 0, "idle_seconds": 9}, {}, 0, "starting", "no actor"),
         ({"actors": 0}, {}, 0, "starting", "no actor is connected"),
+        (STARVED | {"steps": 900, "samples": 0, "idle_seconds": 1}, {}, 0, "starting", "for 40"),
         (STARVED, {}, 0, "stalled", "5 minutes for 40 more positions"),
         (STARVED | {"refused_by_actor": {"a": {"stale": 7}}}, {}, 0, "stalled", "refused 7 games"),
         ({}, {"time": NOW - 600}, 0, "stalled", "waiting for an evaluator"),

@@ -64,3 +64,20 @@ def test_status_names_the_limit(tmp_path, monkeypatch, games, steps, is_judged, 
     assert "  near: 2 actors, 20 positions a second\n  <far>\\x1b: 1 actor, 10 positions" in text
     assert f'kosumi_learner_limit{{role="{role}"}} 1.0' in metrics
     assert 'kosumi_learner_host_positions_per_second{host="near"} 20.0' in metrics
+
+
+def test_a_run_that_collects_games_for_its_first_step_has_stalled_only_if_none_come(
+    tmp_path, monkeypatch
+):
+    clock = SimpleNamespace(now=0)
+    monkeypatch.setattr(report, "time", SimpleNamespace(monotonic=lambda: clock.now))
+    learner = Learner(tiny.new_run(tmp_path, "learner.first_positions=100_000"))
+    server = SimpleNamespace(actors=1, streams=[], refusals=Refusals())
+    reporter, states = report.LearnerReport(learner, server, Monitor()), []
+    for clock.now, games in ((300, tiny.games(2)), (600, [])):
+        learner.intake.take(games)
+        learner.train()
+        reporter.update(learner.news())
+        reporter.beat()
+        states.append(read_status(learner.run)["health"]["state"])
+    assert states == ["starting", "stalled"]
