@@ -57,7 +57,7 @@ def first_revisions():
             yield pytest.param(each, id="-".join([commit, each["recipe"], *each["set"]]))
 
 
-@pytest.mark.parametrize("then", first_revisions())
+@pytest.mark.parametrize("then", list(first_revisions()))
 def test_the_command_that_began_an_old_run_resumes_it_with_the_same_settings(tmp_path, then):
     Run(str(tmp_path)).store.create("recipes/00000000", then["stored"].encode())
     command = str(tmp_path), then["recipe"], then["set"]
