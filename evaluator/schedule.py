@@ -51,10 +51,11 @@ def _guess(ratings: RunRatings, ladder: Ladder, is_trained: bool) -> float:
         rated = [each for each in ratings.standings.champions if each in ratings.fit]
         return ratings.fit.placing(rated[-1]).elo
     has_played_elsewhere = any(each.ladder for each in ratings.standings.results)
+    if not (is_trained or has_played_elsewhere):
+        return min(rung.elo for rung in ladder.rungs)
     # The top rungs search so long that one round against them can take many minutes.
     longest = max(ratings.settings.simulations, min(rung.simulations for rung in ladder.rungs))
-    elos = [rung.elo for rung in ladder.rungs if rung.simulations <= longest]
-    return max(elos) if is_trained or has_played_elsewhere else min(elos)
+    return max(rung.elo for rung in ladder.rungs if rung.simulations <= longest)
 
 
 def _older_champion(ratings: RunRatings) -> int | None:

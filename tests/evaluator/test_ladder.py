@@ -96,6 +96,12 @@ def test_a_trained_networks_first_rung_searches_no_longer_than_it_does(simulatio
     assert rung.simulations <= max(2, simulations)
 
 
+def test_a_run_from_zero_begins_at_the_bottom_whatever_its_search():
+    recipe = load_recipe("go9", ["game.size=13", "evaluator.simulations=1"])
+    rung = next_opponent(RunRatings(recipe, 0, standings_of(WON)), False, False)
+    assert rung == min(ladder_for(recipe.game).rungs, key=lambda each: each.elo)
+
+
 def test_each_round_is_the_present_champions_however_unsure_the_last_one_is():
     recipe, standings = load_recipe("go9"), standings_of(*[LEVEL] * 9)
     rung = ladder_for(recipe.game).rungs[3]
