@@ -5,6 +5,7 @@
   out, and `ruled` carries other rules into the search of one position.
 - One game in plain Python, under any of the `rulesets`. Begin with `goban`, which `arena` gives to
   players. `handicap` places the first stones, and `life`, `finishing` and `counting` end a game.
+  `borders` closes the gaps in a record's territories, and `ladders` reads a chase by atari.
 - Records. `trees` cuts a file into games, `sgf` and `komi` read each into a `record`, and `writer`
   writes them.
 - `alphago/`, the input planes of the first AlphaGo.
