@@ -107,6 +107,12 @@ def test_a_network_meets_the_near_rungs_that_search_as_much_as_it_does():
     assert ladder.next_rung(3000, 2, {}).name == "d at 400"
 
 
+def test_a_champion_past_the_last_rung_of_its_own_search_stays_with_it_while_games_still_tell():
+    ladder = Ladder("ours", {}, 4, [Rung("a", 2, 1900), Rung("a", 16, 2100)])
+    assert ladder.next_rung(2150, 2, {}).name == "a at 2"
+    assert ladder.next_rung(2350, 2, {}).name == "a at 16"
+
+
 def test_with_variety_a_network_turns_to_other_near_rungs_once_it_has_met_the_likest():
     ladder = Ladder("ours", {}, 4, [Rung("a", 16, 1800), Rung("b", 128, 1900), Rung("c", 16, 2500)])
     assert ladder.next_rung(1800, 16, {"a at 16": 20}, variety=0.1).name == "a at 16"
