@@ -34,8 +34,10 @@ def learner_activity(beat: dict[str, Any]) -> str:
 def evaluator_activity(beat: dict[str, Any]) -> str:
     if not (match := beat["match"]):
         return "between matches"
-    score = f"{match['points']:g} of {match['games']}"
-    return f"network {match['network']} has {score} against network {match['opponent']}"
+    playing = f"network {match['network']} is playing network {match['opponent']}"
+    if not match["games"]:
+        return playing
+    return f"{playing}, and has won {match['points']:g} of {match['games']}"
 
 
 def summary(status: Status) -> str:
@@ -62,7 +64,8 @@ def summary(status: Status) -> str:
             lines.append(f"The {role} is running: {activity(status[role])}")
     if is_fresh(learner := status["learner"]):
         wanted = learner.get("actors_wanted", 1)
-        lines.append(f"It has {counted(learner.get('actors', 0), 'actor')}, and wants {wanted}.")
+        actors = counted(learner.get("actors", 0), "actor")
+        lines.append(f"The learner has {actors}, and wants {wanted}.")
         lines += _host_lines(status["hosts"])
         for actor, causes in list(status["learner"].get("refused_by_actor", {}).items())[-5:]:
             counts = ", ".join(f"{count:,} {cause}" for cause, count in causes.items())
