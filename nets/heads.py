@@ -13,6 +13,7 @@ from jaxtyping import Array, Float
 
 from board.game import Packed, Shape
 from board.registry import GameSettings, entry_for
+from infra.recipe.network import NetworkSettings
 from nets.layers import Layers, flat, output, pool
 from nets.network import Features
 from nets.prediction import Prediction, score_scale
@@ -61,7 +62,11 @@ class Heads:
         counted = sums["count"][:, 0] * score_scale(self.shape) if "count" in sums else None
         return Prediction(policy, _scalar("value", hidden, sums), score, ownership, draw, counted)
 
-    # A game's own heads override some of the next four.
+    # A game's own heads override some of the next five.
+
+    def tower_planes(self, settings: NetworkSettings, planes: Features) -> Features:
+        """Give the tower its input, without anything that only the heads may read."""
+        return planes
 
     def point_logits(self, layers: Layers, x: Features, planes: Features) -> Array:
         """Give the logits of the actions that belong to points."""

@@ -28,7 +28,8 @@ class ResNet(Architecture):
 
     @nn.compact
     def __call__(self, planes: Features, training: bool = False) -> Prediction:
-        x = self.convolve(planes, self.settings.channels, 3, "stem", training)
+        shown = self.heads.tower_planes(self.settings, planes)
+        x = self.convolve(shown, self.settings.channels, 3, "stem", training)
         sets = groups.same_set(groups.colourings(planes)) if self.settings.group_pooling else None
         for block in range(self.settings.blocks):
             x = self._block(x, sets, block, training)

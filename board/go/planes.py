@@ -34,6 +34,7 @@ from board.go.rules import GoPosition
 PLANES = {"agz": 17, "rich": 16, "alphago": alphago_planes.PLANES}
 PAST_BOARDS = 8
 KOMI_SCALE = 15.0
+RICH_BLACK_TO_PLAY = 13
 RICH_LOCAL = (0, 1, 2, 5, 8)  # stones, those in atari, and the last move
 
 

@@ -30,6 +30,8 @@ class NetworkSettings:
     """Predict the chances of a win, a draw and a loss, not only their balance."""
     counting: bool = False
     """The value and score also read the sum of the ownership and the komi. Needs `ownership`."""
+    hide_komi: bool = False
+    """Go, with `counting`: only the count reads the komi. The tower is always shown 7.5."""
     landings: bool = False
     """Chess, with `global_pooling`: a move's logit also weighs the square on which it lands."""
     totals: bool = False
@@ -81,7 +83,8 @@ class NetworkSettings:
     def holds(self, other: "NetworkSettings") -> bool:
         """Say whether this tower is at least as large as the other, and has all its layers."""
         is_as_large = self.blocks >= other.blocks and self.channels >= other.channels
-        return is_as_large and self.group_pooling >= other.group_pooling
+        has_its_layers = self.group_pooling >= other.group_pooling
+        return is_as_large and has_its_layers and self.hide_komi >= other.hide_komi
 
     def fault(self) -> str | None:
         """Say which settings do not go together."""
@@ -93,8 +96,9 @@ class NetworkSettings:
             return "network.dropout and activation are for a plain network or a perceptron"
         if self.kind != "plain" and (self.max_pooling or self.first_kernel != 3):
             return "network.max_pooling and first_kernel are for a plain network"
-        if self.group_pooling and self.kind != "residual":
-            return "network.group_pooling is for a residual network. Set it to false"
+        for name in ("group_pooling", "hide_komi"):
+            if getattr(self, name) and self.kind != "residual":
+                return f"network.{name} is for a residual network. Set it to false"
         if self.max_pooling and self.global_pooling:
             return "network.max_pooling needs dense heads. Set network.global_pooling=false"
         if self.ownership and (self.max_pooling or self.kind == "perceptron"):

@@ -171,7 +171,7 @@ def _grown_for(recipe: Recipe, origin: NetworkFile, assigned: Sequence[str]) -> 
     """
     staged = recipe.at(origin.steps)
     sized = staged.sized_for(origin.recipe.network)
-    sizes = "network.blocks", "network.channels", "network.group_pooling"
+    sizes = "network.blocks", "network.channels", "network.group_pooling", "network.hide_komi"
     is_size_given = any(each in assigned for each in sizes)
     is_foreign = recipe.has_mix or origin.learnt != (recipe.game.sizes.rules,)
     if is_foreign and not is_size_given:

@@ -31,7 +31,8 @@ class EightBitTraining(ResidualNetwork):
     def predict(self, weights: Weights, planes: Features) -> Prediction:
         tower = tower_of(self.module, self.processor)._replace(trains=True)
         planes = jnp.asarray(planes, jnp.float32)
-        x, pooled = _tower(tower, stacked(tower, weights), planes)
+        shown = self.module.heads.tower_planes(self.module.settings, planes)
+        x, pooled = _tower(tower, stacked(tower, weights), shown)
         return read_heads(self.module, weights, planes, x, pooled)
 
     def predict_in_training(

@@ -79,10 +79,12 @@ class EightBit(Network):
     def predict(self, weights: Weights, planes: Features) -> Prediction:
         shapes, planes = self.tower.results(len(planes)), jnp.asarray(planes, jnp.float32)
         results = [jax.ShapeDtypeStruct(shape, jnp.float32) for shape in shapes]
-        inputs = planes, sets_for(self.tower, planes), *weights["tower"]
+        module = self._network.module
+        shown = module.heads.tower_planes(module.settings, planes)
+        inputs = shown, sets_for(self.tower, planes), *weights["tower"]
         x, pooled = call(forward_kernel(self.tower), results, *inputs)
         heads = {group: each for group, each in weights.items() if group != "tower"}
-        return read_heads(self._network.module, heads, planes, x, pooled[:, 0])
+        return read_heads(module, heads, planes, x, pooled[:, 0])
 
     def _laid_out(self, weights: Weights) -> Weights:
         heads = {
