@@ -33,7 +33,8 @@ TACTICAL_PLAYOUTS = 64
 TACTICAL_SECONDS = 5  # with less on the clock they are left out, as they may have to be compiled
 # Their say in what is dead. A network that is far ahead does not trouble to capture stones, and on
 # a size that it has not learnt it misjudges large groups too.
-TACTICAL_SHARE, TACTICAL_SHARE_OFF_SIZE = 1 / 3, 1 / 2
+TACTICAL_SHARE, TACTICAL_SHARE_IN_DOUBT = 1 / 3, 1 / 2
+LOPSIDED_SCALES = 2  # of `score_scale`: 30 points on 9x9. Self-play is careless beyond that lead.
 LEAST_PASS_PRIOR = 0.1  # on a settled board, where self-play would still be capturing the dead
 LARGEST_IDLE_THREAT = 2.5  # in points, which is about a network's error on a settled board
 
@@ -104,7 +105,8 @@ class GoAnalyst(NetworkAnalyst[Goban]):
         if seconds < TACTICAL_SECONDS:
             return likeliest_dead(goban, own)
         is_learnt = self._game_of(goban).sizes.rules in self._learnt
-        share = TACTICAL_SHARE if is_learnt else TACTICAL_SHARE_OFF_SIZE
+        is_lopsided = abs(own.sum()) > LOPSIDED_SCALES * score_scale(self.game.shape)
+        share = TACTICAL_SHARE if is_learnt and not is_lopsided else TACTICAL_SHARE_IN_DOUBT
         return likeliest_dead(goban, own + share * (self._tactical_ownership(goban) - own))
 
     def _dead_at_root(self) -> frozenset[int]:

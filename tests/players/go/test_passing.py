@@ -122,13 +122,18 @@ def test_stones_in_atari_inside_a_territory_are_dead(analyst):
     assert count(end, analyst.dead_stones(end)).lead == -65.5
 
 
-@pytest.mark.parametrize(("learnt", "is_trusted"), [("go-9x9", True), ("go-13x13", False)])
-def test_a_network_has_more_say_in_a_count_on_a_size_that_it_has_learnt(
-    monkeypatch, learnt, is_trusted
+@pytest.mark.parametrize(
+    ("learnt", "black_owns", "is_trusted"),
+    [("go-9x9", 0.7, False), ("go-9x9", 0.36, True), ("go-13x13", 0.36, False)],
+    ids=["a lopsided game", "a closer one", "on a new size"],
+)
+def test_a_network_has_most_say_in_the_count_of_a_close_game_on_a_size_that_it_has_learnt(
+    monkeypatch, learnt, black_owns, is_trusted
 ):
     file = tiny.network().having_learnt(["go-5x5", learnt])
     monkeypatch.setattr(GoAnalyst, "prepare", lambda *_: None)
-    monkeypatch.setattr(GoAnalyst, "final_ownership", lambda *_: np.full(81, 0.7))
-    monkeypatch.setattr(GoAnalyst, "_tactical_ownership", lambda *_: np.full(81, -1.0))
+    monkeypatch.setattr(GoAnalyst, "game", RuledGo(GoSettings()), raising=False)
+    monkeypatch.setattr(GoAnalyst, "final_ownership", lambda *_: np.full(81, black_owns))
+    monkeypatch.setattr(GoAnalyst, "_tactical_ownership", lambda *_: np.full(81, -1.4 * black_owns))
     board = goban("X . O" + " ." * 78)
     assert GoAnalyst(file, 1).dead_stones(board) == ({2} if is_trusted else {0})
