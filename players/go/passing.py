@@ -135,8 +135,8 @@ def _ways_to_finish(
         if is_ahead:
             left |= gaps(goban, dead)
         is_over |= is_ahead
-    elif not is_over or (left and not goban.rules.by_territory):
-        return []
+    elif not is_over or (left and not goban.rules.by_territory and not goban.passes):
+        return []  # under area rules the search orders the last points, until the opponent passes
     moves = [each for each in points if each in left]
     choices = closing_moves(goban, dead, moves), moves, [goban.pass_action] if is_over else []
     return [each for each in choices if each]

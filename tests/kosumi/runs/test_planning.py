@@ -127,7 +127,7 @@ def test_a_network_is_taken_to_another_board_if_it_has_no_dense_layer_over_its_o
     for _ in range(2):
         plan = planning.plan(str(tmp_path / "large"), "go13", [], "bundled")
         planning.carry_out(plan)
-        assert (plan.revision.recipe.network.blocks, plan.changes) == (7, [])
+        assert (plan.revision.recipe.network.blocks, plan.changes) == (10, [])
 
     (file := tmp_path / "small").write_bytes(tiny.network().to_bytes())
     planning.carry_out(

@@ -78,7 +78,8 @@ def test_a_network_that_8_bits_would_spoil_runs_in_floats(processor, caplog):
     lopsided = jax.tree.map(np.array, weights)
     for block in range(7):  # the same function, but one channel drowns the rest
         first, second = (lopsided["params"][f"block{block}_{n}"] for n in ("first", "second"))
-        for layer in first, lopsided["params"].get(f"block{block}_pool", {}):
+        pools = (lopsided["params"].get(f"block{block}_{n}", {}) for n in ("pool", "group_pool"))
+        for layer in first, *pools:
             for array in layer.values():
                 array[..., 0] *= 4096
         second["kernel"][:, :, 0] /= 4096
