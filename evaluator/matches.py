@@ -156,7 +156,8 @@ class MatchPlay:
         if on_its_board:
             self._follow(champion)
         size, own = self.recipe.network, champion.recipe.network
-        self._compile(size if size.holds(own) else self.recipe.sized_for(own).network)
+        fits = self.recipe.sized_for(size, own).network == size
+        self._compile(size if fits else self.recipe.sized_for(own).network)
         return number, self._fitted(champion)
 
     def _follow(self, champion: NetworkFile) -> None:

@@ -80,12 +80,6 @@ class NetworkSettings:
             self.global_pooling and self.kind in ("residual", "plain")
         )
 
-    def holds(self, other: "NetworkSettings") -> bool:
-        """Say whether this tower is at least as large as the other, and has all its layers."""
-        is_as_large = self.blocks >= other.blocks and self.channels >= other.channels
-        has_its_layers = self.group_pooling >= other.group_pooling
-        return is_as_large and has_its_layers and self.hide_komi >= other.hide_komi
-
     def fault(self) -> str | None:
         """Say which settings do not go together."""
         if self.options and not self.is_outside:
