@@ -34,6 +34,8 @@ class Demand:
 
     def waits(self) -> dict[str, float]:
         """Give the shares of time that it waits for games or a verdict, and the actors wait."""
+        if self._means.is_empty:
+            return {}
         return {name: round(self._means[name], 3) for name in ("games", "verdict", "actors")}
 
     def wanted(self, actors: int) -> int:

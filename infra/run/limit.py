@@ -28,12 +28,16 @@ class RecentMeans:
         for name in {*self._sums, *figures}:
             self._sums[name] = fading * self._sums[name] + seconds * figures.get(name, 0)
 
+    @property
+    def is_empty(self) -> bool:
+        return not self._seconds
+
     def __getitem__(self, name: str) -> float:
         return self._sums.get(name, 0) / self._seconds if self._seconds else 0
 
 
 def limiting_role(learner: Mapping[str, Any]) -> str | None:
-    """Read the learner's heartbeat. Nothing is known until it has trained."""
+    """Read the learner's heartbeat. Nothing is known until it has trained and loaded its window."""
     if not (waits := learner.get("waits")) or not learner["steps"]:
         return None
     is_far_ahead = (

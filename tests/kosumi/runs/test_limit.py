@@ -66,6 +66,24 @@ def test_status_names_the_limit(tmp_path, monkeypatch, games, steps, is_judged, 
     assert 'kosumi_learner_host_positions_per_second{host="near"} 20.0' in metrics
 
 
+def test_no_role_is_blamed_while_a_resumed_learner_reloads_its_window(tmp_path):
+    first = Learner(tiny.new_run(tmp_path))
+    first.intake.take(tiny.games(20))
+    assert first.train()
+    first.save()
+
+    resumed = Learner(first.run, threaded=True)
+    server = SimpleNamespace(actors=1, streams=[], refusals=Refusals())
+    reporter = report.LearnerReport(resumed, server, Monitor())
+    assert not resumed.train()
+    reporter.update(resumed.news())
+    reporter.beat()
+
+    status = read_status(resumed.run)
+    assert status["steps"] == 1
+    assert status["limit"] is None
+
+
 def test_a_run_that_collects_games_for_its_first_step_has_stalled_only_if_none_come(
     tmp_path, monkeypatch
 ):
