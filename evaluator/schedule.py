@@ -6,9 +6,8 @@ from itertools import takewhile
 
 from evaluator.strength import RunRatings
 from infra.recipe.evaluator import Yardstick
-from players.ladder.file import Ladder, Rung
+from players.ladder.file import INFORMATIVE_ELO, Ladder, Rung
 
-INFORMATIVE_ELO = 400.0  # a match across a wider gap is mostly a sweep, and says little
 SETTLED_ERROR, SETTLED_GAMES = 90, 160  # a run's last champion plays on until it has either
 MOST_GAMES = 400  # for one that lasts
 

@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from board import outside
 from board.registry import check_rules, under
 from infra.errors import DamagedError, UserError
+from infra.recipe.growth import STAGED_SETTINGS
 from infra.recipe.recipe import Recipe
 from infra.run.ending import ending
 from infra.run.history import Moment
@@ -171,7 +172,7 @@ def _grown_for(recipe: Recipe, origin: NetworkFile, assigned: Sequence[str]) -> 
     """
     staged = recipe.at(origin.steps)
     sized = staged.sized_for(origin.recipe.network)
-    sizes = "network.blocks", "network.channels", "network.group_pooling", "network.hide_komi"
+    sizes = [f"network.{key}" for key, section in STAGED_SETTINGS.items() if section == "network"]
     is_size_given = any(each in assigned for each in sizes)
     is_foreign = recipe.has_mix or origin.learnt != (recipe.game.sizes.rules,)
     if is_foreign and not is_size_given:

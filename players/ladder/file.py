@@ -24,7 +24,7 @@ from nets.file import NetworkFile
 FOLDER = Path(__file__).with_name("bundled")
 BUNDLED, OFF = "bundled", "off"  # in place of a file's path
 NEAR_ELO = 200  # against a rung within this, a game says at least 70% of what an even one does
-ALIKE_ELO = 400  # a rung that searches as the player does is worth meeting from this far
+INFORMATIVE_ELO = 400  # a match across a wider gap is mostly a sweep, and says little
 PLAYING_ERROR = 80  # players that are level on a ladder differ so much in play against a stranger
 ERROR_BEYOND_MARKS = 0.3  # for each Elo
 
@@ -101,7 +101,7 @@ class Ladder:
         ranked = sorted(self.rungs, key=lambda rung: abs(rung.elo - elo))
         near = [rung for rung in ranked if abs(rung.elo - elo) <= NEAR_ELO] or ranked[:1]
         alike = next((rung for rung in ranked if rung.simulations == simulations), None)
-        if alike and abs(alike.elo - elo) <= ALIKE_ELO:
+        if alike and abs(alike.elo - elo) <= INFORMATIVE_ELO:
             near.append(alike)
 
         def priority(rung: Rung) -> tuple[float, int]:
