@@ -13,14 +13,14 @@ FEWEST_POINTS = 3  # behind a gap. Fewer may be a false eye, or the liberties of
 
 
 def closed(goban: Goban, dead: Collection[int], owners: Sequence[int]) -> Goban:
-    """Wall off each stretch of neutral points that lies nearer to one side's living stones."""
+    """Wall off each stretch of neutral points that lies nearer to one side, or has a prisoner."""
     colours = _nearer(goban, dead)
     nearer = bytes(0 if owner else colours.get(point, 0) for point, owner in enumerate(owners))
     stretches = [each for each in regions(nearer, goban.size) if nearer[each[0]]]
     board, around = goban, neighbours(goban.size)
     for stretch in sorted(stretches, key=len, reverse=True):
-        if len(stretch) < FEWEST_POINTS:
-            break
+        if len(stretch) < FEWEST_POINTS and not any(point in dead for point in stretch):
+            continue
         colour = nearer[stretch[0]]
         for point in stretch:
             for outside in around[point]:
@@ -31,8 +31,8 @@ def closed(goban: Goban, dead: Collection[int], owners: Sequence[int]) -> Goban:
 
 
 def _nearer(goban: Goban, dead: Collection[int]) -> dict[int, int]:
-    """Spread both colours from their living stones. Where they meet, a point gets 0 and stops."""
-    front = {p: stone for p, stone in enumerate(goban.stones) if stone and p not in dead}
+    """Spread each colour from its living stones and its prisoners. A point in between gets 0."""
+    front = {p: 3 - stone if p in dead else stone for p, stone in enumerate(goban.stones) if stone}
     colours, around = dict(front), neighbours(goban.size)
     while front:
         reached: dict[int, int] = {}

@@ -80,9 +80,10 @@ def _still_there(dead: Collection[int], goban: Goban, later: Goban) -> set[int]:
 def _in_seki(end: Goban, dead: Collection[int]) -> set[int]:
     """Find the groups, with their eyes, that touch a neutral point which could not be filled."""
     owners, around, points = area(end, dead), neighbours(end.size), set[int]()
+    unfilled = {point for point, owner in enumerate(owners) if not (owner or end.stones[point])}
     for group in regions(bytes(owner % 3 for owner in owners), end.size):
         eyes = sum(not end.stones[point] or point in dead for point in group)
-        is_held = any(not owners[next_to] for point in group for next_to in around[point])
+        is_held = any(next_to in unfilled for point in group for next_to in around[point])
         if owners[group[0]] and eyes <= LARGEST_EYE_IN_SEKI and is_held:
             points.update(group)
     return points

@@ -19,6 +19,16 @@ SEKI = """
     . . O X . . .
     . . O X . . .
 """
+# White's D4 is dead, though nothing parts it from the living stone at F4.
+DEAD_ON_THE_BORDER = """
+    . . . . X O .
+    . . . . X O .
+    . . . X X O .
+    . . X O . O O
+    . . . X X O .
+    . . . . X O .
+    . . . . X O .
+"""
 
 
 def ended(board, rules):
@@ -103,6 +113,19 @@ def test_a_territory_that_a_record_leaves_open_is_closed_but_not_after_two_passe
     """).with_terms(rules=JAPANESE)
     assert count(board).points == (21, 14)
     assert count(after(board, "pass pass")).points == (0, 14)
+
+
+def test_a_dead_stone_on_the_border_is_walled_in_and_its_point_counts():
+    board = goban(DEAD_ON_THE_BORDER).with_terms(rules=JAPANESE)
+    found = count(board, {action_at("D4", 7)})
+    assert (found.points, found.prisoners) == ((24 + 1, 6), (1, 0))
+
+
+@pytest.mark.parametrize("to_play", [0, 1])
+def test_a_dead_stone_on_the_border_puts_no_group_in_seki(to_play):
+    board, dead = goban(DEAD_ON_THE_BORDER, to_play=to_play), {action_at("D4", 7)}
+    assert seki(board, dead) == frozenset()
+    assert count(ended(board, JAPANESE), dead).points == (24, 6)
 
 
 def test_a_stone_in_atari_is_connected_though_no_neutral_point_is_left():
