@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from board.go.counting import area
-from board.go.goban import Goban, regions
+from board.go.goban import Goban, neighbours, regions
 
 DEAD_BELOW = -0.55  # a chain's mean ownership, for its own side
 ALIVE_ABOVE = 0.3
@@ -32,8 +32,23 @@ def likeliest_dead(goban: Goban, ownership: np.ndarray) -> frozenset[int]:
     while True:
         changed = (each for unit in units for each in (dead | unit, dead - unit) if each != dead)
         if (best := max([dead, *changed], key=agreement)) == dead:
-            return dead
+            return _without_the_connected(goban, dead)
         dead = best
+
+
+def _without_the_connected(goban: Goban, dead: frozenset[int]) -> frozenset[int]:
+    """A chain lives if it can join living stones at either of two points, as in a bamboo joint.
+
+    A small network often overlooks that when both points are neutral.
+    """
+    around = neighbours(goban.size)
+    for chain in goban.chains():
+        if chain[0] in dead:
+            living = set(goban.points_of(goban.stones[chain[0]] - 1)) - dead
+            links = [each for each in goban.liberties(chain) if living.intersection(around[each])]
+            if len(links) >= 2:
+                return _without_the_connected(goban, dead.difference(chain))
+    return dead
 
 
 def _chains_below(goban: Goban, ownership: np.ndarray, most: float) -> Iterator[frozenset[int]]:

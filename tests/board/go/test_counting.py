@@ -101,6 +101,22 @@ def test_a_doubtful_stone_is_dead_inside_a_territory_and_alive_on_its_border():
     assert likeliest_dead(board, ownership) == DEAD
 
 
+def test_a_chain_with_two_ways_to_connect_is_alive_whatever_the_ownership_says():
+    board = goban("""
+        . . . . X O .
+        . X X X X O .
+        . X O . O O .
+        . X O . O . .
+        . X X X O . .
+        . X O . O . .
+        . X X X O . .
+    """)
+    ownership = np.array([0.9 if point % 7 < 4 else -0.9 for point in range(49)])
+    ownership[board.points_of(0)] = 0.9
+    assert {vertex(each, 7) for each in plainly_dead(board, ownership)} == {"C5", "C4", "C2"}
+    assert {vertex(each, 7) for each in likeliest_dead(board, ownership)} == {"C2"}
+
+
 def test_a_territory_that_a_record_leaves_open_is_closed_but_not_after_two_passes():
     board = goban("""
         . . . X O . .
