@@ -30,7 +30,9 @@ class ResNet(Architecture):
     def __call__(self, planes: Features, training: bool = False) -> Prediction:
         shown = self.heads.tower_planes(self.settings, planes)
         x = self.convolve(shown, self.settings.channels, 3, "stem", training)
-        sets = groups.same_set(groups.colourings(planes)) if self.settings.group_pooling else None
+        sets = None
+        if self.settings.group_pooling:
+            sets = groups.same_set(groups.colourings(planes, self.settings.majority_groups))
         for block in range(self.settings.blocks):
             x = self._block(x, sets, block, training)
         return self.heads(self, nn.relu(x), planes, training)

@@ -25,6 +25,7 @@ class GoEntry(Entry[GoSettings]):
     own_settings = (
         "game.mix",
         "network.group_pooling",
+        "network.majority_groups",
         "network.hide_komi",
         "network.symmetric",
         "network.kind=patterns",

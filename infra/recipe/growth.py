@@ -19,6 +19,7 @@ STAGED_SETTINGS = {
     "blocks": "network",
     "channels": "network",
     "group_pooling": "network",
+    "majority_groups": "network",
     "hide_komi": "network",
     "simulations": "search",
     "least_value_range": "search",
@@ -40,6 +41,7 @@ class Stage:
     blocks: int = 0
     channels: int = 0
     group_pooling: bool = False
+    majority_groups: bool = False
     hide_komi: bool = False
     simulations: int = 0
     least_value_range: float = 0

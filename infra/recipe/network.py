@@ -22,6 +22,8 @@ class NetworkSettings:
     """Pool the board in every third block and in the heads. AlphaGo Zero: false, dense heads."""
     group_pooling: bool = False
     """Go: in every second block, each point also reads the sums over its chain and its group."""
+    majority_groups: bool = False
+    """With `group_pooling`: a point between both colours joins the one that touches it more."""
     ownership: bool = False
     """Add a head that predicts who will own each point."""
     score: bool = False

@@ -79,6 +79,7 @@ class Recipe:
             blocks=max(each.blocks for each in networks),
             channels=max(each.channels for each in networks),
             group_pooling=any(each.group_pooling for each in networks),
+            majority_groups=any(each.majority_groups for each in networks),
             hide_komi=any(each.hide_komi for each in networks),
         )
         return replace(self, network=network)

@@ -102,12 +102,13 @@ class EightBit(Network):
 def tower_of(module: Architecture, processor: Processor) -> Tower:
     settings, board = module.settings, module.shape[:3]
     size = settings.blocks, settings.channels, settings.global_pooling, settings.batch_norm
-    return Tower._make((processor, *board, *size, settings.group_pooling, False))
+    groups = settings.group_pooling, settings.majority_groups
+    return Tower._make((processor, *board, *size, *groups, False))
 
 
 def sets_for(tower: Tower, planes: Features) -> Array:
     if tower.group_blocks:
-        return sets_of(planes)
+        return sets_of(planes, tower.majority_groups)
     return jnp.zeros((len(planes), *tower.sets_shape), jnp.int32)
 
 

@@ -40,9 +40,9 @@ def row_length(points: int) -> int:
     return 1 + 2 * points
 
 
-def sets_of(planes: Features) -> Int[Array, "batch partitions row"]:
+def sets_of(planes: Features, by_majority: bool) -> Int[Array, "batch partitions row"]:
     batch, height, width, _ = planes.shape
-    colours = groups.colourings(planes).reshape(-1, height, width)
+    colours = groups.colourings(planes, by_majority).reshape(-1, height, width)
     bordered = jnp.pad(colours, [(0, 0), (1, 0), (1, 0)], constant_values=-1)
     kernel = Kernel(
         f"kosumi_sets_{height}_{width}",

@@ -51,6 +51,7 @@ class Tower(NamedTuple):
     pools: bool
     normalises: bool  # and so adds each block to the ReLU of the last
     pools_groups: bool = False
+    majority_groups: bool = False
     trains: bool = False  # and so keeps what the backward pass needs
 
     @property

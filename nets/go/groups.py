@@ -1,14 +1,17 @@
 """Group pooling, which lets a small tower see a large group of stones as one thing.
 
 The board is cut into connected *sets* of points in two ways. In the first, a set is a chain or an
-empty region. In the second it is a *group*: stones of one colour, with the empty points that only
-that colour touches. The points that belong to no group form sets of their own. Each point is then
-given the sum of the activations over each of its two sets.
+empty region. In the second it is a *group*: stones of one colour, with the empty points that have
+more stones of that colour beside them than of the other. The points that belong to no group form
+sets of their own. Each point is then given the sum of the activations over each of its two sets.
 
     X X . O      a a b c      a a b c
-    . X . O      d a b c      a a b c
-    X . . .      e b b b      a a b c
+    . X . O      d a b c      a a a c
+    X . X .      e f g h      a a a d
      stones       chains       groups
+
+Without `majority_groups`, a point that both colours touch belongs to no group. That parts stones
+which cannot be cut, as in a bamboo joint, and the network then often takes one part for dead.
 """
 
 from typing import TypeAlias, TypeVar
@@ -30,11 +33,14 @@ SameSet: TypeAlias = Bool[Array, "batch partitions points points"]
 Sizes = TypeVar("Sizes", np.ndarray, Array)
 
 
-def colourings(planes: Features) -> Colourings:
+def colourings(planes: Features, by_majority: bool) -> Colourings:
     """Every kind of input begins with the mover's stones, and then the opponent's."""
-    stones = (planes[..., 0] > 0.5).astype(jnp.int32) + 2 * (planes[..., 1] > 0.5)
-    near = _beside(stones, axis=1) | _beside(stones, axis=2)
-    claimed = jnp.where(near == 3, 0, near)  # 3: both colours touch the point
+    own, other = ((planes[..., each] > 0.5).astype(jnp.int32) for each in (0, 1))
+    own_near, other_near = (_beside(each, axis=1) + _beside(each, axis=2) for each in (own, other))
+    if not by_majority:
+        own_near, other_near = jnp.minimum(own_near, 1), jnp.minimum(other_near, 1)
+    stones = own + 2 * other
+    claimed = jnp.where(own_near > other_near, 1, jnp.where(other_near > own_near, 2, 0))
     return jnp.stack([stones, jnp.where(stones > 0, stones, claimed)], axis=1)
 
 
@@ -70,11 +76,11 @@ def scale_of(sizes: Sizes) -> Sizes:
 
 
 def _beside(stones: Array, axis: int) -> Array:
-    """Join the colours of each point's two neighbours. The converter to ONNX cannot pad."""
+    """Count the stones on each point's two sides. The converter to ONNX cannot pad."""
     before = lax.slice_in_dim(stones, 0, -1, axis=axis)
     after = lax.slice_in_dim(stones, 1, None, axis=axis)
     edge = jnp.zeros_like(lax.slice_in_dim(stones, 0, 1, axis=axis))
-    return jnp.concatenate([edge, before], axis) | jnp.concatenate([after, edge], axis)
+    return jnp.concatenate([edge, before], axis) + jnp.concatenate([after, edge], axis)
 
 
 def _same_run(colours: Colourings) -> Bool[Array, "batch partitions height width width"]:

@@ -16,7 +16,7 @@ from nets.file import NetworkFile
 from tests import tiny
 
 STAGE = "step=30, blocks=3, channels=12, group_pooling=true, simulations=6, average_steps=1"
-STAGES = f"growth.stages=[{{{STAGE}, hide_komi=true}}]"
+STAGES = f"growth.stages=[{{{STAGE}, hide_komi=true, majority_groups=true}}]"
 
 
 def size_of(network):
@@ -35,6 +35,7 @@ def test_all_three_roles_follow_a_run_that_grows(tmp_path):
     assert [size_of(each) for each in networks] == [(1, 8), (1, 8), (3, 12)]
     assert networks[2].weights["params"]["block2_group_pool"]["kernel"].shape == (24, 12)
     assert [each.recipe.network.hide_komi for each in networks] == [False, False, True]
+    assert [each.recipe.network.majority_groups for each in networks] == [False, False, True]
     assert networks[2].recipe.learner.average_steps == 30, "a stage lowers nothing"
     assert [(m.network, m.steps, m.games) for m in run.history().totals.moments] == [
         *((1, 20, 40), (2, 40, 40))

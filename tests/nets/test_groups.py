@@ -43,17 +43,29 @@ def pairs_of(labels):
     return labels[..., :, None] == labels[..., None, :]
 
 
+@jax.jit
+def same_set(planes):
+    return groups.same_set(groups.colourings(planes, by_majority=True))
+
+
 def labelled_by_scipy(planes):
     def labels(colours):
         return sum(ndimage.label(colours == colour)[0] * 1000**colour for colour in range(3))
 
-    colourings = np.asarray(jax.jit(groups.colourings)(planes))
+    colourings = np.asarray(groups.colourings(planes, by_majority=True))
     return np.array([[labels(colours).ravel() for colours in each] for each in colourings])
 
 
-def test_a_group_takes_in_the_points_that_only_its_colour_touches():
+def test_a_bamboo_joint_is_one_group_though_the_opponent_touches_it():
+    planes = planes_of(". X X . \n O . . O \n . X X .")
+    by_majority, by_touch = (groups.colourings(planes, each)[0, 1, 1] for each in (True, False))
+    assert (by_majority.tolist(), by_touch.tolist()) == ([2, 1, 1, 2], [2, 0, 0, 2])
+
+
+@pytest.mark.parametrize("by_majority", [False, True])
+def test_a_group_takes_in_the_points_that_only_its_colour_touches(by_majority):
     planes = planes_of("X . . . O \n . X . O . \n . . . . .")
-    assert groups.colourings(planes)[0, 1].tolist() == [
+    assert groups.colourings(planes, by_majority)[0, 1].tolist() == [
         [1, 1, 0, 2, 2],
         [1, 1, 0, 2, 2],
         [0, 1, 0, 2, 0],
@@ -63,10 +75,9 @@ def test_a_group_takes_in_the_points_that_only_its_colour_touches():
 @pytest.mark.parametrize("planes", [planes_of(SPIRAL), random_planes(19, 19), random_planes(4, 7)])
 def test_xla_and_the_kernel_find_the_connected_sets(planes):
     expected = pairs_of(labelled_by_scipy(planes))
-    same_set = jax.jit(lambda planes: groups.same_set(groups.colourings(planes)))
     np.testing.assert_array_equal(same_set(planes), expected)
     if processors.available():
-        numbers = np.asarray(jax.jit(sets_of)(planes))[..., 1 : 1 + expected.shape[-1]]
+        numbers = np.asarray(sets_of(planes, by_majority=True))[..., 1 : 1 + expected.shape[-1]]
         np.testing.assert_array_equal(pairs_of(numbers), expected)
 
 
@@ -74,7 +85,7 @@ def test_the_far_end_of_a_chain_hears_of_one_point_and_other_chains_do_not():
     planes = planes_of(SPIRAL)
     x = np.zeros((1, 7, 7, 1), np.float32)
     x[0, 0, 0] = 1
-    heard = jax.jit(lambda: groups.pooled(x, groups.same_set(groups.colourings(planes))))()
+    heard = groups.pooled(x, same_set(planes))
     stones = planes[0, :, :, 0]
     np.testing.assert_allclose(heard[0, :, :, 0], stones * groups.scale_of(stones.sum()), 1e-5)
 
@@ -82,7 +93,8 @@ def test_the_far_end_of_a_chain_hears_of_one_point_and_other_chains_do_not():
 @cache
 def tied_network():
     """Give a network whose every weight matters, and its file."""
-    recipe = tiny.recipe("network.blocks=3", "network.symmetric=true", "network.group_pooling=true")
+    pooling = "network.group_pooling=true", "network.majority_groups=true"
+    recipe = tiny.recipe("network.blocks=3", "network.symmetric=true", *pooling)
     network, rng = Model(recipe).network, np.random.default_rng(0)
     drawn = jax.tree.map(lambda x: rng.normal(0, 0.2, x.shape).astype("f"), network.weight_shapes())
     weights = {"params": symmetry.tied(recipe.network, drawn["params"])}

@@ -16,7 +16,7 @@ from nets.heads import Heads
 from tests.nets.cpu.machines import every_native, run, without_vnni
 
 POOLED = (
-    NetworkSettings(5, 12, group_pooling=True, ownership=True, score=True),
+    NetworkSettings(5, 12, group_pooling=True, majority_groups=True, ownership=True, score=True),
     Shape(6, 7, 5, 1, 1),
 )
 DENSE = NetworkSettings(1, 40, global_pooling=False), Shape(3, 3, 2, 1, 0)

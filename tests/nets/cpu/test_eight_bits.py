@@ -22,6 +22,7 @@ needs_kernels = pytest.mark.skipif(not processors.available(), reason="this CPU 
 ARCHITECTURES = {
     "pooled": ["network.blocks=5", "network.channels=20"],
     "groups": ["network.blocks=5", "network.channels=36", "network.group_pooling=true"],
+    "majority": ["network.blocks=3", "network.group_pooling=true", "network.majority_groups=true"],
     "odd": ["network.blocks=2", "network.channels=13", "game.size=6", "network.symmetric=false"],
     "agz": ["network.blocks=2", "network.batch_norm=true", "network.global_pooling=false"],
 }
