@@ -45,9 +45,8 @@ def page() -> str:
             default = (
                 "" if field.default is dataclasses.MISSING else f"`{json.dumps(field.default)}`"
             )
-            lines.append(
-                f"| `{field.name}` | {default} | {_values(about)} | {about['description']} |"
-            )
+            meaning = about["description"].replace("\n", " ")
+            lines.append(f"| `{field.name}` | {default} | {_values(about)} | {meaning} |")
     return PAGE.read_text().partition(MARKER)[0] + MARKER + "\n".join(lines) + "\n"
 
 

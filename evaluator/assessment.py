@@ -56,9 +56,9 @@ class Assessment:
         method = f"That is from {counted(placing.games, 'game')} at {search}."
         if ratings.playing(placing):
             method = (
-                f"That is as it plays people, at {USUAL_SIMULATIONS} simulations a move. It is "
-                f"estimated from {counted(placing.games, 'game')} at {search}, where it is "
-                f"{written(ratings.on_ladder(placing))}."
+                f"That rating is for {USUAL_SIMULATIONS} simulations a move, as in play against "
+                f"people. It is estimated from {counted(placing.games, 'game')} at {search}, in "
+                f"which the network measured {written(ratings.on_ladder(placing))}."
             )
         marks = marks_of(ladder, simulations) if ladder else []
         return ratings.to_json(network) | {

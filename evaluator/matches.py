@@ -98,7 +98,9 @@ class MatchPlay:
         """Go on with an unfinished match, unless a revision has changed how games are played."""
         if _terms(self._run.revision(match.revision)) == _terms(self.revision):
             return replace(match, revision=self.revision.number)
-        logger.info("Network %d begins its match again, on new terms.", match.network)
+        logger.info(
+            "Network %d begins its match again, because the settings changed.", match.network
+        )
         return Match(match.network, match.opponent, match.purpose, self.revision.number)
 
     def play(self, match: Match, must_end: Callable[[], bool]) -> float:
@@ -110,7 +112,7 @@ class MatchPlay:
         try:
             network = NetworkFile.of_run(self._run, match.network)
         except DamagedError as error:
-            logger.warning("Passing over a match: %s", error)
+            logger.warning("Skipping a match: %s", error)
             self._log.save(replace(match, verdict="rejected" if is_gate else "rated"))
             return 0
         others = [n for n in reversed(self._log.standings.champions) if n < match.network]

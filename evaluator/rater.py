@@ -127,7 +127,7 @@ class Rater:
         try:
             scores = RungGames(ladder).in_lanes(self.matches.player, weights, rung, games, lanes)
         except (UserError, OSError) as error:
-            logger.warning("Champions will not be placed, as a rung cannot be read: %s", error)
+            logger.warning("Champions will not be rated, because a rung cannot be read: %s", error)
             self._has_rungs = False
             return 0
         points, seconds, started = 0.0, 0.0, time.monotonic()
@@ -170,7 +170,7 @@ class Rater:
             try:
                 ladder_for(self.matches.recipe.game, self.matches.settings.ladder)
             except UserError as error:
-                logger.warning("Champions will not be placed. %s", error)
+                logger.warning("Champions will not be rated on a ladder. %s", error)
 
 
 def _check(stop: threading.Event) -> None:

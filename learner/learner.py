@@ -179,7 +179,7 @@ class Learner:
         unpaid = (settings.batch_size - progress.owed) / settings.samples_per_position
         needed = max(progress.credited + unpaid, settings.first_positions)
         lacking = math.ceil(needed - self.intake.ledger.positions)
-        block = None if lacking > 0 or not self.reloaded else self._block or self._next_block()
+        block = None if lacking > 0 or not self.reloaded else self._block or self.next_block()
         if block is None:
             positions = f"{max(lacking, 1):,} more positions"
             self.waiting_for = positions if self.reloaded else "its window to reload"
@@ -193,7 +193,7 @@ class Learner:
                 check_a_step(self.trainer, self.state, self.intake.window, progress.steps)
         count, started = self._steps_in_a_call(), time.monotonic()
         self.state, measured = self.trainer.steps(self.state, block, progress.steps, count)
-        self._block = self._next_block()  # while the devices are busy with those steps
+        self._block = self.next_block()  # while the devices are busy with those steps
         rows = {name: row[:count].tolist() for name, row in jax.device_get(measured).items()}
         self._note_losses(rows, self.trainer.board_of(block).game.rules)
         self._step_seconds = (time.monotonic() - started) / count
@@ -270,7 +270,8 @@ class Learner:
         if board == self._leading:
             self.losses = losses
 
-    def _next_block(self) -> Batch | None:
+    def next_block(self) -> Batch | None:
+        """Draw the samples for one call of the trainer, and put them on its devices."""
         size = self.settings.batch_size * self.trainer.block_steps
         samples = self.intake.window.draw(size, self.rng, with_sequel=self.trainer.needs_sequels)
         return samples and self.trainer.load_block(samples)

@@ -55,7 +55,7 @@ def check_weights(file: NetworkFile) -> None:
         if path not in found:
             raise file.mismatch(f"it lacks {path}")
         if path not in wanted:
-            raise file.mismatch(f"it has {path}, which that network has not")
+            raise file.mismatch(f"it has {path}, which that network lacks")
         if found[path] != wanted[path]:
             raise file.mismatch(f"{path} has the shape {found[path]}, not {wanted[path]}")
 

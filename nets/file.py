@@ -118,7 +118,7 @@ def first_intact(run: Run, numbers: Iterable[int]) -> tuple[int, NetworkFile]:
         try:
             return number, NetworkFile.of_run(run, number)
         except DamagedError as error:
-            logger.warning("Passing over a network: %s", error)
+            logger.warning("Skipping a network: %s", error)
     raise DamagedError(f"{run.location} has no whole network to use. Restore one from a copy.")
 
 
@@ -145,7 +145,7 @@ class PlayableChampions:
                 self._playing, file = first_intact(self._run, reversed(standings.champions))
                 self.steps, self._has_read = file.steps, True
             if self._playing != self._titled:
-                logger.warning("Network %d stands in as champion.", self._playing)
+                logger.warning("Network %d plays as the champion instead.", self._playing)
         if self._playing == self._titled:
             return standings
         return replace(standings, champions=[n for n in standings.champions if n <= self._playing])

@@ -50,11 +50,8 @@ def learner(shrink: int, assignments: list[str]) -> dict[str, float]:
             game.sequence = sequence
         real.intake.take(games)
         real.reloaded, trainer, size = True, real.trainer, real.settings.batch_size
-        samples = real.intake.window.draw(
-            size * trainer.block_steps, real.rng, with_sequel=trainer.needs_sequels
-        )
-        assert samples
-        block = trainer.load_block(samples)
+        block = real.next_block()
+        assert block
 
         def whole() -> int:
             before = real.progress.samples

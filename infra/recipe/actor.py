@@ -20,7 +20,8 @@ class ActorSettings:
     resign: bool = False
     """Give up lost games, at a threshold that the learner calibrates. AlphaGo Zero: true."""
     played_out_share: Annotated[float, Field(gt=0, le=1)] = 0.1
-    """With `resign`, the share of games where nobody may, for calibration. AlphaGo Zero: 0.1."""
+    """With `resign`, the share of games that are played to the end, to calibrate the threshold.
+    AlphaGo Zero: 0.1."""
 
     @property
     def resigning_share(self) -> float:

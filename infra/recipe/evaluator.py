@@ -31,7 +31,8 @@ class EvaluatorSettings:
     stronger_elo: Annotated[float, Field(ge=1, le=1000)] = 70.0
     """Sequential: a candidate this far above the champion is clearly stronger."""
     error_rate: Annotated[float, Field(gt=0, lt=0.5)] = 0.05
-    """Sequential: the chance of promoting a clearly weaker one, or stopping a stronger early."""
+    """Sequential: the largest chance of promoting a clearly weaker candidate, or of rejecting a
+    clearly stronger one early."""
     simulations: Annotated[int, Field(ge=1, le=MOST_SIMULATIONS)] = 8
     """Simulations for each move of a match. AlphaGo Zero: 1,600."""
     opening_moves: Annotated[int, Field(ge=1, le=1000)] = 4
@@ -39,14 +40,15 @@ class EvaluatorSettings:
     lanes: Annotated[int, Field(ge=1, le=65_536)] = 16
     """Games played at once."""
     rating_games: Annotated[int, Field(ge=2, le=1_000_000, multiple_of=2)] = 32
-    """Where no rung is near, a new champion plays so many games against an older one."""
+    """If no rung is near its strength, a new champion plays this many games against an older
+    champion."""
     time_share: Annotated[float, Field(ge=0.01, le=1)] = 1.0
     """The evaluator rests between matches so as to play for about this share of the time.
     For its first ten minutes it plays a little more, to rate each new champion promptly."""
     yardsticks: tuple[Yardstick, ...] = ()
     """Players from outside the run for champions to meet. Each has a `name` and a `player`."""
     yardstick_share: Annotated[float, Field(ge=0.01, le=1)] = 0.5
-    """Games against yardsticks add at most this share to the evaluator's time for play."""
+    """The most time that games against yardsticks may take, as a share of `time_share`."""
     yardstick_games: Annotated[int, Field(ge=1, le=1_000_000)] = 16
     """The most games that one champion plays against one yardstick."""
     young_steps: Annotated[int, Field(ge=0, le=10**12)] = 0

@@ -62,7 +62,8 @@ class GrowthSettings:
     """A run's stages."""
 
     stages: tuple[Stage, ...] = ()
-    """Each has a `step`, and settings that are at least so large from then on, or a new `mix`."""
+    """Each stage has a `step`, and the settings that it raises from that step on. It may also give
+    a new `mix`."""
     largest_size: Annotated[int, Field(ge=SMALLEST, le=LARGEST)] = LARGEST
     """Go: where a stage's `mix` names a larger board, this one is played instead."""
 

@@ -20,9 +20,11 @@ class LearnerSettings:
     learning_rate: Annotated[float, Field(gt=0, le=1e30)] = 0.003
     """The learning rate before any decay. AlphaGo Zero: 0.01."""
     drop_steps: tuple[Count, ...] = ()
-    """At each, the learning rate falls to a tenth. AlphaGo Zero: 400,000 and 600,000."""
+    """The learning rate falls to a tenth at each of these steps. AlphaGo Zero: 400,000 and
+    600,000."""
     halving_steps: Annotated[int, Field(ge=0, le=10**12)] = 0
-    """The learning rate halves by this step, then falls as the root of the steps. 0: off."""
+    """The learning rate has halved by this step, and goes on falling as one over the square root of
+    the steps. 0: off."""
     warmup_steps: Annotated[int, Field(ge=0, le=10**9)] = 20
     """The learning rate rises from zero over these first steps."""
     tied_steps: Annotated[int, Field(ge=0, le=10**12)] = 2000
@@ -36,17 +38,20 @@ class LearnerSettings:
     samples_per_position: Annotated[float, Field(ge=0.01, le=1000)] = 3.0
     """Training samples for each position played. The learner or the actors wait to keep to it."""
     backlog_steps: Count = 1000
-    """The actors are held back while the learner is more steps behind than this."""
+    """The actors are held back while the learner is behind by more than this many steps."""
     first_positions: Count = 2000
     """Training starts when this many positions have been played."""
     window_games: Count = 100_000
     """Training draws on at most this many of the newest games. AlphaGo Zero: 500,000."""
     window_start: Annotated[int, Field(ge=0, le=10**12)] = 10_000
-    """Beyond this many positions the window grows more slowly than the run. 0: no such limit."""
+    """The replay buffer holds every position until it has this many. After that it grows more
+    slowly than the run. 0: only `window_games` limits it."""
     retained_games: Annotated[int, Field(ge=0, le=10**12)] = 0
-    """Delete rejected candidates, and all games but this many and the window's. 0: keep all."""
+    """Keep this many of the newest games, and those in the replay buffer. Older games and rejected
+    candidates are deleted. 0: keep everything."""
     stale_promotions: Count = 50
-    """A game is refused if its last move's network is more promotions than this behind."""
+    """A game is refused if the network that made its last move is more than this many promotions
+    old."""
     held_out_share: Annotated[float, Field(ge=0, le=0.5)] = 0.02
     """The share of games that are never trained on, to measure the losses fairly."""
     policy_loss: Literal["cross_entropy", "squared"] = "cross_entropy"
@@ -62,23 +67,26 @@ class LearnerSettings:
     ownership_weight: Weight = 3.0
     """The weight of the ownership loss, if the network has that head."""
     search_value_share: Annotated[float, Field(ge=0, le=1)] = 0.0
-    """The share of the value target that is later root values, not the result. AlphaGo Zero: 0."""
+    """The share of the value target that comes from the search's values later in the game. The rest
+    is the result. AlphaGo Zero: 0."""
     later_ownership_share: Annotated[float, Field(ge=0, le=0.95)] = 0.0
     """The share of the ownership target that is the network's own prediction some moves later."""
     score_in_search: Annotated[float, Field(ge=0, le=0.9)] = 0.0
-    """How much of `search.score_weight` to remove from search values that are used as targets."""
+    """Search values mix the result with the score. This much of `search.score_weight` is removed
+    before they are used as value targets."""
     average_steps: Count = 1
     """Candidates are a moving average of the weights over about this many steps."""
     publish_steps: Count = 100
     """Steps between candidates. AlphaGo Zero: 1,000."""
     publish_growth: Annotated[float, Field(ge=0, le=1)] = 0.02
-    """Candidates are also at least this share of all the steps so far apart."""
+    """The gap between candidates is at least this share of the steps so far, so an older run
+    publishes less often."""
     false_resignations: Annotated[float, Field(ge=0, le=0.5)] = 0.05
     """The share of resignations that may be mistakes. AlphaGo Zero: 0.05."""
     blank_start: bool = False
     """Start with a network that prefers no move. A random one can beat the first candidates."""
     end_hours: Annotated[float, Field(ge=0, le=10**6)] = 0.0
-    """The run ends when its learners have run for this long in all. Raise it to go on. 0: never."""
+    """The run ends after this many hours of its learner's time, over all restarts. 0: never."""
     end_steps: Annotated[int, Field(ge=0, le=10**12)] = 0
     """The run ends at this step. 0: never."""
     end_games: Annotated[int, Field(ge=0, le=10**12)] = 0

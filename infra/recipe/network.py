@@ -13,7 +13,7 @@ class NetworkSettings:
     """A network's kind, size and heads."""
 
     blocks: Annotated[int, Field(ge=1, le=100)] = 3
-    """Residual blocks or plain layers after the first, or dense layers. AlphaGo Zero: 19."""
+    """Residual blocks, or layers in the other kinds of network. AlphaGo Zero: 19."""
     channels: Annotated[int, Field(ge=4, le=1024)] = 32
     """Filters in each convolution, or units in each dense layer. AlphaGo Zero: 256."""
     batch_norm: bool = False
@@ -23,7 +23,8 @@ class NetworkSettings:
     group_pooling: bool = False
     """Go: in every second block, each point also reads the sums over its chain and its group."""
     majority_groups: bool = False
-    """With `group_pooling`: a point between both colours joins the one that touches it more."""
+    """With `group_pooling`: an empty point that touches both colours joins the group of the colour
+    with more stones beside it."""
     ownership: bool = False
     """Add a head that predicts who will own each point."""
     score: bool = False
@@ -37,7 +38,8 @@ class NetworkSettings:
     landings: bool = False
     """Chess, with `global_pooling`: a move's logit also weighs the square on which it lands."""
     totals: bool = False
-    """With `global_pooling`: the value and score also read each plane's sum, such as of rooks."""
+    """With `global_pooling`: the value and the score also read the sum of each input plane, such as
+    the number of rooks."""
     dangers: bool = False
     """Chess: the heads also read which pieces are in danger. Needs the `attacks` planes."""
     symmetric: bool = False
@@ -51,7 +53,7 @@ class NetworkSettings:
     towers: Literal[1, 2] = 1
     """With 2, the policy has a network to itself. AlphaGo: 2. AlphaGo Zero: 1."""
     rollouts: bool = False
-    """With two towers: carry a linear policy for playouts too. `kosumi alphago` sets this."""
+    """With two towers, also hold a linear policy for playouts. `kosumi alphago` sets this."""
     activation: Literal["relu", "sigmoid"] = "relu"
     """For a plain network or a perceptron."""
     dropout: Annotated[float, Field(ge=0, le=0.9)] = 0.0

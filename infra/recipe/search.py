@@ -20,11 +20,13 @@ class SearchSettings:
     simulations: Annotated[int, Field(ge=1, le=MOST_SIMULATIONS)] = 16
     """Simulations for each move of self-play. AlphaGo Zero: 1,600."""
     reuse_subtree: bool = True
-    """Keep the tree below the move played, up to as many nodes as there are simulations."""
+    """Keep the subtree of the move that is played, with at most as many nodes as `simulations`."""
     score_weight: Annotated[float, Field(ge=0, le=1)] = 0.0
-    """The share of a value that is the margin, not the win. Needs `network.score`."""
+    """The search maximises a mix of the result and the score. This is the score's share. Needs
+    `network.score`."""
     rollout_share: Annotated[float, Field(ge=0, le=1)] = 0.0
-    """Go, in `gtp`, `match` and `play`: the share of a value that is a playout's. AlphaGo: 0.5."""
+    """Go, in `gtp`, `match` and `play`: the share of a leaf's value that comes from a playout.
+    AlphaGo: 0.5."""
     considered_moves: Annotated[int, Field(ge=1, le=256)] = 8
     """Gumbel: how many root moves enter sequential halving."""
     value_scale: Annotated[float, Field(gt=0, le=100)] = 0.1
@@ -38,17 +40,20 @@ class SearchSettings:
     exploration: Annotated[float, Field(gt=0, le=100)] = 1.5
     """PUCT: c_puct, the weight of the prior against values that run from -1 to 1."""
     first_play: Literal["parent", "draw"] = "parent"
-    """PUCT's first-play urgency: its parent's value, or that of a draw. AlphaGo Zero: a draw."""
+    """PUCT: an untried move starts with the value of its parent, or of a draw. AlphaGo Zero: a
+    draw."""
     first_play_reduction: Annotated[float, Field(ge=0, le=2)] = 0.2
-    """PUCT: lowers untried moves by this times the root of the prior tried. AlphaGo Zero: 0."""
+    """PUCT: an untried move's value is lowered by this times the square root of the total prior of
+    the moves tried. AlphaGo Zero: 0."""
     noise_alpha: Annotated[float, Field(ge=0.001, le=100)] = 0.15
     """PUCT: the Dirichlet noise's concentration on each root move. AlphaGo Zero: 0.03."""
     noise_share: Annotated[float, Field(ge=0, le=1)] = 0.25
     """PUCT: the share of the root's prior that is noise. AlphaGo Zero: 0.25."""
     temperature: Annotated[float, Field(ge=0, le=100)] = 1.0
-    """PUCT: early moves are drawn by visits to the power of 1 over this. AlphaGo Zero: 1."""
+    """PUCT: early moves are drawn in proportion to `visits ** (1 / temperature)`. AlphaGo Zero:
+    1."""
     temperature_moves: Annotated[int, Field(ge=0, le=10_000)] = 30
-    """PUCT: from this move on, the most visited is played. AlphaGo Zero: 30."""
+    """PUCT: from this move number on, self-play chooses the most visited move. AlphaGo Zero: 30."""
     settled_value: Annotated[float, Field(ge=0, le=1)] = 0.0
     """Once the value is this far from 0, most moves are neither searched nor trained on. 0: off."""
     settled_share: Annotated[float, Field(ge=0, le=1)] = 0.2
@@ -71,16 +76,19 @@ class AnalysisSettings:
     exploration: Annotated[float, Field(gt=0, le=100)] = 1.1
     """c_puct: the weight of the prior against values that run from -1 to 1."""
     first_play_reduction: Annotated[float, Field(ge=0, le=2)] = 0.2
-    """An untried move has its parent's value less this, times the root of the prior tried."""
+    """An untried move starts with its parent's value, lowered by this times the square root of the
+    total prior of the moves tried."""
     usual_spread: Annotated[float, Field(ge=0, le=2)] = 0.0
     """Explore more where a node's values have a standard deviation above this. 0: off."""
     prior_temperature: Annotated[float, Field(ge=0.1, le=100)] = 1.5
     """A value over 1 flattens the policy, which is too sharp for a long search."""
     virtual_loss: Annotated[float, Field(ge=0, le=10)] = 0.5
-    """What a descent costs a move until its leaf is evaluated, so that the next goes elsewhere."""
+    """The penalty on a move while its leaf waits for the network, which sends the next descent
+    elsewhere."""
     caution: Annotated[float, Field(ge=0, le=100)] = 2.0
-    """The move played has the best mean value less this many standard errors."""
+    """Moves are ranked by a lower confidence bound: the mean value minus this many standard
+    errors."""
     fewest_visits_share: Annotated[float, Field(ge=0, le=1)] = 0.15
-    """A move is chosen only with this share of the visits of the most visited."""
+    """A move can be chosen only if it has at least this share of the top move's visits."""
     leaves: Annotated[int, Field(ge=0, le=1024)] = 0
     """Positions in each call of the network. 0: 8, or 16 for a search of 800 or more."""

@@ -66,4 +66,4 @@ def suggestion(word: str, known: Iterable[str]) -> str:
 
 @cache
 def _warn_of_unknown(path: str) -> None:
-    logger.warning("Passing over %s, which this version of Kosumi does not know.", path)
+    logger.warning("Skipping %s, which this version of Kosumi does not know.", path)

@@ -54,10 +54,10 @@ def announce_ending(run: Run, reason: str) -> None:
 def has_ended(reason: str) -> str:
     if reason.startswith(DIVERGED):
         return (
-            f"{reason}, so the run has ended. Nothing that is not finite was published. "
-            "Go on from the last checkpoint with a lower --set learner.learning_rate."
+            f"{reason}, so the run has ended. The diverged weights were not published. "
+            "Resume from the last checkpoint with a lower --set learner.learning_rate."
         )
-    return f"The run has reached its end, {reason}. To go on, raise that with --set."
+    return f"The run has reached its end, {reason}. To go on, raise that limit with --set."
 
 
 def refusal_to_train(reason: str) -> KosumiError:

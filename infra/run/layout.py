@@ -76,8 +76,8 @@ class Run:
                 raise
             if number not in self._passed_over:
                 self._passed_over.add(number)
-                source = "The one before" if number else "The recipe in its first network"
-                logger.warning("%s %s stands in for it.", error, source)
+                source = "The previous revision" if number else "The recipe in its first network"
+                logger.warning("%s %s is used instead.", error, source)
             return replace(stand_in, number=number)
 
     def recovered_revision(self) -> Revision | None:

@@ -85,7 +85,7 @@ def _follow_signals(signals: int, stop: threading.Event) -> None:
         pass
     stop.set()
     time.sleep(STOP_GRACE_SECONDS)
-    logger.warning("Still busy, as with compiling, so stopping now. Nothing acknowledged is lost.")
+    logger.warning("Stopping in the middle of a long task. No acknowledged game is lost.")
     os._exit(0)
 
 

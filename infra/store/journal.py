@@ -58,7 +58,7 @@ class Log:
         try:
             return unseal(data, self._place(number))
         except DamagedError as error:
-            logger.warning("Passing over an entry: %s", error)
+            logger.warning("Skipping an entry: %s", error)
             return b""
 
     def write(self, number: int, payload: bytes) -> None:
@@ -154,5 +154,5 @@ class Journal(Generic[T]):
                     place = f"{self.log.store.location}/{name}"
                     return self._adapter.validate_json(unseal(data, place))
             except DamagedError as error:
-                logger.warning("Passing over a summary: %s", error)
+                logger.warning("Skipping a summary: %s", error)
         return None

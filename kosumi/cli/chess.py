@@ -67,7 +67,7 @@ def perft(
         int, typer.Argument(metavar="DEPTH", min=0, max=20, help="The depth in plies.")
     ],
 ) -> None:
-    """Count the lines of play from a chess position: after each move, and last in all."""
+    """Count the lines of play from a chess position, for each first move and in total."""
     extras.require("chess")
     from board.chess.bitboards.perft import legal_moves
     from board.chess.bitboards.perft import perft as count_lines

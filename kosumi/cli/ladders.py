@@ -30,7 +30,10 @@ def choose(
     simulations: Annotated[
         list[int] | None,
         typer.Option(
-            metavar="N", min=1, max=MOST_SIMULATIONS, help="A rung's search. By default 2, 8, 32."
+            metavar="N",
+            min=1,
+            max=MOST_SIMULATIONS,
+            help="Simulations of a rung. By default 2, 8 and 32.",
         ),
     ] = None,
     size: SizeOption = None,

@@ -79,7 +79,7 @@ AllowOption = Annotated[
         "--allow",
         metavar="COMMAND|CLASS",
         callback=_allow_games,
-        help="Let this yardstick's command, or this game, network or loss, be run.",
+        help="Allow this code to run: a yardstick's command, or a game, network or loss.",
     ),
 ]
 TensorboardOption = Annotated[

@@ -68,7 +68,7 @@ def analyse(
     assignments: AnalysisOption = None,
     allowed: AllowOption = None,
 ) -> None:
-    """Review games, and write each with its chances, its mistakes and better variations."""
+    """Review games, and write a copy of each with winning chances, mistakes and better moves."""
     from board.go.rulesets import ruleset_named
     from kosumi.display.bar import bar
     from kosumi.display.records import review_summary
@@ -113,7 +113,7 @@ def imitate(
     as_json: JsonOption = False,
     allowed: AllowOption = None,
 ) -> None:
-    """Train a network on game records, or resume that. `train` can go on from it."""
+    """Start or resume training on game records. `train` can then continue by self-play."""
     from infra.service.cache import use_compilation_cache
     from kosumi.display.records import imitation_summary
     from kosumi.display.training import what_next

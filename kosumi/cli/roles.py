@@ -69,7 +69,7 @@ def learner(
     log_format: LogOption = LogFormat.TEXT,
     allowed: AllowOption = None,
 ) -> None:
-    """Take in games, train, and publish candidates. Starts the run if it is new."""
+    """Receive games, train, and publish candidates. This starts the run if it is new."""
     from contextlib import ExitStack, nullcontext
 
     from board import outside

@@ -133,7 +133,7 @@ def status(
 def verify(
     run: RunArgument,
     repair: Annotated[
-        bool, typer.Option("--repair", help="Rebuild what can be. This deletes nothing.")
+        bool, typer.Option("--repair", help="Rebuild lost objects if possible. Deletes nothing.")
     ] = False,
     as_json: JsonOption = False,
 ) -> None:
@@ -169,7 +169,8 @@ def export(
     run: RunArgument,
     to: Annotated[Path, typer.Option(metavar="FOLDER|FILE", help="Where to write.")],
     network: Annotated[
-        str | None, typer.Option(metavar="N|champion", help="Write this network instead.")
+        str | None,
+        typer.Option(metavar="N|champion", help="Write this network, and not the games."),
     ] = None,
     form: Annotated[
         Format | None,

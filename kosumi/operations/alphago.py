@@ -70,7 +70,7 @@ def assembled(
 ) -> NetworkFile:
     """Make one network of two towers, whose search gives this share of a value to playouts."""
     if (prior.recipe.game, prior.recipe.network) != (value.recipe.game, value.recipe.network):
-        raise UserError("The value network is of another recipe. Remove its file to make it again.")
+        raise UserError("The value network has another recipe. Delete its file to train it again.")
     changes = "network.towers=2", "network.rollouts=true", f"search.rollout_share={share}"
     weights = {
         group: {"policy": members, "value": value.weights[group]}

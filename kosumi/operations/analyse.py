@@ -58,7 +58,7 @@ class Reviewer:
     def __init__(self, spec: Spec | None, simulations: int, rules: str | None) -> None:
         """With no `spec`, each game has its usual analyst. `rules` are for records with none."""
         if spec and not spec.analyses:
-            raise UserError(f"{spec.name} can only move. Give --player a network, or alphabeta.")
+            raise UserError(f"{spec.name} cannot analyse. Give --player a network, or alphabeta.")
         self.skipped = Skipped()
         self._spec, self._effort, self._rules = spec, Effort(simulations), rules
         self._specs: dict[str, Spec] = {}

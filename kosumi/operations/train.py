@@ -133,7 +133,7 @@ class LocalCluster:
         except OSError as error:
             raise UserError(
                 f"Cannot write to {run.location}: {error.strerror or error}. The last games and "
-                "the steps since the last checkpoint may not be saved. Put that right, and train "
+                "the steps since the last checkpoint may not be saved. Fix the cause, and train "
                 "again."
             ) from None
 
@@ -149,7 +149,7 @@ class LocalCluster:
         if not self._supervisor.has_had_an_actor:
             return "The roles were still starting and compiling. Run it again, for longer."
         return (
-            "The first were under way. Train for longer, or lower search.simulations or "
+            "The first games had not finished. Train for longer, or lower search.simulations or "
             "actor.lanes."
         )
 

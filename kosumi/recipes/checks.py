@@ -60,8 +60,8 @@ def _faults(recipe: Recipe) -> Iterator[str]:
         yield "search.score_weight must be 0 for a network without network.score."
     if network.score and learner.score_in_search > search.score_weight:
         yield (
-            "learner.score_in_search is above search.score_weight, so training would take out a "
-            "margin that the search never added. Lower it, as with --set learner.score_in_search=0."
+            "learner.score_in_search is above search.score_weight, so the value targets would be "
+            "wrong. Lower it, as with --set learner.score_in_search=0."
         )
     yield from _game_faults(recipe)
     boards = [recipe.on(board).game.sizes for board in recipe.mix]

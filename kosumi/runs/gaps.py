@@ -16,7 +16,7 @@ from nets.file import unretained
 
 OLD_RESULTS = "Unless an evaluator has copied them into matches/, those results are lost."
 COSTS = {
-    "recipes": "The revision before stands in, or for the first the recipe in a network.",
+    "recipes": "The previous revision is used. If there is none, a network's recipe is used.",
     "games": "Those games cannot be exported or trained on.",
     "matches": "Unless a summary holds them, their scores are lost and their promotions undone.",
     "history": "Unless a summary holds them, the charts lack those points.",
@@ -25,8 +25,8 @@ COSTS = {
     "records": "Those games are not trained on until `imitate` is given their files again.",
     "held-out-records": "Those games are left out of the report of `imitate`.",
 }
-"""Of losing entries of each log."""
-LOST_CHECKPOINT = "Training goes on from an earlier one, or from a network with a new optimiser."
+"""What it costs to lose entries of each log."""
+LOST_CHECKPOINT = "Training resumes from an earlier checkpoint, or else from a network."
 MOST_WARNINGS = 5
 
 logger = logging.getLogger(__name__)
@@ -76,7 +76,7 @@ def warn_of_gaps(run: Run, lists_games: bool = True) -> None:
 
 def cost_of_network(number: int, champions: list[int]) -> str:
     if number == champions[-1]:
-        return "It was the champion, so the one before stands in."
+        return "It was the champion, so the previous champion takes its place."
     return "It cannot be played. No other network will get its number."
 
 

@@ -58,7 +58,7 @@ def _wait_for_the_evaluator(run: Run, monitor: Monitor) -> bool:
     deadline = time.monotonic() + LAST_MATCH_SECONDS
     while run.heartbeat("evaluator").get("done_with") != run.newest_network():
         if time.monotonic() > deadline:
-            logger.warning("The evaluator has not finished. It will when it is started again.")
+            logger.warning("The evaluator has matches left to play. Start it again to finish.")
             break
         if _pause(run, monitor):
             return False

@@ -25,10 +25,10 @@ FOLDERS = {
     "checkpoints": (STEP, LOST_CHECKPOINT),
     "imitation": (STEP, LOST_CHECKPOINT),
     "match-games": (f"{NUMBER}-(gate|rating)", "The dashboard cannot show those games."),
-    SUMMARIES: (f"({'|'.join(COSTS)})(-{NUMBER})?", "Another stands in, or the log is read."),
+    SUMMARIES: (f"({'|'.join(COSTS)})(-{NUMBER})?", "An older summary or the whole log is used."),
     "learner-leases": LEASE,
     "evaluator-leases": LEASE,
-    "endings": (NUMBER, "The learner trains again, until it comes to the same end."),
+    "endings": (NUMBER, "The next learner finds again that the run has ended."),
     "heartbeats": ("learner|evaluator|start|clock", "That role's last state is not shown."),
 }
 """What the objects in each are called, and what damage to one costs."""

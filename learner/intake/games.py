@@ -69,7 +69,7 @@ class Intake:
             validated = self.validators.validate_here(records, self.settings.held_out_share)
             for record, reason, _ in _refused(records, [validated]):
                 logger.warning(
-                    "Passing over stored game %016x-%d: %s.", record.actor, record.sequence, reason
+                    "Skipping stored game %016x-%d: %s.", record.actor, record.sequence, reason
                 )
             if not self._admit(validated, older=True):
                 return

@@ -112,7 +112,7 @@ class ValidationWorkers:
                     )
                 found = self.workers and records and self._share(records, held_out_share)
             except (EOFError, OSError):
-                logger.warning("A worker that validates games has died. Going on without any.")
+                logger.warning("A worker that validates games has died. Going on without workers.")
                 self._stop_workers()
             found = found or [self.validate_here(records, held_out_share)]
             self._note_work(started)

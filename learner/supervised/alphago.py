@@ -51,7 +51,7 @@ class Trainee:
         self.state, losses = self.trainer.cooled_step(self.state, batch, self.steps, rate)
         self.steps += 1
         if not np.isfinite(losses["total"]):
-            raise DivergedError("A loss is not finite. Lower it: --set learner.learning_rate.")
+            raise DivergedError("A loss is not finite. Use a lower --set learner.learning_rate.")
 
     def weights(self) -> Weights:
         return jax.tree.map(np.array, self.state.average)

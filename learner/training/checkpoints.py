@@ -49,13 +49,13 @@ def load(
                 KIND, run.store.read(name) or b"", f"{run.location}/{name}"
             )
         except DamagedError as error:
-            logger.warning("Passing over a checkpoint: %s", error)
+            logger.warning("Skipping a checkpoint: %s", error)
             continue
         wanted = blank if metadata["optimiser"] == optimiser else blank._replace(optimiser=None)
         paths, structure = jax.tree.flatten_with_path(wanted)
         shapes = {jax.tree_util.keystr(path): leaf.shape for path, leaf in paths}
         if _of_weights(shapes) != _of_weights({key: each.shape for key, each in arrays.items()}):
-            logger.warning("Passing over %s: the newest network is of another size.", name)
+            logger.warning("Skipping %s: the newest network is of another size.", name)
             continue
         state = jax.tree.unflatten(structure, [arrays[key] for key in shapes])
         if state.optimiser is None:

@@ -55,7 +55,7 @@ def test_chess_is_reviewed_by_the_classical_engine(tmp_path):
 @pytest.mark.parametrize(
     ("flag", "cause"),
     [
-        ("--player=random", "can only move"),
+        ("--player=random", "cannot analyse"),
         ("--player=alphabeta", "does not play"),
         ("--rules=ing", "no rules called ing"),
         (f"--to={FAULTS / 'opera.pgn'}", "is a file"),

@@ -105,6 +105,8 @@ def test_the_manual_lists_every_setting_as_the_code_has_it():
     from docs.settings_tables import PAGE, page
 
     assert Path(PAGE).read_text() == page(), "run `make settings`"
+    rows = [line for line in page().splitlines() if line.startswith("|")]
+    assert all(row.endswith("|") for row in rows)
 
 
 @pytest.mark.parametrize(

@@ -60,7 +60,7 @@ def test_every_role_stops_at_the_end_and_stays_stopped(tmp_path):
         before["games"],
         before["networks"],
     ]
-    assert "raise that with --set" in kosumi("train", run.location).stderr
+    assert "raise that limit with --set" in kosumi("train", run.location).stderr
 
 
 @pytest.mark.slow

@@ -119,7 +119,7 @@ def test_a_run_and_a_network_open_with_keys_that_this_version_lacks_or_has_added
     assert learner.train()
     assert read_status(run)["games"] == 30
     assert parse(run.location).player(arena, Effort(2)).move(arena.first) in range(26)
-    assert caplog.text.count("Passing over search.hunches") == 1
+    assert caplog.text.count("Skipping search.hunches") == 1
 
 
 @pytest.mark.slow

@@ -196,7 +196,7 @@ def test_a_lost_recipe_comes_back_from_a_network(finished, harm, caplog):
     recipe = opened(finished).revision().recipe
     harm(finished / "recipes/00000000")
     assert read_status(opened(finished).checked())["recipe"] == recipe.sections()
-    assert "The recipe in its first network stands in" in caplog.text
+    assert "The recipe in its first network is used instead" in caplog.text
     run_id = planning.plan(str(finished), None, []).revision.run_id
     assert kosumi("verify", finished, "--repair").returncode == 0
     assert json.loads(opened(finished).recipes.read(0))["run_id"] == run_id
