@@ -54,15 +54,17 @@ def train_and_show(
     if trained.why_no_games:
         print(f"\nNo game was stored, so nothing was learnt. {trained.why_no_games}")
     else:
-        print(f"\n{summary(trained.status)}\n\n{what_next(run.location, plan.revision.recipe)}")
+        commands = what_next(run.location, plan.revision.recipe, can_resume=not trained.ending)
+        print(f"\n{summary(trained.status)}\n\n{commands}")
 
 
-def what_next(location: str, recipe: Recipe) -> str:
+def what_next(location: str, recipe: Recipe, can_resume: bool = True) -> str:
     program = _program()
     run = shlex.quote(location)
     own = (outside.allowed_as(each) or each for each in outside_code(recipe).values())
     allow = "".join(f" --allow {printable(shlex.quote(each))}" for each in own)
-    commands = {"Train on:": "train", "See its charts:": "dashboard", "Play it:": "play"}
+    commands = {"Keep training:": "train"} if can_resume else {}
+    commands |= {"See its charts:": "dashboard", "Play it:": "play"}
     if protocol := entry_for(recipe.game.name).protocol:
         commands[f"Play it, over {protocol.upper()}:"] = protocol
     commands = {label: f"{command} {run}{allow}" for label, command in commands.items()}

@@ -43,6 +43,7 @@ def test_every_role_stops_at_the_end_and_stays_stopped(tmp_path):
     done = kosumi("train", run.location, "--recipe=go5", "--actors=1", *settings)
     assert (done.returncode, "restarting" in done.stdout) == (0, False)
     assert "reached its end, learner.end_steps = 50" in done.stdout
+    assert "Play it:" in done.stdout and "Keep training:" not in done.stdout
     before = read_status(run)
     assert (before["steps"], before["health"]["state"]) == (50, "stopped")
 
