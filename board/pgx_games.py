@@ -144,7 +144,9 @@ class PgxGame(Game):
         return Result(position.outcome, owners.sum(axis=1, dtype=jnp.float32), owners)
 
     def cells(self, position: PgxPosition) -> Array:
-        seen = position.state.observation[:, :, :2].astype(jnp.int8) * (not self.most_moves)
+        seen = position.state.observation[:, :, :2].astype(jnp.int8)
+        if self.most_moves:  # pieces move in this game, so those planes are not stones
+            seen = jnp.zeros_like(seen)
         own = (seen[:, :, 0] - seen[:, :, 1]) * sign_of(self.to_play(position)).astype(jnp.int8)
         return jnp.moveaxis(own, -1, 0)
 

@@ -23,7 +23,7 @@ COST_OF_A_POINT = 0.005  # which ranks the mistakes of a game that is already de
 KEPT_LINES = 5
 
 
-class Assessment(NamedTuple):
+class PositionAnalysis(NamedTuple):
     """A position as an analyst sees it. Figures are player 0's, but for those in `lines`."""
 
     chances: float
@@ -71,16 +71,16 @@ class Mistake(NamedTuple):
 
 def assess(
     arena: Arena[Any], analyst: Analyst[Any], board: Any, limits: Limits, is_last: bool = True
-) -> Assessment:
+) -> PositionAnalysis:
     """Unless it `is_last`, the game went on from here, as it may after a draw was not claimed."""
     if is_last and (points := arena.outcome(board)) is not None:
-        return Assessment(points)
+        return PositionAnalysis(points)
     analyst.start_afresh(board)
     found, sign = analyst.analyse(board, limits), 1 - 2 * arena.to_play(board)
     best = found.lines[0]
     lead = sign * best.lead if found.has_lead else None
     chances = 0.5 + sign * (best.win_rate - 0.5)
-    return Assessment(chances, lead, None, found.lines[:KEPT_LINES], found.ownership)
+    return PositionAnalysis(chances, lead, None, found.lines[:KEPT_LINES], found.ownership)
 
 
 class Review:
@@ -93,7 +93,7 @@ class Review:
         self.record, self.arena, self.limits, self._sides = record, arena, limits, sides
         self.credit = f"Analysed by {by} a position."
         self.boards, self.moves = record.boards(), record.moves()
-        self.assessments: list[Assessment] = []
+        self.assessments: list[PositionAnalysis] = []
         self.mistakes: list[Mistake] = []  # the largest first
         self._glanced: list[float] | None = None
 
@@ -150,16 +150,18 @@ class Review:
             self._judge(analyst, number, self.assessments[-1], after)
         if is_last and (agreed := self.record.agreed_count()):
             lead, owners = agreed
-            after = Assessment((1 + float(np.sign(lead))) / 2, lead, ownership=np.array(owners))
+            after = PositionAnalysis(
+                (1 + float(np.sign(lead))) / 2, lead, ownership=np.array(owners)
+            )
         self.assessments.append(after)
 
     def _judge(
-        self, analyst: Analyst[Any], number: int, before: Assessment, after: Assessment
+        self, analyst: Analyst[Any], number: int, before: PositionAnalysis, after: PositionAnalysis
     ) -> None:
         """List the move if it is a mistake."""
         better, (player, played) = before.lines[0].action, self.moves[number - 1]
 
-        def beside(best: Assessment, variation: list[int]) -> Mistake:
+        def beside(best: PositionAnalysis, variation: list[int]) -> Mistake:
             sign = 1 - 2 * player
             mistake = self._mistake(number, variation, sign * (best.chances - after.chances))
             if best.lead is None or after.lead is None:

@@ -8,7 +8,7 @@ from infra.recipe.recipe import Recipe
 
 
 @dataclass(frozen=True)
-class Source:
+class RecipeSource:
     """What commands have said of a recipe, so that the next can be told from a repeat of them."""
 
     bundled: str | None  # the bundled recipe that it is built on: "" for none, None if unknown
@@ -25,7 +25,7 @@ class Revision:
     recipe: Recipe
     origin: str | None = None  # the player that became network 0
     games_from: str | None = None  # the id of the run whose games came first
-    source: Source | None = None  # not every stored run has one
+    source: RecipeSource | None = None  # not every stored run has one
     origin_number: int | None = None  # if `origin` names a run: the champion that it had then
     games_location: str | None = None  # of the run whose games came first
 
@@ -55,7 +55,9 @@ class Revision:
             Recipe.read(stored["sections"]),
             stored.get("origin"),
             stored.get("games_from"),
-            Source(source["bundled"], source["written"], source["assigned"]) if source else None,
+            RecipeSource(source["bundled"], source["written"], source["assigned"])
+            if source
+            else None,
             stored.get("origin_number"),
             stored.get("games_location"),
         )

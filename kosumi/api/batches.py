@@ -22,7 +22,7 @@ from infra.errors import UserError
 from kosumi.api.answers import Evaluation, Line, evaluation_of, line_of
 from kosumi.api.arguments import wrong_type
 from kosumi.api.positions import Moves, Position, move_names
-from kosumi.api.reader import BoardReader, Lanes
+from kosumi.api.reader import BoardReader, PositionBatch
 from kosumi.api.replay import WIDTH, Replay, Replayer
 from nets.network import Weights
 from players.names import NetworkSpec
@@ -80,7 +80,9 @@ class Batches:
                 lanes = reader.lanes(some, width)
             else:
                 replay = self._replay(some)
-                lanes = Lanes(reader.under_the_usual_rules(replay.state.position), replay.legal)
+                lanes = PositionBatch(
+                    reader.under_the_usual_rules(replay.state.position), replay.legal
+                )
             found, legal = jax.device_get((reader.outputs(weights, lanes.position), lanes.legal))
             for lane, each in enumerate(some):
                 name_of = reader.names.__getitem__ if reader.names else self._played(each)._named

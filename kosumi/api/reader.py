@@ -28,7 +28,7 @@ MOST_SEARCHES = 32  # at once
 MOST_EDGES = 2**23  # in their trees, of 16 bytes each
 
 
-class Lanes(NamedTuple):
+class PositionBatch(NamedTuple):
     """A batch of positions, with the moves that their games' own rules allow."""
 
     position: games.Position
@@ -47,7 +47,7 @@ class BoardReader:
         self.planes, self.outputs = jax.jit(self._planes), jax.jit(self._outputs)
         self._searches = cache(self._compile_a_search)
 
-    def lanes(self, positions: Sequence[Position], width: int) -> Lanes:
+    def lanes(self, positions: Sequence[Position], width: int) -> PositionBatch:
         """Any lanes that are left over repeat the first."""
         legal, found = np.zeros((width, self.game.shape.actions), bool), []
         for lane, each in enumerate(positions):
@@ -55,7 +55,7 @@ class BoardReader:
             found.append(each._arena.position(self.game, each._board))
         legal[len(found) :] = legal[0]
         found += found[:1] * (width - len(found))
-        return Lanes(jax.tree.map(lambda *parts: np.stack(parts, axis=-1), *found), legal)
+        return PositionBatch(jax.tree.map(lambda *parts: np.stack(parts, axis=-1), *found), legal)
 
     def under_the_usual_rules(self, position: games.Position) -> games.Position:
         """Take a batch that the game's own `Game` has played from the usual beginning."""
@@ -96,7 +96,7 @@ class BoardReader:
         )
         search = Search(self.game, settings)
 
-        def run(weights: Weights, lanes: Lanes) -> Any:
+        def run(weights: Weights, lanes: PositionBatch) -> Any:
             def evaluate(planes: Array) -> tuple[Array, Array]:
                 found = network.predict(weights, planes)
                 return found.policy_logits / analysis.prior_temperature, found.expected_outcome()

@@ -12,7 +12,7 @@ from board import outside
 from board.registry import is_same_game
 from infra.recipe.growth import STAGED_SETTINGS
 from infra.recipe.recipe import Recipe
-from infra.run.revision import Revision, Source
+from infra.run.revision import RecipeSource, Revision
 from infra.text import listed
 from kosumi.recipes.assignments import Assignments, Values, read_assignments, recipe_of, values_of
 from kosumi.recipes.checks import check, differences
@@ -26,7 +26,7 @@ class Composed(NamedTuple):
     """A recipe whose settings have not yet been checked against one another."""
 
     recipe: Recipe
-    source: Source
+    source: RecipeSource
     notes: list[str]  # on whatever the user did not ask for in so many words
 
 
@@ -45,11 +45,11 @@ def for_a_new_run(name: str | None, assigned: Values, inherited: Recipe | None =
         file = read_recipe(name or DEFAULT_RECIPE)
     recipe = recipe_of(_with_code_of(inherited, file.values | assigned))
     recipe, notes = _enforced(recipe, assigned, assigned)
-    return Composed(recipe, Source(file.bundled, file.own, sorted(assigned)), notes)
+    return Composed(recipe, RecipeSource(file.bundled, file.own, sorted(assigned)), notes)
 
 
 def for_a_resumed_run(name: str | None, assigned: Values, last: Revision) -> Composed:
-    stored, source = values_of(last.recipe), last.source or Source(None, {}, [])
+    stored, source = values_of(last.recipe), last.source or RecipeSource(None, {}, [])
     earlier = {path: stored[path] for path in source.assigned if path in stored}
     held = earlier | assigned
     values, notes = stored, []
@@ -62,7 +62,7 @@ def for_a_resumed_run(name: str | None, assigned: Values, last: Revision) -> Com
             values = _with_edits(stored, source.written, file)
         else:
             values = file.values
-        source = Source(file.bundled, file.own, source.assigned)
+        source = RecipeSource(file.bundled, file.own, source.assigned)
         if lasting := sorted(earlier.keys() - assigned.keys()):
             notes.append(f"An earlier --set still decides {listed(lasting)}.")
     recipe = recipe_of(_with_code_of(last.recipe, values | held))

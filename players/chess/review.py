@@ -20,7 +20,7 @@ from board.chess.actions import action_of, played
 from board.records.example import Record
 from players.analyst import Analyst, Limits
 from players.chess.centipawns import win_rate_of
-from players.review import SMALLEST_COST, Assessment, Mistake, Review
+from players.review import SMALLEST_COST, Mistake, PositionAnalysis, Review
 from search.alphabeta.limits import mate_in
 from search.alphabeta.state import MATE
 from search.line import Line
@@ -148,7 +148,7 @@ class ChessReview(Review):
             if rival.variation
         ]
 
-    def _assessment(self, at: int, score: int, after: int) -> Assessment:
+    def _assessment(self, at: int, score: int, after: int) -> PositionAnalysis:
         rival, sign = self._rivals[at], self._sign(at)
         options = [([self.moves[at][1]], _earlier(after))]
         options += [(list(rival.variation), rival.score)] if rival.variation else []
@@ -177,6 +177,6 @@ def _earlier(score: int) -> int:
     return score if mate_in(score) is None else score - (1 if score > 0 else -1)
 
 
-def _assessed(score: int, lines: list[Line]) -> Assessment:
+def _assessed(score: int, lines: list[Line]) -> PositionAnalysis:
     centipawns = None if abs(score) == MATE else score  # PGN has no evaluation for a checkmate
-    return Assessment(win_rate_of(score), None, centipawns, lines, mate=mate_in(score))
+    return PositionAnalysis(win_rate_of(score), None, centipawns, lines, mate=mate_in(score))

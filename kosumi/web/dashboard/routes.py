@@ -17,7 +17,7 @@ from kosumi.web.server import download, new_app
 LISTED_GAMES = 100
 
 Number = Annotated[int, Path(ge=0, lt=10**12)]
-Source = Literal["self-play", "gate", "rating"]  # numbered by shard, or by the network that played
+GameKind = Literal["self-play", "gate", "rating"]  # numbered by shard, or else by network
 
 
 def dashboard(
@@ -33,7 +33,7 @@ def dashboard(
             raise HTTPException(404, "There is no such run.")
         return overviews[run]
 
-    def game_of(run: int, source: Source, number: int, place: int) -> GameRecord:
+    def game_of(run: int, source: GameKind, number: int, place: int) -> GameRecord:
         found = overview_of(run).run
         if source == "self-play":
             games = replays.self_play_games(found, number)
@@ -54,7 +54,7 @@ def dashboard(
         return Response(overview_of(run).json(), media_type="application/json")
 
     @app.get("/api/runs/{run}/{source}/{number}")
-    def games(run: Number, source: Source, number: Number) -> dict[str, Any]:
+    def games(run: Number, source: GameKind, number: Number) -> dict[str, Any]:
         if is_match := source != "self-play":
             records = replays.match_games(overview_of(run).run, number, source)
         else:
@@ -64,7 +64,7 @@ def dashboard(
         return {"number": number, "games": listed}
 
     @app.get("/api/runs/{run}/{source}/{number}/{place}")
-    def game(run: Number, source: Source, number: Number, place: Number) -> dict[str, Any]:
+    def game(run: Number, source: GameKind, number: Number, place: Number) -> dict[str, Any]:
         record = game_of(run, source, number, place)
         found = overview_of(run).run
         game = found.revision().recipe.game
@@ -73,7 +73,7 @@ def dashboard(
         return replays.replay(record, writer, game.sides[0].lower(), opening)
 
     @app.get("/api/runs/{run}/{source}/{number}/{place}/file")
-    def file(run: Number, source: Source, number: Number, place: Number) -> Response:
+    def file(run: Number, source: GameKind, number: Number, place: Number) -> Response:
         name, is_match = f"{source}-{number}-{place + 1}", source != "self-play"
         record = game_of(run, source, number, place)
         writer = writers_of(overview_of(run).run)(record.rules)

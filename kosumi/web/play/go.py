@@ -19,7 +19,7 @@ from kosumi.web.play.questions import MOST_SECONDS, PageGame, Points, Question, 
 from kosumi.web.play.table import Table
 from players.go.careless import careless
 from players.go.passing import PassPolicy, choose
-from players.review import Assessment
+from players.review import PositionAnalysis
 
 RESIGN_BELOW = 0.02
 
@@ -94,7 +94,7 @@ class GoTable(Table[Goban]):
         policy = PassPolicy(question.simulations, MOST_SECONDS, True, RESIGN_BELOW)
         return careless(analyst, board, choose(analyst, board, policy), question.temperature)
 
-    def completed(self, found: Assessment, analyst: Any, board: Goban) -> Assessment:
+    def completed(self, found: PositionAnalysis, analyst: Any, board: Goban) -> PositionAnalysis:
         if found.ownership is None:
             return found._replace(ownership=analyst.final_ownership(board, MOST_SECONDS))
         return found

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Generic, Literal, TypeVar
 from pydantic import BaseModel, Field
 
 from board.arena import Arena
-from players.review import Assessment
+from players.review import PositionAnalysis
 
 MOST_SIMULATIONS, MOST_MOVES, MOST_POINTS = 6400, 3000, 19 * 19
 MOST_SECONDS = 10.0  # of thinking, for one position
@@ -39,7 +39,7 @@ class Question(BaseModel, Generic[Kept]):
     dead: Points | None = None
 
 
-def told(found: Assessment, arena: Arena[Any], board: Any, first_side: str) -> dict[str, Any]:
+def told(found: PositionAnalysis, arena: Arena[Any], board: Any, first_side: str) -> dict[str, Any]:
     """Player 0's chances go under the name of that side."""
     return {
         first_side.lower(): round(found.chances, 4),

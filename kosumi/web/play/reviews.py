@@ -34,7 +34,7 @@ MOST_LISTED_GAMES = 300
 TURN_SECONDS = 0.5  # of work on a review, after which a request is answered
 
 
-class Question(BaseModel):
+class ReviewRequest(BaseModel):
     """A request for more of a review."""
 
     record: str
@@ -92,7 +92,7 @@ def add_routes(app: FastAPI, opponents: Opponents, table: Table[Any]) -> None:
         }
 
     @app.post("/api/review")
-    def go_on(question: Question) -> dict[str, Any]:
+    def go_on(question: ReviewRequest) -> dict[str, Any]:
         review, adviser, terms, caveat = begun(question.record, question.rules)
         with opponents.lent(adviser) as analyst:
             if question.known is not None:
@@ -113,7 +113,7 @@ def add_routes(app: FastAPI, opponents: Opponents, table: Table[Any]) -> None:
         return answer
 
     @app.post("/api/reviewed")
-    def save(question: Question) -> Response:
+    def save(question: ReviewRequest) -> Response:
         """A review that a restart, or four others, has put out of memory is made again."""
         review, adviser, *_ = begun(question.record, question.rules)
         while not review.is_done:

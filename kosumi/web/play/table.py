@@ -14,7 +14,7 @@ from kosumi.web.play.opponents import Opponents, limits_of
 from kosumi.web.play.questions import PageGame, Question
 from players.analyst import Limits
 from players.names import Spec
-from players.review import Assessment
+from players.review import PositionAnalysis
 
 
 class Table(ABC, Generic[Board]):
@@ -74,7 +74,7 @@ class Table(ABC, Generic[Board]):
     def hint_limits(self, adviser: Spec, simulations: int) -> Limits:
         return limits_of(adviser, simulations)
 
-    def completed(self, found: Assessment, analyst: Any, board: Board) -> Assessment:
+    def completed(self, found: PositionAnalysis, analyst: Any, board: Board) -> PositionAnalysis:
         """Add to a hint what the search did not give."""
         return found
 
