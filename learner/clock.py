@@ -20,8 +20,7 @@ class TrainingClock:
 
     def __init__(self, run: Run) -> None:
         self._run, self._started = run, time.monotonic()
-        noted = [moment.seconds for moment in run.history().totals.moments[-1:]]
-        self._before: float = max([run.heartbeat("clock").get("seconds", 0.0), *noted])
+        self._before = run.training_seconds(run.history().totals.moments)
 
     @property
     def seconds(self) -> float:

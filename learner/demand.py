@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
-from infra.run.limit import RecentMeans
+from infra.run.limit import NOTABLE_SHARE, RecentMeans
 from learner.intake.streams import Stream
 
 MOST_GROWTH = 2
@@ -39,10 +39,14 @@ class Demand:
         return {name: round(self._means[name], 3) for name in ("games", "verdict", "actors")}
 
     def wanted(self, actors: int) -> int:
-        """Return the seconds of play that each second of training has used up."""
-        busy = 1 - self._means["games"]
-        ratio = self._means["playing"] / busy if busy > 1e-9 else actors
-        return max(1, min(math.ceil(round(ratio, 2)), MOST_GROWTH * actors))
+        """Return the seconds of play that each second of training has used up.
+
+        A learner that seldom waits for games asks for no more actors, as they would add little.
+        """
+        starved = self._means["games"]
+        ratio = self._means["playing"] / (1 - starved) if starved < 1 - 1e-9 else actors
+        most = MOST_GROWTH * actors if starved >= NOTABLE_SHARE else actors
+        return max(1, min(math.ceil(round(ratio, 2)), most))
 
 
 class HostRates:

@@ -16,6 +16,7 @@ from infra.recipe.recipe import Recipe
 from infra.run.ending import DIVERGED, ending, ending_of, has_ended, note_ending
 from infra.run.history import Moment
 from infra.run.layout import Run
+from infra.text import counted
 from learner.clock import TrainingClock
 from learner.history import HistoryWriter, moment_of
 from learner.intake.games import Intake
@@ -181,7 +182,7 @@ class Learner:
         lacking = math.ceil(needed - self.intake.ledger.positions)
         block = None if lacking > 0 or not self.reloaded else self._block or self.next_block()
         if block is None:
-            positions = f"{max(lacking, 1):,} more positions"
+            positions = counted(max(lacking, 1), "more position")
             self.waiting_for = positions if self.reloaded else "its window to reload"
             return False
         self.waiting_for = None

@@ -5,12 +5,13 @@ import hashlib
 import json
 import logging
 import time
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
 from infra.errors import DamagedError, UserError
 from infra.recipe.recipe import Recipe
-from infra.run.history import History
+from infra.run.history import History, Moment
 from infra.run.records import Ledger
 from infra.run.revision import Revision
 from infra.run.standings import Standings
@@ -150,6 +151,11 @@ class Run:
         while self.store.exists(self.network_name(self._networks)):
             self._networks += 1
         return self._networks - 1
+
+    def training_seconds(self, moments: Sequence[Moment]) -> float:
+        """Say how long its learners have run. `moments` are its history, which may be behind."""
+        noted = moments[-1].seconds if moments else 0.0
+        return max(noted, float(self.heartbeat("clock").get("seconds", 0)))
 
     def beat(self, role: str, **fields: Any) -> None:
         payload = json.dumps({"time": time.time(), **fields}).encode()

@@ -8,7 +8,7 @@ from typing import Any
 
 ROLES = "actors", "learner", "evaluator"
 MEMORY_SECONDS = 120
-NOTABLE_SHARE = 0.1  # of the learner's time, spent waiting
+NOTABLE_SHARE = 0.1  # of a role's time, spent waiting
 BEHIND_CANDIDATES, BEHIND_SHARE = 4, 0.25  # since the last verdict, and of all the steps
 
 
@@ -54,14 +54,15 @@ def limit_of(learner: Mapping[str, Any], evaluator: Mapping[str, Any]) -> dict[s
     if not (role := limiting_role(learner)):
         return None
     waits = learner["waits"]
+    has_spare_actors = waits["actors"] >= NOTABLE_SHARE
     sentences = {
         "actors": (
             f"The actors limit the run: the learner waits for games {waits['games']:.0%} of the "
             "time. Add actors, on this machine or on others."
         ),
         "learner": (
-            "The learner limits the run: it has more games than it can train on. Give it a faster "
-            "device, or remove actors."
+            "The learner limits the run: it seldom waits for games, so more actors would add "
+            f"little. Give it a faster device{', or remove actors' if has_spare_actors else ''}."
         ),
         "evaluator": (
             "The evaluator limits the run: it is behind, so the actors play an old champion. Give "

@@ -63,7 +63,7 @@ def rating_summary(rating: dict[str, Any], is_batched: bool) -> str:
 
 
 def comparison_summary(found: dict[str, Any]) -> str:
-    lines = [f"Elo against {found['ladder']}, at {found['simulations']} simulations:"]
+    lines = [f"Elo against {found['ladder']}, at {counted(found['simulations'], 'simulation')}:"]
     for side in ("first", "second"):
         variant = " ".join([found[side]["recipe"], *found[side]["assignments"]])
         runs = "; ".join(written(Placing.of(run)) for run in found[side]["runs"])

@@ -45,8 +45,9 @@ def summary(status: Status) -> str:
     lines = [
         f"{printable(status['run'])}: {title(recipe, status['steps'])}, "
         f"recipe revision {status['revision']}",
-        f"{status['games']:,} games, {status['positions']:,} positions, "
-        f"{status['steps']:,} training steps, {max(status['networks'] - 1, 0):,} candidates",
+        f"{counted(status['games'], 'game')}, {counted(status['positions'], 'position')}, "
+        f"{counted(status['steps'], 'training step')}, "
+        f"{counted(max(status['networks'] - 1, 0), 'candidate')}",
     ]
     if status["origin"]:
         lines.append(f"It began from the network {printable(status['origin'])}.")

@@ -52,7 +52,7 @@ def read_status(run: Run) -> Status:
 def status_with_store(run: Run) -> Status:
     """Add the store's size, which takes a listing of every object, and its mean growth."""
     size, moments = run.store.size(), run.history().totals.moments
-    hours = moments[-1].seconds / 3600 if moments else 0
+    hours = run.training_seconds(moments) / 3600 if moments else 0
     store = {"bytes": size, "bytes_per_hour": round(size / hours) if hours else None}
     return read_status(run) | {"store": store}
 

@@ -78,6 +78,7 @@ class Overview:
             **health_of(run, learner, evaluator, standings, signs)._asdict(),
             **self._counter.counts(learner)._asdict(),
             "steps": learner.get("steps", 0),
+            "seconds": run.training_seconds(moments),
             "candidates": max(0, run.newest_network()),
             "actors": learner.get("actors", 0) if is_live else 0,
             "champion": standings.champion,

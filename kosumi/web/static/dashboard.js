@@ -96,13 +96,13 @@ function choices(id, options, key, current) {
 }
 
 function tiles(run) {
-  const { trend, promotions, candidates, games, steps, spans, actors } = run;
+  const { trend, promotions, candidates, games, steps, seconds, actors } = run;
   const gain = trend?.error ? `${trend.gain < 0 ? "" : "+"}${whole(trend.gain)} ± ${whole(trend.error)} Elo` : "No promotion";
   return [
     strengthTile(run),
     trend ? ["Trend", TREND_WORDS[trend.improving], `${gain} in the last doubling of its time`] : ["Trend", "Too early", "It needs a few more matches"],
     ["Promotions", whole(promotions), `from ${counted(candidates, "candidate")}`],
-    ["Games", whole(games), `${counted(steps, "step")}${spans.length ? ` in ${duration(spans.at(-1).seconds)}` : ""}, ${counted(actors, "actor")} now`],
+    ["Games", whole(games), `${seconds ? `in ${duration(seconds)}, ` : ""}at step ${whole(steps)}, ${counted(actors, "actor")} now`],
   ];
 }
 

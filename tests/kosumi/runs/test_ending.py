@@ -116,3 +116,6 @@ def test_a_run_says_at_each_start_that_it_deletes_and_status_gives_its_size(loca
     assert 2_000_000 < status["store"]["bytes"] < 2_010_000
     assert "holds 2.0 MB, and has grown by 4.0 MB for each hour" in summary(status)
     assert "Retention is on" in summary(status)
+
+    plan.run.beat("clock", seconds=3600)  # half an hour after its last candidate
+    assert "has grown by 2.0 MB for each hour" in summary(status_with_store(plan.run))

@@ -61,6 +61,7 @@ def test_status_names_the_limit(tmp_path, monkeypatch, games, steps, is_judged, 
     assert status["limit"]["waiting"][waits] > 0.3
     text, metrics = summary(status), generate_latest(monitor.registry).decode()
     assert f"The {role} limit" in text
+    assert ("remove actors" in text) == (role == "learner")
     assert "  near: 2 actors, 20 positions a second\n  <far>\\x1b: 1 actor, 10 positions" in text
     assert f'kosumi_learner_limit{{role="{role}"}} 1.0' in metrics
     assert 'kosumi_learner_host_positions_per_second{host="near"} 20.0' in metrics

@@ -9,6 +9,7 @@ import grpc
 import pytest
 
 from actor.uplink import Uplink
+from infra.run.limit import limit_of
 from infra.service import rpc
 from infra.stubs.selfplay_pb2 import ExchangeRequest, ExchangeResponse, GameRecord, Greeting
 from learner.demand import Demand
@@ -150,3 +151,13 @@ def test_demand_follows_the_learners_idle_time_and_the_actors(starved, held_back
     for tick in range(4000):
         demand.note(0.01, 12, starved=tick % 4 < starved, held_back=tick % 4 < held_back)
     assert demand.wanted(12) == wanted
+
+
+def test_a_learner_that_limits_the_run_asks_for_no_more_actors():
+    demand = Demand()
+    for tick in range(4000):
+        demand.note(0.01, 2, starved=tick % 20 == 0, held_back=False)
+    beat = {"waits": demand.waits(), "steps": 100, "unjudged_candidates": 0, "unjudged_steps": 0}
+    limit = limit_of(beat, {})
+    assert (limit["role"], demand.wanted(2)) == ("learner", 2)
+    assert "remove actors" not in limit["sentence"]
