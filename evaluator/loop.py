@@ -42,6 +42,7 @@ def evaluate(
                 evaluator.attend()
                 is_waiting = False
                 if time.monotonic() < rested_at and evaluator.may_rest:
+                    is_waiting = not evaluator.has_a_candidate
                     stop.wait(run.store.poll_seconds)
                 elif match := evaluator.next_match():
                     seconds = evaluator.play(match, stop)
@@ -86,6 +87,11 @@ class Evaluator:
         """A rest leaves time to the learner, which has no use for it if it waits or has stopped."""
         is_awaited = self._learner.get("stopped") or self._learner.get("awaits_verdict")
         return not (self._is_outdated or is_awaited)
+
+    @property
+    def has_a_candidate(self) -> bool:
+        """Say whether the learner, by its last heartbeat, has published one that has no verdict."""
+        return bool(self._learner.get("network", 0) > self.standings.last_candidate)
 
     def rest_after(self, seconds: float) -> float:
         """Rest for long enough to leave the rater its part of `time_share`.

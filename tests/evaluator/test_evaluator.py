@@ -180,6 +180,20 @@ def test_waiting_for_the_raters_games_earns_the_gate_no_rest(tmp_path, monkeypat
     assert charged(8, rating=None) == 8
 
 
+def test_a_rest_with_no_candidate_to_judge_counts_as_waiting(tmp_path, monkeypatch):
+    run, stop = tiny.new_run(tmp_path, "evaluator.gate=off"), threading.Event()
+    tiny.publish(run, 0)
+    tiny.publish(run, 1)
+    monkeypatch.setattr(Evaluator, "rest_after", lambda *_: 3600)
+    with ThreadPoolExecutor(1) as background:
+        background.submit(loop.evaluate, run, stop)
+        try:
+            tiny.eventually(lambda: run.heartbeat("evaluator").get("waiting"))
+        finally:
+            stop.set()
+    assert run.standings().totals.champion == 1
+
+
 def test_a_gate_and_a_rating_match_are_both_resumed(tmp_path):
     run = tiny.new_run(tmp_path, "evaluator.gate=fixed", "evaluator.games=4")
     for number in range(3):

@@ -124,6 +124,12 @@ def test_a_long_run_is_thinned_but_keeps_its_ends(tmp_path):
     assert len(facts["spans"]) < overview.MOST_SPANS
 
 
+def test_the_runs_time_goes_on_after_its_last_candidate(run):
+    run.history().append(Moment(1, seconds=60).payload())
+    run.beat("clock", seconds=100)
+    assert TestClient(dashboard([run]), HERE).get("/api/runs/0").json()["seconds"] == 100
+
+
 def test_rates_and_wins_are_taken_over_many_games_though_games_come_in_bursts():
     games = [0, 6, 6, 306, 306, 312]
     moments = [
