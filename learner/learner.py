@@ -32,10 +32,12 @@ from learner.window.examples import Batch
 from learner.window.memory import expected_positions, positions_to_wait_for
 from nets.architectures import check_weights, network_for
 from nets.file import NetworkFile, PlayableChampions, first_intact
+from nets.network import Weights
 
 SWEEP_SECONDS = 10
 CALL_SECONDS = 0.5
-HELD_OUT_BATCHES = 4
+FEWEST_HELD_OUT_BATCHES, MOST_HELD_OUT_BATCHES = 4, 32
+STEPS_PER_HELD_OUT_BATCH = 200  # so that measuring takes a small share of the time
 LOSS_SMOOTHING = 0.02
 LEAD_CANDIDATES, LEAD_SHARE = 4, 0.5  # how far training may run past the last verdict
 EVALUATOR_SILENCE_SECONDS = 60  # after which it is not waited for. It is silent as it compiles.
@@ -344,17 +346,22 @@ class Learner:
             weights = network.blank(jax.device_get(weights))
         return NetworkFile(weights, recipe, steps=0).having_learnt(recipe.mix)
 
+    def _held_out_losses(self, weights: Weights) -> dict[str, float]:
+        """Measure on more batches as candidates become rarer, since later gains are smaller."""
+        steps = self.progress.steps - self.progress.published_at
+        batches = min(steps // STEPS_PER_HELD_OUT_BATCH, MOST_HELD_OUT_BATCHES)
+        measured = []
+        for _ in range(max(batches, FEWEST_HELD_OUT_BATCHES)):
+            batch = self.intake.window.draw(self.settings.batch_size, self.rng, True, self._leading)
+            if batch is None:
+                return {}
+            measured.append(jax.device_get(self.trainer.measure(weights, batch)))
+        return {name: float(np.mean([each[name] for each in measured])) for name in measured[0]}
+
     def _publish_candidate(self) -> None:
-        size, progress = self.settings.batch_size, self.progress
+        progress, window = self.progress, self.intake.window
         state = jax.tree.map(np.array, self.state)  # a copy, as the next step writes over it
-        window = self.intake.window
-        batches = [
-            window.draw(size, self.rng, True, self._leading) for _ in range(HELD_OUT_BATCHES)
-        ]
-        measured = jax.device_get([self.trainer.measure(state.average, b) for b in batches if b])
-        means = {
-            name: float(np.mean([m[name] for m in measured])) for m in measured[:1] for name in m
-        }
+        means = self._held_out_losses(state.average)
         if not all(map(math.isfinite, means.values())) or not _is_finite(state):
             raise self._diverged("the weights or their held-out losses are not finite")
         self.held_out_losses, progress.published_at = means, progress.steps

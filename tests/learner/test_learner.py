@@ -202,3 +202,15 @@ def test_it_runs_only_a_little_past_the_last_verdict_while_there_is_an_evaluator
     run.beat("evaluator", stopped=True)
     steps, waiting_for = steps_until_it_waits()
     assert (steps > 60, "more positions" in waiting_for) == (True, True)
+
+
+@pytest.mark.parametrize(("steps", "batches"), [(100, 4), (2000, 10), (1_000_000, 32)])
+def test_held_out_losses_use_more_batches_as_candidates_become_rarer(tmp_path, steps, batches):
+    run = tiny.new_run(tmp_path, "learner.held_out_share=0.5", f"learner.end_steps={steps}")
+    learner = Learner(run)
+    learner.intake.take(tiny.games(20))
+    totals = iter(range(100))
+    learner.trainer.measure = lambda weights, batch: {"total": next(totals)}
+    learner.progress.steps = steps
+    learner.finish()
+    assert learner.held_out_losses == {"total": np.mean(range(batches))}
