@@ -30,16 +30,20 @@ class Count(NamedTuple):
 
 
 def count(goban: Goban, dead: Collection[int] = ()) -> Count:
-    """By territory, a game that has not ended in two passes is `closed` and `finished` first."""
+    """Count the board as it stands after two passes.
+
+    Before two passes, players who agree on the dead stones would still close their borders, so the
+    board is `closed` first. For a count by territory it is `finished` too.
+    """
     rules = goban.rules
     dead, compensation = dead if rules.is_agreed else (), rules.points_for(goban.handicap())
     owners = area(goban, dead)
-    if not rules.by_territory:
-        return Count(owners, (0, 0), compensation, goban.komi)
-    if is_unfinished := goban.passes < 2:
+    if is_unfinished := goban.passes < 2 and rules.is_agreed:
         walled = closed(goban, dead, owners)
         goban, dead = walled, _still_there(dead, goban, walled)
         owners = area(goban, dead)
+    if not rules.by_territory:
+        return Count(owners, (0, 0), compensation, goban.komi)
     end = finished(goban, dead, owners)
     in_seki = _in_seki(end, _still_there(dead, goban, end))
     board = end if is_unfinished else goban

@@ -117,7 +117,15 @@ def test_a_chain_with_two_ways_to_connect_is_alive_whatever_the_ownership_says()
     assert {vertex(each, 7) for each in likeliest_dead(board, ownership)} == {"C2"}
 
 
-def test_a_territory_that_a_record_leaves_open_is_closed_but_not_after_two_passes():
+@pytest.mark.parametrize(
+    ("rules", "unfinished", "passed"),
+    [
+        ("japanese", (21, 14), (0, 14)),
+        ("chinese", (28, 21), (6, 21)),
+        ("tromp-taylor", (6, 21), (6, 21)),
+    ],
+)
+def test_players_close_the_borders_that_a_record_leaves_open(rules, unfinished, passed):
     board = goban("""
         . . . X O . .
         . . . X O . .
@@ -126,9 +134,9 @@ def test_a_territory_that_a_record_leaves_open_is_closed_but_not_after_two_passe
         . . . X O . .
         . . . X O . .
         . . . X O . .
-    """).with_terms(rules=JAPANESE)
-    assert count(board).points == (21, 14)
-    assert count(after(board, "pass pass")).points == (0, 14)
+    """).with_terms(rules=RULESETS[rules])
+    assert count(board).points == unfinished
+    assert count(after(board, "pass pass")).points == passed
 
 
 def test_a_dead_stone_on_the_border_is_walled_in_and_its_point_counts():
