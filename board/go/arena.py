@@ -5,6 +5,7 @@ passes. By area the board is then counted as it stands. By territory those moves
 so they only settle what was dead, and the board is counted as it was at the first two passes.
 """
 
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from board.arena import Arena, DeadStones, Ending
@@ -98,6 +99,8 @@ class GoArena(Arena[Goban]):
                 return None
         elif board.rules.by_territory and board.stops() > 1:
             board, dead = _first_stop(board)
+        elif is_long:  # nobody has agreed to anything, so the board is counted as it stands
+            board = board.with_terms(rules=replace(board.rules, is_agreed=False))
         lead = count(board, dead).lead
         return Ending(0.5 if lead == 0 else float(lead > 0), notation.score_text(lead))
 

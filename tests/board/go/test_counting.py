@@ -1,9 +1,13 @@
+import random
+
 import numpy as np
 import pytest
 
-from board.go.counting import count, seki
+from board.go.arena import GoArena
+from board.go.counting import area, count, seki
+from board.go.goban import Goban
 from board.go.life import likeliest_dead, plainly_dead
-from board.go.notation import action_at, vertex
+from board.go.notation import action_at, score_text, vertex
 from board.go.rulesets import JAPANESE, RULESETS
 from board.go.sgf import read_game
 from tests.diagrams import SETTLED, after, fault, goban
@@ -163,3 +167,15 @@ def test_a_stone_in_atari_is_connected_though_no_neutral_point_is_left():
         . . . X O . .
     """).with_terms(rules=JAPANESE)
     assert (count(after(board, "pass pass")).points[1], count(board).points[1]) == (13, 12)
+
+
+def test_a_game_that_is_stopped_for_its_length_is_counted_as_it_stands():
+    arena, rng, open_borders = GoArena(5, 0.5), random.Random(0), 0
+    for _ in range(20):
+        board = Goban.begin(5, 0.5)
+        while not (ending := arena.ending(board, lambda _: frozenset())):
+            board = board.play(rng.choice(board.legal_actions()[:-1] or [board.pass_action]))
+        lead = sum(area(board)) - board.komi
+        assert ending.result == score_text(lead)
+        open_borders += count(board).lead != lead
+    assert open_borders

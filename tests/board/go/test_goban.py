@@ -10,7 +10,7 @@ from board.go.game import Go
 from board.go.goban import Goban
 from board.go.handicap import fixed_handicap
 from board.go.notation import action_at, vertex
-from board.go.rulesets import AGA, CHINESE, JAPANESE, NEW_ZEALAND, RULESETS
+from board.go.rulesets import AGA, CHINESE, JAPANESE, NEW_ZEALAND, RULESETS, TROMP_TAYLOR
 from board.go.settings import GoSettings
 from board.go.setup import Setup
 from tests.diagrams import after, goban, jitted
@@ -39,7 +39,8 @@ def test_it_agrees_with_the_jitted_board_on_moves_planes_and_scores(planes):
                 jax.tree.map(np.testing.assert_array_equal, packed(brought), packed(state.position))
             action = rng.choice(legal[:-1] * 5 + legal[-1:])
             board, state = board.play(action), jitted(game.play)(state, np.int32([action]))
-        assert count(board).lead == jitted(game.result)(state.position).score[0]
+        counted = count(board.with_terms(rules=TROMP_TAYLOR))
+        assert counted.lead == jitted(game.result)(state.position).score[0]
 
 
 def test_a_ko_cannot_be_retaken_at_once_but_a_longer_repetition_is_only_reported():
