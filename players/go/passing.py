@@ -113,7 +113,13 @@ def think(analyst: "GoAnalyst", goban: Goban, policy: PassPolicy) -> Generator[N
         if choices:
             return best.action
         is_early = _is_early_to_pass(goban, ownership) and not _fills_an_eye(goban, best.action)
+        on_board = best
         best = yield from search(points if is_early else actions, PASSING_SHARE)
+        if policy.cleans_up and best.action == passing:
+            # A network that is far ahead sees no point in capturing, so ask what it calls dead.
+            dead = analyst.dead_stones(told, started + policy.seconds - time.monotonic())
+            if _has_prey(goban, dead) and on_board.utility >= best.utility - PASSING_MARGIN:
+                return (yield from search([on_board.action], 0)).action
 
     is_late = sum(map(bool, goban.stones)) > passing // 3  # a handicap game starts out hopeless
     is_sure = best.visits >= FEWEST_VISITS_TO_RESIGN
@@ -147,9 +153,12 @@ def _is_early_to_pass(goban: Goban, ownership: np.ndarray) -> bool:
     if len(goban.moves()) >= 3 * goban.pass_action:
         return False
     is_open = goban.stones.count(0) > goban.pass_action / 2 and not is_settled(goban, ownership)
-    theirs = 2 - goban.to_play
-    has_prey = any(goban.stones[point] == theirs for point in plainly_dead(goban, ownership))
+    has_prey = _has_prey(goban, plainly_dead(goban, ownership))
     return is_open or is_young(goban) or (has_prey and not goban.rules.is_agreed)
+
+
+def _has_prey(goban: Goban, dead: frozenset[int]) -> bool:
+    return any(goban.stones[point] == 2 - goban.to_play for point in dead)
 
 
 def _fills_an_eye(goban: Goban, point: int) -> bool:

@@ -117,6 +117,17 @@ def test_it_stops_capturing_once_it_wins_either_way_unless_it_must_clean_up(anal
     assert choose(analyst, board.with_terms(komi=-40.5), PassPolicy(16)) != PASS
 
 
+def test_a_clean_up_captures_what_it_calls_dead_however_far_ahead_it_is(analyst):
+    board = read_game(fault("plays-on-area.sgf")).end.line()[61]
+    assert analyst.dead_stones(board) & set(board.points_of(0))
+    for _ in range(81):
+        if (move := choose(analyst, board, PassPolicy(16, cleans_up=True))) == PASS:
+            break
+        board = board.play(move).play(PASS)
+    assert move == PASS
+    assert not analyst.dead_stones(board) & set(board.points_of(0))
+
+
 def test_stones_in_atari_inside_a_territory_are_dead(analyst):
     end = read_game(fault("dead-in-atari.sgf")).end
     assert count(end, analyst.dead_stones(end)).lead == -65.5
