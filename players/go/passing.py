@@ -90,6 +90,9 @@ def think(analyst: "GoAnalyst", goban: Goban, policy: PassPolicy) -> Generator[N
                 break
         return analyst.search.lines()[0]
 
+    def judged_dead() -> frozenset[int]:
+        return analyst.dead_stones(told, started + policy.seconds - time.monotonic())
+
     actions = analyst.look_at(goban)
     points = [each for each in actions if each != passing]
     if not points or not analyst.architecture.ownership:
@@ -99,7 +102,7 @@ def think(analyst: "GoAnalyst", goban: Goban, policy: PassPolicy) -> Generator[N
         ownership = analyst.search.ownership
         is_patient = passes_in_a_row(goban) <= MOST_MOVES_AGAINST_PASSES or policy.cleans_up
         if is_offered(goban) or not is_patient:
-            dead = analyst.dead_stones(told, started + policy.seconds - time.monotonic())
+            dead = judged_dead()
         else:
             dead = plainly_dead(goban, ownership) if goban.rules.is_agreed else frozenset()
         choices = _ways_to_finish(goban, ownership, dead, points)
@@ -113,13 +116,12 @@ def think(analyst: "GoAnalyst", goban: Goban, policy: PassPolicy) -> Generator[N
         if choices:
             return best.action
         is_early = _is_early_to_pass(goban, ownership) and not _fills_an_eye(goban, best.action)
-        on_board = best
-        best = yield from search(points if is_early else actions, PASSING_SHARE)
-        if policy.cleans_up and best.action == passing:
-            # A network that is far ahead sees no point in capturing, so ask what it calls dead.
-            dead = analyst.dead_stones(told, started + policy.seconds - time.monotonic())
-            if _has_prey(goban, dead) and on_board.utility >= best.utility - PASSING_MARGIN:
-                return (yield from search([on_board.action], 0)).action
+        last = yield from search(points if is_early else actions, PASSING_SHARE)
+        # A network that is far ahead sees no point in capturing, so ask what it calls dead.
+        has_work = policy.cleans_up and last.action == passing and _has_prey(goban, judged_dead())
+        if has_work and best.utility >= last.utility - PASSING_MARGIN:
+            return (yield from search([best.action], 0)).action
+        best = last
 
     is_late = sum(map(bool, goban.stones)) > passing // 3  # a handicap game starts out hopeless
     is_sure = best.visits >= FEWEST_VISITS_TO_RESIGN
