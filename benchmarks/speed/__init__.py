@@ -8,5 +8,6 @@ The others are programs of their own:
 - Training in 8 bits beside PyTorch: `torch_tower`.
 - The cluster: `actor_scaling`, `intake`, `learner`, `feeding`, `downloads` and `long_run`.
 - Playing and watching: `single_search`, `records` and `dashboard`.
+- Evaluating positions from Python: `library`.
 - Chess: `chess_board`, `alphabeta_tactics` and `alphabeta_techniques`.
 """

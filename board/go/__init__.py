@@ -10,5 +10,5 @@
   writes them.
 - `alphago/`, the input planes of the first AlphaGo.
 
-All three share `settings`, `setup` and `notation`.
+Both boards and the records share `settings`, `setup` and `notation`.
 """
