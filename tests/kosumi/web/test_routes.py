@@ -11,6 +11,7 @@ from sgfmill import sgf
 from benchmarks.speed.dashboard import build
 from board.go.counting import count
 from board.go.notation import score_text
+from board.go.rulesets import TROMP_TAYLOR
 from evaluator.loop import Evaluator
 from infra.run.history import Moment
 from infra.run.layout import Run
@@ -68,7 +69,7 @@ def test_the_first_games_of_a_match_can_be_replayed_to_their_results(tmp_path):
         points = [divmod(each["last"]["action"], 5) for each in opening]
         assert points
         assert {line for point in points for line in point} <= {1, 2, 3}
-        board = goban(" ".join(end["stones"]), komi=7.5)
+        board = goban(" ".join(end["stones"]), komi=7.5).with_terms(rules=TROMP_TAYLOR)
         assert score_text(count(board).lead) == game["result"]
 
 
