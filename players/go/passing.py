@@ -78,54 +78,94 @@ def choose(analyst: "GoAnalyst", goban: Goban, policy: PassPolicy) -> int:
 
 def think(analyst: "GoAnalyst", goban: Goban, policy: PassPolicy) -> Generator[None, None, int]:
     """Yield between rounds of search, and return an action or RESIGN."""
-    started, passing, told = time.monotonic(), goban.pass_action, goban
-    leaves_dead = (policy.leaves_dead or goban.rules.by_territory) and not policy.cleans_up
-    if not (leaves_dead and analyst.architecture.ownership):
-        goban = replace(goban, rules=replace(goban.rules, by_territory=False, is_agreed=False))
+    return _Decision(analyst, goban, policy).action()
 
-    def search(actions: list[int], share: float, until: float = 1) -> Generator[None, None, Line]:
-        for _ in analyst.rounds(actions, policy.simulations, share):
-            yield
-            if time.monotonic() >= started + until * policy.seconds:
-                break
-        return analyst.search.lines()[0]
 
-    def judged_dead() -> frozenset[int]:
-        return analyst.dead_stones(told, started + policy.seconds - time.monotonic())
+class _Decision:
+    """The searches for one move, which share its simulations and its time."""
 
-    actions = analyst.look_at(goban)
-    points = [each for each in actions if each != passing]
-    if not points or not analyst.architecture.ownership:
-        best = yield from search(actions, 1)
-    else:
-        best = yield from search(points, 1 - PASSING_SHARE, 1 - PASSING_SHARE)
-        ownership = analyst.search.ownership
-        is_patient = passes_in_a_row(goban) <= MOST_MOVES_AGAINST_PASSES or policy.cleans_up
+    def __init__(self, analyst: "GoAnalyst", goban: Goban, policy: PassPolicy) -> None:
+        self._analyst, self._policy, self._started = analyst, policy, time.monotonic()
+        self._real = goban
+        # A player who must capture the dead stones searches as if none could be agreed on.
+        leaves_dead = (policy.leaves_dead or goban.rules.by_territory) and not policy.cleans_up
+        if not (leaves_dead and analyst.architecture.ownership):
+            goban = replace(goban, rules=replace(goban.rules, by_territory=False, is_agreed=False))
+        self._goban = goban
+
+    def action(self) -> Generator[None, None, int]:
+        """Search without the pass first, to learn from the ownership whether the game is over."""
+        actions = self._analyst.look_at(self._goban)
+        points = [each for each in actions if each != self._goban.pass_action]
+        if not points or not self._analyst.architecture.ownership:
+            return self._or_resign((yield from self._search(actions, 1)))
+        best = yield from self._search(points, 1 - PASSING_SHARE, until=1 - PASSING_SHARE)
+        ownership = self._analyst.search.ownership
+        finishing = yield from self._finish(best, ownership, points)
+        if finishing is not None:
+            return finishing
+        goban = self._goban
+        is_early = _is_early_to_pass(goban, ownership) and not _fills_an_eye(goban, best.action)
+        return self._or_resign((yield from self._play_on(best, points if is_early else actions)))
+
+    def _finish(
+        self, best: Line, ownership: np.ndarray, points: list[int]
+    ) -> Generator[None, None, int | None]:
+        """Choose an action that brings the count nearer, or None if it is too early for that."""
+        goban, passing = self._goban, self._goban.pass_action
+        is_patient = passes_in_a_row(goban) <= MOST_MOVES_AGAINST_PASSES or self._policy.cleans_up
         if is_offered(goban) or not is_patient:
-            dead = judged_dead()
+            dead = self._judge_dead()
         else:
             dead = plainly_dead(goban, ownership) if goban.rules.is_agreed else frozenset()
         choices = _ways_to_finish(goban, ownership, dead, points)
-        is_won = not is_patient and best.win_rate > 0.5 and wins(told, dead) and wins(goban, dead)
-        if is_won or (is_offered(goban) and choices == [[passing]]):
-            return (yield from search([passing], 0)).action  # so that it has a line to report
+        has_won = (
+            not is_patient and best.win_rate > 0.5 and wins(self._real, dead) and wins(goban, dead)
+        )
+        if has_won or (is_offered(goban) and choices == [[passing]]):
+            return (yield from self._search([passing], 0)).action  # so that it has a line to report
         for moves in choices:
-            last = yield from search(moves, PASSING_SHARE / len(choices))
-            if last.utility >= best.utility - PASSING_MARGIN:
-                return last.action
-        if choices:
-            return best.action
-        is_early = _is_early_to_pass(goban, ownership) and not _fills_an_eye(goban, best.action)
-        last = yield from search(points if is_early else actions, PASSING_SHARE)
-        # A network that is far ahead sees no point in capturing, so ask what it calls dead.
-        has_work = policy.cleans_up and last.action == passing and _has_prey(goban, judged_dead())
-        if has_work and best.utility >= last.utility - PASSING_MARGIN:
-            return (yield from search([best.action], 0)).action
-        best = last
+            line = yield from self._search(moves, PASSING_SHARE / len(choices))
+            if _is_as_good(line, best):
+                return line.action
+        return best.action if choices else None
 
-    is_late = sum(map(bool, goban.stones)) > passing // 3  # a handicap game starts out hopeless
-    is_sure = best.visits >= FEWEST_VISITS_TO_RESIGN
-    return RESIGN if is_late and is_sure and best.win_rate < policy.resign_below else best.action
+    def _play_on(self, best: Line, actions: list[int]) -> Generator[None, None, Line]:
+        """Spend the rest of the search. A clean-up does not pass while there is prey to capture.
+
+        A network that is far ahead sees no point in capturing, so its search alone would pass.
+        """
+        line = yield from self._search(actions, PASSING_SHARE)
+        is_passing = line.action == self._goban.pass_action
+        may_capture = self._policy.cleans_up and is_passing and _is_as_good(best, line)
+        if may_capture and _has_prey(self._goban, self._judge_dead()):
+            return (yield from self._search([best.action], 0))
+        return line
+
+    def _search(
+        self, actions: list[int], share: float, until: float = 1
+    ) -> Generator[None, None, Line]:
+        """Spend a `share` of the simulations, and stop once the share `until` of the time is up."""
+        for _ in self._analyst.rounds(actions, self._policy.simulations, share):
+            yield
+            if time.monotonic() >= self._started + until * self._policy.seconds:
+                break
+        return self._analyst.search.lines()[0]
+
+    def _judge_dead(self) -> frozenset[int]:
+        seconds_left = self._started + self._policy.seconds - time.monotonic()
+        return self._analyst.dead_stones(self._real, seconds_left)
+
+    def _or_resign(self, best: Line) -> int:
+        stones, points = sum(map(bool, self._goban.stones)), self._goban.pass_action
+        is_late = stones > points // 3  # a handicap game starts out hopeless
+        is_sure = best.visits >= FEWEST_VISITS_TO_RESIGN
+        is_lost = best.win_rate < self._policy.resign_below
+        return RESIGN if is_late and is_sure and is_lost else best.action
+
+
+def _is_as_good(line: Line, other: Line) -> bool:
+    return line.utility >= other.utility - PASSING_MARGIN
 
 
 def _ways_to_finish(
