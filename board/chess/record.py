@@ -44,7 +44,7 @@ class Record:
         return Example(RULES, Setup(fen=first.fen()).text(), int(not first.turn), actions, outcome)
 
     def assuming(self, rules: str | None) -> tuple["Record", str]:
-        return self, "Each side's moves count."
+        return self, "Standard chess."
 
     def boards(self) -> list[chess.Board]:
         boards = [self.end.root()]

@@ -9,7 +9,7 @@ import chess.pgn
 
 from board.chess.actions import KINDS, OFFSETS, action_of, move_of, played
 from board.chess.setup import Setup
-from board.records.notes import Note, commented
+from board.records.notes import Note, without_notes
 from board.records.writer import Frame, Header, RecordWriter
 
 LINE_LENGTH = 79
@@ -60,19 +60,22 @@ def to_pgn(
     """`notes` and `comments` are for the positions after these numbers of moves."""
     game, notes, comments = chess.pgn.Game.from_board(board), notes or {}, comments or {}
     for number, node in enumerate([game, *game.mainline()]):
-        if text := commented(comments.get(number, ""), note := notes.get(number), " "):
-            node.comments = [text]
-        if note:
-            _annotate(node, note)
+        own = comments.get(number, "")
+        if note := notes.get(number):
+            _annotate(node, without_notes(own), note)
+        elif own:
+            node.comments = [own]
     for name, text in tags.items():
         game.headers[name] = "".join(each if each.isprintable() else " " for each in text)
     return f"{game.accept(chess.pgn.StringExporter(columns=LINE_LENGTH))}\n\n".encode()
 
 
-def _annotate(node: chess.pgn.GameNode, note: Note) -> None:
+def _annotate(node: chess.pgn.GameNode, own: str, note: Note) -> None:
+    """The note gets braces of its own, so that it does not read as part of the player's comment."""
     if note.centipawns is not None:
         score = f"#{note.mate}" if note.mate else f"{note.centipawns / 100:.2f}"
-        node.comments = [f"[%eval {score}] {EVALUATION.sub('', ' '.join(node.comments))}"]
+        own = f"[%eval {score}] {EVALUATION.sub('', own)}".strip()
+    node.comments = [each for each in (own, note.comment) if each]
     if note.better and node.parent:
         node.nags.add(chess.pgn.NAG_MISTAKE)
         before = node.parent.board()

@@ -11,7 +11,7 @@ from board.go.counting import count
 from board.go.goban import EMPTY, Goban
 from board.go.rulesets import AREA, CHINESE, NEW_ZEALAND
 from board.go.setup import Setup
-from board.records.notes import Note, commented
+from board.records.notes import Note, without_notes
 from board.records.writer import Frame, Header, RecordWriter
 
 
@@ -77,9 +77,11 @@ def goban_to_sgf(
             node, parent = _moved(node, *position.last), node
             for turn, action in enumerate(note.better if note else (), start=position.last[0]):
                 parent = _moved(parent, turn % 2, action)
+        text = comments.get(number, "")
         if note:
             _annotate(node, note)
-        if text := commented(comments.get(number, ""), note, "\n\n"):
+            text = f"{without_notes(text)}\n\n{note.comment}".strip()
+        if text:
             node.set("C", text)
         if position.is_edited:
             _edit(node := node.new_child(), position)

@@ -25,8 +25,6 @@ class Note(NamedTuple):
     mate: int | None = None  # in moves, and negative if it is player 1's
 
 
-def commented(original: str, note: Note | None, separator: str) -> str:
-    """Add a note to a record's own comment, in place of any earlier review's."""
-    if note is None:
-        return original
-    return separator.join(filter(None, [EARLIER_NOTE.sub("", original).strip(), note.comment]))
+def without_notes(comment: str) -> str:
+    """Keep a record's own comment, and drop what an earlier review added to it."""
+    return EARLIER_NOTE.sub("", comment).strip()

@@ -157,9 +157,8 @@ def test_clocks_and_comments_are_kept_and_a_second_review_replaces_the_first():
         note = Note(f"White's chances: {abs(score)}%.", 0.5, centipawns=score)
         record = next(read_games(data := record.written(dict.fromkeys(range(8), note))))
     assert (data.count(b"[%eval"), data.count(b"chances"), data.count(b"[%clk")) == (8, 8, 7)
-    assert record.comments[4] == (
-        "[%eval -0.45] [%clk 0:02:55.3] I was unsure here White's chances: 45%."
-    )
+    own, note = "[%eval -0.45] [%clk 0:02:55.3] I was unsure here", "White's chances: 45%."
+    assert f"{{ {own} }} {{ {note} }}" in " ".join(data.decode().split())
 
 
 def test_a_comment_keeps_its_own_characters_and_one_in_a_variation_is_left_out():
