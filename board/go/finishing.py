@@ -38,7 +38,8 @@ def finished(goban: Goban, dead: Collection[int], owners: Sequence[int]) -> Goba
             after = placed(board, player, point) if friends else None
             if after and after.prisoners == board.prisoners:
                 after = protected(after, friends) if may_protect else after
-                if not _is_weak(after, point):
+                kills = any(board.stones[each] and not after.stones[each] for each in living)
+                if not kills and not _is_weak(after, point):
                     return protected(after, around[point])
         return None
 

@@ -64,6 +64,20 @@ def test_eyes_in_a_seki_count_by_area_and_not_by_territory():
     assert count(board).points == (12 + 1 + 14, 8 + 1 + 12)
 
 
+def test_a_seki_is_not_filled_by_two_moves_in_a_row():
+    board = goban("""
+        . . . . . . .
+        . . . . . . .
+        . . . . X X X
+        . . . X X O O
+        . X X O O O .
+        X O O O . X O
+        X X X O O X .
+    """)
+    assert {action_at(each, 7) for each in ("F1", "E1", "G2")} <= seki(board, ())
+    assert count(ended(board, JAPANESE)).points[1] == 0
+
+
 def test_an_unfinished_game_has_its_neutral_points_filled_and_its_cuts_protected():
     board = goban("""
         . . . X . O .
