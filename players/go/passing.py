@@ -18,6 +18,7 @@ from board.go.life import plainly_dead
 from infra.recipe.search import USUAL_SIMULATIONS
 from players.go.settled import (
     closing_moves,
+    connections,
     doubts,
     gains,
     gaps,
@@ -177,6 +178,7 @@ def _ways_to_finish(
     """
     left, is_over = set(gains(goban, ownership, dead)), is_settled(goban, ownership)
     if is_offered(goban):
+        left |= connections(goban, dead)
         is_ahead = wins(goban, dead)
         if not is_over:
             left |= doubts(goban, ownership)

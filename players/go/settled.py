@@ -6,7 +6,7 @@ from itertools import takewhile
 import numpy as np
 
 from board.go.counting import area, count
-from board.go.goban import Goban
+from board.go.goban import Goban, neighbours
 
 DOUBTFUL_BELOW = 0.35  # a point's ownership, either way
 MOST_DOUBTFUL_SHARE = 0.1  # of the points of a settled board, as in a seki
@@ -37,6 +37,18 @@ def wins(goban: Goban, dead: Collection[int]) -> bool:
 def gaps(goban: Goban, dead: Collection[int]) -> set[int]:
     """Find the points that count for nobody."""
     return {point for point, owner in enumerate(area(goban, dead)) if not owner}
+
+
+def connections(goban: Goban, dead: Collection[int]) -> set[int]:
+    """Find the last liberty of each of the mover's living chains that is in atari on a border."""
+    enemies = set(goban.points_of(1 - goban.to_play)).difference(dead)
+    around, points = neighbours(goban.size), set[int]()
+    for chain in goban.chains():
+        is_own = goban.stones[chain[0]] == 1 + goban.to_play and chain[0] not in dead
+        is_on_border = any(enemies.intersection(around[stone]) for stone in chain)
+        if is_own and is_on_border and len(liberties := goban.liberties(chain)) == 1:
+            points |= liberties
+    return points
 
 
 def closing_moves(goban: Goban, dead: Collection[int], among: list[int]) -> list[int]:

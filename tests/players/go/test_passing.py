@@ -77,6 +77,22 @@ def test_by_territory_it_fills_the_neutral_points_leaves_the_dead_and_passes(ana
     assert count(board, dead).lead == count(start, dead).lead
 
 
+def test_it_connects_a_stone_in_atari_before_it_accepts_the_count(analyst):
+    board = goban("""
+        . . . O X X . . .
+        . O . O O X X . .
+        . X O X O X X . .
+        . . . . O X X X X
+        . . . . X O O X X
+        . . O . . O O O X
+        . X . O . . O O X
+        . O O O . X . O X
+        . X . X . . O . O
+    """)
+    board = after(board.with_terms(rules=JAPANESE), "pass")
+    assert vertex(choose(analyst, board, PassPolicy(16)), 9) == "H1"
+
+
 def test_the_network_is_shown_a_komi_that_makes_area_come_out_as_the_rules_count():
     board = after(Goban.begin(9, 0.5, fixed_handicap(9, 2), to_play=1, rules=JAPANESE), "A2 A1 B1")
     assert area_komi(board) == 0.5 + (3 - 2) + 0.5
