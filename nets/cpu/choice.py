@@ -40,7 +40,8 @@ def for_training(network: Network, settings: CpuSettings, in_bytes: bool = True)
         _say_once(f"Training in 8 bits, with {(processor := processors.available()[0]).name}.")
         return EightBitTraining(network.module, processor)
     processor = processors.for_floats(network.module.settings.channels)
-    _say_once(f"Training with float32 kernels for {processor.name}.")
+    if in_bytes:  # a caller that asks for floats may only be checking the 8-bit gradient
+        _say_once(f"Training with float32 kernels for {processor.name}.")
     return replace(
         network, module=network.module.clone(three_by_three=partial(convolve, processor))
     )

@@ -108,6 +108,17 @@ def test_the_log_says_what_plays(changes, said, caplog):
     assert (model.playing is model.network) == bool(changes)
 
 
+@needs_kernels
+def test_the_log_does_not_take_the_float_reference_for_what_trains(caplog):
+    recipe = tiny.recipe()
+    network = Model(recipe).network
+    choice._say_once.cache_clear()
+    with caplog.at_level(logging.INFO):
+        choice.for_training(network, recipe.cpu)
+        choice.for_training(network, recipe.cpu, in_bytes=False)
+    assert [each.split(",")[0] for each in caplog.messages] == ["Training in 8 bits"]
+
+
 def test_a_cpu_without_the_instructions_is_left_to_xla(monkeypatch):
     monkeypatch.setattr(processors, "available", tuple)
     model = Model(tiny.recipe())
